@@ -1,0 +1,47 @@
+// Package githubsim is a GitHub for tests and demonstrations: an HTTP server on
+// loopback that speaks GitHub's API over real bare git repositories. It needs
+// nothing but git, version 2.38 or later.
+//
+// Canned responses only repeat what the author of a client already believes. The
+// simulator holds state and enforces GitHub's rules instead, including the
+// unwelcome ones: credentials expire and are scoped, a private thing that a token
+// cannot see is 404, lists come in pages, large answers are cut short, a race and
+// a protected branch share one status, and a pull request's base.sha goes stale.
+// Package conformance checks the traffic against GitHub's OpenAPI description,
+// and package runner runs an Action against the simulator.
+//
+// # Two sides
+//
+// The program under test uses HTTP, at [Server.URL], with an [App]'s private key
+// or a [Repo.WorkflowToken]. The test plays everybody else through Go methods,
+// which check no permission:
+//
+//	s := githubsim.New(dir, githubsim.Options{})
+//	defer s.Close()
+//	repo := s.AddRepo("acme/shop", githubsim.RepoOptions{})
+//	repo.Grant("olga", "admin")
+//	repo.Commit("main", "Start", githubsim.Files{"README.md": "Hello\n"})
+//	comment := repo.OpenIssue("olga", "Plans").Comment("olga", "/help")
+//	event := comment.Event("created") // what a workflow would be given
+//
+// A method that takes a login creates the account if need be. Like the helpers of
+// net/http/httptest, the methods panic when they are misused or when the machine
+// fails them, so that set-up needs no error handling. All are safe for concurrent
+// use, and may be called from a [Server.Intercept] function.
+//
+// A test may also push to [Repo.Dir] with its own git. Pull requests notice at
+// the next request or method call.
+//
+// # Time
+//
+// Nothing happens in the background. Webhooks wait for [App.Deliver], and
+// workflow runs for [WorkflowRun.Complete]. [Server.Advance] moves the clock that
+// stamps comments, commits and installations. Credentials follow the real clock,
+// as their clients do; [Server.ExpireTokens] ends them early.
+//
+// # Left out
+//
+// There are no rate limits, conditional requests, user tokens or git over HTTP,
+// and reads never lag behind writes. [Server.Intercept] can stage such faults. An
+// operation that is not simulated answers 404.
+package githubsim

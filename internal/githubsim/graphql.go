@@ -1,0 +1,68 @@
+package githubsim
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"time"
+)
+
+// lastEditedQuery is the one query that the simulator understands.
+const lastEditedQuery = `query($id: ID!) { node(id: $id) { ... on IssueComment { lastEditedAt } } }`
+
+// graphQLToken matches a word or a mark. Space and commas mean nothing in GraphQL.
+var graphQLToken = regexp.MustCompile(`\w+|\.\.\.|[^\s,]`)
+
+type graphQLJSON struct {
+	Data   *graphQLDataJSON   `json:"data,omitempty"`
+	Errors []graphQLErrorJSON `json:"errors,omitempty"`
+}
+
+type graphQLDataJSON struct {
+	Node *lastEditedJSON `json:"node"`
+}
+
+type lastEditedJSON struct {
+	LastEditedAt *time.Time `json:"lastEditedAt"`
+}
+
+type graphQLErrorJSON struct {
+	Type    string   `json:"type,omitempty"`
+	Path    []string `json:"path,omitempty"`
+	Message string   `json:"message"`
+}
+
+// queryGraphQL answers 200 to any authenticated query, however it fails.
+func queryGraphQL(c *call) *reply {
+	if c.token == nil {
+		return unauthorized("This endpoint requires you to be authenticated.")
+	}
+	var in struct {
+		Query     string `json:"query"`
+		Variables struct {
+			ID string `json:"id"`
+		} `json:"variables"`
+	}
+	if refusal := c.decode(&in); refusal != nil {
+		return refusal
+	}
+	if !slices.Equal(graphQLToken.FindAllString(in.Query, -1), graphQLToken.FindAllString(lastEditedQuery, -1)) {
+		return success(graphQLJSON{Errors: []graphQLErrorJSON{{Message: "The simulator answers only this query: " + lastEditedQuery}}})
+	}
+
+	for _, comment := range c.comments {
+		t := comment.thread
+		if comment.nodeID() != in.Variables.ID || !c.token.sees(t.repo) {
+			continue
+		}
+		if !c.token.can(t.repo, t.permission(), read) {
+			return noNode("FORBIDDEN", "Resource not accessible by integration")
+		}
+		return success(graphQLJSON{Data: &graphQLDataJSON{&lastEditedJSON{orNull(comment.edited)}}})
+	}
+	return noNode("NOT_FOUND", fmt.Sprintf("Could not resolve to a node with the global id of '%s'", in.Variables.ID))
+}
+
+func noNode(kind, message string) *reply {
+	return success(graphQLJSON{Data: &graphQLDataJSON{}, Errors: []graphQLErrorJSON{{kind, []string{"node"}, message}}})
+}
