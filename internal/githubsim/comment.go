@@ -13,7 +13,7 @@ import (
 const maxCommentLength = 65_536
 
 // A Comment is a comment in a thread's conversation. Its fields are a copy, which
-// only its own [Comment.Edit] changes; [Thread.Comments] makes fresh ones.
+// only edits made through it change; [Thread.Comments] makes fresh ones.
 type Comment struct {
 	ID        int64
 	NodeID    string
@@ -87,17 +87,29 @@ func (c *comment) snapshot() *Comment {
 
 func (c *comment) nodeID() string { return nodeID("IC", c.id) }
 
-// Edit has editor replace the body. The author stays the same. An edit in the
-// second of the comment's creation leaves its two timestamps equal, as on GitHub;
-// call [Server.Advance] first to tell them apart.
+// Edit has editor replace the body. The author stays the same. If need be, the
+// simulator's clock first advances, so that the edit moves updated_at.
 func (c *Comment) Edit(editor, body string) {
-	live, s := c.live, c.live.thread.repo.server
+	s := c.live.thread.repo.server
 	defer s.lock()()
+	s.Advance(max(c.live.updated.Add(time.Second).Sub(s.Now()), 0))
+	c.edit(s.user(editor), body, s.Now())
+}
+
+// EditAtOnce is an edit within the second of the comment's creation. The two
+// timestamps stay equal, and only GraphQL's lastEditedAt gives it away.
+func (c *Comment) EditAtOnce(editor, body string) {
+	s := c.live.thread.repo.server
+	defer s.lock()()
+	c.edit(s.user(editor), body, c.live.created)
+}
+
+func (c *Comment) edit(editor *User, body string, when time.Time) {
+	live := c.live
 	changes := &changesJSON{Body: fromJSON{live.body}}
 	c.Body, live.body = body, body
-	live.updated = s.Now()
-	live.edited = live.updated
-	live.happened("edited", s.user(editor), changes)
+	live.updated, live.edited = when, when
+	live.happened("edited", editor, changes)
 }
 
 // Delete has the author delete the comment.

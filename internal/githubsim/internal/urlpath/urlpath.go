@@ -12,7 +12,7 @@ import (
 
 // Match reports whether the path of u fits template, and returns the unescaped
 // value of each parameter. In a template, {name} stands for one segment that is
-// not empty, and a final {name...} for whatever remains, which may be nothing.
+// not empty, and a final {name...} for all that follows its slash.
 func Match(template string, u *url.URL) (map[string]string, bool) {
 	segments := strings.Split(u.EscapedPath(), "/")
 	for i, escaped := range segments {
@@ -23,13 +23,12 @@ func Match(template string, u *url.URL) (map[string]string, bool) {
 
 	params := make(map[string]string)
 	for want := range strings.SplitSeq(template, "/") {
-		if strings.HasSuffix(want, "...}") {
-			params[strings.Trim(want, "{.}")] = strings.Join(segments, "/")
-			return params, true
-		}
 		switch {
 		case len(segments) == 0:
 			return nil, false
+		case strings.HasSuffix(want, "...}"):
+			params[strings.Trim(want, "{.}")] = strings.Join(segments, "/")
+			return params, true
 		case strings.HasPrefix(want, "{") && segments[0] != "":
 			params[strings.Trim(want, "{}")] = segments[0]
 		case want != segments[0]:
