@@ -94,7 +94,7 @@ type Files map[string]string
 // and the content follow.
 const special = "\x00githubsim:"
 
-// Delete, in [Files], removes a file or a whole directory.
+// Delete is the value for [Files] that removes a file or a whole directory.
 const Delete = special + ":"
 
 // Symlink returns a value for [Files] that is a symbolic link to target.

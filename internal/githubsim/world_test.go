@@ -95,7 +95,7 @@ func (w *world) call(token, request string) answer {
 	}
 	resp, err := http.DefaultClient.Do(req)
 	check(err)
-	defer resp.Body.Close()
+	defer func() { check(resp.Body.Close()) }()
 	return answer{resp.StatusCode, resp.Header, string(must(io.ReadAll(resp.Body)))}
 }
 

@@ -137,7 +137,7 @@ func (job Job) command(ctx context.Context, m mounts) (*exec.Cmd, error) {
 	if err := m.create(job.Event.Payload); err != nil {
 		return nil, err
 	}
-	cmd := exec.CommandContext(ctx, binary)
+	cmd := exec.CommandContext(ctx, binary) //nolint:gosec // Running the caller's binary is the point.
 	cmd.Dir = job.Workspace
 	for name, value := range job.environment(m) {
 		cmd.Env = append(cmd.Env, name+"="+value)

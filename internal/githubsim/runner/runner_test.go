@@ -39,12 +39,12 @@ func TestMain(m *testing.M) {
 }
 
 func (s script) perform() error {
-	fmt.Fprint(os.Stdout, s.Stdout)
+	fmt.Print(s.Stdout)
 	fmt.Fprint(os.Stderr, s.Stderr)
 	event, eventErr := os.ReadFile(os.Getenv("GITHUB_EVENT_PATH"))
 	entries, dirErr := os.ReadDir(".")
 	if s.Describe {
-		fmt.Fprintf(os.Stdout, "\n%s\nevent=%s\nfiles=%d\n", strings.Join(os.Environ(), "\n"), event, len(entries))
+		fmt.Printf("\n%s\nevent=%s\nfiles=%d\n", strings.Join(os.Environ(), "\n"), event, len(entries))
 	}
 	return errors.Join(eventErr, dirErr,
 		os.WriteFile(os.Getenv("GITHUB_OUTPUT"), []byte(s.Outputs), 0o600),

@@ -109,7 +109,7 @@ func (r *Repo) run(stdin []byte, args ...string) (string, error) {
 }
 
 func (r *Repo) command(args ...string) *exec.Cmd {
-	cmd := exec.CommandContext(context.Background(), "git", args...)
+	cmd := exec.CommandContext(context.Background(), "git", args...) //nolint:gosec // Clients supply only object ids, checked names, and paths after "--".
 	cmd.Dir = r.dir
 	cmd.Env = []string{
 		"PATH=" + os.Getenv("PATH"),
