@@ -1,0 +1,88 @@
+package render
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+	"unicode"
+)
+
+// live matches a run of characters that GitHub would turn into a
+// notification or a link: a mention, an e-mail address, a reference to an
+// issue, or a URL. No escape prevents that, but a code span does. The run
+// holds none of the characters that a code span cannot protect.
+var live = regexp.MustCompile(`(?i)` + inert + `*(?:@[\pL\pN_.-]|#[0-9]|gh-[0-9]|://|www\.)` + inert + `*`)
+
+const inert = "[^ `|<>\\\\()\\[\\]\"]"
+
+// listMarker matches the start of a line that would begin a list, a heading or a rule.
+var listMarker = regexp.MustCompile(`^(?:[-+=#]|[0-9]+[.)](?: |$))`)
+
+// Text returns Markdown that shows s as plain text on one line, in a
+// paragraph, a list item or a table cell. Whatever s holds, the result
+// mentions nobody, links to nothing, and has no HTML and no formatting.
+func Text(s string) string {
+	s = oneLine(s)
+	var b strings.Builder
+	done := 0
+	for _, run := range live.FindAllStringIndex(s, -1) {
+		b.WriteString(escape(s[done:run[0]]))
+		b.WriteString("`" + s[run[0]:run[1]] + "`")
+		done = run[1]
+	}
+	b.WriteString(escape(s[done:]))
+
+	text := b.String()
+	if marker := strings.TrimSpace(listMarker.FindString(text)); marker != "" {
+		last := len(marker) - 1
+		return text[:last] + `\` + text[last:]
+	}
+	return text
+}
+
+// Code is like [Text], but shows s as code where that is safe.
+func Code(s string) string {
+	if s = oneLine(s); s == "" || strings.ContainsAny(s, "`|<") || strings.HasSuffix(s, `\`) {
+		return Text(s)
+	}
+	return "`" + s + "`"
+}
+
+func escape(s string) string {
+	runes := []rune(s)
+	wordAt := func(i int) bool {
+		return 0 <= i && i < len(runes) && (unicode.IsLetter(runes[i]) || unicode.IsDigit(runes[i]))
+	}
+	var b strings.Builder
+	for i, r := range runes {
+		switch {
+		case r == '<':
+			b.WriteString("&lt;")
+		case r == '>':
+			b.WriteString("&gt;")
+		case r == '&' && i+1 < len(runes) && runes[i+1] != ' ':
+			b.WriteString("&amp;")
+		case r == '_' && wordAt(i-1) && wordAt(i+1):
+			b.WriteRune(r) // inside a word it is never emphasis
+		case strings.ContainsRune("\\`*_[]|~$", r):
+			b.WriteString(`\` + string(r))
+		default:
+			b.WriteRune(r)
+		}
+	}
+	return b.String()
+}
+
+// oneLine collapses white space, and spells out the characters that would
+// hide text or change its direction.
+func oneLine(s string) string {
+	var b strings.Builder
+	for _, r := range strings.Join(strings.Fields(s), " ") {
+		if unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r) {
+			fmt.Fprintf(&b, "U+%04X", r)
+		} else {
+			b.WriteRune(r)
+		}
+	}
+	return b.String()
+}

@@ -1,0 +1,88 @@
+package state
+
+import "fmt"
+
+// An index takes a state apart by subject.
+type index struct {
+	subjects []Subject // in the order of the file
+	parts    map[Subject]*part
+}
+
+// A part is all that one state holds about one subject.
+type part struct {
+	list     string  // the JSON Pointer of the list that holds the subject
+	pointer  string  // of the subject, or of its list if it is not there
+	identity []field // what may never change; nil if the subject has none or is not there
+	status   string  // of an item or theme
+	item     *Item
+	entries  []int // indexes in the log
+}
+
+type field struct{ name, value string }
+
+var lists = map[SubjectKind]string{
+	"":              "/log",
+	AboutFinding:    "/items",
+	AboutTheme:      "/themes",
+	AboutPreference: "/preferences",
+	AboutReport:     "/source_reports",
+}
+
+// part returns what the index has about a subject, which may be nothing.
+func (x *index) part(subject Subject) *part {
+	if p := x.parts[subject]; p != nil {
+		return p
+	}
+	return &part{list: lists[subject.Kind], pointer: lists[subject.Kind]}
+}
+
+func (x *index) put(subject Subject, p *part) {
+	if x.parts[subject] == nil {
+		x.subjects = append(x.subjects, subject)
+	}
+	x.parts[subject] = p
+}
+
+func (s *State) index() *index {
+	x := &index{parts: make(map[Subject]*part)}
+	add := func(subject Subject, list string, i int, p part) {
+		p.list, p.pointer = list, fmt.Sprintf("%s/%d", list, i)
+		x.put(subject, &p)
+	}
+	for i, r := range s.SourceReports {
+		add(Subject{AboutReport, r.Path}, "/source_reports", i, part{identity: []field{
+			{"git_sha", string(r.GitSHA)},
+			{"catalogue_version", r.CatalogueVersion},
+			{"release", r.Release},
+			{"revision", string(r.Revision)},
+			{"sha256", r.SHA256},
+		}})
+	}
+	for i, p := range s.Preferences {
+		add(Subject{AboutPreference, p.Key}, "/preferences", i, part{})
+	}
+	for i, t := range s.Themes {
+		add(Subject{AboutTheme, t.ID}, "/themes", i, part{status: string(t.Status)})
+	}
+	for i, it := range s.Items {
+		add(Subject{AboutFinding, it.Finding}, "/items", i, part{status: string(it.Status), item: &s.Items[i], identity: []field{
+			{"check", it.Check},
+			{"severity", string(it.Severity)},
+			{"theme", it.Theme},
+			{"statement", it.Statement},
+		}})
+	}
+	for i, r := range s.NotQueued {
+		add(Subject{AboutFinding, r.Finding}, "/not_queued", i, part{identity: []field{
+			{"check", r.Check},
+			{"severity", string(r.Severity)},
+		}})
+	}
+	for i, entry := range s.Log {
+		subject := ParseEvent(entry.Event).Subject
+		p := x.part(subject)
+		p.entries = append(p.entries, i)
+		x.put(subject, p)
+	}
+	return x
+}
