@@ -1,19 +1,9 @@
 package state
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 )
-
-// A Refusal is the error for a move that is not legal or lacks something that
-// it needs. The state is unchanged.
-type Refusal string
-
-// Error returns the cause and what would work.
-func (r Refusal) Error() string { return string(r) }
-
-func refuse(format string, args ...any) error { return Refusal(fmt.Sprintf(format, args...)) }
 
 // An Update is what [State.SetStatus] records along with a status.
 type Update struct {
@@ -53,13 +43,13 @@ func (s *State) SetStatus(stamp Stamp, finding string, to Status, u Update) erro
 	}
 	switch {
 	case to == Done && next.Verification == nil:
-		return refuseWithout(it, to, "a verification: the command that was run and its result")
+		return refuseWithout(it, to, NeedVerification)
 	case to == Done && len(next.Debt) > 0:
-		return refuse("%s is %s and cannot become done while it has debt; clear the debt, or record the item as partial", finding, it.Status)
+		return refuseWithout(it, to, NeedNoDebt)
 	case to == Partial && len(next.Debt) == 0:
-		return refuseWithout(it, to, "debt: what is left, and how much")
+		return refuseWithout(it, to, NeedDebt)
 	case to.needsReason() && blank(u.Reason):
-		return refuseWithout(it, to, "a reason")
+		return refuseWithout(it, to, NeedReason)
 	}
 	*it = next
 	s.move(stamp, it, to, u.Reason)
@@ -99,9 +89,9 @@ func (s *State) decide(stamp Stamp, finding string, from, to Status, reason stri
 	case it.Status != from:
 		return refuseMove(it, to)
 	case stamp.By != Owner:
-		return refuse("%s is %s, and only the owner can %s it; stop and ask the owner", finding, from, verb(from, to))
+		return lacking(NeedOwner, "%s is %s, and only the owner can %s it; stop and ask the owner", finding, from, verb(from, to))
 	case to.needsReason() && blank(reason):
-		return refuseWithout(it, to, "a reason")
+		return refuseWithout(it, to, NeedReason)
 	}
 	s.move(stamp, it, to, reason)
 	return nil
@@ -135,9 +125,9 @@ func (s *State) move(stamp Stamp, it *Item, to Status, reason string) {
 func (s *State) annotate(stamp Stamp, it *Item, u Update) error {
 	switch {
 	case blank(u.Note):
-		return refuse("%s is already %s; give a note to record something without moving it", it.Finding, it.Status)
+		return lacking(NeedNote, "%s is already %s; give a note to record something without moving it", it.Finding, it.Status)
 	case it.Status.Held() && stamp.By != Owner:
-		return refuse("%s is %s, and only the owner can add a note to it; stop and ask the owner", it.Finding, it.Status)
+		return lacking(NeedOwner, "%s is %s, and only the owner can add a note to it; stop and ask the owner", it.Finding, it.Status)
 	}
 	*it = it.withNote(u)
 	it.By, it.Date = stamp.By, stamp.Date
@@ -160,48 +150,3 @@ func (it Item) withNote(u Update) Item {
 
 // abbreviate cuts a commit id to the 12 digits that a state keeps.
 func abbreviate(commit string) string { return commit[:min(12, len(commit))] }
-
-func refuseWithout(it *Item, to Status, need string) error {
-	return refuse("%s is %s and cannot become %s without %s", it.Finding, it.Status, to, need)
-}
-
-// refuseMove names the item, its status and the legal route.
-func refuseMove(it *Item, to Status) error {
-	return refuse("%s is %s and cannot become %s this way; %s", it.Finding, it.Status, to, describeRoute(it.Status, to))
-}
-
-func describeRoute(from, to Status) string {
-	route := from.Route(to)
-	switch {
-	case from == Done:
-		return "done is final"
-	case route == nil:
-		return "an item cannot move to the status that it has"
-	}
-	text := "the legal route is " + string(from)
-	for _, next := range route {
-		text += " -> " + string(next)
-		if from.Held() || next.Held() {
-			text += " (the owner's " + verb(from, next) + ")"
-		}
-		from = next
-	}
-	return text
-}
-
-// verb names a move into or out of a held status.
-func verb(from, to Status) string {
-	verbs := map[Status]string{Skipped: "skip", Deferred: "defer"}
-	if to.Held() {
-		return verbs[to]
-	}
-	return "un" + verbs[from]
-}
-
-func join[S ~string](words []S, separator string) string {
-	texts := make([]string, len(words))
-	for i, w := range words {
-		texts[i] = string(w)
-	}
-	return strings.Join(texts, separator)
-}

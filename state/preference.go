@@ -41,9 +41,9 @@ func (s *State) UnsetPreference(stamp Stamp, key, reason string) error {
 func mayPrefer(stamp Stamp, key, reason string) error {
 	switch {
 	case stamp.By != Owner:
-		return refuse("only the owner can change preference %s; stop and ask the owner", key)
+		return lacking(NeedOwner, "only the owner can change preference %s; stop and ask the owner", key)
 	case blank(reason):
-		return refuse("a change of preference %s needs a reason", key)
+		return lacking(NeedReason, "a change of preference %s needs a reason", key)
 	}
 	return nil
 }

@@ -33,16 +33,16 @@ func (s *State) MoveTheme(stamp Stamp, id string, to ThemeStatus, u ThemeUpdate)
 	if u.PR != 0 {
 		next.PR = &u.PR
 	}
-	without := func(need string) error {
-		return refuse("theme %s is %s and cannot become %s without %s", id, t.Status, to, need)
+	without := func(need Need) error {
+		return lacking(need, "theme %s is %s and cannot become %s without %s", id, t.Status, to, need)
 	}
 	switch {
 	case next.Branch == "":
-		return without("a branch")
+		return without(NeedBranch)
 	case to != BranchOpen && next.PR == nil:
-		return without("a pull request's number")
+		return without(NeedPR)
 	case to == Merged && next.MergedSHA == "":
-		return without("the commit that merged it")
+		return without(NeedMergedSHA)
 	case to != Merged && u.MergedSHA != "":
 		return refuse("theme %s can only have a merge commit when it becomes merged, not %s", id, to)
 	}
