@@ -1,0 +1,127 @@
+package contract
+
+import (
+	"regexp"
+	"strings"
+)
+
+// A Command declares something that can be said in a comment.
+// Parsing, permission, help and the reference all come from it.
+type Command struct {
+	Name     string // one word or two
+	Alias    string // another name for it, if any
+	Params   []Param
+	Who      Role
+	Prefixed bool   // it is only understood after /stateward
+	Help     string // one sentence of Markdown
+	Example  string // the arguments of an example
+}
+
+// A Role is a kind of person who may use a command.
+type Role string
+
+// The roles.
+const (
+	Owners  Role = "owners"
+	Writers Role = "anyone with write access"
+)
+
+// A Param is one argument of a command.
+type Param struct {
+	Name     string
+	Kind     ParamKind
+	Optional bool
+	Pattern  *regexp.Regexp // what each value must match, if not nil
+}
+
+// A ParamKind says how an argument is written. A command's parameters come in this order.
+type ParamKind int
+
+// The kinds of parameter.
+const (
+	List   ParamKind = iota // words separated by commas
+	Word                    // one word, or several in quotes
+	Option                  // --name and a Word; it may be repeated
+	Switch                  // --name alone
+	Rest                    // the rest of the line
+)
+
+// Invocation returns the shortest way to name the command, such as "/skip".
+func (c Command) Invocation() string {
+	if c.Prefixed {
+		return "/stateward " + c.Name
+	}
+	return "/" + c.Name
+}
+
+// Usage returns the command with placeholders, such as "/unskip FINDINGS [reason]".
+func (c Command) Usage() string {
+	words := []string{c.Invocation()}
+	for _, p := range c.Params {
+		word := p.Placeholder()
+		if p.Optional {
+			word = "[" + word + "]"
+		}
+		words = append(words, word)
+	}
+	return strings.Join(words, " ")
+}
+
+// Sample returns the command's example, ready to paste.
+func (c Command) Sample() string { return strings.TrimSpace(c.Invocation() + " " + c.Example) }
+
+// Spell returns a call of the command as it would be typed.
+func (c Command) Spell(call Call) string {
+	quote := func(word string) string {
+		if strings.Contains(word, " ") {
+			return `"` + word + `"`
+		}
+		return word
+	}
+	words := []string{c.Invocation()}
+	for _, p := range c.Params {
+		for i, value := range call.Args[p.Name] {
+			switch {
+			case p.Kind == List && i > 0:
+				words[len(words)-1] += "," + value
+			case p.Kind == Option:
+				words = append(words, "--"+p.Name, quote(value))
+			case p.Kind == Switch:
+				words = append(words, "--"+p.Name)
+			case p.Kind == Word:
+				words = append(words, quote(value))
+			default:
+				words = append(words, value)
+			}
+		}
+	}
+	return strings.Join(words, " ")
+}
+
+// Placeholder returns what stands for the parameter in a usage line.
+func (p Param) Placeholder() string {
+	switch p.Kind {
+	case Option:
+		return "--" + p.Name + " X"
+	case Switch:
+		return "--" + p.Name
+	case Rest:
+		return p.Name
+	default:
+		return strings.ToUpper(p.Name)
+	}
+}
+
+// A Call is one use of a command.
+type Call struct {
+	Name string              // the command's Name, never its Alias
+	Args map[string][]string // by the parameter's name
+}
+
+// Arg returns the last value of a parameter, or "".
+func (c Call) Arg(name string) string {
+	if values := c.Args[name]; len(values) > 0 {
+		return values[len(values)-1]
+	}
+	return ""
+}

@@ -1,0 +1,104 @@
+// Package contract is the vocabulary that stateward's engines share with the
+// kinds of state file that they look after.
+//
+// A [Contract] is one such kind. It reads [Snapshot]s, and answers with
+// [Problem]s, [Decision]s and [Edit]s. It writes nothing, reads no clock and
+// knows nothing of GitHub, so the same rules serve a terminal, the Action and
+// the App. The engines, in turn, know no file format.
+package contract
+
+import (
+	"context"
+	"time"
+)
+
+// A Contract is one kind of state file.
+//
+// A fault in a file is never an error of these methods: it is a [Problem] or
+// a [Refusal]. An error means that a snapshot could not be read.
+type Contract interface {
+	// Check finds the documents of a change and applies every rule to them.
+	Check(ctx context.Context, change Change) (Report, error)
+
+	// Decisions returns the decisions that Check would, and does no other work.
+	Decisions(ctx context.Context, change Change) ([]Decision, error)
+
+	// Citations returns the comments that a snapshot's documents cite, each
+	// with a fingerprint of what they record as its effect.
+	Citations(ctx context.Context, snap Snapshot) (map[int64]string, error)
+
+	// Commands declares what can be said to the contract in a comment.
+	Commands() []Command
+
+	// Apply works out the effect of one comment. All its calls apply, or none.
+	Apply(ctx context.Context, snap Snapshot, req Request) (Outcome, error)
+}
+
+// A Change is what there is to check.
+type Change struct {
+	Repo Repository // nil if there is no history to ask
+	Base Snapshot   // nil if only the head can be checked
+	Head Snapshot
+
+	// Proposed says that the change is a pull request or on its way to being
+	// one. It then does not answer for faults that it only inherits.
+	Proposed bool
+}
+
+// A Report is what a contract found in a change.
+type Report struct {
+	Documents []Document
+	Problems  []Problem
+	Decisions []Decision
+}
+
+// A Document is one state file of the head.
+type Document struct {
+	Name     string // short, for a heading
+	Path     string
+	ViewPath string
+	Progress string   // one line of Markdown; empty if the file is not valid
+	Changes  []string // what the change does to it, in plain text
+	Drift    []Drift  // one for each audit that it rests on
+}
+
+// A Request is one comment's worth of commands.
+type Request struct {
+	Calls   []Call
+	Comment int64 // the id to cite
+	Now     time.Time
+	Repo    Repository
+}
+
+// An Outcome is the effect of a [Request].
+type Outcome struct {
+	// Documents are the paths of the documents that the request concerns,
+	// also if it is refused. There are none if the snapshot has no document.
+	Documents []string
+
+	// Refusal says why nothing can be done. If set, the fields below are empty.
+	Refusal *Refusal
+
+	Edits   []Edit
+	Effect  string   // what [Contract.Citations] will give for the comment
+	Scope   string   // of the commit message, such as "readiness"
+	Subject string   // of the commit message; it holds no text of a user
+	Changes []string // in plain text
+	Answers []string // to the calls that only ask, in Markdown
+	Views   []View   // of the documents concerned
+}
+
+// A Refusal is a "no" with a way forward.
+type Refusal struct {
+	Cause string   // plain text
+	Try   []string // commands that would work, ready to paste
+}
+
+// Error returns the cause.
+func (r *Refusal) Error() string { return r.Cause }
+
+// A View is a document rendered for people.
+type View struct {
+	Path     string // of the file that holds it
+	Markdown string // stays valid when cut after any line
+}

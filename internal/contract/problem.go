@@ -1,0 +1,85 @@
+package contract
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/stateward/stateward/schema"
+)
+
+// Severity says how much a [Problem] matters.
+type Severity string
+
+// The severities, gravest first.
+const (
+	Error   Severity = "error"
+	Warning Severity = "warning"
+	Notice  Severity = "notice"
+)
+
+// A Rule is a kind of problem. Its ID is public and never changes.
+type Rule struct {
+	ID       string
+	Severity Severity // unless configured otherwise
+	Meaning  string   // one line of Markdown, for the reference
+}
+
+// At returns a problem of this rule.
+func (r Rule) At(file string, line int, format string, args ...any) Problem {
+	if file != "" {
+		line = max(line, 1)
+	}
+	return Problem{Rule: r.ID, Severity: r.Severity, File: file, Line: line, Message: fmt.Sprintf(format, args...)}
+}
+
+// Sift separates what is wrong with a file from other errors. Each
+// [schema.Fault] in err becomes a problem of this rule.
+func (r Rule) Sift(file string, err error) (Problems, error) {
+	if found, ok := errors.AsType[Problems](err); ok {
+		return found, nil
+	}
+	faults, ok := errors.AsType[schema.Faults](err)
+	if !ok {
+		return nil, err
+	}
+	found := make(Problems, len(faults))
+	for i, f := range faults {
+		found[i] = r.At(file, f.Line, "%s", f.Message)
+	}
+	return found, nil
+}
+
+// A Problem is one thing to tell the author of a change.
+type Problem struct {
+	Rule     string   `json:"rule"`
+	Severity Severity `json:"severity"`
+	File     string   `json:"file"` // from the repository's root; empty if it concerns no file
+	Line     int      `json:"line"`
+	Message  string   `json:"message"` // the cause and the remedy, in plain text
+
+	// Inherited says that the change is not to blame. No setting makes such a problem an error.
+	Inherited bool `json:"-"`
+}
+
+// Place returns "file:line", or "" if the problem concerns no file.
+func (p Problem) Place() string {
+	if p.File == "" {
+		return ""
+	}
+	return fmt.Sprintf("%s:%d", p.File, p.Line)
+}
+
+// String returns the place and the message.
+func (p Problem) String() string { return strings.TrimPrefix(p.Place()+": "+p.Message, ": ") }
+
+// Problems is the error for input that cannot be worked on. It is never empty.
+type Problems []Problem
+
+// Error describes the first problem and counts the others.
+func (ps Problems) Error() string {
+	if len(ps) == 1 {
+		return ps[0].String()
+	}
+	return fmt.Sprintf("%s (and %d more)", ps[0], len(ps)-1)
+}

@@ -1,0 +1,73 @@
+package contract
+
+import (
+	"context"
+	"errors"
+)
+
+// A Snapshot is a read-only tree of files: a commit or a work tree.
+// It never follows a symbolic link; [Stat] and [Follow] do.
+type Snapshot interface {
+	// Commit returns the full id of the commit. For a work tree it is the
+	// commit that is checked out, or "" if there is none.
+	Commit() string
+
+	// List returns the entries of a directory, sorted by path.
+	// The zero Entry is the root.
+	List(ctx context.Context, dir Entry) ([]Entry, error)
+
+	// Read returns the content of a file, or the target of a symbolic link.
+	Read(ctx context.Context, file Entry) ([]byte, error)
+}
+
+// An Entry is a name in a [Snapshot].
+type Entry struct {
+	Path string // from the root, with slashes
+	Kind Kind
+	Size int64  // of a file
+	ID   string // the snapshot's own handle for the content
+}
+
+// A Kind says what an [Entry] is.
+type Kind int
+
+// The kinds of entry.
+const (
+	Dir Kind = iota
+	File
+	Symlink
+	Other // a submodule, a device or the like
+)
+
+// KindOf returns the kind of an entry with the given mode in a git tree.
+func KindOf(mode string) Kind {
+	switch mode {
+	case "040000", "40000":
+		return Dir
+	case "120000":
+		return Symlink
+	case "160000":
+		return Other
+	}
+	return File
+}
+
+// A Repository is the history that snapshots come from.
+// Its methods take only its own snapshots.
+type Repository interface {
+	// Commit returns the commit with a full or abbreviated id, or [ErrNoCommit].
+	Commit(ctx context.Context, id string) (Snapshot, error)
+
+	// Branch returns the tip of a branch, or [ErrNoCommit].
+	Branch(ctx context.Context, name string) (Snapshot, error)
+
+	// MergeBase returns the best common ancestor of two snapshots, or [ErrNoCommit].
+	MergeBase(ctx context.Context, a, b Snapshot) (Snapshot, error)
+
+	// Diff returns the sorted paths of the files that differ between a commit
+	// and a snapshot. A rename counts as both names.
+	Diff(ctx context.Context, from, to Snapshot) ([]string, error)
+}
+
+// ErrNoCommit says that a [Repository] has no such commit.
+var ErrNoCommit = errors.New("no such commit")

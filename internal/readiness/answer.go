@@ -1,0 +1,130 @@
+package readiness
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/stateward/stateward/internal/contract"
+	"github.com/stateward/stateward/render"
+	"github.com/stateward/stateward/state"
+)
+
+// answerStatus describes findings, each with its part of the log.
+func (a *application) answerStatus(d *Document, subjects []state.Subject) error {
+	for _, subject := range subjects {
+		var b strings.Builder
+		it, rejected := d.State.Item(subject.ID), d.State.Rejection(subject.ID)
+		switch {
+		case rejected != nil:
+			fmt.Fprintf(&b, "**%s was rejected in the audit.** %s\n", subject, render.Text(rejected.Note))
+		case it == nil:
+			return refuse("the state has no finding %s", subject)
+		default:
+			fmt.Fprintf(&b, "**%s is %s** (%s, %s, %s): %s\n\n", subject, it.Status, it.Check, it.Severity, it.Theme, render.Text(it.Statement))
+			for _, f := range fieldsOf(d.State, subject).without("status", "by", "date", "check", "severity", "theme", "statement") {
+				if f.value != `""` && f.value != "[]" && f.value != "none" {
+					fmt.Fprintf(&b, "- %s: %s\n", f.name, render.Text(f.value))
+				}
+			}
+		}
+		for _, entry := range d.State.Log {
+			if state.ParseEvent(entry.Event).Subject == subject {
+				fmt.Fprintf(&b, "- %s: %s\n", entry.Date, render.Text(entry.Event))
+			}
+		}
+		a.Answers = append(a.Answers, b.String())
+	}
+	return nil
+}
+
+// answerDrift says what a check would about drift.
+func (a *application) answerDrift(ctx context.Context, d *Document) error {
+	r := &review{Change: contract.Change{Repo: a.Repo, Head: a.snap}}
+	drifts, err := r.checkDrift(ctx, d)
+	if err != nil {
+		return err
+	}
+	faults, err := d.checkSources(ctx)
+	var b strings.Builder
+	fmt.Fprintf(&b, "**Drift of %s.**", render.Text(d.Label))
+	for _, drift := range drifts {
+		b.WriteString(" " + drift.String())
+	}
+	b.WriteString("\n\n")
+	for _, p := range append(faults, r.report.Problems...) {
+		fmt.Fprintf(&b, "- %s\n", render.Text(p.Message))
+	}
+	a.Answers = append(a.Answers, b.String())
+	return err
+}
+
+// alternatives returns commands that come close to a refused order and would work.
+func (o order) alternatives(labelled bool) []string {
+	id := o.target.ID
+	if labelled {
+		id = o.doc.Label + ":" + id
+	}
+	it := o.doc.State.Item(o.target.ID)
+	switch {
+	case o.Name == "theme":
+		return o.themeAlternatives(id)
+	case it == nil:
+		return []string{"/stateward status"}
+	case it.Status == state.Done:
+		return []string{"/note " + id + " " + cmp.Or(o.Arg("reason"), "TEXT")}
+	}
+
+	goal := map[string]state.Status{"skip": state.Skipped, "defer": state.Deferred, "block": state.Blocked, "set-status": state.Status(o.status())}[o.Name]
+	reason := cmp.Or(o.Arg("reason"), "REASON")
+	route := it.Status.Route(cmp.Or(goal, state.Queued))
+	switch {
+	case goal.Held() && goal == it.Status:
+		route = []state.Status{state.Queued, goal}
+	case goal.Held():
+		route = []state.Status{goal} // the command walks the route itself
+	case goal == "" && len(route) != 1, len(route) == 0:
+		return []string{"/stateward status " + id}
+	}
+	var commands []string
+	from := it.Status
+	for _, to := range route {
+		commands = append(commands, spellMove(id, from, to, reason))
+		from = to
+	}
+	return []string{strings.Join(commands, "\n")}
+}
+
+// spellMove returns the command for a move, with placeholders for what it needs.
+func spellMove(id string, from, to state.Status, reason string) string {
+	switch to {
+	case state.Skipped:
+		return "/skip " + id + " " + reason
+	case state.Deferred:
+		return "/defer " + id + " " + reason
+	case state.Queued:
+		return map[state.Status]string{state.Skipped: "/unskip ", state.Deferred: "/undefer ", state.Blocked: "/unblock "}[from] + id
+	}
+	needs := map[state.Status]string{
+		state.Done:    ` --clear-debt --verification-command "COMMAND" --verification-result "RESULT"`,
+		state.Partial: ` --debt "what=WHAT,count=1"`,
+		state.Failed:  " " + reason,
+		state.Blocked: " " + reason,
+	}
+	return fmt.Sprintf("/set-status %s %s%s", id, to, needs[to])
+}
+
+func (o order) themeAlternatives(id string) []string {
+	t := o.doc.State.Theme(o.target.ID)
+	if t == nil || t.Status == state.Merged {
+		return []string{"/stateward status"}
+	}
+	branch := cmp.Or(o.Arg("branch"), string(t.Branch), "BRANCH")
+	moves := []string{
+		fmt.Sprintf("/theme %s branch_open --branch %s", id, branch),
+		fmt.Sprintf("/theme %s pr_open --branch %s --pr NUMBER", id, branch),
+		fmt.Sprintf("/theme %s merged --branch %s --pr NUMBER --merged-sha COMMIT", id, branch),
+	}
+	return moves[map[state.ThemeStatus]int{state.BranchOpen: 1, state.PROpen: 2}[t.Status]:]
+}

@@ -1,0 +1,95 @@
+package readiness
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"path"
+	"regexp"
+
+	"github.com/stateward/stateward/internal/contract"
+)
+
+// Signposts are what leads an agent to a state: the README of its folder, and
+// a line in AGENTS.md that names its view.
+
+const readme = `# Readiness work
+
+This folder tracks what is being done about an audit of how well coding agents can work here.
+
+| File | What it is |
+| --- | --- |
+| ` + "`*" + viewSuffix + "`" + ` | The page to read: progress, preferences and skips. It is generated. |
+| ` + "`*" + stateSuffix + "`" + ` | The data behind that page. Change it with the ` + "`stateward`" + ` command, not by hand. |
+
+Skipping or deferring a finding and setting a preference are the owner's decisions.
+An agent that needs one stops and asks.
+`
+
+func (d *Document) signpost() string {
+	return fmt.Sprintf("Read `%s` before you plan work: its preferences bind you, and the owner's skips are final.", d.ViewPath)
+}
+
+// missingSignposts returns the edits that add what is not there.
+func (d *Document) missingSignposts(ctx context.Context) ([]contract.Edit, error) {
+	var edits []contract.Edit
+	if e, err := contract.Follow(ctx, d.snap, readmePath); errors.Is(err, contract.ErrMissing) {
+		edits = append(edits, contract.Edit{Path: e.Path, Data: []byte(readme)})
+	} else if err != nil {
+		return nil, refuseUnusable(readmePath, err)
+	}
+
+	e, data, err := contract.ReadText(ctx, d.snap, agentsPath, maxMarkdown)
+	if err != nil && !errors.Is(err, contract.ErrMissing) {
+		return nil, refuseUnusable(agentsPath, err)
+	}
+	if line, _ := findSignpost(data, d.Label); line == 0 {
+		edits = append(edits, contract.Append(e.Path, data, d.signpost()))
+	}
+	return edits, nil
+}
+
+func (d *Document) checkSignposts(ctx context.Context) (contract.Problems, error) {
+	var found contract.Problems
+	if e, err := contract.Follow(ctx, d.snap, readmePath); contract.IsUnusable(err) || err == nil && e.Kind != contract.File {
+		found = append(found, readmeMissing.At(path.Join(path.Dir(d.Path), "README.md"), 1, "the state's folder has no README.md to say what its files are; `stateward upgrade` adds one"))
+	} else if err != nil {
+		return nil, err
+	}
+
+	e, data, err := contract.ReadText(ctx, d.snap, agentsPath, maxMarkdown)
+	if contract.IsUnusable(err) {
+		return append(found, agentsLine.At(agentsPath, 1, "%s %v, so no agent is told about the state; make it a file with this line: %s", agentsPath, err, d.signpost())), nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	switch line, final := findSignpost(data, d.Label); {
+	case line == 0:
+		found = append(found, agentsLine.At(e.Path, 1, "no line tells agents about the state; add this one: %s", d.signpost()))
+	case !final:
+		found = append(found, agentsFinality.At(e.Path, line, "this names the view, but does not say that the owner's skips are final; add those words"))
+	}
+	return found, nil
+}
+
+var (
+	paragraphBreak = regexp.MustCompile(`\n\s*\n`)
+	saysFinal      = regexp.MustCompile(`(?is)skip.*\bfinal\b|\bfinal\b.*skip`)
+)
+
+// findSignpost returns the first line of text that names a state's view, or 0,
+// and whether a paragraph that names it says that skips are final.
+func findSignpost(text []byte, label string) (line int, final bool) {
+	// The label must not be the end of a longer one.
+	name := regexp.MustCompile(`(?:^|[^a-z0-9.-])` + regexp.QuoteMeta(label+viewSuffix))
+	at := name.FindIndex(text)
+	if at == nil {
+		return 0, false
+	}
+	for _, paragraph := range paragraphBreak.Split(string(text), -1) {
+		final = final || name.MatchString(paragraph) && saysFinal.MatchString(paragraph)
+	}
+	return 1 + bytes.Count(text[:at[1]], []byte("\n")), final
+}
