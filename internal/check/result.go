@@ -1,0 +1,123 @@
+package check
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/stateward/stateward/internal/contract"
+)
+
+// A Result is all that a check found.
+type Result struct {
+	FailOn    FailOn
+	Documents []contract.Document
+	Problems  []contract.Problem // the gravest first, then by place
+	Rulings   []Ruling
+
+	requirePrefix bool
+}
+
+// FailOn says what makes a check fail.
+type FailOn string
+
+// What a check can fail on.
+const (
+	OnError   FailOn = "error"
+	OnWarning FailOn = "warning" // and errors
+	OnDrift   FailOn = "drift"   // actionable drift, and errors
+	Never     FailOn = "never"
+)
+
+// ParseFailOn reads a setting. The empty one is [OnError].
+func ParseFailOn(setting string) (FailOn, error) {
+	switch f := FailOn(strings.ToLower(strings.TrimSpace(setting))); f {
+	case "":
+		return OnError, nil
+	case OnError, OnWarning, OnDrift, Never:
+		return f, nil
+	}
+	return "", fmt.Errorf("fail-on is %q; use error, warning, drift or never", setting)
+}
+
+// OK reports whether the check passes.
+func (r *Result) OK() bool {
+	switch {
+	case r.FailOn == Never:
+		return true
+	case r.FailOn == OnWarning && r.Count(contract.Warning) > 0, r.FailOn == OnDrift && r.Actionable() > 0:
+		return false
+	}
+	return r.Count(contract.Error) == 0
+}
+
+// Count returns how many problems have a severity.
+func (r *Result) Count(severity contract.Severity) (n int) {
+	for _, p := range r.Problems {
+		if p.Severity == severity {
+			n++
+		}
+	}
+	return n
+}
+
+// Awaiting returns the decisions that are not proven.
+func (r *Result) Awaiting() []Ruling {
+	return slices.DeleteFunc(slices.Clone(r.Rulings), func(r Ruling) bool { return r.Proof != "" })
+}
+
+// ConfirmLine returns the command that confirms the first n decisions that await the owner.
+func (r *Result) ConfirmLine(n int) string {
+	words := []string{"/confirm"}
+	if r.requirePrefix {
+		words = []string{"/stateward confirm"}
+	}
+	for _, ruling := range r.Awaiting()[:n] {
+		words = append(words, ruling.Code())
+	}
+	return strings.Join(words, " ")
+}
+
+// Actionable returns how many findings that wait for work have drifted.
+func (r *Result) Actionable() (n int) {
+	for _, doc := range r.Documents {
+		for _, d := range doc.Drift {
+			n += len(d.Actionable)
+		}
+	}
+	return n
+}
+
+// DriftStatus returns the most telling status among the audits, or "" if none was measured.
+func (r *Result) DriftStatus() contract.DriftStatus {
+	order := []contract.DriftStatus{"", contract.Current, contract.NoSHA, contract.SHAMissing, contract.Drifted}
+	most := 0
+	for _, doc := range r.Documents {
+		for _, d := range doc.Drift {
+			most = max(most, slices.Index(order, d.Status))
+		}
+	}
+	return order[most]
+}
+
+// Verdict sums the result up in a few words, such as "failed: 2 errors, 1 notice".
+func (r *Result) Verdict() string {
+	var parts []string
+	for _, severity := range []contract.Severity{contract.Error, contract.Warning, contract.Notice} {
+		if n := r.Count(severity); n > 0 {
+			parts = append(parts, contract.Count(n, string(severity)))
+		}
+	}
+	if r.FailOn == OnDrift && r.Actionable() > 0 {
+		parts = append(parts, contract.Count(r.Actionable(), "drifted finding"))
+	}
+	switch {
+	case !r.OK():
+		return "failed: " + strings.Join(parts, ", ")
+	case len(r.Documents)+len(r.Rulings) == 0:
+		return "passed: " + strings.Join(append(parts, "there is no state to check"), ", ")
+	case len(parts) == 0:
+		return "passed: no problems"
+	}
+	return "passed: " + strings.Join(parts, ", ")
+}

@@ -1,0 +1,106 @@
+// Package config reads .github/stateward.yml.
+//
+// The file says whom to trust, so whoever acts on it must take it from the
+// default branch and never from the change that is being judged.
+package config
+
+import (
+	"context"
+	"errors"
+	"strings"
+
+	"github.com/stateward/stateward/internal/contract"
+	"github.com/stateward/stateward/schema"
+)
+
+// Path is where the configuration lives.
+const Path = ".github/stateward.yml"
+
+const (
+	misnamedPath = ".github/stateward.yaml"
+	maxSize      = 1 << 20
+)
+
+// Invalid is the rule that a faulty configuration breaks.
+var Invalid = contract.Rule{ID: "config-invalid", Severity: contract.Error, Meaning: "`.github/stateward.yml` is not valid. Mend the named line."}
+
+// A Config is a repository's settings. The zero Config is the default.
+type Config struct {
+	Owners        []string                     `json:"owners"` // logins and org/team; if empty, the admins
+	Branch        string                       `json:"branch"` // the integration branch; if empty, the default branch
+	OwnerProof    Proof                        `json:"owner-proof"`
+	Severity      map[string]contract.Severity `json:"severity"` // by rule; a value may be [Off]
+	CommitPrefix  string                       `json:"commit-prefix"`
+	RequirePrefix bool                         `json:"require-prefix"`
+
+	Text string `json:"-"` // the file's content; empty if there is none
+}
+
+// Off is the severity of a rule that is not reported.
+const Off contract.Severity = "off"
+
+// Proof says what to make of an unproven decision: "required", "warn" or "off".
+type Proof string
+
+// Severity returns the severity of an unproven decision.
+func (p Proof) Severity() contract.Severity {
+	switch p {
+	case "warn":
+		return contract.Warning
+	case "off":
+		return Off
+	}
+	return contract.Error
+}
+
+// Load returns a snapshot's configuration.
+// If there is none, or it has faults, that is the default.
+func Load(ctx context.Context, snap contract.Snapshot) (_ Config, faults contract.Problems, _ error) {
+	_, data, err := contract.ReadFile(ctx, snap, Path, maxSize)
+	switch {
+	case errors.Is(err, contract.ErrMissing), errors.Is(err, contract.ErrNotDir):
+		faults, err = checkMisnamed(ctx, snap)
+		return Config{}, faults, err
+	case contract.IsUnusable(err):
+		return Config{}, contract.Problems{Invalid.At(Path, 1, "the configuration %v; put a regular file in its place", err)}, nil
+	case err != nil:
+		return Config{}, nil, err
+	}
+	c, err := Parse(data)
+	c.Text = string(data)
+	faults, err = Invalid.Sift(Path, err)
+	return c, faults, err
+}
+
+// checkMisnamed keeps a list of owners from being ignored for one letter.
+func checkMisnamed(ctx context.Context, snap contract.Snapshot) (contract.Problems, error) {
+	_, err := contract.Stat(ctx, snap, misnamedPath)
+	switch {
+	case err == nil:
+		return contract.Problems{Invalid.At(misnamedPath, 1, "the configuration is only read from %s; rename the file", Path)}, nil
+	case contract.IsUnusable(err):
+		return nil, nil
+	}
+	return nil, err
+}
+
+// Parse reads the file's content. Its error is a [schema.Faults].
+func Parse(data []byte) (Config, error) {
+	text, err := yamlToJSON(data)
+	if err != nil {
+		return Config{}, err
+	}
+	doc, err := schema.Parse(text)
+	if err != nil {
+		return Config{}, err
+	}
+	if err := doc.Validate(schema.Config); err != nil {
+		return Config{}, err
+	}
+	var c Config
+	err = doc.Decode(&c)
+	for i, owner := range c.Owners {
+		c.Owners[i] = strings.TrimPrefix(owner, "@")
+	}
+	return c, err
+}

@@ -1,0 +1,64 @@
+package output
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/stateward/stateward/render"
+)
+
+// Bullets returns a Markdown list of as many items as fit in about limit
+// bytes, and how many those are. A last item counts the rest.
+func Bullets(items []string, limit int) (markdown string, shown int) {
+	var b strings.Builder
+	for _, item := range items {
+		if b.Len()+len(item) > limit {
+			fmt.Fprintf(&b, "- and %d more\n", len(items)-shown)
+			break
+		}
+		b.WriteString("- " + item + "\n")
+		shown++
+	}
+	return b.String(), shown
+}
+
+// Excerpt is [render.Text] for text that may be too long to show whole.
+func Excerpt(text string) string {
+	const longest = 1500
+	if runes := []rune(text); len(runes) > longest {
+		return render.Text(string(runes[:longest])) + fmt.Sprintf(" **… and %d more characters; read the diff.**", len(runes)-longest)
+	}
+	return render.Text(text)
+}
+
+// Excerpts returns the [Excerpt] of each text.
+func Excerpts(texts []string) []string {
+	excerpts := make([]string, len(texts))
+	for i, text := range texts {
+		excerpts[i] = Excerpt(text)
+	}
+	return excerpts
+}
+
+// Fence returns a code block that no text can close early, and in which no
+// hidden marker can be found.
+func Fence(text string) string {
+	fence := "```"
+	for strings.Contains(text, fence) {
+		fence += "`"
+	}
+	return fence + "text\n" + strings.ReplaceAll(text, "<!--", "<! --") + "\n" + fence + "\n"
+}
+
+// Fold returns Markdown that is hidden behind a title, which is HTML.
+func Fold(title, markdown string) string {
+	return "<details><summary>" + title + "</summary>\n\n" + markdown + "\n</details>\n"
+}
+
+// Cut returns the whole lines of markdown that fit in limit bytes, and whether any are left out.
+func Cut(markdown string, limit int) (string, bool) {
+	if len(markdown) <= limit {
+		return markdown, false
+	}
+	return markdown[:strings.LastIndexByte(markdown[:max(0, limit)], '\n')+1], true
+}
