@@ -1,0 +1,178 @@
+// Package checkout reads and writes a repository on this machine.
+//
+// History comes from the git program, which alone understands linked work
+// trees, partial clones and every object format. A directory that is no git
+// repository, or a machine without git, still has a work tree.
+//
+// A checkout may be rooted below the top of its git repository. Every path
+// is then relative to that root, and nothing above it is seen.
+package checkout
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/stateward/stateward/internal/contract"
+)
+
+// A Checkout is a directory of files, usually under git.
+// It implements [contract.Repository].
+type Checkout struct {
+	Root string // absolute, with no symbolic link in it
+}
+
+// Open returns the checkout rooted at dir. If dir is empty, it is the
+// repository that encloses the working directory, or else that directory.
+func Open(dir string) (*Checkout, error) {
+	root, err := filepath.Abs(dir)
+	if err == nil {
+		root, err = filepath.EvalSymlinks(root)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if info, err := os.Stat(root); err != nil || !info.IsDir() {
+		return nil, fmt.Errorf("%s is not a directory", dir)
+	}
+	for up := root; dir == ""; up = filepath.Dir(up) {
+		if _, err := os.Lstat(filepath.Join(up, ".git")); err == nil {
+			return &Checkout{Root: up}, nil
+		}
+		if up == filepath.Dir(up) {
+			break
+		}
+	}
+	return &Checkout{Root: root}, nil
+}
+
+// Abs returns the absolute form of a path of the checkout.
+func (c *Checkout) Abs(name string) string { return filepath.Join(c.Root, filepath.FromSlash(name)) }
+
+// Rel returns the checkout's path for a file on this machine, and whether the file is inside it.
+func (c *Checkout) Rel(file string) (string, bool) {
+	abs, err := filepath.Abs(file)
+	if err != nil {
+		return "", false
+	}
+	if real, err := filepath.EvalSymlinks(abs); err == nil {
+		abs = real
+	}
+	rel, err := filepath.Rel(c.Root, abs)
+	return filepath.ToSlash(rel), err == nil && filepath.IsLocal(rel)
+}
+
+// Head returns the commit that is checked out. Its error says why there is
+// none: git is missing, this is no repository, or nothing is committed yet.
+func (c *Checkout) Head(ctx context.Context) (contract.Snapshot, error) {
+	head, err := c.Commit(ctx, "HEAD")
+	if errors.Is(err, contract.ErrNoCommit) {
+		return nil, errors.New("the repository has no commit yet")
+	}
+	return head, err
+}
+
+// Commit implements [contract.Repository], and takes any revision that git does.
+func (c *Checkout) Commit(ctx context.Context, rev string) (contract.Snapshot, error) {
+	return c.commitFrom(ctx, "rev-parse", "--verify", "--quiet", "--end-of-options", rev+"^{commit}")
+}
+
+// Branch implements [contract.Repository]. It prefers origin's branch to the
+// local one, because that is what a pull request will be compared with.
+func (c *Checkout) Branch(ctx context.Context, name string) (contract.Snapshot, error) {
+	tip, err := c.Commit(ctx, "refs/remotes/origin/"+name)
+	if errors.Is(err, contract.ErrNoCommit) {
+		return c.Commit(ctx, "refs/heads/"+name)
+	}
+	return tip, err
+}
+
+// MergeBase implements [contract.Repository].
+func (c *Checkout) MergeBase(ctx context.Context, a, b contract.Snapshot) (contract.Snapshot, error) {
+	return c.commitFrom(ctx, "merge-base", a.Commit(), b.Commit())
+}
+
+// commitFrom runs a git command that prints a commit's id, or exits with 1 if there is none.
+func (c *Checkout) commitFrom(ctx context.Context, args ...string) (contract.Snapshot, error) {
+	out, err := c.git(ctx, args...)
+	if exit, ok := errors.AsType[*exec.ExitError](err); ok && exit.ExitCode() == 1 {
+		return nil, contract.ErrNoCommit
+	}
+	if err != nil {
+		return nil, err
+	}
+	return &commit{checkout: c, id: strings.TrimSpace(string(out)), dirs: map[string][]contract.Entry{}}, nil
+}
+
+// Diff implements [contract.Repository]. A work tree's untracked files count
+// as changed, unless git ignores them.
+func (c *Checkout) Diff(ctx context.Context, from, to contract.Snapshot) ([]string, error) {
+	diff := []string{"diff", "-z", "--name-only", "--no-renames", "--no-ext-diff", "--relative", from.Commit()}
+	commands := [][]string{append(slices.Clip(diff), to.Commit(), "--")}
+	if _, ok := to.(*workTree); ok {
+		commands = [][]string{append(diff, "--"), {"ls-files", "-z", "--others", "--exclude-standard"}}
+	}
+	var paths []string
+	for _, args := range commands {
+		out, err := c.git(ctx, args...)
+		if err != nil {
+			return nil, err
+		}
+		paths = append(paths, records(out)...)
+	}
+	slices.Sort(paths)
+	return slices.Compact(paths), nil
+}
+
+// Dirty reports whether anything is uncommitted, untracked files included.
+func (c *Checkout) Dirty(ctx context.Context) (bool, error) {
+	out, err := c.git(ctx, "status", "--porcelain", "--untracked-files=normal")
+	return len(out) > 0, err
+}
+
+// CurrentBranch returns the name of the branch that is checked out, or "".
+func (c *Checkout) CurrentBranch(ctx context.Context) string {
+	return c.symbolicRef(ctx, "HEAD", "refs/heads/")
+}
+
+// DefaultBranch returns origin's default branch or, if the clone does not
+// know it, main or master. It returns "" if there is none of these.
+func (c *Checkout) DefaultBranch(ctx context.Context) string {
+	if name := c.symbolicRef(ctx, "refs/remotes/origin/HEAD", "refs/remotes/origin/"); name != "" {
+		return name
+	}
+	for _, name := range []string{"main", "master"} {
+		if _, err := c.Branch(ctx, name); err == nil {
+			return name
+		}
+	}
+	return ""
+}
+
+func (c *Checkout) symbolicRef(ctx context.Context, ref, prefix string) string {
+	out, _ := c.git(ctx, "symbolic-ref", "--quiet", ref) // on failure there is no name to give
+	return strings.TrimPrefix(strings.TrimSpace(string(out)), prefix)
+}
+
+func (c *Checkout) git(ctx context.Context, args ...string) ([]byte, error) {
+	cmd := exec.CommandContext(ctx, "git", args...)
+	cmd.Dir = c.Root
+	cmd.Env = append(os.Environ(), "GIT_OPTIONAL_LOCKS=0") // reading must not get in another git's way
+	out, err := cmd.Output()
+	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
+		cause, _, _ := bytes.Cut(bytes.TrimSpace(exit.Stderr), []byte("\n"))
+		return nil, fmt.Errorf("git %s: %s (%w)", args[0], cause, err)
+	}
+	return out, err
+}
+
+// records splits the output of a git command that was given -z.
+func records(out []byte) []string {
+	return strings.FieldsFunc(string(out), func(r rune) bool { return r == 0 })
+}

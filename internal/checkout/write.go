@@ -1,0 +1,90 @@
+package checkout
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"runtime"
+
+	"github.com/gofrs/flock"
+
+	"github.com/stateward/stateward/internal/contract"
+)
+
+// Update gives the work tree to edit, and writes what it returns.
+//
+// It holds a lock throughout, so concurrent updates lose nothing. Every file
+// is written in full before any is renamed into place, and they are renamed
+// in order: a process that dies leaves each file either old or new, and the
+// last one old unless all are new.
+func (c *Checkout) Update(ctx context.Context, edit func(context.Context, contract.Snapshot) ([]contract.Edit, error)) error {
+	lock := c.lock()
+	if err := lock.Lock(); err != nil {
+		return fmt.Errorf("lock %s: %w", c.Root, err)
+	}
+	defer lock.Close()
+
+	edits, err := edit(ctx, c.WorkTree(nil))
+	if err != nil {
+		return err
+	}
+	root, err := os.OpenRoot(c.Root)
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+
+	for _, e := range edits {
+		defer root.Remove(stagingName(e.Path)) //nolint:errcheck // after a rename there is nothing to remove
+		if err := stage(root, e); err != nil {
+			return fmt.Errorf("write %s: %w", e.Path, err)
+		}
+	}
+	for _, e := range edits {
+		if err := root.Rename(stagingName(e.Path), filepath.FromSlash(e.Path)); err != nil {
+			return fmt.Errorf("write %s: %w", e.Path, err)
+		}
+	}
+	return nil
+}
+
+// lock returns the checkout's lock. It is on the root directory itself, so
+// there is no file to ignore or clean up, and it works where an agent's
+// sandbox makes .git read-only. Windows cannot lock a directory.
+func (c *Checkout) lock() *flock.Flock {
+	if runtime.GOOS == "windows" {
+		return flock.New(filepath.Join(os.TempDir(), fmt.Sprintf("stateward-%x.lock", sha256.Sum256([]byte(c.Root)))))
+	}
+	return flock.New(c.Root, flock.SetFlag(os.O_RDONLY))
+}
+
+// stagingName is fixed, since only the lock's holder uses it. The next update
+// thus clears away what a killed one left.
+func stagingName(name string) string {
+	dir, base := filepath.Split(filepath.FromSlash(name))
+	return filepath.Join(dir, "."+base+".stateward.tmp")
+}
+
+// stage writes an edit beside its file, with that file's mode.
+func stage(root *os.Root, e contract.Edit) error {
+	staging, mode := stagingName(e.Path), fs.FileMode(0o644)
+	if info, err := root.Lstat(filepath.FromSlash(e.Path)); err == nil {
+		mode = info.Mode().Perm()
+	}
+	if err := root.MkdirAll(filepath.Dir(staging), 0o755); err != nil {
+		return err
+	}
+	if err := root.Remove(staging); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	f, err := root.OpenFile(staging, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
+	if err != nil {
+		return err
+	}
+	_, err = f.Write(e.Data)
+	return errors.Join(err, f.Chmod(mode), f.Sync(), f.Close())
+}

@@ -1,0 +1,54 @@
+package cli
+
+import (
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/stateward/stateward/internal/check"
+	"github.com/stateward/stateward/internal/exit"
+	"github.com/stateward/stateward/internal/local"
+	"github.com/stateward/stateward/internal/output"
+	"github.com/stateward/stateward/internal/readiness"
+)
+
+func (v *invocation) check() *cobra.Command {
+	var options local.Options
+	cmd := &cobra.Command{
+		Use: "check", Short: "Check that every state is valid and that its change is legal", Args: expect(),
+		Long: "Check that every state is valid and that its change is legal, and report drift.\n" +
+			"The owner's decisions can only be proven on GitHub, so here they are warnings.\n" +
+			"Besides text and json, --format takes sarif, and github for a workflow's annotations.",
+	}
+	cmd.Flags().StringVar(&options.Base, "base", "", "compare with the merge base of this `REV` (default: the integration branch)")
+	cmd.Flags().StringVar(&options.Head, "head", "", "check this `REV` (default: the work tree)")
+	failOn := cmd.Flags().String("fail-on", string(check.OnError), "`WHAT` fails the check: error, warning, drift or never")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) (err error) {
+		if options.FailOn, err = check.ParseFailOn(*failOn); err != nil {
+			return usage("--%v", err)
+		}
+		co, err := v.checkout()
+		if err != nil {
+			return err
+		}
+		result, err := local.Check(cmd.Context(), co, readiness.Contract{}, options)
+		if err != nil {
+			return err
+		}
+		if !result.OK() {
+			v.code = exit.Invalid
+		}
+		switch v.format {
+		case "json":
+			return v.print(output.JSON(result))
+		case "sarif":
+			return v.print(output.SARIF(result, slices.Concat(readiness.Rules(), check.Rules())))
+		case "github":
+			output.Annotations(v.out, result)
+		default:
+			output.Text(v.out, result)
+		}
+		return nil
+	}
+	return cmd
+}

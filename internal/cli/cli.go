@@ -1,0 +1,168 @@
+// Package cli is the stateward command.
+//
+// The commands that the readiness framework's Python tools also have take
+// their flags, give their exit codes and, in JSON, print their envelope, so
+// that an agent's instructions work with either.
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"runtime/debug"
+	"slices"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"github.com/spf13/cobra"
+
+	"github.com/stateward/stateward/internal/checkout"
+	"github.com/stateward/stateward/internal/contract"
+	"github.com/stateward/stateward/internal/exit"
+	"github.com/stateward/stateward/internal/workflow"
+)
+
+// A CLI is the command, with all that it takes from its process.
+type CLI struct {
+	Stdout, Stderr io.Writer
+	Getenv         func(string) string
+	Now            func() time.Time
+}
+
+// An invocation is one run of the command.
+type invocation struct {
+	CLI
+	out, err workflow.Step // print lines that no terminal or runner acts on
+
+	target, label, format string
+	json                  bool // --json, where the framework's tools have it
+	warnings              []string
+	started               bool // the command line was understood
+	code                  int  // of a command that ends without an error
+}
+
+// Run runs a command line and returns the exit code.
+func (c CLI) Run(ctx context.Context, args []string) (code int) {
+	v := &invocation{CLI: c, out: workflow.Step{Log: c.Stdout}, err: workflow.Step{Log: c.Stderr}}
+	root := v.root()
+	root.SetArgs(args)
+	root.SetOut(c.Stdout)
+	root.SetErr(c.Stderr)
+	defer func() {
+		if p := recover(); p != nil { // Go would exit with 2, which means an invalid file
+			fmt.Fprintf(c.Stderr, "stateward: internal error: %v\n%s", p, debug.Stack())
+			code = exit.Internal
+		}
+	}()
+	cmd, err := root.ExecuteContextC(ctx)
+	if err == nil {
+		return v.code
+	}
+	if !v.started {
+		v.sniffFormat(args)
+		err = usage("%s; see `%s --help`", strings.Join(strings.Fields(err.Error()), " "), cmd.CommandPath())
+	}
+	return v.fail(cmd, err)
+}
+
+func (v *invocation) root() *cobra.Command {
+	var describe bool
+	root := &cobra.Command{
+		Use:   "stateward",
+		Short: "Keep the state files of coding agents valid, and their owner's decisions the owner's",
+		Example: `  stateward setup                        wire a repository up
+  stateward init --report audit.json     start a state from an audit's report
+  stateward set-status F12 in_progress   record work on a finding
+  stateward check                        see what the pull request's check will say`,
+		Version:       version(),
+		SilenceErrors: true,
+		SilenceUsage:  true,
+		PersistentPreRunE: func(cmd *cobra.Command, args []string) error {
+			v.started = true
+			return v.checkInput(cmd, args)
+		},
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if describe {
+				return v.describe(cmd)
+			}
+			return cmd.Help()
+		},
+	}
+	root.Flags().BoolVar(&describe, "describe", false, "print every command and flag as JSON")
+	root.PersistentFlags().StringVar(&v.target, "target", "", "the repository's `DIR` (default: the enclosing repository)")
+	root.PersistentFlags().StringVar(&v.format, "format", "", "the `FORMAT` of the output: text or json (default: $STATEWARD_FORMAT, else text)")
+	root.AddCommand(v.check(), v.drift(), v.initialize(), v.show(), v.render(), v.upgrade(), v.setup(), v.setStatus(), v.pref(), v.theme())
+	root.AddCommand(v.decisions()...)
+	return root
+}
+
+func version() string {
+	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
+		return info.Main.Version
+	}
+	return "(devel)"
+}
+
+// checkInput settles the format, and refuses text that no state could hold.
+func (v *invocation) checkInput(cmd *cobra.Command, args []string) error {
+	if v.format = cmp.Or(v.format, v.Getenv("STATEWARD_FORMAT"), "text"); v.json {
+		v.format = "json"
+	}
+	formats := []string{"text", "json"}
+	if cmd.Name() == "check" {
+		formats = append(formats, "sarif", "github")
+	}
+	if !slices.Contains(formats, v.format) {
+		return usage("the format %q is not one of %s", v.format, strings.Join(formats, ", "))
+	}
+	for _, text := range append(flagValues(cmd), args...) {
+		if !utf8.ValidString(text) {
+			return usage("%q is not UTF-8; check the encoding of your terminal or script", text)
+		}
+	}
+	return nil
+}
+
+// sniffFormat finds the format in a command line that could not be parsed.
+func (v *invocation) sniffFormat(args []string) {
+	line := " " + strings.Join(args, " ") + " "
+	v.format = cmp.Or(v.format, v.Getenv("STATEWARD_FORMAT"))
+	for _, spelling := range []string{" --json ", " --format json ", " --format=json "} {
+		if strings.Contains(line, spelling) {
+			v.format = "json"
+		}
+	}
+}
+
+func usage(format string, args ...any) error {
+	return &contract.Refusal{Cause: fmt.Sprintf(format, args...)}
+}
+
+func (v *invocation) checkout() (*checkout.Checkout, error) {
+	co, err := checkout.Open(v.target)
+	if err != nil {
+		return nil, usage("cannot use the target: %v; give --target a repository's directory", err)
+	}
+	return co, nil
+}
+
+func (v *invocation) labelFlag(cmd *cobra.Command) *cobra.Command {
+	cmd.Flags().StringVar(&v.label, "label", "", "the state's `LABEL`, if there are several")
+	return cmd
+}
+
+// expect wants one argument for each name in the command's usage line.
+func expect(names ...string) cobra.PositionalArgs {
+	return func(_ *cobra.Command, args []string) error {
+		switch {
+		case len(args) < len(names):
+			return errors.New("missing " + strings.Join(names[len(args):], " and "))
+		case len(args) > len(names):
+			return fmt.Errorf("unexpected argument %q; put quotes around text of several words", args[len(names)])
+		}
+		return nil
+	}
+}

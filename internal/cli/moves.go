@@ -1,0 +1,195 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"github.com/spf13/cobra"
+
+	"github.com/stateward/stateward/internal/contract"
+	"github.com/stateward/stateward/internal/readiness"
+	"github.com/stateward/stateward/state"
+)
+
+// stampFlags are the flags that say when, and in which phase, something is logged.
+type stampFlags struct{ date, phase string }
+
+func (f *stampFlags) add(cmd *cobra.Command, phase string) {
+	cmd.Flags().StringVar(&f.phase, "phase", phase, "the `PHASE` of the work, for the log")
+	cmd.Flags().StringVar(&f.date, "date", "", "the `DATE` to log, as YYYY-MM-DD (default: today in UTC)")
+}
+
+func (f *stampFlags) stamp(now time.Time) (state.Stamp, error) {
+	date := cmp.Or(f.date, now.UTC().Format(time.DateOnly))
+	if _, err := time.Parse(time.DateOnly, date); err != nil {
+		return state.Stamp{}, usage("--date %q is not a date; write it as YYYY-MM-DD", date)
+	}
+	if n := utf8.RuneCountInString(f.phase); n < 1 || n > 40 {
+		return state.Stamp{}, usage("--phase has %d characters; give 1 to 40", n)
+	}
+	return state.Stamp{Date: date, Phase: f.phase}, nil
+}
+
+// mover completes a command that makes one move under the checkout's lock.
+func (v *invocation) mover(cmd *cobra.Command, move func(s *state.State, stamp state.Stamp, args []string) error) *cobra.Command {
+	var when stampFlags
+	when.add(cmd, "cli")
+	by := cmd.Flags().String("by", string(state.Agent), "`WHO` decided this: agent or owner")
+	cmd.Flags().Bool("render", false, "has no effect: the view is always rendered")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		stamp, err := when.stamp(v.Now())
+		if err != nil {
+			return err
+		}
+		if stamp.By = state.Actor(*by); stamp.By != state.Agent && stamp.By != state.Owner {
+			return usage("--by is %q; use agent or owner", *by)
+		}
+		co, err := v.checkout()
+		if err != nil {
+			return err
+		}
+		var doc *readiness.Document
+		var logged int
+		err = co.Update(cmd.Context(), func(ctx context.Context, snap contract.Snapshot) ([]contract.Edit, error) {
+			if doc, err = readiness.Open(ctx, snap, v.label); err != nil {
+				return nil, err
+			}
+			logged = len(doc.State.Log)
+			if err := move(doc.State, stamp, args); err != nil {
+				return nil, err
+			}
+			return doc.Edits(ctx)
+		})
+		if err != nil {
+			return err
+		}
+		return v.succeed(cmd, answer{lines: []string{doc.State.Log[logged].Event}, data: struct {
+			State    string   `json:"state"`
+			Label    string   `json:"label"`
+			Statuses statuses `json:"statuses"`
+			Markdown string   `json:"markdown"`
+		}{co.Abs(doc.Path), doc.Label, countStatuses(doc.State), co.Abs(doc.ViewPath)}})
+	}
+	return v.labelFlag(cmd)
+}
+
+func checkCommits(flag string, commits ...string) error {
+	for _, commit := range commits {
+		if !readiness.CommitPattern.MatchString(commit) {
+			return usage("%s %q is not a commit id; give 7 to 40 lower-case hex digits", flag, commit)
+		}
+	}
+	return nil
+}
+
+func (v *invocation) setStatus() *cobra.Command {
+	var (
+		u               state.Update
+		debts           []string
+		command, result string
+	)
+	cmd := &cobra.Command{
+		Use:   "set-status FINDING STATUS",
+		Short: "Move a finding one step, or add a note to it",
+		Long: `Move a finding one step, or add a note to it by giving the status that it has.
+
+  queued -> in_progress -> done, partial, failed or blocked
+  partial or failed -> in_progress
+  blocked -> queued`,
+		Example: `  stateward set-status F12 in_progress
+  stateward set-status F12 done --commit 4f2a9c1 --verification-command "make check" --verification-result passes
+  stateward set-status F12 partial --debt "what=lint errors,count=41,baseline=lint.json"`,
+		Args: expect("FINDING", "STATUS"),
+	}
+	flags := cmd.Flags()
+	flags.StringArrayVar(&u.Commits, "commit", nil, "the `SHA` of a commit with the work; repeatable")
+	flags.StringVar(&command, "verification-command", "", "the `COMMAND` that was run to check the work")
+	flags.StringVar(&result, "verification-result", "", "the `RESULT` that it gave")
+	flags.StringArrayVar(&debts, "debt", nil, "what is left, as a `SPEC` what=TEXT,count=N[,baseline=PATH]; repeatable")
+	flags.BoolVar(&u.ClearDebt, "clear-debt", false, "remove the debt that is recorded")
+	flags.StringVar(&u.Reason, "reason", "", "the `TEXT` of why it failed or is blocked")
+	flags.StringVar(&u.Note, "note", "", "`TEXT` to add to its notes")
+	return v.mover(cmd, func(s *state.State, stamp state.Stamp, args []string) (err error) {
+		if u.Verification, err = readiness.ParseVerification(command, result); err != nil {
+			return err
+		}
+		if u.Debt, err = readiness.ParseDebt(debts); err != nil {
+			return err
+		}
+		if err := checkCommits("--commit", u.Commits...); err != nil {
+			return err
+		}
+		finding, to := readiness.CanonicalID(args[0]), state.Status(args[1])
+		if it := s.Item(finding); it != nil && it.Status == to && (u.Verification != nil || len(u.Debt) > 0 || u.ClearDebt) {
+			v.warnings = append(v.warnings, "the status stays the same, so debt and verification were not changed; move the item through in_progress to change them")
+		}
+		return s.SetStatus(stamp, finding, to, u)
+	})
+}
+
+func (v *invocation) decisions() []*cobra.Command {
+	decision := func(name, short string, decide func(*state.State, state.Stamp, string, string) error) *cobra.Command {
+		cmd := &cobra.Command{Use: name + " FINDING", Short: short, Args: expect("FINDING")}
+		reason := cmd.Flags().String("reason", "", "the `TEXT` of the owner's reason")
+		return v.mover(cmd, func(s *state.State, stamp state.Stamp, args []string) error {
+			return decide(s, stamp, readiness.CanonicalID(args[0]), *reason)
+		})
+	}
+	return []*cobra.Command{
+		decision("skip", "Record the owner's decision never to work on a queued finding", (*state.State).Skip),
+		decision("unskip", "Record the owner's decision to queue a skipped finding again", (*state.State).Unskip),
+		decision("defer", "Record the owner's decision to put a queued finding off", (*state.State).Defer),
+		decision("undefer", "Record the owner's decision to queue a deferred finding again", (*state.State).Undefer),
+	}
+}
+
+func (v *invocation) pref() *cobra.Command {
+	var reason string
+	set := v.mover(&cobra.Command{Use: "set KEY VALUE", Short: "Record a preference of the owner", Args: expect("KEY", "VALUE")},
+		func(s *state.State, stamp state.Stamp, args []string) error {
+			return cmp.Or(readiness.CheckKey(args[0]), s.SetPreference(stamp, args[0], args[1], reason))
+		})
+	unset := v.mover(&cobra.Command{Use: "unset KEY", Short: "Record that the owner withdrew a preference", Args: expect("KEY")},
+		func(s *state.State, stamp state.Stamp, args []string) error {
+			return cmp.Or(readiness.CheckKey(args[0]), s.UnsetPreference(stamp, args[0], reason))
+		})
+	cmd := &cobra.Command{
+		Use: "pref", Short: "Set or unset a preference of the owner",
+		Args: func(*cobra.Command, []string) error { return errors.New("pref needs set or unset") },
+		Run:  func(*cobra.Command, []string) {}, // without this, cobra would print help and succeed
+	}
+	for _, sub := range []*cobra.Command{set, unset} {
+		sub.Flags().StringVar(&reason, "reason", "", "the `TEXT` of the owner's reason")
+		cmd.AddCommand(sub)
+	}
+	return cmd
+}
+
+func (v *invocation) theme() *cobra.Command {
+	var u state.ThemeUpdate
+	cmd := &cobra.Command{
+		Use: "theme THEME", Short: "Move a theme forward", Args: expect("THEME"),
+		Example: "  stateward theme T2 --status pr_open --branch readiness/determinism --pr 14",
+	}
+	status := cmd.Flags().String("status", "", "the new `STATUS`: branch_open, pr_open or merged")
+	cmd.Flags().StringVar(&u.Branch, "branch", "", "the theme's `BRANCH`")
+	cmd.Flags().IntVar(&u.PR, "pr", 0, "the `NUMBER` of its pull request")
+	cmd.Flags().StringVar(&u.MergedSHA, "merged-sha", "", "the `SHA` of the commit that merged it")
+	return v.mover(cmd, func(s *state.State, stamp state.Stamp, args []string) error {
+		switch {
+		case *status == "":
+			return usage("theme needs --status: branch_open, pr_open or merged")
+		case cmd.Flags().Changed("pr") && u.PR < 1:
+			return usage("--pr is %d; give a pull request's number", u.PR)
+		case cmd.Flags().Changed("merged-sha"):
+			if err := checkCommits("--merged-sha", u.MergedSHA); err != nil {
+				return err
+			}
+		}
+		return s.MoveTheme(stamp, strings.ToUpper(args[0]), state.ThemeStatus(*status), u)
+	})
+}

@@ -1,0 +1,60 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/spf13/cobra"
+
+	"github.com/stateward/stateward/internal/contract"
+	"github.com/stateward/stateward/internal/setup"
+)
+
+func (v *invocation) setup() *cobra.Command {
+	cmd := &cobra.Command{
+		Use: "setup", Short: "Write the workflows and the configuration, and say what is left to do", Args: expect(),
+		Long: "Write the workflows and the configuration, keep formatters off the state and its report, and say what is left to do.\n" +
+			"It is safe to repeat: a file that is there is never replaced.",
+	}
+	action := cmd.Flags().String("action", setup.DefaultAction, "the `USES` value by which the workflows find the Action")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		co, err := v.checkout()
+		if err != nil {
+			return err
+		}
+		options := setup.Options{Action: *action, DefaultBranch: cmp.Or(co.DefaultBranch(cmd.Context()), co.CurrentBranch(cmd.Context()))}
+		var plan *setup.Plan
+		written, err := write(cmd.Context(), co, func(ctx context.Context, snap contract.Snapshot) (_ []contract.Edit, err error) {
+			if plan, err = setup.New(ctx, snap, options); err != nil {
+				return nil, err
+			}
+			return plan.Edits, nil
+		})
+		if err != nil {
+			return err
+		}
+
+		data := struct {
+			Written []string `json:"written"`
+			Todo    []string `json:"todo"`
+			Limits  []string `json:"limits"`
+		}{Todo: plan.Todo, Limits: setup.Limits()}
+		for _, e := range plan.Edits {
+			data.Written = append(data.Written, co.Abs(e.Path))
+		}
+		lines := append([]string{"stateward is set up."}, written...)
+		if len(written) == 0 {
+			lines = []string{"stateward is set up already; nothing was written."}
+		}
+		section := func(heading string, items []string) {
+			lines = append(lines, "", heading)
+			for _, item := range items {
+				lines = append(lines, "  - "+item)
+			}
+		}
+		section("Left to do:", data.Todo)
+		section("What this cannot protect:", data.Limits)
+		return v.succeed(cmd, answer{data: data, lines: lines})
+	}
+	return cmd
+}

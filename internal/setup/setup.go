@@ -1,0 +1,185 @@
+// Package setup works out what a repository needs in order to use stateward.
+//
+// It only ever adds: a file that is there is kept, and a list gains the lines
+// that it lacks. So a plan for a repository that is set up has no edits.
+package setup
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"embed"
+	"errors"
+	"fmt"
+	"path"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"text/template"
+
+	"github.com/stateward/stateward/internal/config"
+	"github.com/stateward/stateward/internal/contract"
+	"github.com/stateward/stateward/internal/readiness"
+)
+
+// DefaultAction is the Action's address in the workflows, unless another is given.
+const DefaultAction = "stateward/stateward@main"
+
+const (
+	checkWorkflow    = ".github/workflows/stateward.yml"
+	commandsWorkflow = ".github/workflows/stateward-commands.yml"
+	maxFile          = 1 << 20
+)
+
+//go:embed templates
+var templates embed.FS
+
+// Options are what a plan needs beyond the files.
+type Options struct {
+	Action        string // the value of `uses`
+	DefaultBranch string // empty if it is not known
+}
+
+// A Plan is what to write, and what only a person can do.
+type Plan struct {
+	Edits []contract.Edit
+	Todo  []string
+
+	snap contract.Snapshot
+}
+
+// Limits returns what stateward cannot protect against.
+func Limits() []string {
+	return []string{
+		"An agent that holds an owner's token is that owner. Give agents an account of their own, without admin permission.",
+		"A pull request can edit the workflow that checks it. Require an owner's review of changes under .github/, for instance with CODEOWNERS.",
+	}
+}
+
+var usesPattern = regexp.MustCompile(`^[\w./][\w./@:-]*$`)
+
+// New returns the plan for a repository.
+// If the repository or an option is at fault, the error is a [contract.Problems] or a [*contract.Refusal].
+func New(ctx context.Context, snap contract.Snapshot, o Options) (*Plan, error) {
+	if !usesPattern.MatchString(o.Action) {
+		return nil, &contract.Refusal{Cause: fmt.Sprintf("%q is no address of an Action; write it as OWNER/REPO@REF", o.Action)}
+	}
+	settings, faults, err := config.Load(ctx, snap)
+	if err != nil {
+		return nil, err
+	}
+	if faults != nil {
+		return nil, faults
+	}
+	p := &Plan{snap: snap}
+	stateBranch, err := p.stateBranch(ctx)
+	if err != nil {
+		return nil, err
+	}
+	values := struct{ Action, Branch string }{o.Action, cmp.Or(settings.Branch, stateBranch, o.DefaultBranch, "main")}
+	for _, file := range [][2]string{{checkWorkflow, "stateward.yml"}, {commandsWorkflow, "stateward-commands.yml"}, {config.Path, "config.yml"}} {
+		var content bytes.Buffer
+		t := template.Must(template.New(file[1]).Funcs(template.FuncMap{"quote": strconv.Quote}).ParseFS(templates, "templates/"+file[1]))
+		if err := errors.Join(t.Execute(&content, values), p.create(ctx, file[0], content.Bytes())); err != nil {
+			return nil, err
+		}
+	}
+	if effective := cmp.Or(settings.Branch, o.DefaultBranch); settings.Text != "" && stateBranch != "" && stateBranch != effective {
+		p.todo("The state's work goes to %s, but %s does not say so. Set `branch: %[1]s` there, if that is right.", stateBranch, config.Path)
+	}
+	if err := p.keepFormattersOff(ctx); err != nil {
+		return nil, err
+	}
+
+	if o.Action == DefaultAction {
+		p.todo("Point `uses:` in both workflows at a repository that holds stateward, pinned to a commit.")
+	}
+	p.todo("Get %s, %s and %s onto GitHub's default branch%s: commands and settings are read only from there. The first must also be on %s.",
+		checkWorkflow, commandsWorkflow, config.Path, parenthesis(o.DefaultBranch), values.Branch)
+	p.todo("In the rules of %s, require the status check \"stateward\".", values.Branch)
+	return p, nil
+}
+
+func parenthesis(text string) string {
+	if text == "" {
+		return ""
+	}
+	return " (" + text + ")"
+}
+
+func (p *Plan) todo(format string, args ...any) {
+	p.Todo = append(p.Todo, fmt.Sprintf(format, args...))
+}
+
+// stateBranch returns the branch that the first state's work goes to, or "" if there is no state.
+func (p *Plan) stateBranch(ctx context.Context) (string, error) {
+	labels, err := readiness.Labels(ctx, p.snap)
+	if err != nil {
+		return "", err
+	}
+	if len(labels) == 0 {
+		p.todo("There is no state yet. Start one with `stateward init --report FILE`.")
+		return "", nil
+	}
+	doc, err := readiness.Open(ctx, p.snap, labels[0])
+	if err != nil {
+		return "", err
+	}
+	return doc.State.Repo.DefaultBranch, nil
+}
+
+// read returns where a file is and its content, which is nil if it does not exist.
+func (p *Plan) read(ctx context.Context, name string) (string, []byte, error) {
+	e, data, err := contract.ReadText(ctx, p.snap, name, maxFile)
+	switch {
+	case errors.Is(err, contract.ErrMissing):
+		return e.Path, nil, nil
+	case contract.IsUnusable(err):
+		return "", nil, &contract.Refusal{Cause: fmt.Sprintf("%s %v; mend that and try again", name, err)}
+	}
+	return e.Path, append([]byte{}, data...), err
+}
+
+func (p *Plan) create(ctx context.Context, name string, content []byte) error {
+	at, old, err := p.read(ctx, name)
+	if err == nil && old == nil {
+		p.Edits = append(p.Edits, contract.Edit{Path: at, Data: content})
+	}
+	return err
+}
+
+// extend adds to a file the lines that it lacks.
+func (p *Plan) extend(ctx context.Context, name string, lines ...string) error {
+	at, old, err := p.read(ctx, name)
+	present := strings.Split(strings.NewReplacer("\r", "", "\ufeff", "").Replace(string(old)), "\n")
+	lines = slices.DeleteFunc(slices.Clone(lines), func(line string) bool { return slices.Contains(present, line) })
+	if err == nil && len(lines) > 0 {
+		p.Edits = append(p.Edits, contract.Append(at, old, append([]string{"# stateward checks these files byte for byte."}, lines...)...))
+	}
+	return err
+}
+
+// keepFormattersOff shields both folders from git's conversion of line ends
+// and from the formatters that have a list to ignore, and names the others.
+func (p *Plan) keepFormattersOff(ctx context.Context) error {
+	root, err := p.snap.List(ctx, contract.Entry{})
+	if err != nil {
+		return err
+	}
+	folders := []string{readiness.Folder + "/", readiness.ReportFolder + "/"}
+	err = errors.Join(p.extend(ctx, ".gitattributes", readiness.ReportFolder+"/** -text"), p.extend(ctx, ".prettierignore", folders...))
+	if slices.ContainsFunc(root, func(e contract.Entry) bool { return strings.HasPrefix(e.Path, ".markdownlint") }) {
+		err = errors.Join(err, p.extend(ctx, ".markdownlintignore", folders...))
+	}
+	for _, e := range root {
+		name := strings.TrimPrefix(strings.TrimSuffix(e.Path, path.Ext(e.Path)), ".")
+		if e.Kind != contract.File || !slices.Contains([]string{"biome", "dprint", "deno", "mdformat", "pre-commit-config", "markdownlint-cli2", "treefmt"}, name) {
+			continue
+		}
+		if _, data, err := p.read(ctx, e.Path); err != nil || !bytes.Contains(data, []byte(readiness.Folder)) {
+			p.todo("Exclude %s in %s, so that no formatter rewrites them.", strings.Join(folders, " and "), e.Path)
+		}
+	}
+	return err
+}

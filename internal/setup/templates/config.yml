@@ -1,0 +1,7 @@
+# Settings of stateward. Only the copy on the default branch counts.
+
+# The branch that work goes to.
+branch: {{quote .Branch}}
+
+# Who may decide. Without this list, it is everyone with admin permission.
+# owners: [first-login, second-login]
