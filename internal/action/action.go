@@ -1,0 +1,99 @@
+// Package action is the container Action. The event chooses its job: a
+// comment has its commands carried out, and anything else is checked.
+//
+// With a token it reads everything through the API, so a workflow needs no
+// checkout. Without one it checks the workspace, as the CLI would.
+package action
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"strconv"
+	"time"
+
+	"github.com/stateward/stateward/internal/check"
+	"github.com/stateward/stateward/internal/contract"
+	"github.com/stateward/stateward/internal/dispatch"
+	"github.com/stateward/stateward/internal/exit"
+	"github.com/stateward/stateward/internal/hub"
+	"github.com/stateward/stateward/internal/output"
+	"github.com/stateward/stateward/internal/site"
+	"github.com/stateward/stateward/internal/workflow"
+)
+
+// An Action is one run of the Action.
+type Action struct {
+	workflow.Step
+	Contract contract.Contract
+	Now      func() time.Time
+}
+
+// A job is an Action whose inputs have been read.
+type job struct {
+	Action
+	event   string
+	payload []byte
+	token   string
+	failOn  check.FailOn
+}
+
+// Run does the event's job and returns the exit code.
+func (a Action) Run(ctx context.Context) int {
+	code, err := a.run(ctx)
+	if err == nil {
+		return code
+	}
+	a.Annotate(workflow.Annotation{Level: "error", Title: "stateward could not finish", Message: err.Error()})
+	summary := "## ❌ stateward could not finish\n\n" + output.Excerpt(err.Error()) + "\n"
+	if err := errors.Join(a.setOutputs(false, 1, 0, ""), a.AddSummary(summary)); err != nil {
+		a.Print(err.Error())
+	}
+	if _, ok := errors.AsType[*contract.Refusal](err); ok {
+		return exit.Refused
+	}
+	return exit.Internal
+}
+
+func (a Action) run(ctx context.Context) (code int, err error) {
+	j := &job{Action: a, event: a.Getenv("GITHUB_EVENT_NAME"), token: a.Input("token")}
+	if j.failOn, err = check.ParseFailOn(a.Input("fail-on")); err != nil {
+		return 0, misuse("the input %v", err)
+	}
+	if j.token == "" && !dispatch.IsAboutPosts(j.event) {
+		return j.checkWorkspace(ctx)
+	}
+	if j.payload, err = os.ReadFile(a.Getenv("GITHUB_EVENT_PATH")); err != nil {
+		return 0, misuse("cannot read the event at GITHUB_EVENT_PATH (%v); outside a workflow, use `stateward check`", err)
+	}
+	if dispatch.IsAboutPosts(j.event) {
+		return exit.OK, j.answer(ctx)
+	}
+	return j.checkEvent(ctx)
+}
+
+func misuse(format string, args ...any) error {
+	return &contract.Refusal{Cause: fmt.Sprintf(format, args...)}
+}
+
+func (j *job) openSite(ctx context.Context) (*site.Site, error) {
+	host := hub.Host{API: cmp.Or(j.Getenv("GITHUB_API_URL"), hub.DefaultAPI), GraphQL: j.Getenv("GITHUB_GRAPHQL_URL"), Token: j.token}
+	return site.Open(ctx, host, j.Getenv("GITHUB_REPOSITORY"), j.Contract)
+}
+
+func (a Action) setOutputs(ok bool, errs, warnings int, drift contract.DriftStatus) error {
+	return errors.Join(
+		a.SetOutput("ok", strconv.FormatBool(ok)),
+		a.SetOutput("errors", strconv.Itoa(errs)),
+		a.SetOutput("warnings", strconv.Itoa(warnings)),
+		a.SetOutput("drift", string(drift)),
+	)
+}
+
+// pass ends a job that had nothing to judge.
+func (a Action) pass(why string) error {
+	a.Print(why)
+	return errors.Join(a.setOutputs(true, 0, 0, ""), a.AddSummary(why+"\n"))
+}

@@ -1,0 +1,60 @@
+package action
+
+import (
+	"context"
+	"strings"
+	"time"
+
+	"github.com/stateward/stateward/internal/dispatch"
+	"github.com/stateward/stateward/internal/hub"
+	"github.com/stateward/stateward/internal/review"
+)
+
+// patience is how long to wait for a check that is still running, in order to run it again.
+const patience = 30 * time.Second
+
+// answer carries out the commands of a comment, and of those before it that still wait.
+func (j *job) answer(ctx context.Context) error {
+	event, err := dispatch.ParseEvent(j.event, j.payload)
+	switch {
+	case err != nil:
+		return err
+	case !event.Addressed(j.Contract):
+		return j.pass("There is no new command for stateward here.")
+	case j.token == "":
+		return misuse("commands need a token; leave the input token at its default")
+	}
+	s, err := j.openSite(ctx)
+	if err != nil {
+		return err
+	}
+	reviewer, workflow := review.Reviewer{Site: s, FailOn: j.failOn}, j.workflowPath()
+	desk := &dispatch.Desk{
+		Site: s,
+		Now:  j.Now,
+		Installed: func(ctx context.Context) (time.Time, error) {
+			if workflow == "" {
+				return time.Time{}, nil
+			}
+			return s.Arrived(ctx, workflow)
+		},
+		Recheck: func(ctx context.Context, pull hub.Pull) (bool, error) {
+			if again, err := reviewer.Rerun(ctx, pull, workflow, patience); again && err == nil {
+				return true, nil
+			}
+			return true, reviewer.Publish(ctx, pull)
+		},
+		// What GITHUB_TOKEN pushes starts no workflow, so the new head would have no check.
+		Committed: reviewer.Publish,
+	}
+	if err := desk.Handle(ctx, event); err != nil {
+		return err
+	}
+	return j.pass("The comment has been dealt with; any reply is in its thread.")
+}
+
+// workflowPath returns the running workflow's file, from owner/repo/path@ref.
+func (j *job) workflowPath() string {
+	name, _, _ := strings.Cut(j.Getenv("GITHUB_WORKFLOW_REF"), "@")
+	return strings.TrimPrefix(name, j.Getenv("GITHUB_REPOSITORY")+"/")
+}

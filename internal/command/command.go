@@ -1,0 +1,117 @@
+// Package command reads the commands in a comment.
+//
+// The comment is parsed once, as Markdown, and only a line of ordinary text
+// can be a command: never code, a quotation, an HTML comment or the quoted
+// part of an e-mail. Each such line is then matched against the declared
+// commands, forgiving what phones and mail programs do to typing.
+//
+// There are three outcomes. A comment may be none of our business, may hold a
+// mistake that deserves an answer, or may hold calls. The package does no I/O.
+package command
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/stateward/stateward/internal/contract"
+)
+
+// Prefix can stand before any command: /stateward skip.
+const Prefix = "stateward"
+
+// The commands that belong to no contract.
+var (
+	Confirm = contract.Command{
+		Name: "confirm", Who: contract.Owners, Example: "5f0c8e1d9a7b3c2e4f6a8b0d",
+		Params: []contract.Param{{Name: "codes", Kind: contract.List, Pattern: regexp.MustCompile(`(?i)^[0-9a-f]{24}$`)}},
+		Help:   "Stand behind decisions in this pull request. The check lists them, with the line to paste.",
+	}
+	Help = contract.Command{Name: "help", Who: contract.Writers, Prefixed: true, Help: "List the commands."}
+)
+
+// A Language is the commands that one repository understands.
+type Language struct{ commands []contract.Command }
+
+// NewLanguage returns a contract's commands and the built-in ones.
+// With requirePrefix, each is understood only after /stateward.
+func NewLanguage(c contract.Contract, requirePrefix bool) Language {
+	commands := append(slices.Clone(c.Commands()), Confirm, Help)
+	for i := range commands {
+		commands[i].Prefixed = commands[i].Prefixed || requirePrefix
+	}
+	return Language{commands}
+}
+
+// A Script is what one comment asks for.
+type Script struct {
+	Calls   []contract.Call   // in the order written; none if there is a mistake
+	Mistake *contract.Refusal // the first line that is meant for us and makes no sense
+	Needs   contract.Role     // the most that any line needs; empty if no line is meant for us
+}
+
+// Parse reads the body of a comment.
+func (l Language) Parse(body string) Script {
+	var s Script
+	for _, line := range slashLines(body) {
+		command, call, mistake := l.parseLine(line)
+		if command.Name == "" {
+			continue
+		}
+		if s.Needs != contract.Owners {
+			s.Needs = command.Who
+		}
+		if s.Calls = append(s.Calls, call); s.Mistake == nil {
+			s.Mistake = mistake
+		}
+	}
+	if s.Mistake != nil {
+		s.Calls = nil
+	}
+	return s
+}
+
+// Codes returns the codes that the script confirms.
+func (s Script) Codes() []string {
+	var codes []string
+	for _, call := range s.Calls {
+		if call.Name == Confirm.Name {
+			for _, code := range call.Args["codes"] {
+				codes = append(codes, strings.ToLower(code))
+			}
+		}
+	}
+	return codes
+}
+
+// WantsHelp reports whether the script asks for the list of commands.
+func (s Script) WantsHelp() bool {
+	return slices.ContainsFunc(s.Calls, func(c contract.Call) bool { return c.Name == Help.Name })
+}
+
+// ContractCalls returns the calls that are not built in.
+func (s Script) ContractCalls() []contract.Call {
+	return slices.DeleteFunc(slices.Clone(s.Calls), func(c contract.Call) bool { return c.Name == Confirm.Name || c.Name == Help.Name })
+}
+
+// Table returns the reference of the commands, as a Markdown table.
+func (l Language) Table() string {
+	var b strings.Builder
+	b.WriteString("| Command | What it does | Who | Example |\n| --- | --- | --- | --- |\n")
+	for _, c := range l.commands {
+		fmt.Fprintf(&b, "| `%s` | %s | %s | `%s` |\n", c.Usage(), c.Help, c.Who, c.Sample())
+	}
+	return b.String()
+}
+
+// Localize rewrites lines of commands so that this language understands them.
+func (l Language) Localize(commands string) string {
+	lines := strings.Split(commands, "\n")
+	for i, line := range lines {
+		if c, _, ok := l.lookUp(strings.TrimPrefix(line, "/")); ok && c.Prefixed {
+			lines[i] = "/" + Prefix + " " + strings.TrimPrefix(line, "/")
+		}
+	}
+	return strings.Join(lines, "\n")
+}

@@ -1,0 +1,85 @@
+package command
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/agnivade/levenshtein"
+
+	"github.com/stateward/stateward/internal/contract"
+)
+
+// parseLine reads a line that followed a slash. The command that it returns
+// is the one meant, even by mistake; it is zero if the line is not for us.
+func (l Language) parseLine(line string) (contract.Command, contract.Call, *contract.Refusal) {
+	word, rest := firstWord(line)
+	if word != Prefix && near(word, Prefix) {
+		return Help, contract.Call{}, mistake([]string{"/" + Prefix + " " + cmp.Or(rest, Help.Name)}, "there is no command /%s; did you mean /%s?", word, Prefix)
+	}
+	prefixed := word == Prefix
+	if prefixed {
+		line = cmp.Or(strings.TrimPrefix(rest, "/"), Help.Name)
+		word, rest = firstWord(line)
+	}
+
+	if c, args, ok := l.lookUp(line); ok && (prefixed || !c.Prefixed) {
+		call, refusal := parseArgs(c, args)
+		return c, call, refusal
+	}
+	for _, c := range l.commands {
+		if near(word, c.Name) && (prefixed || !c.Prefixed && aimedAtUs(c, rest)) {
+			return c, contract.Call{}, mistake([]string{strings.TrimSpace(c.Invocation() + " " + rest)}, "there is no command %q; did you mean %q?", word, c.Name)
+		}
+	}
+	if prefixed {
+		return Help, contract.Call{}, mistake([]string{Help.Sample()}, "there is no command %.40q", word)
+	}
+	return contract.Command{}, contract.Call{}, nil
+}
+
+// lookUp returns the command with the longest name that starts a line, and the rest of the line.
+func (l Language) lookUp(line string) (command contract.Command, args string, ok bool) {
+	first, afterFirst := firstWord(line)
+	second, afterSecond := firstWord(afterFirst)
+	for _, typed := range [][2]string{{first + " " + second, afterSecond}, {first, afterFirst}} {
+		for _, c := range l.commands {
+			if c.Name == typed[0] || c.Alias != "" && c.Alias == typed[0] {
+				return c, typed[1], true
+			}
+		}
+	}
+	return contract.Command{}, "", false
+}
+
+// firstWord splits off a command's name, in lower case and without a colon after it.
+func firstWord(line string) (word, rest string) {
+	word, rest, _ = strings.Cut(line, " ")
+	return strings.ToLower(strings.TrimSuffix(word, ":")), strings.TrimSpace(rest)
+}
+
+// near reports whether one slip of the fingers turns name into typed.
+func near(typed, name string) bool {
+	letters := func(s string) string { return string(slices.Sorted(slices.Values([]rune(s)))) }
+	if len(typed) > len(name)+2 || strings.Contains(typed, "/") {
+		return false
+	}
+	distance := levenshtein.ComputeDistance(typed, name)
+	return distance == 1 || distance == 2 && letters(typed) == letters(name)
+}
+
+// aimedAtUs tells a misspelt command of ours from another bot's, such as
+// /ship or /lock: its first argument must look like an id or key of ours.
+func aimedAtUs(c contract.Command, args string) bool {
+	if len(c.Params) == 0 || c.Params[0].Pattern == nil {
+		return false
+	}
+	first, _, _ := strings.Cut(strings.ReplaceAll(args, ",", " "), " ")
+	first = unwrap(first)
+	return c.Params[0].Pattern.MatchString(first) && strings.ContainsAny(first, "0123456789.")
+}
+
+func mistake(try []string, format string, args ...any) *contract.Refusal {
+	return &contract.Refusal{Cause: fmt.Sprintf(format, args...), Try: try}
+}

@@ -1,0 +1,76 @@
+package dispatch
+
+import (
+	"encoding/json"
+	"fmt"
+
+	"github.com/stateward/stateward/internal/command"
+	"github.com/stateward/stateward/internal/contract"
+	"github.com/stateward/stateward/internal/hub"
+)
+
+// An Event says that someone has posted something. It is zero for any other news.
+type Event struct {
+	Repo         string // owner/name
+	Installation int64  // 0 in a workflow
+	Thread       int
+	IsPull       bool
+	Comment      hub.Comment
+	Astray       bool // it is a review or a comment on the diff
+}
+
+// newPosts gives, for each kind of event about a post, the action that means a new one.
+// An edit is left out: editing a comment never runs it.
+var newPosts = map[string]string{
+	"issue_comment":               "created",
+	"pull_request_review":         "submitted",
+	"pull_request_review_comment": "created",
+}
+
+// IsAboutPosts reports whether events of this name can be for a [Desk].
+func IsAboutPosts(name string) bool { return newPosts[name] != "" }
+
+// ParseEvent reads the payload of a webhook or of a workflow's event.
+func ParseEvent(name string, payload []byte) (Event, error) {
+	if !IsAboutPosts(name) {
+		return Event{}, nil
+	}
+	var p struct {
+		Action     string `json:"action"`
+		Repository struct {
+			FullName string `json:"full_name"`
+		} `json:"repository"`
+		Installation struct {
+			ID int64 `json:"id"`
+		} `json:"installation"`
+		Issue struct {
+			Number int       `json:"number"`
+			Pull   *struct{} `json:"pull_request"`
+		} `json:"issue"`
+		Pull struct {
+			Number int `json:"number"`
+		} `json:"pull_request"`
+		Comment hub.Comment `json:"comment"`
+		Review  hub.Comment `json:"review"`
+	}
+	if err := json.Unmarshal(payload, &p); err != nil {
+		return Event{}, fmt.Errorf("read the %s event: %w", name, err)
+	}
+	if p.Action != newPosts[name] {
+		return Event{}, nil
+	}
+	e := Event{Repo: p.Repository.FullName, Installation: p.Installation.ID, Thread: p.Issue.Number, IsPull: p.Issue.Pull != nil, Comment: p.Comment}
+	if name != "issue_comment" {
+		e.Thread, e.IsPull, e.Astray = p.Pull.Number, true, true
+	}
+	if name == "pull_request_review" {
+		e.Comment = p.Review
+	}
+	return e, nil
+}
+
+// Addressed reports whether a person wrote something that may be a command.
+// Nothing else is worth a request to GitHub.
+func (e Event) Addressed(c contract.Contract) bool {
+	return e.Thread != 0 && !e.Comment.User.IsBot() && command.NewLanguage(c, false).Parse(e.Comment.Body).Needs != ""
+}

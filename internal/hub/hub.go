@@ -1,0 +1,134 @@
+// Package hub is stateward's client for one repository on GitHub.
+//
+// It reads commits as snapshots through the Git data API, so nothing is
+// checked out and no code of a pull request runs. It writes a commit by
+// compare-and-swap, and reads the comments and permissions from which
+// authority follows. It decides nothing itself.
+//
+// A [Repo] caches what it has read by object id. Make one for each job; it is
+// not safe for concurrent use.
+package hub
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/google/go-github/v62/github"
+)
+
+// DefaultAPI is the root of github.com's API.
+const DefaultAPI = "https://api.github.com"
+
+// A Host is a GitHub, and a way to authenticate there.
+type Host struct {
+	API       string            // the root of its REST API, used as given
+	GraphQL   string            // if empty, it is derived from API
+	Transport http.RoundTripper // if nil, the default
+	Token     string            // if the transport does not authenticate
+}
+
+// Client returns a client for the host's REST API.
+func (h Host) Client() (*github.Client, error) {
+	base, err := url.Parse(strings.TrimRight(h.API, "/") + "/")
+	if err != nil || base.Host == "" || base.Scheme != "https" && base.Scheme != "http" {
+		return nil, fmt.Errorf("%q is not the URL of GitHub's API; give one like %s", h.API, DefaultAPI)
+	}
+	client := github.NewClient(&http.Client{Transport: h.Transport, Timeout: 2 * time.Minute})
+	if h.Token != "" {
+		client = client.WithAuthToken(h.Token)
+	}
+	client.BaseURL, client.UserAgent = base, "stateward"
+	return client, nil
+}
+
+// A Repo is one repository. It implements [contract.Repository].
+type Repo struct {
+	Owner, Name   string
+	DefaultBranch string
+
+	client  *github.Client
+	graphQL string
+	webURL  string
+
+	commits    map[string]*commit
+	trees      map[string][]node
+	blobs      map[string][]byte
+	mergeBases map[[2]string]*commit
+}
+
+// Open returns the repository named owner/name.
+func Open(ctx context.Context, host Host, fullName string) (*Repo, error) {
+	owner, name, ok := strings.Cut(fullName, "/")
+	if !ok {
+		return nil, fmt.Errorf("%q is not a repository's name; give it as owner/name", fullName)
+	}
+	client, err := host.Client()
+	if err != nil {
+		return nil, err
+	}
+	info, _, err := client.Repositories.Get(ctx, owner, name)
+	if err != nil {
+		return nil, failure(err, "read the repository %s", fullName)
+	}
+	return &Repo{
+		Owner: owner, Name: name, DefaultBranch: info.GetDefaultBranch(),
+		client: client, webURL: info.GetHTMLURL(),
+		// Enterprise Server has /api/v3 and /api/graphql.
+		graphQL: cmp.Or(host.GraphQL, strings.TrimSuffix(strings.TrimRight(host.API, "/"), "/v3")+"/graphql"),
+		commits: map[string]*commit{}, trees: map[string][]node{}, blobs: map[string][]byte{}, mergeBases: map[[2]string]*commit{},
+	}, nil
+}
+
+// CommitURL returns the web page of a commit.
+func (r *Repo) CommitURL(sha string) string { return r.webURL + "/commit/" + sha }
+
+// FileURL returns the web page of a file in a commit, safe to use in a Markdown link.
+func (r *Repo) FileURL(sha, path string) string {
+	segments := strings.Split(path, "/")
+	for i, s := range segments {
+		segments[i] = url.PathEscape(s)
+	}
+	return r.webURL + "/blob/" + sha + "/" + strings.Join(segments, "/")
+}
+
+// get decodes the answer to a GET below the repository's path, for what go-github's types lack.
+func (r *Repo) get(ctx context.Context, path string, into any) (*github.Response, error) {
+	req, err := r.client.NewRequest(http.MethodGet, fmt.Sprintf("repos/%s/%s/%s", r.Owner, r.Name, path), nil)
+	if err != nil {
+		return nil, err
+	}
+	return r.client.Do(ctx, req, into)
+}
+
+// ErrForbidden says that the token lacks a permission.
+var ErrForbidden = errors.New("the token lacks a permission")
+
+// failure adds to an error what was being done and, if GitHub names it, the permission that is lacking.
+func failure(err error, doing string, args ...any) error {
+	if err == nil {
+		return nil
+	}
+	doing = fmt.Sprintf(doing, args...)
+	answer, ok := errors.AsType[*github.ErrorResponse](err)
+	switch {
+	case !ok:
+		return fmt.Errorf("%s: %w", doing, err)
+	case strings.Contains(answer.Message, "not accessible by"):
+		needs := strings.NewReplacer("=", ": ", "_", "-", "; ", " or ", ";", " or ").Replace(answer.Response.Header.Get("X-Accepted-GitHub-Permissions"))
+		return fmt.Errorf("%s: %w; grant it %s", doing, ErrForbidden, cmp.Or(needs, "what the documentation lists"))
+	}
+	return fmt.Errorf("%s: GitHub answered %d: %s", doing, answer.Response.StatusCode, answer.Message)
+}
+
+// answered reports whether err is GitHub's answer with one of the statuses.
+func answered(err error, statuses ...int) bool {
+	answer, ok := errors.AsType[*github.ErrorResponse](err)
+	return ok && slices.Contains(statuses, answer.Response.StatusCode)
+}

@@ -1,0 +1,148 @@
+package proof
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/stateward/stateward/internal/check"
+	"github.com/stateward/stateward/internal/contract"
+	"github.com/stateward/stateward/internal/hub"
+	"github.com/stateward/stateward/internal/receipt"
+	"github.com/stateward/stateward/internal/site"
+)
+
+// hearCited proves the decisions that the comments they cite really make.
+func (q *inquiry) hearCited(ctx context.Context) error {
+	citing := slices.DeleteFunc(q.open(), func(r *check.Ruling) bool { return r.Comment == 0 })
+	if len(citing) == 0 {
+		return nil
+	}
+	inBase, err := q.site.Contract.Citations(ctx, q.change.Base)
+	if err != nil {
+		return err
+	}
+	said, authors, doubts := map[int64][]contract.Call{}, map[int64]string{}, map[int64]string{}
+	for _, r := range citing {
+		id := r.Comment
+		if _, heard := doubts[id]; heard {
+			continue
+		}
+		if inBase[id] != "" || q.spent[id] {
+			doubts[id] = "it has already had its effect"
+			continue
+		}
+		c, doubt, err := q.fetch(ctx, id)
+		if err != nil {
+			return err
+		}
+		if doubts[id] = doubt; doubt == "" {
+			said[id], authors[id] = q.site.Language.Parse(c.Body).ContractCalls(), c.User.Login
+		}
+	}
+
+	type use struct {
+		comment int64
+		subject subject
+	}
+	used := make(map[use]bool)
+	for _, r := range citing {
+		this, doubt := use{r.Comment, subjectOf(r.Decision)}, doubts[r.Comment]
+		switch {
+		case doubt != "":
+		case used[this]:
+			doubt = "it has already had its effect"
+		case !r.MadeBy(said):
+			doubt = "its commands do not make exactly this change"
+		default:
+			r.Proof = "a command of " + authors[r.Comment]
+		}
+		if used[this] = true; doubt != "" {
+			r.Doubt = fmt.Sprintf("it cites comment %d, but %s", r.Comment, doubt)
+		}
+	}
+	return nil
+}
+
+// fetch returns a comment and, if no owner stands behind it, why not.
+func (q *inquiry) fetch(ctx context.Context, id int64) (c hub.Comment, doubt string, err error) {
+	c, ok := q.inThread(id)
+	if !ok {
+		if c, err = q.site.Comment(ctx, id); errors.Is(err, hub.ErrNoComment) {
+			return c, "this repository has no such comment, or it was deleted", nil
+		}
+		if err == nil {
+			err = q.readReceipts(ctx, c.Thread())
+		}
+		if err != nil {
+			return c, "", err
+		}
+	}
+	doubt, err = q.vouch(ctx, c)
+	return c, doubt, err
+}
+
+// readReceipts learns what we answered on another thread. Nothing there
+// confirms a decision here, and nothing there was committed here.
+func (q *inquiry) readReceipts(ctx context.Context, thread int) error {
+	if q.elsewhere[thread] {
+		return nil
+	}
+	q.elsewhere[thread] = true
+	comments, err := q.site.Comments(ctx, thread)
+	for _, reply := range receipt.Find(comments) {
+		reply.Effect = ""
+		q.replies = append(q.replies, reply)
+	}
+	return err
+}
+
+// vouch returns why no owner stands behind a comment, or "" if one does.
+func (q *inquiry) vouch(ctx context.Context, c hub.Comment) (doubt string, err error) {
+	err = q.site.Authorize(ctx, c, contract.Owners)
+	_, denied := errors.AsType[site.Denial](err)
+	if _, misconfigured := errors.AsType[site.Misconfiguration](err); denied || misconfigured {
+		return err.Error(), nil
+	}
+	if err != nil {
+		return "", err
+	}
+	refused := func(r receipt.Reply) bool {
+		return r.Comment == c.ID && (r.Outcome == receipt.Refused || r.Outcome == receipt.Denied)
+	}
+	edited, err := q.site.Edited(ctx, c)
+	switch {
+	case edited:
+		return "it has been edited, and anyone with write access can edit a comment", nil
+	case slices.ContainsFunc(q.replies, refused):
+		return "it was refused at the time", nil
+	}
+	return "", err
+}
+
+// hearConfirmations proves the decisions whose codes an owner has confirmed.
+func (q *inquiry) hearConfirmations(ctx context.Context) error {
+	for _, c := range q.thread {
+		codes := q.site.Language.Parse(c.Body).Codes()
+		if len(codes) == 0 {
+			continue
+		}
+		named := slices.DeleteFunc(q.open(), func(r *check.Ruling) bool { return !slices.Contains(codes, r.Code()) })
+		if len(named) == 0 {
+			continue
+		}
+		doubt, err := q.vouch(ctx, c)
+		if err != nil {
+			return err
+		}
+		for _, r := range named {
+			if doubt == "" {
+				r.Proof, r.Doubt = "confirmed by "+c.User.Login, ""
+			} else {
+				r.Doubt = fmt.Sprintf("comment %d confirms it, but %s", c.ID, doubt)
+			}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,135 @@
+// Package review checks the changes that GitHub's events are about.
+//
+// For each kind of event it finds the base and the head, says what can prove
+// a decision, and leaves the rest to package check.
+package review
+
+import (
+	"context"
+	"errors"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"github.com/stateward/stateward/internal/check"
+	"github.com/stateward/stateward/internal/contract"
+	"github.com/stateward/stateward/internal/hub"
+	"github.com/stateward/stateward/internal/output"
+	"github.com/stateward/stateward/internal/proof"
+	"github.com/stateward/stateward/internal/site"
+)
+
+// A Reviewer checks changes of one site.
+type Reviewer struct {
+	Site   *site.Site
+	FailOn check.FailOn
+}
+
+// A Review is the result for one commit.
+type Review struct {
+	*check.Result
+	head string
+	pull bool // decisions can be confirmed on a pull request
+	site *site.Site
+}
+
+// Summary returns the review as Markdown of at most limit bytes.
+func (r Review) Summary(limit int) string {
+	return output.Summary(r.Result, output.Page{Limit: limit, Pull: r.pull, FileURL: func(path string) string { return r.site.FileURL(r.head, path) }})
+}
+
+func (r Reviewer) run(ctx context.Context, change contract.Change, prover check.Prover, gaps ...string) (Review, error) {
+	change.Repo = r.Site
+	result, err := check.Run(ctx, check.Job{
+		Contract: r.Site.Contract, Change: change, FailOn: r.FailOn, Prover: prover, Gaps: gaps,
+		Config: r.Site.Config, ConfigFaults: r.Site.ConfigFaults,
+	})
+	proposal, _ := prover.(proof.Proposal)
+	return Review{Result: result, head: change.Head.Commit(), pull: proposal.Pull != 0, site: r.Site}, err
+}
+
+// Pull checks a pull request's head against its merge base. It asks for the
+// tip of the base branch, since the one that GitHub reports can be hours old.
+func (r Reviewer) Pull(ctx context.Context, pull hub.Pull) (Review, error) {
+	head := r.Site.At(pull.HeadSHA)
+	tip, err := r.Site.Branch(ctx, pull.Base)
+	if errors.Is(err, contract.ErrNoCommit) {
+		tip, err = r.Site.At(pull.BaseSHA), nil
+	}
+	if err != nil {
+		return Review{}, err
+	}
+	base, err := r.forkPoint(ctx, tip, head)
+	if err != nil {
+		return Review{}, err
+	}
+	return r.run(ctx, contract.Change{Base: base, Head: head, Proposed: true}, proof.Proposal{Site: r.Site, Pull: pull.Number, Base: pull.Base})
+}
+
+// PullAt checks the head that an event names, against the base that the pull
+// request has now. An old run that is started again must not pass on the
+// strength of a base that has since been changed.
+func (r Reviewer) PullAt(ctx context.Context, reported hub.Pull) (Review, error) {
+	current, err := r.Site.Pull(ctx, reported.Number)
+	switch {
+	case err == nil:
+		reported.Base, reported.BaseSHA = current.Base, current.BaseSHA
+	case !errors.Is(err, hub.ErrForbidden): // without that permission, only a repository with no state passes
+		return Review{}, err
+	}
+	return r.Pull(ctx, reported)
+}
+
+// forkPoint returns the merge base or, for unrelated histories, the tip itself.
+func (r Reviewer) forkPoint(ctx context.Context, tip, head contract.Snapshot) (contract.Snapshot, error) {
+	base, err := r.Site.MergeBase(ctx, tip, head)
+	if errors.Is(err, contract.ErrNoCommit) {
+		return tip, nil
+	}
+	return base, err
+}
+
+// A QueueEntry is a pull request's place in a merge queue.
+type QueueEntry struct {
+	BaseRef string `json:"base_ref"`
+	BaseSHA string `json:"base_sha"` // the entry ahead of it, or the branch's tip
+	HeadRef string `json:"head_ref"`
+	HeadSHA string `json:"head_sha"`
+}
+
+var queuedPull = regexp.MustCompile(`/pr-([0-9]{1,9})-[0-9a-f]+$`)
+
+// Queue checks what an entry of a merge queue adds, with the proofs of its pull request.
+func (r Reviewer) Queue(ctx context.Context, e QueueEntry) (Review, error) {
+	prover := proof.Proposal{Site: r.Site, Base: strings.TrimPrefix(e.BaseRef, "refs/heads/")}
+	if m := queuedPull.FindStringSubmatch(e.HeadRef); m != nil {
+		prover.Pull, _ = strconv.Atoi(m[1]) // the pattern admits only what fits
+	}
+	return r.run(ctx, contract.Change{Base: r.Site.At(e.BaseSHA), Head: r.Site.At(e.HeadSHA), Proposed: true}, prover)
+}
+
+// Push checks the commit that a reference was moved to.
+//
+// The integration branch and the default branch are compared with what they
+// were before, also after a forced push. Any other branch is work in progress,
+// and is compared with the integration branch as a pull request would be.
+func (r Reviewer) Push(ctx context.Context, ref, before, after string) (Review, error) {
+	branch, isBranch := strings.CutPrefix(ref, "refs/heads/")
+	change := contract.Change{Head: r.Site.At(after), Proposed: isBranch && branch != r.Site.Integration && branch != r.Site.DefaultBranch}
+	var err error
+	switch {
+	case change.Proposed:
+		if change.Base, err = r.Site.Branch(ctx, r.Site.Integration); err == nil {
+			change.Base, err = r.forkPoint(ctx, change.Base, change.Head)
+		}
+	case isBranch && strings.Trim(before, "0") != "":
+		change.Base, err = r.Site.Commit(ctx, before)
+	}
+	if err != nil && !errors.Is(err, contract.ErrNoCommit) {
+		return Review{}, err
+	}
+	if change.Base == nil {
+		return r.run(ctx, change, proof.Push{Site: r.Site, Branch: branch}, "the history was not checked, because there is no earlier commit to compare this one with")
+	}
+	return r.run(ctx, change, proof.Push{Site: r.Site, Branch: branch})
+}
