@@ -84,8 +84,8 @@ func (s *State) decide(stamp Stamp, finding string, from, to Status, reason stri
 		return err
 	case it.Status == to && to.Held():
 		return refuse("%s is already %s; to change the reason, %s it first", finding, to, verb(to, Queued))
-	case it.Status == to:
-		return refuse("%s is %s, not %s, so there is nothing to %s", finding, to, from, verb(from, to))
+	case it.Status != from && from.Held() && !it.Status.Held():
+		return refuse("%s is %s, not %s, so there is nothing to %s", finding, it.Status, from, verb(from, to))
 	case it.Status != from:
 		return refuseMove(it, to)
 	case stamp.By != Owner:
