@@ -61,8 +61,8 @@ func (c *Checkout) Rel(file string) (string, bool) {
 	if err != nil {
 		return "", false
 	}
-	if real, err := filepath.EvalSymlinks(abs); err == nil {
-		abs = real
+	if resolved, err := filepath.EvalSymlinks(abs); err == nil {
+		abs = resolved
 	}
 	rel, err := filepath.Rel(c.Root, abs)
 	return filepath.ToSlash(rel), err == nil && filepath.IsLocal(rel)

@@ -88,7 +88,7 @@ func (t *trail) divide(indexes []int) {
 			status = state.Status(e.To)
 		}
 		if n := len(t.steps); n > 0 && s.comment != 0 && t.steps[n-1].comment == s.comment {
-			s.entries = append(t.steps[n-1].entries, entry)
+			s.entries = slices.Concat(t.steps[n-1].entries, s.entries)
 			t.steps = t.steps[:n-1]
 		}
 		t.steps = append(t.steps, s)

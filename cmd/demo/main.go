@@ -1,0 +1,50 @@
+// Demo shows stateward at work, with nothing but Go and git.
+//
+// It builds the real programs and runs them on examples/tidepool, against a
+// simulated GitHub on loopback. It fails if anything turns out otherwise than
+// it says.
+package main
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/signal"
+
+	"github.com/stateward/stateward/internal/githubsim"
+	"github.com/stateward/stateward/internal/stage"
+)
+
+func main() {
+	if err := run(); err != nil {
+		fmt.Fprintln(os.Stderr, "demo:", err)
+		os.Exit(1)
+	}
+}
+
+func run() (err error) {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
+	defer stop()
+	dir, err := os.MkdirTemp("", "stateward-demo-")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(dir)
+	defer func() {
+		if p := recover(); p != nil { // how the stage reports a step that failed
+			err = fmt.Errorf("%v", p)
+		}
+	}()
+
+	fmt.Println("Building the CLI, the Action and the bot...")
+	programs, err := stage.Build(ctx, dir)
+	if err != nil {
+		return err
+	}
+	s := stage.New(ctx, programs, dir, githubsim.Options{})
+	defer s.Hub.Close()
+	bot := s.StartBot(stage.AppPermissions)
+	defer bot.Stop()
+	(&show{Stage: s, bot: bot}).play()
+	return nil
+}
