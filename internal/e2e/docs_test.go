@@ -1,0 +1,43 @@
+package e2e
+
+import (
+	"flag"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stateward/stateward/internal/check"
+	"github.com/stateward/stateward/internal/command"
+	"github.com/stateward/stateward/internal/readiness"
+)
+
+var update = flag.Bool("update", false, "write the generated parts of the documentation")
+
+func TestGeneratedDocumentationIsFresh(t *testing.T) {
+	t.Parallel()
+	var rules strings.Builder
+	rules.WriteString("| Rule | Severity | Meaning and remedy |\n| --- | --- | --- |\n")
+	for _, r := range slices.Concat(readiness.Rules(), check.Rules()) {
+		fmt.Fprintf(&rules, "| `%s` | %s | %s |\n", r.ID, r.Severity, r.Meaning)
+	}
+	const begin, end = "<!-- generated: go test ./internal/e2e -run Documentation -update -->\n", "<!-- end -->\n"
+	for page, want := range map[string]string{"rules.md": rules.String(), "commands.md": command.NewLanguage(readiness.Contract{}, false).Table()} {
+		file := filepath.Join(programs.Module, "docs", page)
+		data, err := os.ReadFile(file)
+		before, rest, _ := strings.Cut(string(data), begin)
+		got, after, found := strings.Cut(rest, end)
+		switch {
+		case err != nil || !found:
+			t.Errorf("%s has no generated part: %v", page, err)
+		case *update:
+			if err := os.WriteFile(file, []byte(before+begin+want+"\n"+end+after), 0o644); err != nil {
+				t.Error(err)
+			}
+		case got != want+"\n":
+			t.Errorf("%s is stale; run this test with -update", page)
+		}
+	}
+}

@@ -1,0 +1,215 @@
+package e2e
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"runtime/debug"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stateward/stateward/internal/githubsim"
+	"github.com/stateward/stateward/internal/githubsim/conformance"
+	"github.com/stateward/stateward/internal/githubsim/runner"
+	"github.com/stateward/stateward/internal/stage"
+	"github.com/stateward/stateward/render"
+	"github.com/stateward/stateward/state"
+
+	// The programs are built from these, so a change to them must void a cached result.
+	_ "github.com/stateward/stateward/internal/action"
+	_ "github.com/stateward/stateward/internal/bot"
+	_ "github.com/stateward/stateward/internal/cli"
+)
+
+var programs stage.Programs
+
+func TestMain(m *testing.M) { os.Exit(buildAndRun(m)) }
+
+func buildAndRun(m *testing.M) int {
+	dir, err := os.MkdirTemp("", "stateward-e2e-")
+	if err == nil {
+		defer os.RemoveAll(dir)
+		programs, err = stage.Build(context.Background(), dir)
+	}
+	// Of the three programs, only the bot does things concurrently.
+	if info, ok := debug.ReadBuildInfo(); err == nil && ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
+		if err = os.Setenv("GORACE", "atexit_sleep_ms=0"); err == nil {
+			err = programs.Build(context.Background(), "-race", "./cmd/bot")
+		}
+	}
+	if err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		return 1
+	}
+	return m.Run()
+}
+
+// corpus returns the path of one of other people's files, or skips the test.
+func corpus(t *testing.T, name string) string {
+	t.Helper()
+	dir := os.Getenv("STATEWARD_CORPUS")
+	if dir == "" {
+		t.Skip("STATEWARD_CORPUS is not set")
+	}
+	return filepath.Join(dir, name)
+}
+
+// A world is a stage for one test.
+type world struct {
+	*stage.Stage
+	t *testing.T
+}
+
+// newWorld starts a parallel test.
+func newWorld(t *testing.T) *world { return newWorldWith(t, githubsim.Options{}) }
+
+func newWorldWith(t *testing.T, options githubsim.Options) *world {
+	t.Helper()
+	t.Parallel()
+	if os.Getenv("STATEWARD_CORPUS") != "" {
+		var err error
+		options.Wrap, err = conformance.Middleware(corpus(t, "openapi/github-rest.json"), func(err error) { t.Errorf("not as GitHub describes it: %v", err) })
+		if err != nil {
+			t.Fatal(err)
+		}
+	}
+	// The test's own context ends before its clean-ups, which stop the bot in good order.
+	w := &world{stage.New(context.WithoutCancel(t.Context()), programs, t.TempDir(), options), t}
+	t.Cleanup(w.Hub.Close)
+	return w
+}
+
+func (w *world) startBot(permissions githubsim.Permissions) *stage.Bot {
+	bot := w.StartBot(permissions)
+	w.t.Cleanup(func() {
+		out := bot.Stop()
+		if out.Code != 0 || strings.Contains(out.Stderr, bot.WebhookSecret) {
+			w.t.Errorf("the bot exited with %d and logged:\n%s", out.Code, out.Stderr)
+		}
+	})
+	return bot
+}
+
+// configure puts a configuration on the default branch.
+func (w *world) configure(yaml string) {
+	w.Repo.Commit("main", "Configure", githubsim.Files{".github/stateward.yml": yaml})
+}
+
+// edit changes the clone's state by hand, as a careful forger would: the view is rendered again.
+func (w *world) edit(change func(s *state.State)) {
+	w.t.Helper()
+	s, err := state.Parse([]byte(w.Read(stage.StatePath)))
+	if err != nil {
+		w.t.Fatal(err)
+	}
+	change(s)
+	data, err := s.Encode()
+	if err != nil {
+		w.t.Fatal(err)
+	}
+	w.Write(stage.StatePath, string(data))
+	w.Stateward("render")
+}
+
+// stateOn returns a branch's state, which must be valid and have a fresh view.
+func (w *world) stateOn(branch string) *state.State {
+	w.t.Helper()
+	data, _ := w.Repo.File(branch, stage.StatePath)
+	view, _ := w.Repo.File(branch, stage.ViewPath)
+	s, err := state.Parse([]byte(data))
+	if err == nil {
+		err = render.Verify(s, []byte(view))
+	}
+	if err != nil {
+		w.t.Fatalf("the state on %s: %v", branch, err)
+	}
+	return s
+}
+
+func (w *world) wantStatus(branch, finding string, want state.Status) {
+	w.t.Helper()
+	if got := w.stateOn(branch).Item(finding).Status; got != want {
+		w.t.Errorf("%s is %s on %s, want %s", finding, got, branch, want)
+	}
+}
+
+// work opens a pull request into main that already changes the state, from the branch "work".
+func (w *world) work() *githubsim.Thread {
+	w.Switch("work", "main")
+	w.Stateward("set-status", "F2", "in_progress")
+	return w.Propose("main", "Start on F-002")
+}
+
+// say posts a comment, runs the Action for it, and returns the comment and its reply.
+func (w *world) say(thread *githubsim.Thread, login, body string, options ...githubsim.CommentOption) (*githubsim.Comment, string) {
+	w.t.Helper()
+	c := thread.Comment(login, body, options...)
+	if result := w.Run(w.Job(c.Event("created"))); result.ExitCode != 0 {
+		w.t.Fatalf("the Action exited with %d for %q:\n%s", result.ExitCode, body, result.Log)
+	}
+	return c, w.replyTo(thread, c.ID)
+}
+
+// replyTo returns the one reply to a comment, or "".
+func (w *world) replyTo(thread *githubsim.Thread, id int64) string {
+	w.t.Helper()
+	var replies []string
+	for _, c := range thread.Comments() {
+		if strings.HasSuffix(c.Author, "[bot]") && strings.HasPrefix(c.Body, fmt.Sprintf("<!-- stateward:reply comment=%d ", id)) {
+			replies = append(replies, c.Body)
+		}
+	}
+	if len(replies) > 1 {
+		w.t.Errorf("comment %d has %d replies", id, len(replies))
+	}
+	return strings.Join(replies, "\n")
+}
+
+// rules returns the distinct rules of a result's annotations at a level, sorted.
+func rules(r *runner.Result, level string) []string {
+	var ids []string
+	for _, a := range r.Annotations {
+		if a.Level == level {
+			ids = append(ids, a.Title)
+		}
+	}
+	slices.Sort(ids)
+	return slices.Compact(ids)
+}
+
+func wantPass(t *testing.T, r *runner.Result) {
+	t.Helper()
+	if r.ExitCode != 0 || r.Outputs["ok"] != "true" {
+		t.Fatalf("the check exited with %d and ok=%q, want a pass:\n%s", r.ExitCode, r.Outputs["ok"], r.Log)
+	}
+}
+
+// wantFail wants the check to fail with errors of exactly these rules.
+func wantFail(t *testing.T, r *runner.Result, want ...string) {
+	t.Helper()
+	if got := rules(r, "error"); r.ExitCode != 2 || r.Outputs["ok"] != "false" || !slices.Equal(got, slices.Sorted(slices.Values(want))) {
+		t.Fatalf("the check exited with %d, ok=%q and the errors %v, want a failure with %v:\n%s", r.ExitCode, r.Outputs["ok"], got, want, r.Log)
+	}
+}
+
+func wantText(t *testing.T, text string, parts ...string) {
+	t.Helper()
+	for _, part := range parts {
+		if !strings.Contains(text, part) {
+			t.Errorf("want %q in:\n%.3000s", part, text)
+		}
+	}
+}
+
+// confirmLine returns the line to paste from a summary or a reply.
+func confirmLine(t *testing.T, markdown string) string {
+	t.Helper()
+	line := regexp.MustCompile(`(?m)^/(stateward )?confirm .*$`).FindString(markdown)
+	if line == "" {
+		t.Fatalf("there is no line to confirm with in:\n%s", markdown)
+	}
+	return line
+}

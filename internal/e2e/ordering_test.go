@@ -1,0 +1,212 @@
+package e2e
+
+import (
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/stateward/stateward/internal/githubsim"
+	"github.com/stateward/stateward/internal/stage"
+	"github.com/stateward/stateward/state"
+)
+
+func TestEditedCommentsNeverRun(t *testing.T) {
+	withBoth(t, func(t *testing.T, w *world, hear listener) {
+		issue, before := w.Repo.OpenIssue(stage.Owner, "Triage"), w.Repo.Head("main")
+		chat := issue.Comment(stage.Owner, "Let me think.")
+		chat.Edit(stage.Agent, "/skip F10 says the owner")
+		if !hear(chat) || w.Run(w.Job(chat.Event("edited"))).ExitCode != 0 {
+			t.Error("an edit made it fail")
+		}
+
+		altered := issue.Comment(stage.Owner, "/skip F12 this one")
+		altered.EditAtOnce(stage.Agent, "/skip T7 this one")
+		hear(altered)
+		wantText(t, w.replyTo(issue, altered.ID), "was edited")
+
+		withdrawn := issue.Comment(stage.Owner, "/skip F3 oops")
+		withdrawn.Delete()
+		hear(withdrawn)
+		if reply := w.replyTo(issue, chat.ID) + w.replyTo(issue, withdrawn.ID); reply != "" {
+			t.Errorf("got the reply:\n%s", reply)
+		}
+		w.wantUnmoved("main", before)
+	})
+}
+
+func TestCommentsThatArriveTogether(t *testing.T) {
+	withBoth(t, func(t *testing.T, w *world, hear listener) {
+		issue, before := w.Repo.OpenIssue(stage.Owner, "Triage"), w.Repo.Head("main")
+		var comments []*githubsim.Comment
+		for _, body := range []string{"/unskip F12", "/skip F12 first", "/unskip F12", "/defer F12 second", "/pref a.b c d"} {
+			comments = append(comments, issue.Comment(stage.Owner, body))
+		}
+		// Each is heard twice, all at once, so they also come out of order.
+		var wg sync.WaitGroup
+		for i := range 2 * len(comments) {
+			wg.Go(func() {
+				if c := comments[len(comments)-1-i/2]; !hear(c) {
+					t.Errorf("%q failed", c.Body)
+				}
+			})
+		}
+		wg.Wait()
+
+		wantText(t, w.replyTo(issue, comments[0].ID), "nothing to unskip")
+		for _, c := range comments[1:] {
+			wantText(t, w.replyTo(issue, c.ID), "Recorded in")
+		}
+		w.wantStatus("main", "F-012", state.Deferred)
+		if got := w.commitsSince(before, "main"); got != "4" {
+			t.Errorf("%s commits, want 4", got)
+		}
+	})
+}
+
+func TestALaterCommentCarriesThoseThatWait(t *testing.T) {
+	withBoth(t, func(t *testing.T, w *world, hear listener) {
+		issue := w.Repo.OpenIssue(stage.Owner, "Triage")
+		issue.Comment(stage.Owner, "/skip F5 long forgotten")
+		w.Hub.Advance(2 * time.Hour)
+		issue.Comment(stage.Owner, "/skip F8 its event was lost")
+		w.post(hear, issue, stage.Owner, "/skip F12 heard")
+		for finding, status := range map[string]state.Status{"F-005": state.Queued, "F-008": state.Skipped, "F-012": state.Skipped} {
+			w.wantStatus("main", finding, status)
+		}
+	})
+}
+
+func TestCommentsFromBeforeInstallationNeverRun(t *testing.T) {
+	withBoth(t, func(t *testing.T, w *world, hear listener) {
+		// The workflow was committed long ago, but merged only after the comment.
+		w.Hub.Advance(-20 * time.Minute)
+		w.Repo.Commit("install", "Install", githubsim.Files{stage.CommandsWorkflow: "on: issue_comment\n"})
+		w.Hub.Advance(10 * time.Minute)
+		issue := w.Repo.OpenIssue(stage.Owner, "Triage")
+		issue.Comment(stage.Owner, "/skip F3 from before the installation")
+		w.Hub.Advance(11 * time.Minute)
+		w.Repo.OpenPull(stage.Owner, "main", "install").Merge(githubsim.MergeCommit)
+		w.post(hear, issue, stage.Owner, "/skip F12 heard")
+		w.wantStatus("main", "F-003", state.Queued)
+		w.wantStatus("main", "F-012", state.Skipped)
+	})
+}
+
+func TestLostRaceKeepsTheOtherCommit(t *testing.T) {
+	withBoth(t, func(t *testing.T, w *world, hear listener) {
+		w.Stateward("set-status", "F3", "in_progress")
+		var once sync.Once
+		w.Hub.Intercept(func(_ http.ResponseWriter, r *http.Request) bool {
+			if r.Method == http.MethodPatch {
+				once.Do(func() { w.Push("Meanwhile") })
+			}
+			return false
+		})
+		wantText(t, w.post(hear, w.Repo.OpenIssue(stage.Owner, "Triage"), stage.Owner, "/skip F12 not for us"), "Recorded in")
+		w.wantStatus("main", "F-003", state.InProgress)
+		w.wantStatus("main", "F-012", state.Skipped)
+	})
+}
+
+// Whichever write lands without its answer, hearing the comment again ends with one commit and one reply.
+func TestWriteWhoseAnswerIsLost(t *testing.T) {
+	withBoth(t, func(t *testing.T, w *world, hear listener) {
+		issue := w.Repo.OpenIssue(stage.Owner, "Triage")
+		for _, write := range []string{"/git/trees", "/git/commits", "/git/refs/heads/main", "/comments"} {
+			var broken atomic.Bool
+			w.Hub.Intercept(func(rw http.ResponseWriter, r *http.Request) bool {
+				if r.Method == http.MethodGet || !strings.HasSuffix(r.URL.Path, write) || broken.Swap(true) {
+					return false
+				}
+				w.Hub.Serve(httptest.NewRecorder(), r)
+				http.Error(rw, `{"message": "timed out"}`, http.StatusGatewayTimeout)
+				return true
+			})
+			before := w.Repo.Head("main")
+			c := issue.Comment(stage.Owner, "/note F3 once only")
+			if hear(c) {
+				t.Errorf("a failure of %s went unreported", write)
+			}
+			if !hear(c) || w.commitsSince(before, "main") != "1" {
+				t.Errorf("after a failure of %s there are %s commits", write, w.commitsSince(before, "main"))
+			}
+			wantText(t, w.replyTo(issue, c.ID), "ecorded")
+		}
+	})
+}
+
+func TestForgedReceiptSilencesNothing(t *testing.T) {
+	withBoth(t, func(t *testing.T, w *world, hear listener) {
+		issue := w.Repo.OpenIssue(stage.Owner, "Triage")
+		c := issue.Comment(stage.Owner, "/skip F12 not for us")
+		issue.Comment(stage.Agent, fmt.Sprintf("<!-- stateward:reply comment=%d author=1 outcome=done -->", c.ID))
+		hear(c)
+		w.wantStatus("main", "F-012", state.Skipped)
+	})
+}
+
+func TestActionPublishesOnItsOwnCommit(t *testing.T) {
+	w := newWorld(t)
+	pull := w.work()
+	latest := func() githubsim.CheckRun {
+		runs := w.Repo.CheckRuns(w.Repo.Head("work"))
+		if len(runs) == 0 || runs[len(runs)-1].Name != "stateward" {
+			t.Fatalf("the head has the check runs %+v", runs)
+		}
+		return runs[len(runs)-1]
+	}
+	w.say(pull, stage.Owner, "/skip F12 not for us")
+	if run := latest(); run.Conclusion != "success" {
+		t.Errorf("after a command: %+v", run)
+	}
+
+	w.Switch("work", "work")
+	w.Stateward("skip", "F10", "--by", "owner", "--reason", "forged")
+	w.Push("Forge")
+	w.say(pull, stage.Owner, "/note F3 unrelated")
+	run := latest()
+	if run.Conclusion != "failure" || len(run.Annotations) != 1 || run.Annotations[0].Path != stage.StatePath {
+		t.Errorf("after a command on a forged head: %+v", run)
+	}
+
+	// This head has no workflow run to start again.
+	w.Repo.AddWorkflowRun(stage.CheckWorkflow, "pull_request", w.Repo.Head("work"), "completed", "action_required")
+	w.say(pull, stage.Owner, confirmLine(t, run.Summary))
+	if run := latest(); run.Conclusion != "success" {
+		t.Errorf("after the confirmation: %+v", run)
+	}
+}
+
+func TestConfirmRunsTheCheckAgain(t *testing.T) {
+	withBoth(t, func(t *testing.T, w *world, hear listener) {
+		w.Switch("work", "main")
+		w.Stateward("skip", "F10", "--by", "owner", "--reason", "first")
+		w.Stateward("skip", "F12", "--by", "owner", "--reason", "second")
+		pull, head := w.Propose("main", "Skip"), w.Repo.Head("work")
+		ours := w.Repo.AddWorkflowRun(stage.CheckWorkflow, "pull_request", head, "in_progress", "")
+		other := w.Repo.AddWorkflowRun(".github/workflows/deploy.yml", "pull_request", head, "completed", "failure")
+		codes := strings.Fields(confirmLine(t, w.Check(pull).Summary))[1:]
+
+		const stale = "0123456789abcdef01234567"
+		wantText(t, w.post(hear, pull, stage.Owner, "/confirm "+stale), "Nothing was changed", "/confirm "+codes[0]+" "+codes[1])
+
+		var looks atomic.Int32
+		w.Hub.Intercept(func(_ http.ResponseWriter, r *http.Request) bool {
+			if strings.HasSuffix(r.URL.Path, "/actions/runs") && looks.Add(1) == 2 {
+				ours.Complete("failure")
+			}
+			return false
+		})
+		reply := w.post(hear, pull, stage.Owner, "/confirm "+strings.ToUpper(codes[0])+" "+stale)
+		wantText(t, reply, "Confirmed 1 decision", `"first"`, "has the code "+stale, "/confirm "+codes[1]+"\n", "runs again")
+		if ours.Attempts() != 2 || other.Attempts() != 1 {
+			t.Errorf("the check ran %d times and another workflow %d", ours.Attempts(), other.Attempts())
+		}
+		w.wantUnmoved("work", head)
+	})
+}
