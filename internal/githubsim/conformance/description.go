@@ -51,13 +51,13 @@ func read(file string) (*description, error) {
 	return d, nil
 }
 
-// template marks the last parameter of path if it may hold slashes. OpenAPI has no
-// way to say that, so GitHub uses an extension.
+// template marks the parameter of path that may hold slashes, if any. OpenAPI has
+// no way to say that, so GitHub uses an extension.
 func template(path string, op *openapi3.Operation) string {
 	for _, p := range op.Parameters {
 		multi, _ := p.Value.Extensions["x-multi-segment"].(bool)
-		if multi && strings.HasSuffix(path, "{"+p.Value.Name+"}") {
-			return strings.TrimSuffix(path, "}") + "...}"
+		if name := "{" + p.Value.Name; multi && strings.Contains(path, name+"}") {
+			return strings.Replace(path, name+"}", name+"...}", 1)
 		}
 	}
 	return path

@@ -12,7 +12,8 @@ import (
 
 // Match reports whether the path of u fits template, and returns the unescaped
 // value of each parameter. In a template, {name} stands for one segment that is
-// not empty, and a final {name...} for all that follows its slash.
+// not empty, and {name...}, once at most, for all that the rest of the template
+// leaves over.
 func Match(template string, u *url.URL) (map[string]string, bool) {
 	segments := strings.Split(u.EscapedPath(), "/")
 	for i, escaped := range segments {
@@ -22,13 +23,15 @@ func Match(template string, u *url.URL) (map[string]string, bool) {
 	}
 
 	params := make(map[string]string)
-	for want := range strings.SplitSeq(template, "/") {
+	wants := strings.Split(template, "/")
+	for i, want := range wants {
 		switch {
 		case len(segments) == 0:
 			return nil, false
 		case strings.HasSuffix(want, "...}"):
-			params[strings.Trim(want, "{.}")] = strings.Join(segments, "/")
-			return params, true
+			n := max(len(segments)-len(wants[i+1:]), 1)
+			params[strings.Trim(want, "{.}")] = strings.Join(segments[:n], "/")
+			segments = segments[n-1:]
 		case strings.HasPrefix(want, "{") && segments[0] != "":
 			params[strings.Trim(want, "{}")] = segments[0]
 		case want != segments[0]:

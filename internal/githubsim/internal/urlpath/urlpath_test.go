@@ -24,6 +24,9 @@ func TestMatch(t *testing.T) {
 		{"/contents/{path...}", "/contents/a%20b/c", map[string]string{"path": "a b/c"}},
 		{"/contents/{path...}", "/contents/", map[string]string{"path": ""}},
 		{"/commits/{ref...}", "/commits", nil},
+		{"/commits/{ref...}/check-runs", "/commits/heads/a/check-runs", map[string]string{"ref": "heads/a"}},
+		{"/commits/{ref...}/check-runs", "/commits/check-runs", nil},
+		{"/commits/{ref...}/check-runs", "/commits/heads/a", nil},
 	} {
 		u, err := url.Parse(tc.path)
 		if err != nil {
