@@ -1,11 +1,13 @@
 package githubsim
 
 import (
+	"cmp"
 	"crypto/rand"
 	"crypto/rsa"
 	"crypto/x509"
 	"encoding/pem"
 	"fmt"
+	"maps"
 	"net/http"
 	"slices"
 	"strings"
@@ -22,12 +24,18 @@ type App struct {
 	WebhookSecret string
 
 	server        *Server
+	name          string
+	description   string
+	homepage      string
+	owner         *User // nil for GitHub itself
 	publicKey     *rsa.PublicKey
 	permissions   Permissions
+	events        []string
 	created       time.Time
 	installations []*Installation
 	webhookURL    string
 	pending       []Delivery
+	attempts      []*attempt // oldest first
 }
 
 // An Installation is an App's access to some repositories of one account. Its
@@ -39,12 +47,19 @@ type Installation struct {
 	app     *App
 	account *User
 	repos   []*Repo
+	updated time.Time
+	limits  limits
 }
 
 // AddApp registers an App that asks for the given permissions.
 func (s *Server) AddApp(slug string, p Permissions) *App {
-	key := privateKey(slug)
+	privateKey(slug) // Make it now, while requests can still be served.
 	defer s.lock()()
+	return s.addApp(slug, p)
+}
+
+func (s *Server) addApp(slug string, p Permissions) *App {
+	key := privateKey(slug)
 	app := s.newApp(slug, p)
 	app.publicKey = &key.PublicKey
 	app.PrivateKeyPEM = pem.EncodeToMemory(&pem.Block{Type: "RSA PRIVATE KEY", Bytes: x509.MarshalPKCS1PrivateKey(key)})
@@ -54,7 +69,33 @@ func (s *Server) AddApp(slug string, p Permissions) *App {
 }
 
 func (s *Server) newApp(slug string, p Permissions) *App {
-	return &App{ID: s.nextID(), Slug: slug, Bot: s.user(slug + "[bot]"), server: s, permissions: p.granted(), created: s.Now()}
+	return &App{
+		ID:          s.nextID(),
+		Slug:        slug,
+		Bot:         s.user(slug + "[bot]"),
+		server:      s,
+		name:        slug,
+		permissions: p.granted(),
+		events:      subscriptions,
+		created:     s.Now(),
+	}
+}
+
+// Apps returns the Apps that [Server.AddApp] and the manifest flow have
+// registered, oldest first.
+func (s *Server) Apps() []*App {
+	defer s.lock()()
+	return slices.Clone(s.apps)
+}
+
+// Permissions returns the permissions that the App asks for.
+func (a *App) Permissions() Permissions {
+	return maps.Clone(a.permissions)
+}
+
+// Events returns the events that the App subscribes to.
+func (a *App) Events() []string {
+	return slices.Clone(a.events)
 }
 
 // privateKeys holds a key for each slug, for all the servers of the process,
@@ -69,18 +110,24 @@ func privateKey(slug string) *rsa.PrivateKey {
 }
 
 // Install gives the App access to repositories of one account. An App has one
-// installation for each account, so a second call extends the first.
+// installation for each account, so a second call extends the first, and moves its
+// updated_at if it adds a repository.
 func (a *App) Install(repos ...*Repo) *Installation {
 	defer a.server.lock()()
 	if len(repos) == 0 || slices.ContainsFunc(repos, func(r *Repo) bool { return r.owner != repos[0].owner }) {
 		misuse("an installation needs repositories, all of one account")
 	}
+	now := a.server.Now()
 	in := find(a.installations, func(in *Installation) bool { return in.account == repos[0].owner })
 	if in == nil {
-		in = &Installation{ID: a.server.nextID(), CreatedAt: a.server.Now(), app: a, account: repos[0].owner}
+		in = &Installation{ID: a.server.nextID(), CreatedAt: now, app: a, account: repos[0].owner}
 		a.installations = append(a.installations, in)
 	}
-	in.repos = append(in.repos, repos...)
+	for _, r := range repos {
+		if !slices.Contains(in.repos, r) {
+			in.repos, in.updated = append(in.repos, r), now
+		}
+	}
 	return in
 }
 
@@ -97,7 +144,7 @@ func (in *Installation) Token() string {
 }
 
 func (in *Installation) fullToken() *token {
-	return &token{app: in.app, account: in.account, repos: in.repos, permissions: in.app.permissions}
+	return &token{app: in.app, installation: in, account: in.account, repos: in.repos, permissions: in.app.permissions}
 }
 
 func findInstallation(c *call) *reply {
@@ -162,7 +209,7 @@ type appJSON struct {
 	Slug        string      `json:"slug"`
 	Name        string      `json:"name"`
 	Owner       *userJSON   `json:"owner"`
-	Description null        `json:"description"`
+	Description *string     `json:"description"`
 	ExternalURL string      `json:"external_url"`
 	HTMLURL     string      `json:"html_url"`
 	CreatedAt   time.Time   `json:"created_at"`
@@ -180,14 +227,15 @@ func (a *App) json() *appJSON {
 		ID:          a.ID,
 		NodeID:      nodeID("A", a.ID),
 		Slug:        a.Slug,
-		Name:        a.Slug,
-		Owner:       a.server.userJSON(a.server.account("github", organization)),
-		ExternalURL: WebURL + "/apps/" + a.Slug,
+		Name:        a.name,
+		Description: orNull(a.description),
+		Owner:       a.server.userJSON(cmp.Or(a.owner, a.server.account("github", organization))),
+		ExternalURL: cmp.Or(a.homepage, WebURL+"/apps/"+a.Slug),
 		HTMLURL:     WebURL + "/apps/" + a.Slug,
 		CreatedAt:   a.created,
 		UpdatedAt:   a.created,
 		Permissions: a.permissions,
-		Events:      subscriptions,
+		Events:      a.events,
 	}
 }
 
@@ -222,11 +270,11 @@ func getInstallation(c *call) *reply {
 		TargetType:          in.account.Type,
 		RepositorySelection: "selected",
 		Permissions:         in.app.permissions,
-		Events:              subscriptions,
+		Events:              in.app.events,
 		AccessTokensURL:     fmt.Sprintf("%s/app/installations/%d/access_tokens", c.URL, in.ID),
 		RepositoriesURL:     c.URL + "/installation/repositories",
 		HTMLURL:             fmt.Sprintf("%s/settings/installations/%d", WebURL, in.ID),
 		CreatedAt:           in.CreatedAt,
-		UpdatedAt:           in.CreatedAt,
+		UpdatedAt:           in.updated,
 	})
 }

@@ -48,11 +48,12 @@ func (p Permissions) granted() Permissions {
 
 // A token is an installation's or a workflow's access token.
 type token struct {
-	app         *App
-	account     *User // whose organization it can read; nil for a workflow's
-	repos       []*Repo
-	permissions Permissions
-	expires     time.Time // by the real clock
+	app          *App
+	installation *Installation // whose rate limits apply; nil for a workflow's
+	account      *User         // whose organization it can read; nil for a workflow's
+	repos        []*Repo
+	permissions  Permissions
+	expires      time.Time // by the real clock
 }
 
 // issue makes t valid for a while and returns its secret.
@@ -101,7 +102,8 @@ func (c *call) credentials() (scheme, secret string) {
 	return strings.ToLower(scheme), secret
 }
 
-// authenticate accepts a valid token, or no credentials at all.
+// authenticate accepts a valid token within its rate limits, or no credentials at
+// all.
 func authenticate(c *call) *reply {
 	scheme, secret := c.credentials()
 	if scheme == "" {
@@ -112,6 +114,9 @@ func authenticate(c *call) *reply {
 		return unauthorized("Bad credentials")
 	}
 	c.token = t
+	if t.installation != nil {
+		return t.installation.throttle(c)
+	}
 	return nil
 }
 

@@ -77,7 +77,19 @@ func (c *call) positive(name string) int {
 
 // page returns the page of items that the client asked for.
 func page[T any](c *call, items []T) []T {
-	return pageOfSize(c, items, min(cmp.Or(c.positive("per_page"), defaultPageSize), maxPageSize))
+	return pageOfSize(c, items, c.pageSize())
+}
+
+func (c *call) pageSize() int {
+	return min(cmp.Or(c.positive("per_page"), defaultPageSize), maxPageSize)
+}
+
+// link returns an entry for the Link header: this request, with one query
+// parameter changed.
+func (c *call) link(rel, param, value string) string {
+	query := c.request.URL.Query()
+	query.Set(param, value)
+	return fmt.Sprintf("<%s%s?%s>; rel=%q", c.URL, c.request.URL.EscapedPath(), query.Encode(), rel)
 }
 
 // pageOfSize cuts one page out of items and sets the Link header.
@@ -86,11 +98,7 @@ func pageOfSize[T any](c *call, items []T, size int) []T {
 	last := max((len(items)+size-1)/size, 1)
 
 	var links []string
-	link := func(rel string, n int) {
-		query := c.request.URL.Query()
-		query.Set("page", strconv.Itoa(n))
-		links = append(links, fmt.Sprintf("<%s%s?%s>; rel=%q", c.URL, c.request.URL.EscapedPath(), query.Encode(), rel))
-	}
+	link := func(rel string, n int) { links = append(links, c.link(rel, "page", strconv.Itoa(n))) }
 	if current > 1 {
 		link("prev", current-1)
 		link("first", 1)

@@ -190,7 +190,7 @@ type checkRunJSON struct {
 	StartedAt    time.Time         `json:"started_at"`
 	CompletedAt  *time.Time        `json:"completed_at"`
 	Output       checkOutputJSON   `json:"output"`
-	CheckSuite   null              `json:"check_suite"`
+	CheckSuite   idJSON            `json:"check_suite"`
 	App          *appJSON          `json:"app"`
 	PullRequests []minimalPullJSON `json:"pull_requests"`
 	URL          string            `json:"url"`
@@ -219,6 +219,7 @@ func (r *Repo) checkRunJSON(run *CheckRun) checkRunJSON {
 		StartedAt:    run.StartedAt,
 		CompletedAt:  orNull(run.CompletedAt),
 		Output:       checkOutputJSON{orNull(run.Title), orNull(run.Summary), orNull(run.Text), len(run.Annotations), url + "/annotations"},
+		CheckSuite:   idJSON{r.suite(run.App, run.HeadSHA).id},
 		App:          run.App.json(),
 		PullRequests: r.pullsAt(run.HeadSHA),
 		URL:          url,

@@ -36,12 +36,26 @@
 //
 // Nothing happens in the background. Webhooks wait for [App.Deliver], and
 // workflow runs for [WorkflowRun.Complete]. [Server.Advance] moves the clock that
-// stamps comments, commits and installations. Credentials follow the real clock,
-// as their clients do; [Server.ExpireTokens] ends them early.
+// stamps comments, commits, installations and deliveries, and that ages a
+// manifest's code. Credentials and rate limits follow the real clock, as their
+// clients do; [Server.ExpireTokens] ends credentials early.
+//
+// # Faults
+//
+// Every attempt to deliver a webhook enters a log that the App can read, and a
+// redelivery that the App asks for joins the queue. [App.Drop] stages a receiver
+// that is down. Nothing is rate limited until [Installation.LimitPrimary] or
+// [Installation.LimitSecondary] says so.
+//
+// # Registration
+//
+// Besides [Server.AddApp] there is GitHub's manifest flow, whose pages are below
+// [Server.WebRoot]. [Server.Apps] finds the App that it made.
 //
 // # Left out
 //
-// There are no rate limits, conditional requests, user tokens or git over HTTP,
-// and reads never lag behind writes. [Server.Intercept] can stage such faults. An
-// operation that is not simulated answers 404.
+// There are no conditional requests, user tokens or git over HTTP, and reads never
+// lag behind writes. [Server.Intercept] can stage such faults. An operation that
+// is not simulated answers 404. [Options.Enterprise] moves the API and changes
+// nothing else.
 package githubsim

@@ -87,6 +87,11 @@ func invalidField(resource, field, message string) *reply {
 // null is a field that the simulator never has a value for.
 type null = *struct{}
 
+// An idJSON refers to a thing by its id alone.
+type idJSON struct {
+	ID int64 `json:"id"`
+}
+
 // orNull returns nil, which is null in JSON, for the zero value.
 func orNull[T comparable](v T) *T {
 	var zero T

@@ -39,6 +39,7 @@ type Repo struct {
 	protection map[string]Protection // by full reference
 	threads    []*Thread             // by number, from 1
 	checkRuns  []*CheckRun
+	suites     []*checkSuite
 	runs       []*WorkflowRun
 }
 

@@ -26,10 +26,13 @@ func onRepo(method, path string, steps ...step) route {
 // routes lists the operations. The first that matches serves a request.
 var routes = []route{
 	on("GET", "/app", authenticateApp, getApp),
+	on("GET", "/app/hook/deliveries", authenticateApp, listDeliveries),
+	on("POST", "/app/hook/deliveries/{id}/attempts", authenticateApp, requestRedelivery),
+	on("POST", "/app-manifests/{code}/conversions", convertManifest),
 	on("GET", "/app/installations/{id}", authenticateApp, findInstallation, getInstallation),
 	on("POST", "/app/installations/{id}/access_tokens", authenticateApp, findInstallation, createToken),
 	on("GET", "/orgs/{org}/teams/{slug}/memberships/{user}", authenticate, getMembership),
-	on("POST", "/graphql", authenticate, queryGraphQL),
+	on("POST", graphQLPath, authenticate, queryGraphQL),
 
 	onRepo("GET", "", reads("metadata"), getRepo),
 	onRepo("GET", "/collaborators/{user}/permission", getPermission),
@@ -47,6 +50,7 @@ var routes = []route{
 
 	onRepo("GET", "/commits", reads("contents"), hasCommits, listCommits),
 	onRepo("GET", "/commits/{ref}/pulls", reads("pull_requests"), hasCommits, listCommitPulls),
+	onRepo("GET", "/commits/{ref...}/check-runs", reads("checks"), listCheckRuns),
 	onRepo("GET", "/commits/{ref...}", reads("contents"), hasCommits, getCommit),
 	onRepo("GET", "/compare/{range...}", reads("contents"), compareCommits),
 

@@ -20,19 +20,25 @@ const WebURL = "https://github.example"
 type Options struct {
 	// TreeLimit lowers the number of entries at which a tree is truncated.
 	TreeLimit int
-	// Wrap, if set, puts middleware around the API. Requests that an
-	// [Server.Intercept] function handles do not reach it.
+	// Enterprise serves the REST API only below /api/v3 and GraphQL only at
+	// /api/graphql, as GitHub Enterprise Server does.
+	Enterprise bool
+	// Wrap, if set, puts middleware around the API, which sees the paths of
+	// github.com even with Enterprise. Requests for web pages, and those that an
+	// [Server.Intercept] function handles, do not reach it.
 	Wrap func(http.Handler) http.Handler
 }
 
 // A Server is a running simulator.
 type Server struct {
-	URL string // the root of the API, with no final slash
+	URL        string // the root of the REST API, with no final slash
+	GraphQLURL string
+	WebRoot    string // stands for https://github.com in the manifest flow
 
 	dir       string
 	treeLimit int
 	http      *http.Server
-	api       http.Handler
+	handler   http.Handler
 	traffic   traffic
 	offset    atomic.Int64 // from the real clock, as a time.Duration
 
@@ -50,15 +56,20 @@ type Server struct {
 	tokens     map[string]*token
 	comments   map[int64]*comment
 	pulls      []*Thread
-	signed     map[string]bool // the commits that GitHub signed
+	signed     map[string]bool      // the commits that GitHub signed
+	proposals  map[string]*proposal // not yet accepted, by the ticket in their form
+	codes      map[string]*proposal // accepted but not yet converted, by their code
 }
 
 // New starts a simulator that keeps its repositories under dir. The caller must
 // [Server.Close] it.
 func New(dir string, opts Options) *Server {
 	listener := must(new(net.ListenConfig).Listen(context.Background(), "tcp", "127.0.0.1:0"))
+	root := "http://" + listener.Addr().String()
 	s := &Server{
-		URL:        "http://" + listener.Addr().String(),
+		URL:        root,
+		GraphQLURL: root + graphQLPath,
+		WebRoot:    root,
 		dir:        must(filepath.Abs(dir)),
 		treeLimit:  cmp.Or(opts.TreeLimit, maxTreeEntries),
 		lastID:     1000,
@@ -69,12 +80,14 @@ func New(dir string, opts Options) *Server {
 		tokens:     make(map[string]*token),
 		comments:   make(map[int64]*comment),
 		signed:     make(map[string]bool),
+		proposals:  make(map[string]*proposal),
+		codes:      make(map[string]*proposal),
+	}
+	if opts.Enterprise {
+		s.URL, s.GraphQLURL = root+enterpriseRESTRoot, root+enterpriseGraphQLRoot+graphQLPath
 	}
 	s.actions = s.newApp("github-actions", Permissions{})
-	s.api = http.HandlerFunc(s.serveAPI)
-	if opts.Wrap != nil {
-		s.api = opts.Wrap(s.api)
-	}
+	s.handler = s.site(opts)
 	s.http = &http.Server{Handler: http.HandlerFunc(s.receive), ReadHeaderTimeout: time.Minute}
 	go func() { _ = s.http.Serve(listener) }() // It returns only because of Close.
 	return s

@@ -45,7 +45,7 @@ func (s *Server) Serve(w http.ResponseWriter, r *http.Request) {
 	if r.GetBody != nil {
 		r.Body = must(r.GetBody())
 	}
-	s.api.ServeHTTP(w, r)
+	s.handler.ServeHTTP(w, r)
 }
 
 // receive is the outermost handler.

@@ -9,6 +9,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
+	"slices"
 	"strconv"
 	"time"
 )
@@ -16,7 +17,7 @@ import (
 // deliveryTimeout is how long GitHub waits for a webhook's answer.
 const deliveryTimeout = 10 * time.Second
 
-// subscriptions lists the events that every App is sent without being asked.
+// subscriptions lists the events that an App from [Server.AddApp] subscribes to.
 var subscriptions = []string{"issue_comment", "pull_request_review", "pull_request_review_comment"}
 
 // A Delivery is one webhook, and the outcome of sending it.
@@ -31,10 +32,16 @@ type Delivery struct {
 
 // SetWebhookURL says where deliveries go. From then on, comments and reviews in
 // the App's repositories are queued for [App.Deliver], its own included, provided
-// that it has permission to read the issue or pull request.
+// that it subscribes to them and may read the issue or pull request.
 func (a *App) SetWebhookURL(url string) {
 	defer a.server.lock()()
 	a.webhookURL = url
+}
+
+// WebhookURL returns where deliveries go, or "" if nowhere.
+func (a *App) WebhookURL() string {
+	defer a.server.lock()()
+	return a.webhookURL
 }
 
 // Queue queues any event of r, such as a [Thread.PullRequestEvent], for delivery.
@@ -50,7 +57,8 @@ func (a *App) Queue(r *Repo, e Event) {
 // announce queues an event of the thread for each App that may see it.
 func (t *Thread) announce(e Event) {
 	for _, app := range t.repo.server.apps {
-		if in := app.installationIn(t.repo); in != nil && app.webhookURL != "" && app.permissions.allow(t.permission(), read) {
+		listening := app.webhookURL != "" && slices.Contains(app.events, e.Name)
+		if in := app.installationIn(t.repo); in != nil && listening && app.permissions.allow(t.permission(), read) {
 			in.queue(e)
 		}
 	}
@@ -76,7 +84,7 @@ func newGUID() string {
 }
 
 // Take empties the queue and returns what it held, unsent. A test can then lose
-// deliveries, or send them out of order with [App.Redeliver].
+// deliveries with [App.Drop], or send them out of order with [App.Redeliver].
 func (a *App) Take() []Delivery {
 	defer a.server.lock()()
 	pending := a.pending
@@ -90,15 +98,17 @@ func (a *App) Deliver() []Delivery {
 	return each(a.Take(), a.Redeliver)
 }
 
-// Redeliver sends d, under the same GUID, and returns it with the new outcome.
+// Redeliver sends d, under the same GUID, and returns it with the new outcome. The
+// attempt enters the App's log when it ends, which is after 10 seconds at most. It
+// is logged as a redelivery unless it is the first with that GUID.
 func (a *App) Redeliver(d Delivery) Delivery {
-	unlock := a.server.lock()
-	url := a.webhookURL
-	unlock() // The receiver may call the API before it answers.
+	url := a.WebhookURL()
 	if url == "" {
 		misuse("%s has no webhook URL", a.Slug)
 	}
-	d.Status, d.Err = a.post(url, d)
+	start := time.Now()
+	d.Status, d.Err = a.post(url, d) // Unlocked: the receiver may call the API before it answers.
+	a.record(d, time.Since(start))
 	return d
 }
 

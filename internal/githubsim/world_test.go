@@ -13,6 +13,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/bradleyfalzon/ghinstallation/v2"
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-github/v62/github"
 
@@ -42,13 +43,18 @@ type world struct {
 // if STATEWARD_CORPUS says where that is.
 func newWorld(t *testing.T) *world {
 	t.Helper()
+	return newWorldWith(t, githubsim.Options{Wrap: conforming(t)})
+}
+
+// conforming returns the middleware that fails t on a violation, or nil.
+func conforming(t *testing.T) func(http.Handler) http.Handler {
+	t.Helper()
 	corpus := os.Getenv("STATEWARD_CORPUS")
 	if corpus == "" {
 		t.Log("STATEWARD_CORPUS is unset, so traffic is not checked against the OpenAPI description")
-		return newWorldWith(t, githubsim.Options{})
+		return nil
 	}
-	wrap := must(conformance.Middleware(filepath.Join(corpus, "openapi", "github-rest.json"), func(err error) { t.Error(err) }))
-	return newWorldWith(t, githubsim.Options{Wrap: wrap})
+	return must(conformance.Middleware(filepath.Join(corpus, "openapi", "github-rest.json"), func(err error) { t.Error(err) }))
 }
 
 func newWorldWith(t *testing.T, opts githubsim.Options) *world {
@@ -66,6 +72,11 @@ func (w *world) client(transport http.RoundTripper) *github.Client {
 	gh := github.NewClient(&http.Client{Transport: transport})
 	gh.BaseURL = must(url.Parse(w.URL + "/"))
 	return gh
+}
+
+// asApp returns a client that signs its requests with the App's key.
+func (w *world) asApp(app *githubsim.App) *github.Client {
+	return w.client(must(ghinstallation.NewAppsTransport(http.DefaultTransport, app.ID, app.PrivateKeyPEM)))
 }
 
 // openPull opens a pull request that adds one file.

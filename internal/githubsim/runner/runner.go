@@ -170,7 +170,7 @@ func (job Job) environment(m mounts) map[string]string {
 		"GITHUB_ENV":              m.path("env"),
 		"GITHUB_EVENT_NAME":       job.Event.Name,
 		"GITHUB_EVENT_PATH":       m.path("event.json"),
-		"GITHUB_GRAPHQL_URL":      job.Server.URL + "/graphql",
+		"GITHUB_GRAPHQL_URL":      job.Server.GraphQLURL,
 		"GITHUB_HEAD_REF":         "",
 		"GITHUB_JOB":              "job",
 		"GITHUB_OUTPUT":           m.path("output"),
