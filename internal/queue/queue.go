@@ -1,0 +1,216 @@
+// Package queue keeps work until it is done, in SQLite or in PostgreSQL.
+//
+// It is River with three things added, because River alone orders nothing and
+// takes an hour to notice that a worker has died:
+//
+//   - Every [Task] belongs to a group, and only one worker among all replicas
+//     holds a group's lock at a time. That worker takes along all else that
+//     waits in the group, so a burst is handled as one batch. A worker that
+//     finds the lock taken steps back and blocks nothing.
+//   - No tenant gets more than a share of the workers.
+//   - The tasks of a dead process are released within seconds; see [store].
+//
+// Tasks are not made unique: River would drop a task that arrives while its
+// twin runs, although the twin may have looked too early. A task may therefore
+// be handled more than once, and handlers must make that harmless.
+package queue
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"log/slog"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/riverqueue/river"
+	"github.com/riverqueue/river/rivertype"
+)
+
+const (
+	workers       = 48
+	tenantWorkers = 8
+	maxBatch      = 100
+
+	workLimit  = 5 * time.Minute  // for one turn of a worker
+	drainLimit = 25 * time.Second // for the work in hand, when told to stop
+	sweepEvery = 2 * time.Second  // for the tasks of dead replicas
+)
+
+// A Task is one piece of work.
+type Task struct {
+	Group   string `json:"group"`
+	Tenant  int64  `json:"tenant"`
+	Origin  string `json:"origin"`  // for the log
+	Payload []byte `json:"payload"` // any bytes, also those that a database's JSON refuses
+}
+
+// Kind names the task for River.
+func (Task) Kind() string { return "task" }
+
+// A Batch is tasks of one group, oldest first.
+type Batch struct {
+	Tasks []Task
+
+	// Own is the index of the task whose turn it is, or -1. The others are only taken
+	// along: if one of them fails, it still has all its own attempts.
+	Own     int
+	Attempt int           // of that task, from 1
+	Age     time.Duration // of that task
+}
+
+// A Handler does a batch, and returns an error or nil for each of its tasks.
+// A task that fails is tried again later.
+type Handler func(context.Context, Batch) []error
+
+// A Postponement is an error that is no failure: the task must only wait.
+type Postponement interface {
+	error
+	Until() time.Time
+}
+
+// client is what this package uses of a River client, whatever its driver.
+type client interface {
+	Insert(context.Context, river.JobArgs, *river.InsertOpts) (*rivertype.JobInsertResult, error)
+	JobList(context.Context, *river.JobListParams) (*river.JobListResult, error)
+	JobDelete(context.Context, int64) (*rivertype.JobRow, error)
+	Start(context.Context) error
+	Stopped() <-chan struct{}
+}
+
+// A store is a database, and what only it can do for the queue.
+type store interface {
+	// lock and unlock keep other replicas from a group. Within a replica, the queue does.
+	lock(group string) (bool, error)
+	unlock(group string)
+
+	// rescue releases the tasks that dead processes were running.
+	rescue(context.Context) error
+
+	// pending counts the tasks that are not finished.
+	pending(context.Context) (int, error)
+
+	close()
+}
+
+const countPending = `SELECT count(*) FROM river_job WHERE state IN ('available', 'running', 'retryable', 'scheduled')`
+
+// A Queue is one process's side of the queue.
+type Queue struct {
+	client client
+	store  store
+	handle Handler
+	log    *slog.Logger
+
+	mu      sync.Mutex
+	groups  map[string]bool // that this process holds
+	tenants map[int64]int   // how many groups each holds
+}
+
+// Open opens a postgres:// URL or a SQLite file, and brings its tables up to date.
+func Open(ctx context.Context, database string, handle Handler, log *slog.Logger) (*Queue, error) {
+	q := &Queue{handle: handle, log: log, groups: map[string]bool{}, tenants: map[int64]int{}}
+	config := &river.Config{
+		ID:                          rand.Text(),
+		Logger:                      slog.New(warningsOnly{log.Handler()}),
+		Queues:                      map[string]river.QueueConfig{river.QueueDefault: {MaxWorkers: workers}},
+		Workers:                     river.NewWorkers(),
+		FetchCooldown:               20 * time.Millisecond,
+		FetchPollInterval:           200 * time.Millisecond,
+		JobTimeout:                  workLimit,
+		RescueStuckJobsAfter:        2 * workLimit,
+		SoftStopTimeout:             drainLimit,
+		MaxAttempts:                 300, // about a day
+		CompletedJobRetentionPeriod: time.Minute,
+		DiscardedJobRetentionPeriod: 7 * 24 * time.Hour,
+	}
+	river.AddWorker(config.Workers, &worker{Queue: q})
+
+	var err error
+	switch scheme, _, isURL := strings.Cut(database, "://"); {
+	case scheme == "postgres" || scheme == "postgresql":
+		q.client, q.store, err = openPostgres(ctx, database, config)
+	case isURL:
+		err = fmt.Errorf("%s:// is no known database; give a postgres:// URL or the path of a SQLite file", scheme)
+	default:
+		q.client, q.store, err = openSQLite(ctx, database, config)
+	}
+	return q, err
+}
+
+// Close releases the database. Call it after [Queue.Run] has returned.
+func (q *Queue) Close() { q.store.close() }
+
+// Put stores a task. Once it has returned nil, no crash can lose the task.
+func (q *Queue) Put(ctx context.Context, t Task) error {
+	_, err := q.client.Insert(ctx, t, nil)
+	return err
+}
+
+// Pending returns how many tasks are not finished, in all replicas.
+func (q *Queue) Pending(ctx context.Context) (int, error) { return q.store.pending(ctx) }
+
+// Run does tasks until ctx is done, and then lets those in hand finish.
+// Whatever is not finished stays in the store.
+func (q *Queue) Run(ctx context.Context) error {
+	if err := q.client.Start(ctx); err != nil {
+		return fmt.Errorf("start the queue: %w", err)
+	}
+	// Sweeping also shows the other replicas that this one lives, so it goes on while draining.
+	ctx = context.WithoutCancel(ctx)
+	for sweep := time.Tick(sweepEvery); ; {
+		select {
+		case <-q.client.Stopped():
+			return nil
+		case <-sweep:
+		}
+		sweeping, cancel := context.WithTimeout(ctx, drainLimit)
+		if err := q.store.rescue(sweeping); err != nil {
+			q.log.Warn("could not look for interrupted work", "error", err)
+		}
+		cancel()
+	}
+}
+
+// ErrBusy says that another worker holds a group, or that its tenant has its share of workers.
+var ErrBusy = errors.New("busy")
+
+// Exclusively runs f under a group's lock, or returns [ErrBusy] at once.
+func (q *Queue) Exclusively(tenant int64, group string, f func() error) error {
+	q.mu.Lock()
+	busy := q.groups[group] || q.tenants[tenant] >= tenantWorkers
+	if !busy {
+		q.groups[group] = true
+		q.tenants[tenant]++
+	}
+	q.mu.Unlock()
+	if busy {
+		return ErrBusy
+	}
+	defer func() {
+		q.mu.Lock()
+		defer q.mu.Unlock()
+		delete(q.groups, group)
+		if q.tenants[tenant]--; q.tenants[tenant] == 0 {
+			delete(q.tenants, tenant)
+		}
+	}()
+
+	switch locked, err := q.store.lock(group); {
+	case err != nil:
+		return fmt.Errorf("lock %s: %w", group, err)
+	case !locked:
+		return ErrBusy
+	}
+	defer q.store.unlock(group)
+	return f()
+}
+
+// warningsOnly keeps River's account of its routine out of the log.
+type warningsOnly struct{ slog.Handler }
+
+func (w warningsOnly) Enabled(ctx context.Context, level slog.Level) bool {
+	return level >= slog.LevelWarn && w.Handler.Enabled(ctx, level)
+}

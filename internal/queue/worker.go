@@ -1,0 +1,89 @@
+package queue
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"math/rand/v2"
+	"slices"
+	"time"
+
+	"github.com/riverqueue/river"
+	"github.com/riverqueue/river/rivertype"
+)
+
+type worker struct {
+	river.WorkerDefaults[Task]
+	*Queue
+}
+
+// NextRetry waits half a second after the first failure, and then twice as long each time, up to five minutes.
+func (*worker) NextRetry(job *river.Job[Task]) time.Time {
+	wait := min(time.Second/4<<min(job.Attempt, 20), 5*time.Minute)
+	return time.Now().Add(wait + rand.N(wait/4))
+}
+
+func (w *worker) Work(ctx context.Context, job *river.Job[Task]) error {
+	err := w.Exclusively(job.Args.Tenant, job.Args.Group, func() error { return w.drain(ctx, job) })
+	if errors.Is(err, ErrBusy) {
+		// The lock's holder will most likely take this task along.
+		return river.JobSnooze(time.Second/2 + rand.N(time.Second))
+	}
+	if p, ok := errors.AsType[Postponement](err); ok {
+		return river.JobSnooze(max(0, time.Until(p.Until())) + rand.N(time.Second))
+	}
+	return err
+}
+
+// drain handles a job with all that waits in its group, and then what has arrived meanwhile.
+func (w *worker) drain(ctx context.Context, job *river.Job[Task]) error {
+	waiting, err := w.waiting(ctx, job.Args.Group, 0)
+	if err != nil {
+		return err
+	}
+	own := slices.IndexFunc(waiting, func(row *rivertype.JobRow) bool { return row.ID == job.ID })
+	if own < 0 { // there is more than a batch ahead of it
+		own, waiting = len(waiting), append(waiting, job.JobRow)
+	}
+	batch := Batch{Own: own, Attempt: job.Attempt, Age: time.Since(job.CreatedAt)}
+	if err := w.run(ctx, batch, waiting); err != nil {
+		return err
+	}
+
+	// The job is done, and whatever is left has a turn of its own coming.
+	if later, err := w.waiting(ctx, job.Args.Group, waiting[len(waiting)-1].ID); err == nil && len(later) > 0 {
+		_ = w.run(ctx, Batch{Own: -1}, later)
+	}
+	return nil
+}
+
+// waiting returns the oldest unfinished jobs of a group that came after a job.
+func (w *worker) waiting(ctx context.Context, group string, after int64) ([]*rivertype.JobRow, error) {
+	found, err := w.client.JobList(ctx, river.NewJobListParams().
+		States(rivertype.JobStateAvailable, rivertype.JobStateRunning, rivertype.JobStateRetryable, rivertype.JobStateScheduled).
+		Where("args ->> 'group' = @wanted AND id > @after", river.NamedArgs{"wanted": group, "after": after}).
+		First(maxBatch))
+	if err != nil {
+		return nil, err
+	}
+	return found.Jobs, nil
+}
+
+// run handles jobs as a batch, deletes those that were taken along and are done, and returns the error of its own.
+func (w *worker) run(ctx context.Context, batch Batch, jobs []*rivertype.JobRow) (own error) {
+	batch.Tasks = make([]Task, len(jobs))
+	for i, job := range jobs {
+		if err := json.Unmarshal(job.EncodedArgs, &batch.Tasks[i]); err != nil {
+			return err
+		}
+	}
+	for i, err := range w.handle(ctx, batch) {
+		switch {
+		case i == batch.Own:
+			own = err
+		case err == nil:
+			_, _ = w.client.JobDelete(ctx, jobs[i].ID) // if it stays, it is only handled again
+		}
+	}
+	return own
+}
