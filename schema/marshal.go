@@ -18,8 +18,11 @@ import (
 func Marshal(v any, like *Document) ([]byte, error) {
 	layout := jsontext.WithIndent("  ")
 	data, err := json.Marshal(v, layout, json.Deterministic(true))
-	if err != nil || like == nil {
-		return append(data, '\n'), err
+	if err != nil {
+		return nil, err
+	}
+	if like == nil {
+		return append(data, '\n'), nil
 	}
 	doc, err := Parse(data)
 	if err != nil {

@@ -47,24 +47,26 @@ func (t *translator) translate(e *jsonschema.ValidationError) {
 	if len(e.Causes) > 0 {
 		return
 	}
-	at := e.InstanceLocation
-	extra, ok := e.ErrorKind.(*kind.AdditionalProperties)
-	if !ok {
-		t.add(at, place(at)+" "+t.complaint(e))
+	var pointer jsontext.Pointer
+	for _, token := range e.InstanceLocation {
+		pointer = pointer.AppendToken(token)
+	}
+	value, line := t.doc.find(string(pointer))
+	subject := place(e.InstanceLocation)
+	if _, ok := e.ErrorKind.(*kind.AdditionalProperties); !ok {
+		t.add(line, pointer, subject+" "+t.complaint(e))
 		return
 	}
 	known := t.schemas.at(e.SchemaURL).child("properties")
-	for _, key := range extra.Properties {
-		t.add(append(slices.Clip(at), key), fmt.Sprintf("%s has the unknown key %s; %s", place(at), quote(key), suggestKey(key, known)))
+	for _, member := range value.children {
+		if key := member.key; known.child(key) == nil {
+			t.add(member.line, pointer.AppendToken(key), fmt.Sprintf("%s has the unknown key %s; %s", subject, quote(key), suggestKey(key, known)))
+		}
 	}
 }
 
-func (t *translator) add(tokens []string, message string) {
-	var pointer jsontext.Pointer
-	for _, token := range tokens {
-		pointer = pointer.AppendToken(token)
-	}
-	t.faults = append(t.faults, Fault{Line: t.doc.Line(string(pointer)), Pointer: string(pointer), Message: message})
+func (t *translator) add(line int, pointer jsontext.Pointer, message string) {
+	t.faults = append(t.faults, Fault{Line: line, Pointer: string(pointer), Message: message})
 }
 
 // complaint completes a sentence whose subject is the value at fault.

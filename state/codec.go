@@ -74,12 +74,21 @@ func (s *State) Encode() ([]byte, error) {
 	if s.untouched() {
 		return bytes.Clone(s.source), nil
 	}
-	data, err := schema.Marshal(s, s.doc)
+	data, err := s.marshal(s.doc)
 	if err != nil {
 		return nil, err
 	}
 	if _, err := Parse(data); err != nil {
 		return nil, err
+	}
+	return data, nil
+}
+
+// marshal is [schema.Marshal], which can fail on a state for one cause only.
+func (s *State) marshal(like *schema.Document) ([]byte, error) {
+	data, err := schema.Marshal(s, like)
+	if err != nil {
+		return nil, schema.Faults{{Message: "a text for the state is not valid UTF-8; give it as UTF-8"}}
 	}
 	return data, nil
 }
@@ -93,7 +102,7 @@ func (s *State) untouched() bool {
 // Line ends, indentation and the order of keys in the file do not affect it.
 // It fails only if the state holds text that is not UTF-8.
 func (s *State) Digest() (string, error) {
-	data, err := schema.Marshal(s, nil)
+	data, err := s.marshal(nil)
 	if err != nil {
 		return "", err
 	}
