@@ -54,15 +54,15 @@ func describeRoute(from, to Status) string {
 	case route == nil:
 		return "an item cannot move to the status that it has"
 	}
-	text := "the legal route is " + string(from)
+	steps := []string{string(from)}
 	for _, next := range route {
-		text += " -> " + string(next)
+		step := string(next)
 		if from.Held() || next.Held() {
-			text += " (the owner's " + verb(from, next) + ")"
+			step = fmt.Sprintf("%s (the owner's %s)", next, verb(from, next))
 		}
-		from = next
+		steps, from = append(steps, step), next
 	}
-	return text
+	return "the legal route is " + strings.Join(steps, " -> ")
 }
 
 // verb names a move into or out of a held status.
