@@ -18,8 +18,11 @@ const inert = "[^ `|<>\\\\()\\[\\]\"]"
 // listMarker matches the start of a line that would begin a list, a heading or a rule.
 var listMarker = regexp.MustCompile(`^(?:[-+=#]|[0-9]+[.)](?: |$))`)
 
-// Text returns Markdown that shows s as plain text on one line, in a
-// paragraph, a list item or a table cell. Whatever s holds, the result
+// headingEnd matches the end of a line that a heading would drop.
+var headingEnd = regexp.MustCompile(` (#+)$`)
+
+// Text returns Markdown that shows s as plain text on one line, in a heading,
+// a paragraph, a list item or a table cell. Whatever s holds, the result
 // mentions nobody, links to nothing, and has no HTML and no formatting.
 func Text(s string) string {
 	s = oneLine(s)
@@ -32,7 +35,7 @@ func Text(s string) string {
 	}
 	b.WriteString(escape(s[done:]))
 
-	text := b.String()
+	text := headingEnd.ReplaceAllString(b.String(), ` \$1`)
 	if marker := strings.TrimSpace(listMarker.FindString(text)); marker != "" {
 		last := len(marker) - 1
 		return text[:last] + `\` + text[last:]
@@ -78,11 +81,17 @@ func escape(s string) string {
 func oneLine(s string) string {
 	var b strings.Builder
 	for _, r := range strings.Join(strings.Fields(s), " ") {
-		if unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r) {
+		if invisible(r) {
 			fmt.Fprintf(&b, "U+%04X", r)
 		} else {
 			b.WriteRune(r)
 		}
 	}
 	return b.String()
+}
+
+// invisible reports whether r is a control or format character, other than
+// the joiners that emoji and some scripts are written with.
+func invisible(r rune) bool {
+	return unicode.In(r, unicode.Cc, unicode.Cf) && !unicode.Is(unicode.Join_Control, r)
 }

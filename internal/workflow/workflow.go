@@ -85,15 +85,15 @@ func (s Step) appendTo(variable, text string) error {
 var leadingColons = regexp.MustCompile(`^([\s\p{Z}]*):(:)`)
 
 // Inert returns text as one line that neither a terminal nor the runner acts
-// on. Control characters are spelt out, and both forms of a workflow command
-// are broken by a space.
+// on. Control and other invisible characters are spelt out, and both forms of
+// a workflow command are broken by a space.
 func Inert(text string) string {
 	var b strings.Builder
 	for _, r := range text {
 		switch {
 		case r == '\n' || r == '\r' || r == '\t':
 			b.WriteByte(' ')
-		case unicode.IsControl(r) || unicode.In(r, unicode.Bidi_Control, unicode.Zl, unicode.Zp):
+		case unicode.In(r, unicode.Cc, unicode.Cf, unicode.Zl, unicode.Zp) && !unicode.Is(unicode.Join_Control, r):
 			fmt.Fprintf(&b, "U+%04X", r)
 		default:
 			b.WriteRune(r)
