@@ -2,7 +2,10 @@ package contract
 
 import (
 	"regexp"
+	"slices"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 )
 
 // A Command declares something that can be said in a comment.
@@ -72,12 +75,6 @@ func (c Command) Sample() string { return strings.TrimSpace(c.Invocation() + " "
 
 // Spell returns a call of the command as it would be typed.
 func (c Command) Spell(call Call) string {
-	quote := func(word string) string {
-		if strings.Contains(word, " ") {
-			return `"` + word + `"`
-		}
-		return word
-	}
 	words := []string{c.Invocation()}
 	for _, p := range c.Params {
 		for i, value := range call.Args[p.Name] {
@@ -90,12 +87,42 @@ func (c Command) Spell(call Call) string {
 				words = append(words, "--"+p.Name)
 			case p.Kind == Word:
 				words = append(words, quote(value))
+			case p.Kind == Rest && c.mistakable(value):
+				words = append(words, "-", value)
 			default:
 				words = append(words, value)
 			}
 		}
 	}
 	return strings.Join(words, " ")
+}
+
+// mistakable reports whether a text needs a dash before it, because its start
+// could be read as punctuation, an option or more of the command's list.
+func (c Command) mistakable(text string) bool {
+	first, _ := utf8.DecodeRuneInString(text)
+	if unicode.IsPunct(first) {
+		return true
+	}
+	words := strings.Fields(strings.ReplaceAll(text, ",", " "))
+	return c.Params[0].Kind == List && slices.ContainsFunc(words[:min(2, len(words))], func(word string) bool {
+		return strings.ContainsAny(word, "0123456789")
+	})
+}
+
+// quote puts a word that needs them in quotation marks, of a kind that it does not hold.
+func quote(word string) string {
+	first, _ := utf8.DecodeRuneInString(word)
+	if !strings.Contains(word, " ") && strings.TrimRight(word, ":,") == word && first != '`' && !unicode.Is(unicode.Quotation_Mark, first) {
+		return word
+	}
+	switch {
+	case !strings.ContainsAny(word, `"“”`):
+		return `"` + word + `"`
+	case !strings.ContainsAny(word, "'’"):
+		return "'" + word + "'"
+	}
+	return "«" + word + "»"
 }
 
 // Placeholder returns what stands for the parameter in a usage line.

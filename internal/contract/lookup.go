@@ -73,7 +73,7 @@ func lookup(ctx context.Context, snap Snapshot, name string, followLast bool) (E
 		want := path.Join(here.Path, step)
 		i, found := slices.BinarySearchFunc(entries, want, func(e Entry, p string) int { return strings.Compare(e.Path, p) })
 		if !found {
-			return missing(path.Join(want, path.Join(rest...)))
+			return missing(append([]string{want}, rest...))
 		}
 		if entries[i].Kind != Symlink || len(rest) == 0 && !followLast {
 			trail = append(trail, entries[i])
@@ -94,11 +94,17 @@ func lookup(ctx context.Context, snap Snapshot, name string, followLast bool) (E
 	return trail[len(trail)-1], nil
 }
 
-func missing(name string) (Entry, error) {
-	if Escapes(name) || slices.Contains(strings.Split(strings.ToLower(name), "/"), ".git") {
+// missing answers for a path whose first step does not exist.
+func missing(steps []string) (Entry, error) {
+	name := strings.Join(steps, "/")
+	parts := strings.Split(strings.ReplaceAll(strings.ToLower(name), `\`, "/"), "/")
+	switch {
+	case Escapes(name) || slices.Contains(parts, ".git"):
 		return Entry{}, ErrOutside
+	case slices.Contains(parts, ".."): // it could come back to something that does exist
+		return Entry{}, ErrNotDir
 	}
-	return Entry{Path: name}, ErrMissing
+	return Entry{Path: path.Clean(name)}, ErrMissing
 }
 
 // Escapes reports whether a path's text alone leads out of the repository, on any system.
