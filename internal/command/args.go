@@ -62,37 +62,6 @@ func (p *argParser) lacks(param contract.Param) *contract.Refusal {
 	return p.refuse("%s needs %s", p.command.Invocation(), param.Placeholder())
 }
 
-var listWord = regexp.MustCompile(`^[^ ,]+`)
-
-// list consumes words that match the parameter and are separated by commas or,
-// if no text can follow, by spaces.
-func (p *argParser) list(param contract.Param) *contract.Refusal {
-	textFollows := slices.ContainsFunc(p.command.Params, func(q contract.Param) bool { return q.Kind == contract.Rest })
-	for separator := ","; ; {
-		typed := listWord.FindString(p.rest)
-		value, first := unwrap(typed), len(p.call.Args[param.Name]) == 0
-		if !param.Pattern.MatchString(value) {
-			if separator == "," && !first && typed != "" {
-				return p.refuse("%.40q in the list is not one of the %s", typed, param.Name)
-			}
-			return nil
-		}
-		if textFollows && !strings.Contains(separator, ",") {
-			sofar := p.command.Spell(p.call)
-			return mistake([]string{sofar + "," + p.rest, sofar + ": " + p.rest}, "it is unclear whether %s is one of the %s or starts the text after them", value, param.Name)
-		}
-		p.add(param, value)
-		after := p.rest[len(typed):]
-		p.rest = strings.TrimLeft(after, " ,")
-		if separator = after[:len(after)-len(p.rest)]; textFollows && strings.ContainsAny(typed[len(typed)-1:], ":.;") {
-			return nil
-		}
-	}
-}
-
-// unwrap takes from a word the punctuation that prose puts around it.
-func unwrap(word string) string { return strings.Trim(strings.TrimRight(word, ":.;"), "`*") }
-
 func (p *argParser) word(param contract.Param) *contract.Refusal {
 	value, rest, ok := cutQuoted(p.rest)
 	if !ok {
@@ -105,7 +74,7 @@ func (p *argParser) word(param contract.Param) *contract.Refusal {
 		return p.lacks(param)
 	}
 	p.add(param, value)
-	p.rest = strings.TrimSpace(rest)
+	p.rest = strings.TrimLeft(rest, " :,")
 	return nil
 }
 
@@ -126,10 +95,17 @@ func (p *argParser) options() *contract.Refusal {
 			return p.refuse("%s has no option --%.40s", p.command.Invocation(), m[1])
 		}
 		p.rest = p.rest[len(m[0]):]
-		if param := p.command.Params[i]; param.Kind == contract.Switch {
+		switch param := p.command.Params[i]; {
+		case param.Kind == contract.Switch && strings.HasSuffix(m[0], "="):
+			return p.refuse("--%s takes no value", param.Name)
+		case param.Kind == contract.Switch:
 			p.add(param, "true")
-		} else if refusal := p.word(param); refusal != nil {
-			return refusal
+		case strings.HasPrefix(p.rest, "--") && !strings.HasSuffix(m[0], "="):
+			return p.refuse("--%s needs a value before the next option", param.Name)
+		default:
+			if refusal := p.word(param); refusal != nil {
+				return refusal
+			}
 		}
 	}
 }
@@ -161,6 +137,9 @@ func opensQuote(s string) bool {
 // cutQuoted splits off the quotation that s starts with. It ends at the first
 // closing mark that ends a word, so an apostrophe inside does not end it.
 func cutQuoted(s string) (inner, rest string, ok bool) {
+	if !opensQuote(s) {
+		return "", s, false
+	}
 	opener, start := utf8.DecodeRuneInString(s)
 	for i, r := range s[start:] {
 		if !strings.ContainsRune(closers[opener], r) {

@@ -67,7 +67,8 @@ func (l Language) Parse(body string) Script {
 		}
 	}
 	if s.Mistake != nil {
-		s.Calls = nil
+		const rounds = 3 // the prefix, the name, the arguments
+		s.Calls, s.Mistake.Try = nil, l.workable(s.Mistake.Try, rounds)
 	}
 	return s
 }

@@ -39,6 +39,24 @@ func (l Language) parseLine(line string) (contract.Command, contract.Call, *cont
 	return contract.Command{}, contract.Call{}, nil
 }
 
+// workable mends offers until they parse. Correcting one mistake can lay bare
+// the next: /skpi F12 becomes /skip F12, which still lacks its reason.
+// After so many rounds it settles for the command's example.
+func (l Language) workable(offers []string, rounds int) []string {
+	var lines []string
+	for _, offer := range offers {
+		switch c, _, next := l.parseLine(strings.TrimPrefix(offer, "/")); {
+		case next == nil:
+			lines = append(lines, offer)
+		case rounds == 0:
+			lines = append(lines, c.Sample())
+		default:
+			lines = append(lines, l.workable(next.Try, rounds-1)...)
+		}
+	}
+	return slices.Compact(lines)
+}
+
 // lookUp returns the command with the longest name that starts a line, and the rest of the line.
 func (l Language) lookUp(line string) (command contract.Command, args string, ok bool) {
 	first, afterFirst := firstWord(line)
@@ -53,10 +71,10 @@ func (l Language) lookUp(line string) (command contract.Command, args string, ok
 	return contract.Command{}, "", false
 }
 
-// firstWord splits off a command's name, in lower case and without a colon after it.
+// firstWord splits off a command's name, in lower case and without a colon or comma after it.
 func firstWord(line string) (word, rest string) {
 	word, rest, _ = strings.Cut(line, " ")
-	return strings.ToLower(strings.TrimSuffix(word, ":")), strings.TrimSpace(rest)
+	return strings.ToLower(strings.TrimRight(word, ":,")), strings.TrimSpace(rest)
 }
 
 // near reports whether one slip of the fingers turns name into typed.
@@ -75,8 +93,7 @@ func aimedAtUs(c contract.Command, args string) bool {
 	if len(c.Params) == 0 || c.Params[0].Pattern == nil {
 		return false
 	}
-	first, _, _ := strings.Cut(strings.ReplaceAll(args, ",", " "), " ")
-	first = unwrap(first)
+	first := unwrap(leadingWord(args))
 	return c.Params[0].Pattern.MatchString(first) && strings.ContainsAny(first, "0123456789.")
 }
 

@@ -3,19 +3,28 @@ package command
 import (
 	"bytes"
 	"regexp"
-	"slices"
 	"strings"
 	"unicode"
 
-	"github.com/yuin/goldmark"
 	"github.com/yuin/goldmark/ast"
+	"github.com/yuin/goldmark/parser"
 	"github.com/yuin/goldmark/text"
+	"github.com/yuin/goldmark/util"
 )
 
-// mailTrailer matches the line at which the writer's own part of an e-mail
-// ends: a signature's delimiter, or the header of a message that is quoted
-// without quotation marks.
-var mailTrailer = regexp.MustCompile(`(?mi)^(?:-- ?|-+ ?(?:original|forwarded) message ?-+ *|_{20,} *|on .*(?:\n.*)?[0-9@].*wrote: *|\**(?:from|von|de) ?:.*\n\**(?:sent|date|to|gesendet|envoyé|enviado)\b.*)$`)
+// newParser returns a Markdown parser that knows no emphasis. Emphasis hides
+// nothing, and the stars of two globs must not swallow a command between them.
+func newParser() parser.Parser {
+	return parser.NewParser(
+		parser.WithBlockParsers(parser.DefaultBlockParsers()...),
+		parser.WithParagraphTransformers(parser.DefaultParagraphTransformers()...),
+		parser.WithInlineParsers(
+			util.Prioritized(parser.NewCodeSpanParser(), 100),
+			util.Prioritized(parser.NewLinkParser(), 200),
+			util.Prioritized(parser.NewRawHTMLParser(), 300),
+		),
+	)
+}
 
 // slashLines returns the lines of ordinary text that start with a slash,
 // without that slash and without HTML comments.
@@ -23,15 +32,50 @@ func slashLines(body string) []string {
 	if !strings.Contains(body, "/") {
 		return nil
 	}
-	r := &reader{source: []byte(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(body))}
-	r.block(goldmark.DefaultParser().Parse(text.NewReader(r.source)))
-	return r.lines
+	r := &reader{source: []byte(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(body)), fenced: map[int]bool{}}
+	if convoluted(r.source) {
+		return nil
+	}
+	r.block(newParser().Parse(text.NewReader(r.source)))
+	if len(r.lines) == 0 {
+		return nil
+	}
+	var lines []string
+	end := endOfOwnWords(r.source, r.fenced)
+	for _, l := range r.lines {
+		if l.start < end {
+			lines = append(lines, l.text)
+		}
+	}
+	return lines
+}
+
+// deepNest matches the markers of hundreds of quotations or lists, one inside the other.
+var deepNest = regexp.MustCompile(`^(?:[ \t]*(?:>|(?:[-+*]|[0-9]+[.)])[ \t])){250}`)
+
+// convoluted reports whether a line nests hundreds of blocks or starts
+// hundreds of links. Nobody writes that, and anybody could post it to keep the
+// parser busy for seconds, so such a comment holds no commands.
+func convoluted(source []byte) bool {
+	const most = 250
+	for line := range bytes.Lines(source) {
+		if len(line) >= most && (bytes.Count(line, []byte("](")) >= most || deepNest.Match(line)) {
+			return true
+		}
+	}
+	return false
+}
+
+type slashLine struct {
+	start int // its offset in the comment
+	text  string
 }
 
 // A reader walks a comment's Markdown in order.
 type reader struct {
 	source []byte
-	lines  []string
+	lines  []slashLine
+	fenced map[int]bool // the offsets at which lines of fenced code start
 
 	// HTML can also quote or hide Markdown that comes blocks later.
 	open    int  // how many such elements are open
@@ -41,6 +85,10 @@ type reader struct {
 func (r *reader) block(n ast.Node) {
 	switch n := n.(type) {
 	case *ast.Blockquote:
+	case *ast.FencedCodeBlock:
+		for i := range n.Lines().Len() {
+			r.fenced[n.Lines().At(i).Start] = true
+		}
 	case *ast.HTMLBlock:
 		r.html(n.Lines().Value(r.source))
 		if n.HasClosure() {
@@ -56,7 +104,7 @@ func (r *reader) block(n ast.Node) {
 }
 
 // inlines takes each line that starts with text of the block itself, and so
-// not inside a code span, a link, emphasis or a tag.
+// not inside a code span, a link or a tag.
 func (r *reader) inlines(block ast.Node) {
 	var starts []int
 	var comments []text.Segment
@@ -74,8 +122,11 @@ func (r *reader) inlines(block ast.Node) {
 		}
 	}
 	for _, start := range starts {
-		if line, ok := strings.CutPrefix(r.lineFrom(start, comments), "/"); ok && !mailTrailer.Match(r.source[:start]) {
-			r.lines = append(r.lines, line)
+		for len(comments) > 0 && comments[0].Start < start {
+			comments = comments[1:]
+		}
+		if line, ok := strings.CutPrefix(r.lineFrom(start, comments), "/"); ok {
+			r.lines = append(r.lines, slashLine{start, line})
 		}
 	}
 }
@@ -86,15 +137,16 @@ func (r *reader) startsLine(offset int) bool {
 }
 
 // lineFrom returns the line that starts at an offset, without the comments
-// and with every kind of space made a plain one.
+// (of which none starts before it) and with every kind of space made a plain one.
 func (r *reader) lineFrom(start int, comments []text.Segment) string {
-	line, _, _ := bytes.Cut(r.source[start:], []byte("\n"))
-	line = slices.Clone(line)
-	for _, c := range slices.Backward(comments) {
-		if from := c.Start - start; 0 <= from && from < len(line) {
-			line = slices.Delete(line, from, min(c.Stop-start, len(line)))
-		}
+	whole, _, _ := bytes.Cut(r.source[start:], []byte("\n"))
+	end := start + len(whole)
+	var line []byte
+	for ; len(comments) > 0 && comments[0].Start < end; comments = comments[1:] {
+		line = append(line, r.source[start:comments[0].Start]...)
+		start = min(comments[0].Stop, end)
 	}
+	line = append(line, r.source[start:end]...)
 	return strings.TrimSpace(strings.Map(func(r rune) rune {
 		switch {
 		case r == '\u200b' || r == '\ufeff':
@@ -106,13 +158,13 @@ func (r *reader) lineFrom(start int, comments []text.Segment) string {
 	}, string(line)))
 }
 
-var htmlToken = regexp.MustCompile(`(?i)<!--|-->|</?(?:blockquote|q|pre|code|tt|kbd|samp|details|template|script|style|textarea|del|s|strike)(?:[\s>]|$)`)
+var htmlToken = regexp.MustCompile(`(?i)<!---?>|<!--|-->|</?(?:blockquote|q|pre|code|tt|kbd|samp|details|template|del|s|strike)(?:[\s>]|$)`)
 
 // html follows what a piece of HTML opens and closes.
 func (r *reader) html(fragment []byte) {
 	for _, token := range htmlToken.FindAll(fragment, -1) {
 		switch {
-		case string(token) == "-->":
+		case bytes.HasSuffix(token, []byte("-->")):
 			r.comment = false
 		case r.comment:
 		case string(token) == "<!--":
