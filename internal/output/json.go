@@ -5,16 +5,22 @@ import (
 	"net/url"
 	"slices"
 
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
 	"github.com/stateward/stateward/internal/check"
 	"github.com/stateward/stateward/internal/contract"
-	"github.com/stateward/stateward/schema"
 )
 
-// Marshal encodes a value for printing. The one sequence that the Actions
-// runner would act on inside a JSON string is written with an escape.
+// Marshal encodes a value for printing. Bytes that are not UTF-8, as a file's
+// name may have, become U+FFFD. The one sequence that the Actions runner would
+// act on inside a JSON string is written with an escape.
 func Marshal(v any) ([]byte, error) {
-	data, err := schema.Marshal(v, nil)
-	return bytes.ReplaceAll(data, []byte("##["), []byte(`##\u005b`)), err
+	data, err := json.Marshal(v, jsontext.WithIndent("  "), jsontext.AllowInvalidUTF8(true), json.Deterministic(true))
+	if err != nil {
+		return nil, err
+	}
+	return append(bytes.ReplaceAll(data, []byte("##["), []byte(`##\u005b`)), '\n'), nil
 }
 
 // JSON returns the result for programs.
@@ -110,7 +116,8 @@ func SARIF(r *check.Result, rules []contract.Rule) ([]byte, error) {
 		run.Results = append(run.Results, result)
 	}
 	return Marshal(struct {
+		Schema  string     `json:"$schema"`
 		Version string     `json:"version"`
 		Runs    []sarifRun `json:"runs"`
-	}{"2.1.0", []sarifRun{run}})
+	}{"https://json.schemastore.org/sarif-2.1.0.json", "2.1.0", []sarifRun{run}})
 }

@@ -24,11 +24,18 @@ func Bullets(items []string, limit int) (markdown string, shown int) {
 
 // Excerpt is [render.Text] for text that may be too long to show whole.
 func Excerpt(text string) string {
-	const longest = 1500
-	if runes := []rune(text); len(runes) > longest {
-		return render.Text(string(runes[:longest])) + fmt.Sprintf(" **… and %d more characters; read the diff.**", len(runes)-longest)
+	const mostRunes, mostBytes = 1500, 5000 // escapes can make Markdown seven times as long
+	runes := []rune(text)
+	shown := min(len(runes), mostRunes)
+	markdown := render.Text(string(runes[:shown]))
+	for len(markdown) > mostBytes {
+		shown = shown * 9 / 10
+		markdown = render.Text(string(runes[:shown]))
 	}
-	return render.Text(text)
+	if shown == len(runes) {
+		return markdown
+	}
+	return markdown + fmt.Sprintf(" **… and %d more characters; read the diff.**", len(runes)-shown)
 }
 
 // Excerpts returns the [Excerpt] of each text.
@@ -43,10 +50,11 @@ func Excerpts(texts []string) []string {
 // Fence returns a code block that no text can close early, and in which no
 // hidden marker can be found.
 func Fence(text string) string {
-	fence := "```"
-	for strings.Contains(text, fence) {
-		fence += "`"
+	longest := 2
+	for run := range strings.FieldsFuncSeq(text, func(r rune) bool { return r != '`' }) {
+		longest = max(longest, len(run))
 	}
+	fence := strings.Repeat("`", longest+1)
 	return fence + "text\n" + strings.ReplaceAll(text, "<!--", "<! --") + "\n" + fence + "\n"
 }
 

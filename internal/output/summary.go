@@ -101,6 +101,9 @@ func (page Page) documents(docs []contract.Document) string {
 // gives the line that confirms those that it lists, and no others.
 func Confirmation(r *check.Result, pull bool, limit int) string {
 	awaiting := r.Awaiting()
+	if len(awaiting) == 0 {
+		return ""
+	}
 	items := make([]string, len(awaiting))
 	for i, ruling := range awaiting {
 		items[i] = fmt.Sprintf("%s `%s`", Excerpt(ruling.Summary), ruling.Code())
@@ -108,7 +111,8 @@ func Confirmation(r *check.Result, pull bool, limit int) string {
 			items[i] += "\n  - Not proven: " + Excerpt(ruling.Doubt) + "."
 		}
 	}
-	list, shown := Bullets(items, limit*3/4)
+	// The first is always listed, or a long one could never be confirmed.
+	list, shown := Bullets(items, max(limit*3/4, len(items[0])))
 	if !pull {
 		return list
 	}
