@@ -73,6 +73,12 @@ func (w *jsonWriter) writeAll(begin, end byte, groupSize int, nodes []*yaml.Node
 		if isNull(nodes[groupSize-1]) {
 			continue
 		}
+		if groupSize == 2 {
+			if nodes[0].Kind != yaml.ScalarNode {
+				return fault(nodes[0].Line, "this key is not a plain name; write the name of a setting")
+			}
+			nodes[0].Tag = "!!str" // even if it is spelt true
+		}
 		for _, n := range nodes[:groupSize] {
 			w.out = append(w.out, separator...)
 			if err := w.write(n); err != nil {
