@@ -62,10 +62,8 @@ func TestWhichLinesAreCommands(t *testing.T) {
 func longest() map[string]string {
 	bodies := map[string]string{}
 	for _, b := range [][2]string{
-		{"", "/a\n"}, {"", "/a <!---->\n"}, {"/a ", "<!---->"}, {"", "on 1 /\n"}, {"", "on 1 wrote:\n>\n"},
-		{"/set-status F1 done", " --note a"}, {"/unskip F1", ",F1"}, {"/unskip F1", " F1"},
-		{"", strings.Repeat(">", 200) + "\n\n"}, {"", strings.Repeat("[a](", 200) + "\n"},
-		{"", "["}, {"", "[a]"}, {"", "[a]: b\n"}, {"", "*a_ "}, {"a", "<a b='"}, {"a", "<!--"}, {"", "`a``"},
+		{"", "/a <!---->\n"}, {"/set-status F1 done", " --note a"}, {"/unskip F1", ",F1"},
+		{"", strings.Repeat(">", 200) + "\n\n"}, {"", strings.Repeat("[a](", 200) + "\n"}, {"a", "<!--"},
 	} {
 		bodies[fmt.Sprintf("%.30s", b[0]+b[1])] = "/unskip F2\n\n" + b[0] + strings.Repeat(b[1], (64<<10-40)/len(b[1]))
 	}

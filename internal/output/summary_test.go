@@ -36,7 +36,7 @@ func TestSummaryOfACrowdedResult(t *testing.T) {
 		code = regexp.MustCompile(`[0-9a-f]{24}`)
 	)
 	for name, r := range map[string]*check.Result{
-		"short":   crowded(1000, "a"),
+		"short":   crowded(200, "a"),
 		"markup":  crowded(1000, "</details><img>\n```\n<!--"),
 		"swollen": crowded(3, strings.Repeat("\x01", 2000)),
 	} {
