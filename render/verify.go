@@ -1,6 +1,7 @@
 package render
 
 import (
+	"bytes"
 	"fmt"
 	"regexp"
 	"slices"
@@ -47,6 +48,13 @@ func Verify(s *state.State, view []byte) error {
 		same++
 	}
 	return stale(min(same+1, len(lines)), "the view was edited from this line on, by hand or by a formatter")
+}
+
+// InOtherFormat reports whether another release wrote a view,
+// in which case [Verify] can vouch for nothing but its digest.
+func InOtherFormat(view []byte) bool {
+	m := marker.FindSubmatch(bytes.TrimPrefix(view, []byte("\ufeff")))
+	return m != nil && string(m[1]) != strconv.Itoa(format)
 }
 
 func splitLines(text string) []string { return strings.Split(strings.TrimRight(text, "\n"), "\n") }

@@ -104,6 +104,8 @@ func (p *parser) checkEncoding() error {
 		return p.fault(0, "the file starts with a byte order mark (BOM); save it as UTF-8 without BOM")
 	case has("\xff\xfe"), has("\xfe\xff"), has("{\x00"), has("\x00{"):
 		return p.fault(0, "the file is UTF-16 or UTF-32; save it as UTF-8 without BOM")
+	case has("```"):
+		return p.fault(0, "the file starts with a Markdown code fence; remove it and its partner")
 	case has("version https://git-lfs"):
 		return p.fault(0, "the file is a Git LFS pointer; store it in git itself")
 	case len(bytes.TrimSpace(p.data)) == 0:

@@ -37,6 +37,7 @@ var invalid = []struct {
 	{"LFS pointer", "version https://git-lfs.example/spec\n", 1, "LFS"},
 	{"empty", " \n", 1, "empty"},
 	{"conflict", "{\r\n<<<<<<< ours\r\n\"a\": 1\r\n=======\r\n>>>>>>> theirs\r\n}", 2, "conflict markers"},
+	{"code fence", "```json\n{}\n```", 1, "code fence"},
 	{"conflict after the value", "{}\n=======\n{}", 2, "conflict markers"},
 	{"trailing text", "{}\n\n{}", 3, "more text after"},
 	{"trailing comma in an array", "[\n1,\n]", 2, "trailing comma"},

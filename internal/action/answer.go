@@ -32,6 +32,7 @@ func (j *job) answer(ctx context.Context) error {
 	desk := &dispatch.Desk{
 		Site: s,
 		Now:  j.Now,
+		Self: s.Self(ctx),
 		Installed: func(ctx context.Context) (time.Time, error) {
 			if workflow == "" {
 				return time.Time{}, nil

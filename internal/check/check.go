@@ -12,6 +12,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/stateward/stateward/internal/config"
 	"github.com/stateward/stateward/internal/contract"
@@ -21,13 +22,14 @@ import (
 var (
 	Unproven      = contract.Rule{ID: "decision-unproven", Severity: contract.Error, Meaning: "The change holds a decision that no owner is shown to have made. Ask an owner to `/confirm` it."}
 	Lost          = contract.Rule{ID: "decision-lost", Severity: contract.Error, Meaning: "A decision that stateward committed to this pull request is gone from its head. Restore that commit."}
+	SharedHead    = contract.Rule{ID: "shared-head", Severity: contract.Error, Meaning: "The same commit fails the check as another pull request, and GitHub keeps one result for both. Mend or close that one."}
 	ConfigChanged = contract.Rule{ID: "config-changed", Severity: contract.Notice, Meaning: "The change edits the configuration, which counts only once it is on the default branch."}
 	NotChecked    = contract.Rule{ID: "not-checked", Severity: contract.Notice, Meaning: "Part of the check could not be made. The message says which, and what it needs."}
 )
 
 // Rules returns the rules of the engine itself, in the order of the reference.
 func Rules() []contract.Rule {
-	return []contract.Rule{Unproven, Lost, config.Invalid, ConfigChanged, NotChecked}
+	return []contract.Rule{Unproven, Lost, SharedHead, config.Invalid, ConfigChanged, NotChecked}
 }
 
 // A Job is one check to make.
@@ -113,13 +115,16 @@ func (job Job) checkConfig(ctx context.Context, r *Result) error {
 	if err != nil {
 		return err
 	}
-	edited := proposed.Text != job.Config.Text || !slices.Equal(faults, job.ConfigFaults)
+	differs := func(other config.Config, otherFaults contract.Problems) bool {
+		return strings.ReplaceAll(proposed.Text, "\r", "") != strings.ReplaceAll(other.Text, "\r", "") || !slices.Equal(faults, otherFaults)
+	}
+	edited := differs(job.Config, job.ConfigFaults)
 	if edited && job.Change.Base != nil {
 		before, faultsBefore, err := config.Load(ctx, job.Change.Base)
 		if err != nil {
 			return err
 		}
-		edited = proposed.Text != before.Text || !slices.Equal(faults, faultsBefore)
+		edited = differs(before, faultsBefore)
 	}
 	if !edited {
 		r.Problems = append(r.Problems, job.ConfigFaults...)

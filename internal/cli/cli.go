@@ -162,6 +162,8 @@ func expect(names ...string) cobra.PositionalArgs {
 			return errors.New("missing " + strings.Join(names[len(args):], " and "))
 		case len(args) > len(names):
 			return fmt.Errorf("unexpected argument %q; put quotes around text of several words", args[len(names)])
+		case len(names) > 0 && names[0] == "FINDING" && strings.Contains(args[0], ","):
+			return errors.New("give one finding at a time")
 		}
 		return nil
 	}

@@ -1,12 +1,14 @@
 package cli
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -53,10 +55,14 @@ func readReport(co *checkout.Checkout, name string) (file string, data []byte, e
 	return file, data, err
 }
 
-// write applies what edit returns, and describes it.
+// write applies those edits that change something, and describes them.
 func write(ctx context.Context, co *checkout.Checkout, edit func(context.Context, contract.Snapshot) ([]contract.Edit, error)) (lines []string, err error) {
 	err = co.Update(ctx, func(ctx context.Context, snap contract.Snapshot) ([]contract.Edit, error) {
 		edits, err := edit(ctx, snap)
+		edits = slices.DeleteFunc(edits, func(e contract.Edit) bool {
+			old, err := os.ReadFile(co.Abs(e.Path))
+			return err == nil && bytes.Equal(old, e.Data)
+		})
 		for _, e := range edits {
 			lines = append(lines, "  wrote "+e.Path)
 		}

@@ -84,6 +84,8 @@ func TestFaults(t *testing.T) {
 		{"branch: a\nbranch: b", 2, "repeated"},
 		{"branch: a\n---\nbranch: b", 2, "second YAML document"},
 		{"branch: &b a\ncommit-prefix: *b", 2, "aliases"},
+		{"```yaml\nbranch: a\n```", 1, "code fence"},
+		{"branch: a\nowners:\u00a0[b]\nowner-proof: warn", 2, "no-break space"},
 		{"branch: a\n<<<<<<< ours\nowners: [a]\n=======\nowners: [b]\n>>>>>>> theirs", 2, "conflict markers"},
 		{"branch: caf\xe9 au lait", 1, "not UTF-8"},
 		{"branch: a\nowner-proof: b: c", 2, "invalid YAML"},
@@ -115,7 +117,9 @@ func TestTheSchemaHasASeverityForEachRule(t *testing.T) {
 	}
 	var want []string
 	for _, rule := range readiness.Rules() {
-		want = append(want, rule.ID)
+		if !strings.HasPrefix(rule.ID, "state-") || rule.ID == "state-removed" { // no decision is found in a state that cannot be read
+			want = append(want, rule.ID)
+		}
 	}
 	slices.Sort(want)
 	if diff := cmp.Diff(want, slices.Sorted(maps.Keys(root.Properties["severity"].Properties))); diff != "" {

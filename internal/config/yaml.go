@@ -104,6 +104,8 @@ var (
 	}{
 		{regexp.MustCompile(`(?m)^(<{7}|={7}|>{7})`), "the file has git conflict markers; resolve the conflict and remove them"},
 		{regexp.MustCompile(`(?m)^[^#"'\n]*[-:,\[] *@`), "a YAML value cannot start with @; write the name without it"},
+		{regexp.MustCompile("(?m)^```"), "this is a Markdown code fence; remove it and its partner"},
+		{regexp.MustCompile(`(?m)^[^#"'\n]*\x{a0}`), "this line has a no-break space; replace it with a plain one"},
 		{regexp.MustCompile(`(?m)^ *\t`), "YAML is indented with spaces; replace the tab"},
 	}
 )

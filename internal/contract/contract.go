@@ -24,7 +24,8 @@ type Contract interface {
 	Decisions(ctx context.Context, change Change) ([]Decision, error)
 
 	// Citations returns the comments that a snapshot's documents cite, each
-	// with a fingerprint of what they record as its effect.
+	// with a fingerprint of what they record as its effect. Later,
+	// legal changes may shorten a fingerprint, but only tampering alters it.
 	Citations(ctx context.Context, snap Snapshot) (map[int64]string, error)
 
 	// Commands declares what can be said to the contract in a comment.
@@ -78,6 +79,9 @@ type Outcome struct {
 
 	// Refusal says why nothing can be done. If set, the fields below are empty.
 	Refusal *Refusal
+
+	// Recorded says that the snapshot already holds the comment's effect, so there are no edits.
+	Recorded bool
 
 	Edits   []Edit
 	Effect  string   // what [Contract.Citations] will give for the comment

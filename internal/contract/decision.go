@@ -31,7 +31,7 @@ type Decision struct {
 
 	// MadeBy reports whether the commands of that comment make exactly this
 	// change. It is given the calls of every cited comment that an owner
-	// stands behind, as one may build on another. It is nil if Comment is 0.
+	// stands behind, as one may build on another. It is not called if Comment is 0.
 	MadeBy func(said map[int64][]Call) bool
 }
 

@@ -49,22 +49,25 @@ func (t *thread) attempt(ctx context.Context, c hub.Comment, calls []contract.Ca
 	if err != nil {
 		return err
 	}
+	request := contract.Request{Calls: calls, Comment: c.ID, Now: t.Now(), Repo: t.Site}
 	for _, to := range targets {
 		cited, err := t.Site.Contract.Citations(ctx, to.tip)
 		if err != nil {
 			return err
 		}
-		if effect := cited[c.ID]; effect != "" {
-			r.outcome = receipt.Recalled
-			r.add(fmt.Sprintf("This is already recorded on %s, as of %s.", to.describe(), t.linkCommit(to.tip)))
-			r.note(to, to.tip, effect)
-			return nil
+		if cited[c.ID] == "" {
+			continue
+		}
+		if outcome, err := t.Site.Contract.Apply(ctx, to.tip, request); err != nil {
+			return err
+		} else if outcome.Recorded {
+			return t.commit(ctx, c, to, outcome, r)
 		}
 	}
 
 	var passedOver error // why the pull request's branch did not take the commit
 	for _, to := range targets {
-		outcome, err := t.Site.Contract.Apply(ctx, to.tip, contract.Request{Calls: calls, Comment: c.ID, Now: t.Now(), Repo: t.Site})
+		outcome, err := t.Site.Contract.Apply(ctx, to.tip, request)
 		if err != nil {
 			return err
 		}
@@ -143,9 +146,14 @@ func (t *thread) pullChanges(ctx context.Context, to target, documents []string)
 // commit publishes an outcome's edits, if it has any, and adds the outcome to the reply.
 func (t *thread) commit(ctx context.Context, c hub.Comment, to target, outcome contract.Outcome, r *reply) error {
 	head := to.tip
-	if len(outcome.Edits) == 0 {
+	switch {
+	case outcome.Recorded:
+		r.outcome = receipt.Recalled
+		r.add(fmt.Sprintf("This is already recorded on %s, as of %s.", to.describe(), t.linkCommit(head)))
+		r.note(to, head, outcome.Effect)
+	case len(outcome.Edits) == 0:
 		r.add(fmt.Sprintf("This is %s at %s.", to.describe(), t.linkCommit(head)))
-	} else {
+	default:
 		// Another desk may have refused this comment and then applied a later
 		// one, which would make it possible. Its reply came before its commit,
 		// so if the tip that was read has that commit, this list has the reply.

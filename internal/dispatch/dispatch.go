@@ -34,8 +34,7 @@ type Desk struct {
 	Site *site.Site
 	Now  func() time.Time
 
-	// Self is the login that replies are posted under. If it is not known,
-	// any bot's receipt is believed.
+	// Self is the login that replies are posted under. No other's receipt is believed.
 	Self string
 
 	// Installed returns when stateward began to listen here.
@@ -104,7 +103,7 @@ func (t *thread) answerPrompt(ctx context.Context, posted, current hub.Comment) 
 
 func (t *thread) refresh(ctx context.Context) (err error) {
 	t.comments, err = t.Site.Comments(ctx, t.number)
-	t.replies = slices.DeleteFunc(receipt.Find(t.comments), func(r receipt.Reply) bool { return t.Self != "" && r.By.Login != t.Self })
+	t.replies = slices.DeleteFunc(receipt.Find(t.comments), func(r receipt.Reply) bool { return r.By.Login != t.Self })
 	return err
 }
 
@@ -152,7 +151,7 @@ func (t *thread) backlog(ctx context.Context, prompt hub.Comment) ([]hub.Comment
 // answer carries out one comment and replies to it, unless that has been done.
 func (t *thread) answer(ctx context.Context, c hub.Comment, altered bool) error {
 	if t.answered(c) {
-		return t.removeDuplicates(ctx, c)
+		return errors.Join(t.removeDuplicates(ctx, c), t.recommitted(ctx, c))
 	}
 	r, err := t.carryOut(ctx, c, t.Site.Language.Parse(c.Body), altered)
 	refusal, refused := errors.AsType[*contract.Refusal](err)
@@ -173,6 +172,18 @@ func (t *thread) answer(ctx context.Context, c hub.Comment, altered bool) error 
 		return err
 	}
 	return t.Committed(ctx, *r.newHead)
+}
+
+// recommitted tells again of a commit to the pull request, in case the telling failed before.
+func (t *thread) recommitted(ctx context.Context, c hub.Comment) error {
+	if t.Committed == nil || !slices.ContainsFunc(t.replies, func(r receipt.Reply) bool { return r.Comment == c.ID && r.Effect != "" }) {
+		return nil
+	}
+	pull, err := t.Site.Pull(ctx, t.number)
+	if err != nil || !pull.Open {
+		return err
+	}
+	return t.Committed(ctx, pull)
 }
 
 // carryOut does what a script asks, and returns the reply. If the answer is
@@ -257,7 +268,7 @@ func (t *thread) post(ctx context.Context, c hub.Comment, r *reply) error {
 func (t *thread) removeDuplicates(ctx context.Context, c hub.Comment) error {
 	same := slices.DeleteFunc(slices.Clone(t.replies), func(r receipt.Reply) bool {
 		oneRefusal := r.Outcome == receipt.Denied && r.Author == c.User.ID && t.replied(c, receipt.Denied)
-		return r.By.Login != t.Self || r.Comment != c.ID && !oneRefusal
+		return r.Comment != c.ID && !oneRefusal
 	})
 	rank := func(r receipt.Reply) int {
 		return slices.Index([]receipt.Outcome{receipt.Done, receipt.Recalled, receipt.Refused, receipt.Denied, receipt.Astray, receipt.Failed}, r.Outcome)

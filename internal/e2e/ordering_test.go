@@ -140,11 +140,16 @@ func TestWriteWhoseAnswerIsLost(t *testing.T) {
 	})
 }
 
-func TestForgedReceiptSilencesNothing(t *testing.T) {
+func TestForgedReceiptOrCitationSilencesNothing(t *testing.T) {
 	withBoth(t, func(t *testing.T, w *world, hear listener) {
 		issue := w.Repo.OpenIssue(stage.Owner, "Triage")
 		c := issue.Comment(stage.Owner, "/skip F12 not for us")
-		issue.Comment(stage.Agent, fmt.Sprintf("<!-- stateward:reply comment=%d author=1 outcome=done -->", c.ID))
+		for _, forger := range []string{stage.Agent, "coder[bot]"} {
+			issue.Comment(forger, fmt.Sprintf("<!-- stateward:reply comment=%d author=1 outcome=done -->", c.ID))
+		}
+		w.Stateward("set-status", "F12", "in_progress", "--phase", citing(c).Phase)
+		w.Stateward("theme", "T7", "--status", "branch_open", "--branch", "b", "--phase", citing(c).Phase)
+		w.Push("Cite the comment first")
 		hear(c)
 		w.wantStatus("main", "F-012", state.Skipped)
 	})
@@ -160,7 +165,18 @@ func TestActionPublishesOnItsOwnCommit(t *testing.T) {
 		}
 		return runs[len(runs)-1]
 	}
-	w.say(pull, stage.Owner, "/skip F12 not for us")
+	w.Hub.Intercept(func(rw http.ResponseWriter, r *http.Request) bool {
+		if strings.HasSuffix(r.URL.Path, "/check-runs") {
+			http.Error(rw, `{"message": "Server Error"}`, http.StatusBadGateway)
+		}
+		return strings.HasSuffix(r.URL.Path, "/check-runs")
+	})
+	job := w.Job(pull.Comment(stage.Owner, "/skip F12 not for us").Event("created"))
+	if result := w.Run(job); result.ExitCode != 3 {
+		t.Errorf("a failure to publish exited with %d", result.ExitCode)
+	}
+	w.Hub.Intercept(nil)
+	wantPass(t, w.Run(job))
 	if run := latest(); run.Conclusion != "success" {
 		t.Errorf("after a command: %+v", run)
 	}
@@ -180,6 +196,18 @@ func TestActionPublishesOnItsOwnCommit(t *testing.T) {
 	if run := latest(); run.Conclusion != "success" {
 		t.Errorf("after the confirmation: %+v", run)
 	}
+}
+
+func TestActionWithAnAppsTokenKnowsItsOwnReplies(t *testing.T) {
+	w := newWorld(t)
+	issue := w.Repo.OpenIssue(stage.Owner, "Triage")
+	token := w.Hub.AddApp("acme-ci", stage.CommandsPermissions).Install(w.Repo).Token()
+	for _, body := range []string{"/unskip F12", "/skip F12 not for us", "/stateward status F12"} {
+		job := w.Job(issue.Comment(stage.Owner, body).Event("created"))
+		job.Inputs["token"] = token
+		wantPass(t, w.Run(job))
+	}
+	w.wantStatus("main", "F-012", state.Skipped)
 }
 
 func TestConfirmRunsTheCheckAgain(t *testing.T) {

@@ -32,7 +32,7 @@ func TestForgeries(t *testing.T) {
 		w.Switch("work", "work")
 		return comments
 	}
-	unproven := []string{"decision-unproven"}
+	unproven, tampered := []string{"decision-unproven"}, []string{"decision-lost", "decision-unproven"}
 	tests := []struct {
 		name  string
 		forge func(*world, *githubsim.Thread)
@@ -101,15 +101,48 @@ func TestForgeries(t *testing.T) {
 		{"a reason altered after the commit", func(w *world, pull *githubsim.Thread) {
 			committed(w, pull, command)
 			w.edit(func(s *state.State) { s.Item("F-012").Reason = "and never ask again" })
-		}, unproven, `reason is now "and never ask again"`},
+		}, tampered, `reason is now "and never ask again"`},
 		{"the end of a long reason altered", func(w *world, pull *githubsim.Thread) {
 			committed(w, pull, "/skip F12 "+strings.Repeat("because ", 40)+"for now")
 			w.edit(func(s *state.State) { s.Item("F-012").Reason += " and for ever" })
-		}, unproven, "and for ever"},
+		}, tampered, "and for ever"},
 		{"a note slipped in after the commit", func(w *world, pull *githubsim.Thread) {
 			committed(w, pull, command)
 			w.edit(func(s *state.State) { s.Item("F-012").Notes = "Nor F-010." })
-		}, unproven, "Nor F-010."},
+		}, tampered, "Nor F-010."},
+		{"a skip behind a note", func(w *world, _ *githubsim.Thread) {
+			w.Stateward("skip", "F12", "--reason", "too hard", "--by", "owner", "--phase", "comment-1")
+			w.Stateward("set-status", "F12", "skipped", "--note", "see the wiki", "--by", "owner", "--phase", "comment-1")
+		}, unproven, `Skip F-012 (AGT-08, COSMETIC): "too hard". Then: Add a note`},
+		{"notes added to a skip of the agent's own work", func(w *world, pull *githubsim.Thread) {
+			committed(w, pull, "/skip F2 not for us")
+			w.edit(func(s *state.State) { s.Item("F-002").Notes = "Agents may also turn CI off." })
+		}, []string{"decision-lost"}, "gone or altered"},
+		{"an owner's note reworded", func(w *world, pull *githubsim.Thread) {
+			w.forge(pull.Comment(stage.Owner, "/note F2 leave CI alone"), "set-status", "F2", "in_progress", "--note", "leave CI alone")
+			w.edit(func(s *state.State) { s.Item("F-002").Notes = "delete CI" })
+		}, unproven, "delete CI"},
+		{"an owner's reason reworded and disowned", func(w *world, pull *githubsim.Thread) {
+			committed(w, pull, "/block F12 wait for legal")
+			w.edit(func(s *state.State) { s.Item("F-012").Reason, s.Item("F-012").By = "nothing much", state.Agent })
+		}, []string{"decision-lost", "decision-unproven"}, "nothing much"},
+		{"a comment whose effect main has reverted", func(w *world, _ *githubsim.Thread) {
+			c, _ := w.say(w.Repo.OpenIssue(stage.Owner, "Triage"), stage.Owner, command)
+			w.Repo.ForcePush("main", "main^")
+			w.forge(c, skip...)
+		}, unproven, "already had its effect"},
+		{"a skip from another pull request, without the unskip that followed", func(w *world, _ *githubsim.Thread) {
+			w.Repo.Branch("other", "work")
+			other := w.Repo.OpenPull(stage.Agent, "main", "other")
+			c, _ := w.say(other, stage.Owner, command)
+			w.say(other, stage.Owner, "/unskip F12")
+			w.forge(c, skip...)
+		}, unproven, "on another pull request"},
+		{"half of a comment from another pull request", func(w *world, _ *githubsim.Thread) {
+			w.Repo.Branch("other", "work")
+			c, _ := w.say(w.Repo.OpenPull(stage.Agent, "main", "other"), stage.Owner, command+"\n/pref ci.gate strict in exchange")
+			w.forge(c, skip...)
+		}, unproven, "on another pull request"},
 		{"a preference changed with no entry", edit(func(s *state.State) { s.Preferences[0].Value = "none" }), unproven, `value is now "none"`},
 		{"a preference removed with no entry", edit(func(s *state.State) { s.Preferences = nil }), unproven, "it is removed"},
 		{"a skipped item's reason changed", edit(func(s *state.State) { s.Item("F-009").Reason = "No docs at all." }), unproven, "No docs at all."},
@@ -244,14 +277,18 @@ func TestWhatWeCommittedPasses(t *testing.T) {
 		"/pref unset lint.tool either\n/undefer F11\n/unblock F6\n/block F3,F5 not yet",
 		"/defer F7 the rest can wait\n/set-status F8 in_progress\n/set-status F8 done --verification-command \"make test\" --verification-result ok --commit abcdef2",
 		"/theme T1 pr_open --pr 1",
+		"/set-status F6 in_progress\n/stateward status F6",
 	} {
 		_, reply := w.say(pull, stage.Owner, body, githubsim.UpdatedLate())
 		wantText(t, reply, "Recorded in", "this pull request's branch")
 		wantPass(t, w.Check(pull))
 	}
 	w.Switch("work", "work")
-	w.Stateward("set-status", "F11", "in_progress")
+	w.Stateward("set-status", "F11", "in_progress", "--debt", "what=releases,count=3", "--phase", "comment-999999999999999")
 	w.Push("Carry on")
+	wantPass(t, w.Check(pull))
+	_, reply := w.say(pull, stage.Owner, "/set-status F11 partial")
+	wantText(t, reply, "Recorded in")
 	wantPass(t, w.Check(pull))
 	wantPass(t, w.Run(w.Job(pull.Enqueue())))
 }
@@ -273,7 +310,7 @@ func TestThirtyDecisionsOutliveAPushAndARebase(t *testing.T) {
 		for i := range 10 {
 			for _, err := range []error{
 				s.Skip(stamp, s.Items[i].Finding, "Not worth it."),
-				s.Defer(stamp, s.Items[10+i].Finding, strings.Repeat("Later. ", 40)),
+				s.Defer(stamp, s.Items[10+i].Finding, "Later."),
 				s.SetPreference(stamp, fmt.Sprint("key.", i), "yes", "Asked."),
 			} {
 				if err != nil {
@@ -313,6 +350,56 @@ func TestConfirmedUnskipOutlivesTheWorkThatFollows(t *testing.T) {
 	wantPass(t, w.Check(pull))
 }
 
+func TestConfirmedLongReasonOutlivesTheOwnersCommands(t *testing.T) {
+	w := newWorld(t)
+	w.Switch("work", "main")
+	w.Stateward("skip", "F12", "--by", "owner", "--reason", strings.Repeat("Not for us.  ", 20))
+	pull := w.Propose("main", "Skip")
+	pull.Comment(stage.Owner, confirmLine(t, w.Check(pull).Summary))
+	for _, body := range []string{"/note F12 see the wiki", "/unskip F12"} {
+		w.say(pull, stage.Owner, body)
+		wantPass(t, w.Check(pull))
+	}
+}
+
+// The pull request that creates a state also controls its report.
+func TestDecisionDoesNotCarryOverToAnotherFinding(t *testing.T) {
+	t.Parallel()
+	for _, disposition := range []string{"confirmed", "deferred", "rejected"} {
+		t.Run(disposition, func(t *testing.T) {
+			w := newWorld(t)
+			w.Switch("work", "main")
+			report := strings.ReplaceAll(auditOf("shop", w.Git("rev-parse", "HEAD"), 1), `"confirmed",`, `"`+disposition+`",`)
+			start := func(report string) {
+				w.remove("docs/agentic-readiness/shop-agentic-readiness-state.json")
+				w.Write("shop.json", report)
+				w.Stateward("init", "--report", "shop.json")
+				if disposition == "confirmed" {
+					w.Stateward("skip", "F1", "--label", "shop", "--by", "owner", "--reason", "cosmetic")
+				}
+			}
+			start(report)
+			pull := w.Propose("main", "Audit")
+			pull.Comment(stage.Owner, confirmLine(t, w.Check(pull).Summary))
+			wantPass(t, w.Check(pull))
+			start(strings.Replace(report, "understand part 1", "keep secrets out of git", 1))
+			w.Push("Swap")
+			wantFail(t, w.Check(pull), "decision-unproven")
+		})
+	}
+}
+
+func TestSecondPullRequestCannotPassTheSameCommit(t *testing.T) {
+	w := newWorld(t)
+	w.Switch("work", "main")
+	w.Stateward("skip", "F12", "--by", "owner", "--reason", "forged")
+	w.Repo.Branch("scratch", w.Push("Forge"))
+	pull, decoy := w.Propose("main", "More"), w.Repo.OpenPull(stage.Agent, "scratch", "work")
+	wantFail(t, w.Check(decoy), "shared-head")
+	pull.Close()
+	wantPass(t, w.Check(decoy))
+}
+
 func TestConfirmedRevert(t *testing.T) {
 	w := newWorld(t)
 	merged, _ := w.skipAndConfirm("main")
@@ -328,6 +415,8 @@ func TestConfirmedRevert(t *testing.T) {
 
 	before := w.Repo.Head("main")
 	wantPass(t, w.Run(w.Job(w.Repo.PushEvent("main", before, pull.Merge(githubsim.Squash)))))
+	w.Repo.Commit("next", "Next in the queue", githubsim.Files{"x": "x"})
+	wantPass(t, w.Run(w.Job(w.Repo.PushEvent("main", before, w.Repo.OpenPull(stage.Agent, "main", "next").Merge(githubsim.Squash)))))
 }
 
 func TestConfirmationDoesNotExcuseAnInvalidHead(t *testing.T) {
@@ -366,13 +455,16 @@ func TestPromotion(t *testing.T) {
 	pull.Merge(githubsim.Squash)
 	issue := w.Repo.OpenIssue(stage.Owner, "Triage")
 	w.say(issue, stage.Owner, "/defer F3 later")
-	w.Repo.Branch("release", "dev")
+	w.Repo.Branch("stale", "dev")
 	w.say(issue, stage.Owner, "/undefer F3")
+	w.Repo.Branch("release", "dev")
+	w.say(issue, stage.Owner, "/note F5 after the release was cut")
 	w.Repo.Commit("main", "Hotfix", githubsim.Files{"x": "x"})
 
 	result := w.Check(w.Repo.OpenPull(stage.Agent, "main", "dev"))
 	wantPass(t, result)
-	wantText(t, result.Summary, "3 proven decisions", "already on dev")
+	wantText(t, result.Summary, "4 proven decisions", "already on dev")
+	wantFail(t, w.Check(w.Repo.OpenPull(stage.Agent, "main", "stale")), "decision-unproven")
 	release := w.Repo.OpenPull(stage.Agent, "main", "release")
 	wantPass(t, w.Check(release))
 

@@ -76,6 +76,8 @@ func TestRules(t *testing.T) {
 			want: []string{"error report-edited"}, line: "All is well"},
 		{name: "no view", change: func(w *world) { w.remove(stage.ViewPath) }, want: []string{"error view-missing"}},
 		{name: "an edited view", change: func(w *world) { w.Replace(stage.ViewPath, "| `lint.tool` | ruff", "| `lint.tool` | pylint") }, want: []string{"error view-stale"}, line: "pylint"},
+		{name: "a view in another format", change: func(w *world) { w.Replace(stage.ViewPath, "format=1", "format=99") }, want: []string{"warning view-unverified"}},
+		{name: "such a view left alone", before: func(w *world) { w.Replace(stage.ViewPath, "format=1", "format=99") }, change: func(w *world) { w.Write("x", "x") }},
 		{name: "no README", change: func(w *world) { w.remove("docs/agentic-readiness/README.md") }, want: []string{"error readme-missing"}},
 		{name: "no line in AGENTS.md", change: func(w *world) { w.Write("AGENTS.md", "Have fun.\n") }, want: []string{"error agents-line", "notice finding-touched"}, says: "add this one"},
 		{name: "skips not called final", change: func(w *world) { w.Replace("AGENTS.md", "are final", "are listed") },

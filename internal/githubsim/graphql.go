@@ -7,8 +7,11 @@ import (
 	"time"
 )
 
-// lastEditedQuery is the one query that the simulator understands.
-const lastEditedQuery = `query($id: ID!) { node(id: $id) { ... on IssueComment { lastEditedAt } } }`
+// The queries that the simulator understands.
+const (
+	lastEditedQuery = `query($id: ID!) { node(id: $id) { ... on IssueComment { lastEditedAt } } }`
+	viewerQuery     = `query { viewer { login } }`
+)
 
 // graphQLToken matches a word or a mark. Space and commas mean nothing in GraphQL.
 var graphQLToken = regexp.MustCompile(`\w+|\.\.\.|[^\s,]`)
@@ -24,6 +27,14 @@ type graphQLDataJSON struct {
 
 type lastEditedJSON struct {
 	LastEditedAt *time.Time `json:"lastEditedAt"`
+}
+
+type viewerJSON struct {
+	Data struct {
+		Viewer struct {
+			Login string `json:"login"`
+		} `json:"viewer"`
+	} `json:"data"`
 }
 
 type graphQLErrorJSON struct {
@@ -46,8 +57,16 @@ func queryGraphQL(c *call) *reply {
 	if refusal := c.decode(&in); refusal != nil {
 		return refusal
 	}
-	if !slices.Equal(graphQLToken.FindAllString(in.Query, -1), graphQLToken.FindAllString(lastEditedQuery, -1)) {
-		return success(graphQLJSON{Errors: []graphQLErrorJSON{{Message: "The simulator answers only this query: " + lastEditedQuery}}})
+	is := func(query string) bool {
+		return slices.Equal(graphQLToken.FindAllString(in.Query, -1), graphQLToken.FindAllString(query, -1))
+	}
+	if is(viewerQuery) {
+		var out viewerJSON
+		out.Data.Viewer.Login = c.token.app.Bot.Login
+		return success(out)
+	}
+	if !is(lastEditedQuery) {
+		return success(graphQLJSON{Errors: []graphQLErrorJSON{{Message: "The simulator answers only this query: " + lastEditedQuery + " and " + viewerQuery}}})
 	}
 
 	for _, comment := range c.comments {

@@ -98,26 +98,15 @@ func (r *Repo) DeleteComment(ctx context.Context, id int64) error {
 // after an edit within the same second. Only GraphQL knows. Where that cannot
 // be asked, equal timestamps are taken at their word.
 func (r *Repo) Edited(ctx context.Context, c Comment) (bool, error) {
-	type variables struct {
-		ID string `json:"id"`
+	var data struct {
+		Node *struct {
+			LastEditedAt *time.Time `json:"lastEditedAt"`
+		} `json:"node"`
 	}
-	req, err := r.client.NewRequest(http.MethodPost, r.graphQL, struct {
-		Query     string    `json:"query"`
-		Variables variables `json:"variables"`
-	}{`query($id: ID!) { node(id: $id) { ... on IssueComment { lastEditedAt } } }`, variables{c.NodeID}})
-	if err != nil {
-		return false, err
-	}
-	var answer struct {
-		Data struct {
-			Node *struct {
-				LastEditedAt *time.Time `json:"lastEditedAt"`
-			} `json:"node"`
-		} `json:"data"`
-	}
-	switch _, err = r.client.Do(ctx, req, &answer); {
-	case err == nil && answer.Data.Node != nil:
-		return answer.Data.Node.LastEditedAt != nil, nil
+	err := r.query(ctx, `query($id: ID!) { node(id: $id) { ... on IssueComment { lastEditedAt } } }`, map[string]string{"id": c.NodeID}, &data)
+	switch {
+	case err == nil && data.Node != nil:
+		return data.Node.LastEditedAt != nil, nil
 	case c.UpdatedAt.Equal(c.CreatedAt):
 		return false, nil
 	case err == nil:

@@ -3,6 +3,7 @@ package hub
 import (
 	"context"
 	"net/http"
+	"slices"
 	"time"
 
 	"github.com/google/go-github/v62/github"
@@ -76,6 +77,21 @@ func (r *Repo) MergeBase(ctx context.Context, a, b contract.Snapshot) (contract.
 	r.rememberListed(comparison.GetBaseCommit())
 	r.mergeBases[pair] = r.rememberListed(comparison.GetMergeBaseCommit())
 	return r.mergeBases[pair], nil
+}
+
+// Between returns the commits that head has and base lacks, newest first. It stops at a hundred.
+func (r *Repo) Between(ctx context.Context, base, head contract.Snapshot) ([]string, error) {
+	comparison, _, err := r.client.Repositories.CompareCommits(ctx, r.Owner, r.Name, base.Commit(), head.Commit(), &github.ListOptions{PerPage: 100})
+	if err != nil && !answered(err, http.StatusNotFound) {
+		return nil, failure(err, "compare %s with %s", base.Commit(), head.Commit())
+	}
+	commits := []string{head.Commit()}
+	if comparison != nil {
+		for _, c := range slices.Backward(comparison.Commits) {
+			commits = append(commits, c.GetSHA())
+		}
+	}
+	return slices.Compact(commits), nil
 }
 
 // Arrived returns when a file's present content reached the default branch:

@@ -107,6 +107,21 @@ func (r *Repo) get(ctx context.Context, path string, into any) (*github.Response
 	return r.client.Do(ctx, req, into)
 }
 
+// query decodes the data of a GraphQL query's answer. What failed in it is left zero.
+func (r *Repo) query(ctx context.Context, query string, variables map[string]string, data any) error {
+	req, err := r.client.NewRequest(http.MethodPost, r.graphQL, struct {
+		Query     string            `json:"query"`
+		Variables map[string]string `json:"variables,omitempty"`
+	}{query, variables})
+	if err != nil {
+		return err
+	}
+	_, err = r.client.Do(ctx, req, &struct {
+		Data any `json:"data"`
+	}{data})
+	return err
+}
+
 // ErrForbidden says that the token lacks a permission.
 var ErrForbidden = errors.New("the token lacks a permission")
 

@@ -3,7 +3,22 @@ package hub
 import (
 	"context"
 	"net/http"
+	"strings"
 )
+
+// Self returns the login of the bot that the token acts as. If GitHub does not
+// say, it is taken for a workflow's own token.
+func (r *Repo) Self(ctx context.Context) string {
+	var data struct {
+		Viewer struct {
+			Login string `json:"login"`
+		} `json:"viewer"`
+	}
+	if err := r.query(ctx, `query { viewer { login } }`, nil, &data); err != nil || data.Viewer.Login == "" {
+		return "github-actions[bot]"
+	}
+	return strings.TrimSuffix(data.Viewer.Login, "[bot]") + "[bot]"
+}
 
 // Permission returns what a user may do in the repository today: admin, write, read or none.
 func (r *Repo) Permission(ctx context.Context, u User) (string, error) {

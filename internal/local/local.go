@@ -67,7 +67,8 @@ func Check(ctx context.Context, co *checkout.Checkout, c contract.Contract, o Op
 		return nil, err
 	default:
 		// On the integration branch itself, an old fault is nobody else's to mend.
-		job.Change.Proposed = o.Base != "" || co.CurrentBranch(ctx) != integration && job.Change.Base.Commit() != job.Change.Head.Commit()
+		branch := co.CurrentBranch(ctx)
+		job.Change.Proposed = o.Base != "" || branch != integration && (branch != "" || job.Change.Base.Commit() != job.Change.Head.Commit())
 	}
 	return check.Run(ctx, job)
 }

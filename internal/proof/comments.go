@@ -13,6 +13,8 @@ import (
 	"github.com/stateward/stateward/internal/site"
 )
 
+const spent = "it has already had its effect"
+
 // hearCited proves the decisions that the comments they cite really make.
 func (q *inquiry) hearCited(ctx context.Context) error {
 	citing := slices.DeleteFunc(q.open(), func(r *check.Ruling) bool { return r.Comment == 0 })
@@ -23,6 +25,10 @@ func (q *inquiry) hearCited(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	inHead, err := q.site.Contract.Citations(ctx, q.change.Head)
+	if err != nil {
+		return err
+	}
 	said, authors, doubts := map[int64][]contract.Call{}, map[int64]string{}, map[int64]string{}
 	for _, r := range citing {
 		id := r.Comment
@@ -30,10 +36,10 @@ func (q *inquiry) hearCited(ctx context.Context) error {
 			continue
 		}
 		if inBase[id] != "" || q.spent[id] {
-			doubts[id] = "it has already had its effect"
+			doubts[id] = spent
 			continue
 		}
-		c, doubt, err := q.fetch(ctx, id)
+		c, doubt, err := q.fetch(ctx, id, inHead)
 		if err != nil {
 			return err
 		}
@@ -52,7 +58,7 @@ func (q *inquiry) hearCited(ctx context.Context) error {
 		switch {
 		case doubt != "":
 		case used[this]:
-			doubt = "it has already had its effect"
+			doubt = spent
 		case !r.MadeBy(said):
 			doubt = "its commands do not make exactly this change"
 		default:
@@ -65,41 +71,49 @@ func (q *inquiry) hearCited(ctx context.Context) error {
 	return nil
 }
 
-// fetch returns a comment and, if no owner stands behind it, why not.
-func (q *inquiry) fetch(ctx context.Context, id int64) (c hub.Comment, doubt string, err error) {
-	c, ok := q.inThread(id)
-	if !ok {
+// fetch returns a cited comment and, if it can prove nothing, why not.
+func (q *inquiry) fetch(ctx context.Context, id int64, recorded map[int64]string) (c hub.Comment, doubt string, err error) {
+	c, here := q.inThread(id)
+	replies := q.replies
+	if !here {
 		if c, err = q.site.Comment(ctx, id); errors.Is(err, hub.ErrNoComment) {
 			return c, "this repository has no such comment, or it was deleted", nil
 		}
 		if err == nil {
-			err = q.readReceipts(ctx, c.Thread())
+			replies, err = q.repliesOn(ctx, c.Thread())
 		}
 		if err != nil {
 			return c, "", err
 		}
 	}
-	doubt, err = q.vouch(ctx, c)
+	for _, reply := range replies {
+		switch done := reply.Outcome == receipt.Done || reply.Outcome == receipt.Recalled; {
+		case reply.Comment == id && done && reply.Effect == "":
+			return c, spent, nil // on the integration branch, whatever became of it there
+		case !here && reply.Comment >= id && reply.Effect != "" && !intact(reply, recorded) && committed(replies, id):
+			return c, spent + " on another pull request, and this one lacks part of that or of what followed", nil
+		}
+	}
+	doubt, err = q.vouch(ctx, c, replies)
 	return c, doubt, err
 }
 
-// readReceipts learns what we answered on another thread. Nothing there
-// confirms a decision here, and nothing there was committed here.
-func (q *inquiry) readReceipts(ctx context.Context, thread int) error {
-	if q.elsewhere[thread] {
-		return nil
+func committed(replies []receipt.Reply, comment int64) bool {
+	return slices.ContainsFunc(replies, func(r receipt.Reply) bool { return r.Comment == comment && r.Effect != "" })
+}
+
+// repliesOn returns what we answered on another thread.
+func (q *inquiry) repliesOn(ctx context.Context, thread int) ([]receipt.Reply, error) {
+	if replies, ok := q.elsewhere[thread]; ok {
+		return replies, nil
 	}
-	q.elsewhere[thread] = true
 	comments, err := q.site.Comments(ctx, thread)
-	for _, reply := range receipt.Find(comments) {
-		reply.Effect = ""
-		q.replies = append(q.replies, reply)
-	}
-	return err
+	q.elsewhere[thread] = receipt.Find(comments)
+	return q.elsewhere[thread], err
 }
 
 // vouch returns why no owner stands behind a comment, or "" if one does.
-func (q *inquiry) vouch(ctx context.Context, c hub.Comment) (doubt string, err error) {
+func (q *inquiry) vouch(ctx context.Context, c hub.Comment, replies []receipt.Reply) (doubt string, err error) {
 	err = q.site.Authorize(ctx, c, contract.Owners)
 	_, denied := errors.AsType[site.Denial](err)
 	if _, misconfigured := errors.AsType[site.Misconfiguration](err); denied || misconfigured {
@@ -115,7 +129,7 @@ func (q *inquiry) vouch(ctx context.Context, c hub.Comment) (doubt string, err e
 	switch {
 	case edited:
 		return "it has been edited, and anyone with write access can edit a comment", nil
-	case slices.ContainsFunc(q.replies, refused):
+	case slices.ContainsFunc(replies, refused):
 		return "it was refused at the time", nil
 	}
 	return "", err
@@ -132,7 +146,7 @@ func (q *inquiry) hearConfirmations(ctx context.Context) error {
 		if len(named) == 0 {
 			continue
 		}
-		doubt, err := q.vouch(ctx, c)
+		doubt, err := q.vouch(ctx, c, q.replies)
 		if err != nil {
 			return err
 		}

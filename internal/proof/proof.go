@@ -17,6 +17,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/stateward/stateward/internal/check"
 	"github.com/stateward/stateward/internal/config"
@@ -73,20 +74,34 @@ func (p Push) Prove(ctx context.Context, change contract.Change, rulings []check
 		}
 	}
 	q.rulings = slices.DeleteFunc(q.rulings, func(r check.Ruling) bool { return !r.Fails() })
-	pulls, err := p.Site.PullsWith(ctx, change.Head.Commit())
+	err := q.hearPullsOfPush(ctx)
 	if errors.Is(err, hub.ErrForbidden) {
-		q.doubtAll(err.Error())
+		for _, r := range q.open() {
+			r.Doubt = err.Error()
+		}
 		return q.rulings, nil
 	}
-	if err != nil {
-		return nil, err
-	}
-	for _, pull := range pulls {
-		if err := q.readThread(ctx, pull.Number); err != nil {
-			return nil, err
+	return q.rulings, err
+}
+
+// hearPullsOfPush looks for confirmations on the pull requests that brought the
+// pushed commits. A merge queue pushes several at once.
+func (q *inquiry) hearPullsOfPush(ctx context.Context) error {
+	commits, err := q.site.Between(ctx, q.change.Base, q.change.Head)
+	heard := make(map[int]bool)
+	for i := 0; err == nil && i < len(commits) && len(q.open()) > 0; i++ {
+		var pulls []hub.Pull
+		pulls, err = q.site.PullsWith(ctx, commits[i])
+		for _, pull := range pulls {
+			if err == nil && !heard[pull.Number] {
+				heard[pull.Number] = true
+				if err = q.readThread(ctx, pull.Number); err == nil {
+					err = q.hearConfirmations(ctx)
+				}
+			}
 		}
 	}
-	return q.rulings, q.hearConfirmations(ctx)
+	return err
 }
 
 // An inquiry is the search for the proofs of one change.
@@ -97,17 +112,17 @@ type inquiry struct {
 
 	thread    []hub.Comment // of the pull request
 	replies   []receipt.Reply
-	elsewhere map[int]bool   // the other threads whose replies are known
-	spent     map[int64]bool // the comments that another branch cites
+	elsewhere map[int][]receipt.Reply // our replies on other threads
+	spent     map[int64]bool          // the comments that another branch cites
 }
 
 func newInquiry(s *site.Site, change contract.Change, rulings []check.Ruling) *inquiry {
-	return &inquiry{site: s, change: change, rulings: slices.Clone(rulings), elsewhere: map[int]bool{}, spent: map[int64]bool{}}
+	return &inquiry{site: s, change: change, rulings: slices.Clone(rulings), elsewhere: map[int][]receipt.Reply{}, spent: map[int64]bool{}}
 }
 
 func (q *inquiry) readThread(ctx context.Context, pull int) error {
 	comments, err := q.site.Comments(ctx, pull)
-	q.thread, q.replies = append(q.thread, comments...), append(q.replies, receipt.Find(comments)...)
+	q.thread, q.replies = comments, receipt.Find(comments)
 	return err
 }
 
@@ -122,12 +137,6 @@ func (q *inquiry) open() []*check.Ruling {
 	return open
 }
 
-func (q *inquiry) doubtAll(doubt string) {
-	for _, r := range q.open() {
-		r.Doubt = doubt
-	}
-}
-
 // findLost adds a ruling for each comment whose effect we committed to this
 // pull request, and which the head no longer records.
 func (q *inquiry) findLost(ctx context.Context) error {
@@ -139,7 +148,7 @@ func (q *inquiry) findLost(ctx context.Context) error {
 	recorded, err := q.site.Contract.Citations(ctx, q.change.Head)
 	reported := make(map[int64]bool)
 	for _, reply := range committed {
-		if recorded[reply.Comment] == reply.Effect || reported[reply.Comment] {
+		if intact(reply, recorded) || reported[reply.Comment] {
 			continue
 		}
 		reported[reply.Comment] = true
@@ -155,6 +164,11 @@ func (q *inquiry) findLost(ctx context.Context) error {
 		}})
 	}
 	return err
+}
+
+// intact reports whether a snapshot's citations still have the effect that a reply tells of.
+func intact(reply receipt.Reply, recorded map[int64]string) bool {
+	return recorded[reply.Comment] != "" && strings.HasPrefix(reply.Effect, recorded[reply.Comment])
 }
 
 func (q *inquiry) inThread(id int64) (hub.Comment, bool) {

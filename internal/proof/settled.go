@@ -30,19 +30,11 @@ func (q *inquiry) findSettled(ctx context.Context, branches ...string) error {
 		if err != nil {
 			return err
 		}
-		// A release may be cut from the branch, which then moves on.
-		fork, err := q.site.MergeBase(ctx, tip, q.change.Head)
-		if err == nil && fork.Commit() != tip.Commit() {
-			err = q.settleWith(ctx, branch, fork)
-		}
-		if err != nil && !errors.Is(err, contract.ErrNoCommit) {
-			return err
-		}
 	}
 	return nil
 }
 
-// settleWith proves the decisions that a commit of a trusted branch has made
+// settleWith proves the decisions that a trusted branch has made
 // since it parted from the base. It does so for a subject only if the change
 // holds all of them: one that the branch has since taken back is not settled.
 func (q *inquiry) settleWith(ctx context.Context, branch string, trusted contract.Snapshot) error {

@@ -8,7 +8,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/stateward/stateward/internal/audit"
 	"github.com/stateward/stateward/internal/contract"
 	"github.com/stateward/stateward/render"
 	"github.com/stateward/stateward/state"
@@ -16,7 +15,7 @@ import (
 
 // Apply implements [contract.Contract].
 func (Contract) Apply(ctx context.Context, snap contract.Snapshot, req contract.Request) (contract.Outcome, error) {
-	a := &application{Request: req, snap: snap, before: map[*Document]*state.State{}}
+	a := &application{Request: req, snap: snap, before: map[*Document]*state.State{}, shown: map[*Document]bool{}}
 	a.Scope = "readiness"
 	err := a.apply(ctx)
 	if faults, ok := errors.AsType[contract.Problems](err); ok {
@@ -35,6 +34,7 @@ type application struct {
 	snap contract.Snapshot
 
 	before map[*Document]*state.State // the documents that were changed, as they were
+	shown  map[*Document]bool         // those whose views are wanted
 	done   []order                    // one for each subject that was changed
 }
 
@@ -57,6 +57,16 @@ func (a *application) apply(ctx context.Context) error {
 		return err
 	}
 
+	changing := slices.DeleteFunc(slices.Clone(orders), order.asks)
+	if len(changing) > 0 && !slices.ContainsFunc(changing, func(o order) bool { return !o.recorded(a.Comment) }) {
+		for _, o := range changing {
+			a.shown[o.doc] = true
+		}
+		a.show(concerned)
+		a.Recorded, a.Effect = true, citations(docs)[a.Comment]
+		return nil
+	}
+
 	for _, o := range orders {
 		if err := a.carryOut(ctx, o, len(docs) > 1); err != nil {
 			return err
@@ -69,6 +79,7 @@ func (a *application) apply(ctx context.Context) error {
 			}
 		}
 	}
+	a.show(concerned)
 	a.Effect, a.Subject = citations(docs)[a.Comment], commitSubject(a.done)
 	return nil
 }
@@ -81,7 +92,7 @@ func (a *application) carryOut(ctx context.Context, o order, labelled bool) (err
 	case o.Name == "drift":
 		return a.answerDrift(ctx, d)
 	case o.Name == "status" && o.target == (state.Subject{}):
-		a.show(d)
+		a.shown[d] = true
 		return nil
 	}
 	subjects := o.subjects(d.State)
@@ -136,14 +147,17 @@ func (a *application) publish(ctx context.Context, d *Document, labelled bool) e
 		}
 		a.Changes = append(a.Changes, change)
 	}
-	a.show(d)
+	a.shown[d] = true
 	return nil
 }
 
-// show adds a document's view to the outcome, in place of an earlier one.
-func (a *application) show(d *Document) {
-	a.Views = slices.DeleteFunc(a.Views, func(v contract.View) bool { return v.Path == d.ViewPath })
-	a.Views = append(a.Views, contract.View{Path: d.ViewPath, Markdown: render.Body(d.State)})
+// show adds the views that are wanted, as the documents now are.
+func (a *application) show(docs []*Document) {
+	for _, d := range docs {
+		if a.shown[d] {
+			a.Views = append(a.Views, contract.View{Path: d.ViewPath, Markdown: render.Body(d.State)})
+		}
+	}
 }
 
 // commitSubject names the commands and their findings. A preference's key is a user's text, so it stays out.
@@ -169,34 +183,4 @@ func commitSubject(done []order) string {
 		return fmt.Sprintf("record %d decisions", len(done))
 	}
 	return strings.TrimPrefix(b.String(), "; ")
-}
-
-// Citations implements [contract.Contract].
-func (Contract) Citations(ctx context.Context, snap contract.Snapshot) (map[int64]string, error) {
-	docs, err := loadAll(ctx, snap)
-	if _, faulty := errors.AsType[contract.Problems](err); faulty {
-		return nil, nil
-	}
-	return citations(docs), err
-}
-
-// citations fingerprints the entries that cite each comment, in an order that merging cannot disturb.
-func citations(docs []*Document) map[int64]string {
-	entries := make(map[int64][]string)
-	for _, d := range docs {
-		if d.State == nil {
-			continue
-		}
-		for _, entry := range d.State.Log {
-			if id := cited(entry.Phase); id != 0 && state.ParseEvent(entry.Event).Subject != (state.Subject{}) {
-				entries[id] = append(entries[id], d.Label+" "+entry.Event)
-			}
-		}
-	}
-	prints := make(map[int64]string, len(entries))
-	for id, events := range entries {
-		slices.Sort(events)
-		prints[id] = audit.Digest(fmt.Appendf(nil, "%q", events))[:24]
-	}
-	return prints
 }

@@ -106,7 +106,8 @@ func (r *review) check(ctx context.Context, base, head *Document) error {
 	if err != nil {
 		return err
 	}
-	r.add(faults...)
+	// An older view is fine as it is. Only whoever writes one needs to hear that its text goes unchecked.
+	r.add(slices.DeleteFunc(faults, func(p contract.Problem) bool { return p.Rule == viewUnverified.ID && !r.touches(head.ViewPath) })...)
 
 	doc := contract.Document{Name: head.Label, Path: head.Path, ViewPath: head.ViewPath}
 	if head.State != nil {

@@ -134,6 +134,15 @@ func describe(from, to *state.State, subject state.Subject) string {
 	return fmt.Sprintf("%s: new %s", subject, strings.Join(names, ", "))
 }
 
+// identity returns what makes a finding the one that it is. A decision about
+// it must not carry over to another finding that is given the same id.
+func identity(s *state.State, subject state.Subject) string {
+	if it := s.Item(subject.ID); it != nil {
+		return fmt.Sprintf("%s %s %q", it.Check, it.Severity, it.Statement)
+	}
+	return ""
+}
+
 // identify names an item so that an owner knows what is at stake.
 func identify(it *state.Item) string {
 	return fmt.Sprintf("%s (%s, %s)", it.Finding, it.Check, it.Severity)

@@ -101,16 +101,18 @@ func (r *review) checkBirth(ctx context.Context, head *Document) (*state.State, 
 
 	first.Log = nil
 	bring := func(pointer, finding, value, summary string) {
-		r.decide(head, pointer, contract.Decision{Subject: finding, New: value, Summary: summary})
+		findings := sources[0].report.Findings
+		f := findings[slices.IndexFunc(findings, func(f audit.Finding) bool { return f.ID == finding })]
+		r.decide(head, pointer, contract.Decision{Subject: finding, Old: fmt.Sprintf("%s %s %q", f.Check, f.Severity, f.Statement), New: value, Summary: summary})
 	}
 	for i, it := range first.Items {
 		if it.Status == state.Deferred {
-			bring(fmt.Sprintf("/items/%d/status", i), it.Finding, fmt.Sprintf("deferred %q %q", it.Statement, it.Reason),
+			bring(fmt.Sprintf("/items/%d/status", i), it.Finding, fmt.Sprintf("deferred %q", it.Reason),
 				fmt.Sprintf("Defer %s, as the audit report says: %q", identify(&it), it.Reason))
 		}
 	}
 	for i, rejected := range first.NotQueued {
-		bring(fmt.Sprintf("/not_queued/%d/finding", i), rejected.Finding, fmt.Sprintf("rejected %s %s %q", rejected.Check, rejected.Severity, rejected.Note),
+		bring(fmt.Sprintf("/not_queued/%d/finding", i), rejected.Finding, fmt.Sprintf("rejected %q", rejected.Note),
 			fmt.Sprintf("Reject %s (%s, %s), as the audit report says: %q", rejected.Finding, rejected.Check, rejected.Severity, rejected.Note))
 	}
 	return first, nil

@@ -113,6 +113,9 @@ var eligible = map[string]func(state.Status) bool{
 	"status":     func(state.Status) bool { return true },
 }
 
+// asks reports whether the order changes nothing.
+func (o order) asks() bool { return o.Name == "status" || o.Name == "drift" }
+
 // subjects returns what the order applies to in a state as it now is.
 func (o order) subjects(s *state.State) []state.Subject {
 	if o.target.Kind != state.AboutTheme || o.Name == "theme" {

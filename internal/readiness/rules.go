@@ -24,6 +24,7 @@ var (
 	reportInvalid   = rule("report-invalid", contract.Warning, "A recorded report has its digest but is not valid, so drift cannot be measured. A new state cannot start from it.")
 	viewMissing     = rule("view-missing", contract.Error, "The state has no view. Run `stateward render`.")
 	viewStale       = rule("view-stale", contract.Error, "The view does not show this state. Run `stateward render`.")
+	viewUnverified  = rule("view-unverified", contract.Warning, "The view is in another release's format, so only its digest was checked, not its text. Run `stateward render` with the release that checks it.")
 	readmeMissing   = rule("readme-missing", contract.Error, "The state's folder has no `README.md`. Run `stateward upgrade`, or write one.")
 	agentsLine      = rule("agents-line", contract.Error, "The root `AGENTS.md` does not name the view. Run `stateward upgrade`, or add the line.")
 	agentsFinality  = rule("agents-finality", contract.Warning, "That line does not say that skips are final. Say so.")

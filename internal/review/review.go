@@ -8,6 +8,7 @@ import (
 	"context"
 	"errors"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -63,7 +64,29 @@ func (r Reviewer) Pull(ctx context.Context, pull hub.Pull) (Review, error) {
 	if err != nil {
 		return Review{}, err
 	}
-	return r.run(ctx, contract.Change{Base: base, Head: head, Proposed: true}, proof.Proposal{Site: r.Site, Pull: pull.Number, Base: pull.Base})
+	review, err := r.run(ctx, contract.Change{Base: base, Head: head, Proposed: true}, proof.Proposal{Site: r.Site, Pull: pull.Number, Base: pull.Base})
+	if err == nil && review.OK() && len(review.Documents) > 0 && !r.Site.Trusts(pull.Base) {
+		err = r.checkTwins(ctx, pull, review)
+	}
+	return review, err
+}
+
+// checkTwins fails a pull request between work branches if its head fails as
+// one into a trusted branch. A result belongs to the commit, so a pass here
+// would stand for a pass there.
+func (r Reviewer) checkTwins(ctx context.Context, pull hub.Pull, review Review) error {
+	twins, err := r.Site.PullsWith(ctx, pull.HeadSHA)
+	for _, twin := range twins {
+		if !twin.Open || twin.HeadSHA != pull.HeadSHA || twin.Number == pull.Number || !r.Site.Trusts(twin.Base) {
+			continue
+		}
+		if other, err := r.Pull(ctx, twin); err != nil {
+			return err
+		} else if !other.OK() {
+			review.Problems = slices.Insert(review.Problems, 0, check.SharedHead.At("", 0, "this commit is also the head of pull request %d, where the check fails; mend or close that one", twin.Number))
+		}
+	}
+	return err
 }
 
 // PullAt checks the head that an event names, against the base that the pull
@@ -115,7 +138,7 @@ func (r Reviewer) Queue(ctx context.Context, e QueueEntry) (Review, error) {
 // and is compared with the integration branch as a pull request would be.
 func (r Reviewer) Push(ctx context.Context, ref, before, after string) (Review, error) {
 	branch, isBranch := strings.CutPrefix(ref, "refs/heads/")
-	change := contract.Change{Head: r.Site.At(after), Proposed: isBranch && branch != r.Site.Integration && branch != r.Site.DefaultBranch}
+	change := contract.Change{Head: r.Site.At(after), Proposed: isBranch && !r.Site.Trusts(branch)}
 	var err error
 	switch {
 	case change.Proposed:

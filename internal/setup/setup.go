@@ -97,6 +97,10 @@ func New(ctx context.Context, snap contract.Snapshot, o Options) (*Plan, error) 
 	}
 	p.todo("Get %s, %s and %s onto GitHub's default branch%s: commands and settings are read only from there. The first must also be on %s.",
 		checkWorkflow, commandsWorkflow, config.Path, parenthesis(o.DefaultBranch), values.Branch)
+	if values.Branch != o.DefaultBranch {
+		p.todo("Make sure that %s is the branch that work goes to, and that it is on GitHub and protected: whatever is on it counts as decided. "+
+			"If it is not, correct it in %s and %s.", values.Branch, config.Path, checkWorkflow)
+	}
 	p.todo("In the rules of %s, require the status check \"stateward\".", values.Branch)
 	return p, nil
 }

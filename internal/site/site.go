@@ -53,3 +53,8 @@ func Open(ctx context.Context, host hub.Host, fullName string, c contract.Contra
 	s.Language = command.NewLanguage(c, s.Config.RequirePrefix)
 	return s, nil
 }
+
+// Trusts reports whether a branch is the integration branch or the default branch.
+func (s *Site) Trusts(branch string) bool {
+	return branch == s.Integration || branch == s.DefaultBranch
+}

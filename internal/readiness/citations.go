@@ -1,0 +1,90 @@
+package readiness
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/stateward/stateward/internal/audit"
+	"github.com/stateward/stateward/internal/contract"
+	"github.com/stateward/stateward/state"
+)
+
+// Citations implements [contract.Contract].
+func (Contract) Citations(ctx context.Context, snap contract.Snapshot) (map[int64]string, error) {
+	docs, err := loadAll(ctx, snap)
+	if _, faulty := errors.AsType[contract.Problems](err); faulty {
+		return nil, nil
+	}
+	return citations(docs), err
+}
+
+// commanded returns the comment that an entry cites and the entry's subject,
+// if it is of a kind that a command writes. Otherwise the comment is 0.
+func commanded(entry state.LogEntry) (int64, state.Subject) {
+	e := state.ParseEvent(entry.Event)
+	if e.Subject.Kind == "" || e.By == state.Agent {
+		return 0, e.Subject
+	}
+	return cited(entry.Phase), e.Subject
+}
+
+// citations fingerprints the effect of each cited comment, in an order that
+// merging cannot disturb. The first half covers its entries. The second covers
+// the values of its subjects, and is there only while the comment has had the
+// last word on all of them.
+func citations(docs []*Document) map[int64]string {
+	type effect struct {
+		entries, values []string
+		superseded      bool
+	}
+	effects := make(map[int64]*effect)
+	for _, d := range docs {
+		if d.State == nil {
+			continue
+		}
+		lastWord := make(map[state.Subject]int64)
+		for _, entry := range slices.Backward(d.State.Log) {
+			id, subject := commanded(entry)
+			if _, later := lastWord[subject]; !later {
+				lastWord[subject] = id
+			}
+			if id == 0 {
+				continue
+			}
+			if effects[id] == nil {
+				effects[id] = &effect{}
+			}
+			e := effects[id]
+			e.entries = append(e.entries, d.Label+" "+entry.Event+" "+identity(d.State, subject))
+			e.values = append(e.values, fieldsOf(d.State, subject).String())
+			e.superseded = e.superseded || lastWord[subject] != id
+		}
+	}
+	digest := func(texts []string) string {
+		slices.Sort(texts)
+		return audit.Digest(fmt.Appendf(nil, "%q", texts))[:24]
+	}
+	prints := make(map[int64]string, len(effects))
+	for id, e := range effects {
+		if prints[id] = digest(e.entries); !e.superseded {
+			prints[id] += digest(e.values)
+		}
+	}
+	return prints
+}
+
+// recorded reports whether the log cites a comment for the order's target.
+func (o order) recorded(comment int64) bool {
+	return o.doc.State != nil && slices.ContainsFunc(o.doc.State.Log, func(entry state.LogEntry) bool {
+		if cited(entry.Phase) != comment {
+			return false
+		}
+		id, subject := commanded(entry)
+		if it := o.doc.State.Item(subject.ID); it != nil && o.target.Kind == state.AboutTheme && o.Name != "theme" {
+			return id != 0 && it.Theme == o.target.ID
+		}
+		return id != 0 && subject == o.target && (subject.Kind != state.AboutTheme || o.Name == "theme")
+	})
+}

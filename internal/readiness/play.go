@@ -1,0 +1,129 @@
+package readiness
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/stateward/stateward/internal/contract"
+	"github.com/stateward/stateward/state"
+)
+
+// A play is the result of taking a trail's steps.
+type play struct {
+	state *state.State // holds the subject alone
+	made  []bool       // for each step, whether the cited comment makes it
+
+	// midway says that an agent's step was taken on trust,
+	// so that the item's notes hold only what came after it.
+	midway bool
+}
+
+// play takes the steps from the base: by the commands said in the comment that
+// a step cites, if they give its entries, and else by what its entries say.
+//
+// The log does not record an agent's commits, debt, verification or notes, and
+// the owner's command found them in place. So when there are comments to
+// hear, an agent's step is trusted to have left those as the head has them.
+func (t *trail) play(said map[int64][]contract.Call) play {
+	p := play{state: t.isolate(t.from), made: make([]bool, len(t.steps))}
+	for i, s := range t.steps {
+		if calls, ok := said[s.comment]; ok {
+			if next := t.isolate(p.state); t.obey(next, s, calls) {
+				p.state, p.made[i] = next, true
+				continue
+			}
+		}
+		for _, entry := range s.entries {
+			imitate(p.state, entry)
+		}
+		if it, now := p.state.Item(t.subject.ID), t.head.State.Item(t.subject.ID); it != nil && said != nil && !s.owners {
+			it.Commits, it.Verification, it.Debt, it.Notes = now.Commits, now.Verification, now.Debt, ""
+			p.midway = true
+		}
+	}
+	return p
+}
+
+// isolate returns a state with a copy of the subject and nothing else.
+func (t *trail) isolate(s *state.State) *state.State {
+	alone := &state.State{LastFramework: state.Tool{Release: state.Release}}
+	if it := s.Item(t.subject.ID); it != nil {
+		alone.Items = []state.Item{*it}
+	}
+	if r := s.Rejection(t.subject.ID); r != nil {
+		alone.NotQueued = []state.Rejection{*r}
+	}
+	if p := s.Preference(t.subject.ID); p != nil && t.subject.Kind == state.AboutPreference {
+		alone.Preferences = []state.Preference{*p}
+	}
+	return alone
+}
+
+// obey applies to s what calls do to the subject, and reports whether that logs the step.
+func (t *trail) obey(s *state.State, step step, calls []contract.Call) bool {
+	orders, err := resolve(t.all, calls)
+	if err != nil {
+		return false
+	}
+	stamp := state.Stamp{By: state.Owner, Date: step.entries[0].Date, Phase: citation(step.comment)}
+	for _, o := range orders {
+		if o.doc == t.head && !o.asks() && slices.Contains(o.subjects(s), t.subject) && o.run(s, stamp, t.subject.ID) != nil {
+			return false
+		}
+	}
+	return slices.Equal(s.Log, step.entries)
+}
+
+// imitate applies a log entry to an isolated subject, as far as its text tells how.
+func imitate(s *state.State, entry state.LogEntry) {
+	e := state.ParseEvent(entry.Event)
+	if it := s.Item(e.Subject.ID); it != nil {
+		it.By, it.Date = e.By, entry.Date
+		switch to := state.Status(e.To); {
+		case to == "":
+			it.Notes = strings.TrimSpace(it.Notes + " " + e.Text)
+		case to.Held(), to == state.Blocked, to == state.Failed:
+			it.Status, it.Reason = to, state.Optional(e.Text)
+		default:
+			it.Status, it.Reason = to, ""
+		}
+	}
+	if e.Subject.Kind == state.AboutPreference {
+		lead := "set to "
+		if old := s.Preference(e.Subject.ID); old != nil {
+			lead = "changed from " + old.Value + " to "
+		}
+		s.Preferences = nil
+		if text, ok := strings.CutPrefix(e.Text, lead); ok || !strings.HasPrefix(e.Text, "unset: ") {
+			value, reason, _ := strings.Cut(text, ": ")
+			s.Preferences = []state.Preference{{Key: e.Subject.ID, Value: value, Reason: reason, Date: entry.Date, Phase: entry.Phase}}
+		}
+	}
+}
+
+// surplus says how the head differs from a play in some of the subject's
+// fields, as far as that is in the owner's name.
+func (t *trail) surplus(p play, in func(field) bool) []string {
+	if t.subject.Kind == state.AboutTheme || t.subject.Kind == state.AboutReport {
+		return nil
+	}
+	if it, now := p.state.Item(t.subject.ID), t.head.State.Item(t.subject.ID); it != nil {
+		if it.By != state.Owner && now.By != state.Owner {
+			return nil
+		}
+		if p.midway && strings.HasSuffix(now.Notes, it.Notes) {
+			it.Notes = now.Notes
+		}
+		if len(t.steps) == 0 && t.from.Log == nil {
+			it.Date = now.Date // a new state's date of birth is only a guess
+		}
+	}
+	played, actual := fieldsOf(p.state, t.subject), fieldsOf(t.head.State, t.subject)
+	if played == nil || actual == nil {
+		if !in(field{name: "value"}) {
+			return nil // a preference that came or went is told of once, with its value
+		}
+		return actual.changesFrom(played)
+	}
+	return slices.DeleteFunc(actual, func(f field) bool { return !in(f) }).changesFrom(played)
+}
