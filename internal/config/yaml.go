@@ -73,6 +73,12 @@ func (w *jsonWriter) writeAll(begin, end byte, groupSize int, nodes []*yaml.Node
 		if isNull(nodes[groupSize-1]) {
 			continue
 		}
+		if groupSize == 2 {
+			if nodes[0].Kind != yaml.ScalarNode {
+				return fault(nodes[0].Line, "this key is not a plain name; write the name of a setting")
+			}
+			nodes[0].Tag = "!!str" // even if it is spelt true
+		}
 		for _, n := range nodes[:groupSize] {
 			w.out = append(w.out, separator...)
 			if err := w.write(n); err != nil {
@@ -98,6 +104,8 @@ var (
 	}{
 		{regexp.MustCompile(`(?m)^(<{7}|={7}|>{7})`), "the file has git conflict markers; resolve the conflict and remove them"},
 		{regexp.MustCompile(`(?m)^[^#"'\n]*[-:,\[] *@`), "a YAML value cannot start with @; write the name without it"},
+		{regexp.MustCompile("(?m)^```"), "this is a Markdown code fence; remove it and its partner"},
+		{regexp.MustCompile(`(?m)^[^#"'\n]*\x{a0}`), "this line has a no-break space; replace it with a plain one"},
 		{regexp.MustCompile(`(?m)^ *\t`), "YAML is indented with spaces; replace the tab"},
 	}
 )
