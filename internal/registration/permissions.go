@@ -19,7 +19,7 @@ type Permission struct {
 // Permissions returns all that the App asks for, in the order to show it.
 func Permissions() []Permission {
 	return []Permission{
-		{"contents", Write, "Read the state and the configuration, and commit changes to the state."},
+		{"contents", Write, "Read the state and the configuration, and commit changes."},
 		{"issues", Write, "Read commands in comments, and reply."},
 		{"pull_requests", Write, "Read pull requests, and reply on them."},
 		{"checks", Write, "Publish the check."},
