@@ -1,8 +1,10 @@
-// Bot is stateward's GitHub App server. It is configured through STATEWARD_* variables.
+// Bot is stateward's GitHub App server. It is configured through STATEWARD_*
+// variables, which `bot setup` writes when it registers the App.
 package main
 
 import (
 	"context"
+	"fmt"
 	"log/slog"
 	"os"
 	"os/signal"
@@ -12,19 +14,30 @@ import (
 	"github.com/stateward/stateward/internal/bot"
 	"github.com/stateward/stateward/internal/exit"
 	"github.com/stateward/stateward/internal/readiness"
+	"github.com/stateward/stateward/internal/registration"
 )
 
-func main() { os.Exit(run(slog.New(slog.NewJSONHandler(os.Stderr, nil)))) }
+func main() { os.Exit(run(os.Args[1:])) }
 
-func run(log *slog.Logger) int {
+func run(args []string) int {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	switch {
+	case len(args) > 0 && args[0] == "setup":
+		return registration.Main(ctx, args[1:], os.Stdout, os.Stderr)
+	case len(args) > 0:
+		fmt.Fprintln(os.Stderr, "usage: bot            serve, with the settings in the STATEWARD_* variables\n       bot setup -h   register the App, and write those settings")
+		return exit.Refused
+	}
+
+	log := slog.New(slog.NewJSONHandler(os.Stderr, nil))
 	settings, err := bot.ReadSettings(os.Getenv)
 	if err != nil {
 		log.Error("cannot start", "error", err)
 		return exit.Refused
 	}
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	defer stop()
-	if err := bot.New(settings, readiness.Contract{}, log, time.Now).Serve(ctx); err != nil {
+	b := &bot.Bot{Settings: settings, Contract: readiness.Contract{}, Log: log, Now: time.Now}
+	if err := b.Serve(ctx); err != nil {
 		log.Error("cannot serve", "error", err)
 		return exit.Internal
 	}

@@ -10,6 +10,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
 	"os"
 	"strconv"
 	"time"
@@ -23,6 +24,9 @@ import (
 	"github.com/stateward/stateward/internal/site"
 	"github.com/stateward/stateward/internal/workflow"
 )
+
+// limitPatience is how long to wait for a rate limit, within a job's ten minutes.
+const limitPatience = 3 * time.Minute
 
 // An Action is one run of the Action.
 type Action struct {
@@ -79,8 +83,10 @@ func misuse(format string, args ...any) error {
 }
 
 func (j *job) openSite(ctx context.Context) (*site.Site, error) {
-	host := hub.Host{API: cmp.Or(j.Getenv("GITHUB_API_URL"), hub.DefaultAPI), GraphQL: j.Getenv("GITHUB_GRAPHQL_URL"), Token: j.token}
-	return site.Open(ctx, host, j.Getenv("GITHUB_REPOSITORY"), j.Contract)
+	return site.Open(ctx, hub.Host{
+		API: cmp.Or(j.Getenv("GITHUB_API_URL"), hub.DefaultAPI), GraphQL: j.Getenv("GITHUB_GRAPHQL_URL"), Token: j.token,
+		Transport: &hub.Transport{Next: http.DefaultTransport, Patience: limitPatience},
+	}, j.Getenv("GITHUB_REPOSITORY"), j.Contract, false)
 }
 
 func (a Action) setOutputs(ok bool, errs, warnings int, drift contract.DriftStatus) error {

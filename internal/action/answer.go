@@ -2,6 +2,7 @@ package action
 
 import (
 	"context"
+	"errors"
 	"strings"
 	"time"
 
@@ -12,6 +13,9 @@ import (
 
 // patience is how long to wait for a check that is still running, in order to run it again.
 const patience = 30 * time.Second
+
+// reach is how far back a run looks for comments whose own runs have not answered them.
+const reach = time.Hour
 
 // answer carries out the commands of a comment, and of those before it that still wait.
 func (j *job) answer(ctx context.Context) error {
@@ -29,10 +33,14 @@ func (j *job) answer(ctx context.Context) error {
 		return err
 	}
 	reviewer, workflow := review.Reviewer{Site: s, FailOn: j.failOn}, j.workflowPath()
+	publish := func(ctx context.Context, pull hub.Pull) error {
+		return reviewer.Publish(ctx, review.Subject{Kind: review.PullRequest, Pull: pull.Number, SHA: pull.HeadSHA})
+	}
 	desk := &dispatch.Desk{
-		Site: s,
-		Now:  j.Now,
-		Self: s.Self(ctx),
+		Site:  s,
+		Now:   j.Now,
+		Self:  s.Self(ctx),
+		Reach: reach,
 		Installed: func(ctx context.Context) (time.Time, error) {
 			if workflow == "" {
 				return time.Time{}, nil
@@ -43,13 +51,13 @@ func (j *job) answer(ctx context.Context) error {
 			if again, err := reviewer.Rerun(ctx, pull, workflow, patience); again && err == nil {
 				return true, nil
 			}
-			return true, reviewer.Publish(ctx, pull)
+			return true, publish(ctx, pull)
 		},
 		// What GITHUB_TOKEN pushes starts no workflow, so the new head would have no check.
-		Committed: reviewer.Publish,
+		Committed: publish,
 	}
-	if err := desk.Handle(ctx, event); err != nil {
-		return err
+	if err := desk.Handle(ctx, event)[0]; err != nil {
+		return errors.Join(err, dispatch.Apologize(ctx, s.Repo, desk.Self, event, err, false))
 	}
 	return j.pass("The comment has been dealt with; any reply is in its thread.")
 }

@@ -9,76 +9,93 @@ import (
 	"time"
 
 	"github.com/bradleyfalzon/ghinstallation/v2"
+	"github.com/google/go-github/v62/github"
 
-	"github.com/stateward/stateward/internal/contract"
-	"github.com/stateward/stateward/internal/dispatch"
 	"github.com/stateward/stateward/internal/hub"
-	"github.com/stateward/stateward/internal/review"
-	"github.com/stateward/stateward/internal/site"
 )
 
-// patience is how long to wait for a check that is still running, in order to
-// run it again. GitHub waits ten seconds for the answer to a delivery.
-const patience = 3 * time.Second
+const (
+	cacheSize = 32 << 20
 
-// An app acts on GitHub as one of its installations.
+	// limitPatience is how long a worker waits for a rate limit.
+	// For a longer one its task goes back to the queue, and the worker to other work.
+	limitPatience = 2 * time.Second
+)
+
+// An app holds the ways to authenticate to GitHub: as the App, and as each installation.
 type app struct {
 	settings Settings
-	contract contract.Contract
-	now      func() time.Time
+	network  http.RoundTripper
+	cache    *hub.Cache
+	own      *hub.Transport
 
-	transports sync.Map // by installation; each keeps its token until it expires
-	locks      sync.Map // by repository, so that its comments do not race each other
+	mu     sync.Mutex
+	limits map[int64]*hub.Transport            // by installation
+	tokens map[int64]*ghinstallation.Transport // each keeps its token until it expires
 }
 
-func newApp(settings Settings, c contract.Contract, now func() time.Time) *app {
-	return &app{settings: settings, contract: c, now: now}
+func newApp(settings Settings, network http.RoundTripper) *app {
+	return &app{
+		settings: settings, network: network, cache: hub.NewCache(cacheSize),
+		own:    &hub.Transport{Next: network, Patience: limitPatience},
+		limits: map[int64]*hub.Transport{}, tokens: map[int64]*ghinstallation.Transport{},
+	}
 }
 
-// asApp returns a transport that authenticates as the App itself.
-func (a *app) asApp() *ghinstallation.AppsTransport {
-	t := ghinstallation.NewAppsTransportFromPrivateKey(http.DefaultTransport, a.settings.AppID, a.settings.PrivateKey)
+func (a *app) signing(next http.RoundTripper) *ghinstallation.AppsTransport {
+	t := ghinstallation.NewAppsTransportFromPrivateKey(next, a.settings.AppID, a.settings.PrivateKey)
 	t.BaseURL = strings.TrimRight(a.settings.APIURL, "/")
 	return t
 }
 
-func (a *app) handle(ctx context.Context, event dispatch.Event) error {
-	lock, _ := a.locks.LoadOrStore(event.Repo, new(sync.Mutex))
-	lock.(*sync.Mutex).Lock()
-	defer lock.(*sync.Mutex).Unlock()
-
-	desk, err := a.desk(ctx, event)
-	if err == nil {
-		err = desk.Handle(ctx, event)
-	}
-	if err != nil {
-		a.transports.Delete(event.Installation) // its token may have been revoked
-	}
-	return err
+// client returns a client that acts as the App itself.
+func (a *app) client() (*github.Client, error) {
+	return hub.Host{API: a.settings.APIURL, Transport: a.signing(a.own)}.Client()
 }
 
-func (a *app) desk(ctx context.Context, event dispatch.Event) (*dispatch.Desk, error) {
-	client, err := hub.Host{API: a.settings.APIURL, Transport: a.asApp()}.Client()
-	if err != nil {
-		return nil, err
+// host returns GitHub as an installation sees it.
+func (a *app) host(id int64) hub.Host {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if a.limits[id] == nil {
+		a.limits[id] = &hub.Transport{Next: a.network, Patience: limitPatience}
 	}
-	installation, _, err := client.Apps.GetInstallation(ctx, event.Installation)
-	if err != nil {
-		return nil, fmt.Errorf("read installation %d: %w", event.Installation, err)
+	if a.tokens[id] == nil {
+		a.tokens[id] = ghinstallation.NewFromAppsTransport(a.signing(a.limits[id]), id)
 	}
-	transport, _ := a.transports.LoadOrStore(event.Installation, ghinstallation.NewFromAppsTransport(a.asApp(), event.Installation))
-	s, err := site.Open(ctx, hub.Host{API: a.settings.APIURL, Transport: transport.(http.RoundTripper)}, event.Repo, a.contract)
+	return hub.Host{API: a.settings.APIURL, Transport: a.cache.Wrap(id, a.tokens[id])}
+}
+
+// forgetToken drops an installation's token, which GitHub has ended early.
+func (a *app) forgetToken(id int64) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	delete(a.tokens, id)
+}
+
+// An installation is what an account lets the App do.
+type installation struct {
+	login      string    // of the App's bot
+	changed    time.Time // no repository was added to it since
+	checks     bool
+	readsTeams bool
+}
+
+func (a *app) installation(ctx context.Context, id int64) (installation, error) {
+	client, err := a.client()
 	if err != nil {
-		return nil, err
+		return installation{}, err
 	}
-	s.ReadsTeams = installation.GetPermissions().GetMembers() != ""
-	return &dispatch.Desk{
-		Site:      s,
-		Now:       a.now,
-		Self:      installation.GetAppSlug() + "[bot]",
-		Installed: func(context.Context) (time.Time, error) { return installation.GetCreatedAt().Time, nil },
-		Recheck: func(ctx context.Context, pull hub.Pull) (bool, error) {
-			return review.Reviewer{Site: s}.Rerun(ctx, pull, "", patience)
-		},
-	}, nil
+	found, _, err := client.Apps.GetInstallation(ctx, id)
+	if err != nil {
+		return installation{}, fmt.Errorf("read installation %d: %w", id, err)
+	}
+	in := installation{
+		login: found.GetAppSlug() + "[bot]", changed: found.GetCreatedAt().Time,
+		checks: found.GetPermissions().GetChecks() == "write", readsTeams: found.GetPermissions().GetMembers() != "",
+	}
+	if found.GetUpdatedAt().After(in.changed) {
+		in.changed = found.GetUpdatedAt().Time
+	}
+	return in, nil
 }

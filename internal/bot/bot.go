@@ -1,108 +1,90 @@
-// Package bot is the GitHub App: a server that receives webhooks, and carries
-// out the commands in them as the installation that they came from.
+// Package bot is the GitHub App: a server that receives webhooks, and then
+// carries out commands and publishes checks as the installation they came from.
 //
-// It answers a delivery only when its work is done, and holds nothing in
-// between. A delivery that fails or is interrupted therefore shows as failed
-// on GitHub, and redelivering it is always safe.
+// Receiving and working are apart. A delivery that needs work is boiled down to
+// a task and stored before it is answered, so an answered delivery survives any
+// crash. One that was not answered is found in GitHub's own log and asked for
+// again. Workers take the tasks from the queue, and may do one more than once:
+// whether a command has been carried out is recorded on GitHub, not here.
 package bot
 
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"log/slog"
 	"net"
 	"net/http"
-	"strings"
+	"sync"
 	"time"
 
-	"github.com/google/go-github/v62/github"
-
 	"github.com/stateward/stateward/internal/contract"
-	"github.com/stateward/stateward/internal/dispatch"
-)
-
-const (
-	maxPayload = 25 << 20 // GitHub sends nothing larger
-	workLimit  = 5 * time.Minute
+	"github.com/stateward/stateward/internal/queue"
 )
 
 // A Bot is the server.
 type Bot struct {
-	settings Settings
-	log      *slog.Logger
-	app      *app
+	Settings
+	Contract contract.Contract
+	Log      *slog.Logger
+	Now      func() time.Time
+
+	app     *app
+	queue   *queue.Queue
+	metrics *metrics
 }
 
-// New returns a bot for a contract.
-func New(settings Settings, c contract.Contract, log *slog.Logger, now func() time.Time) *Bot {
-	return &Bot{settings: settings, log: log, app: newApp(settings, c, now)}
-}
+// Serve runs the bot until ctx is done, and then finishes the work in hand.
+func (b *Bot) Serve(ctx context.Context) (err error) {
+	if b.queue, err = queue.Open(ctx, b.Database, b.work, b.Log); err != nil {
+		return fmt.Errorf("open STATEWARD_DATABASE: %w", err)
+	}
+	defer b.queue.Close()
+	b.metrics = newMetrics(b.queue)
+	b.app = newApp(b.Settings, b.metrics.countRequests(http.DefaultTransport))
 
-// Serve listens until ctx is done, and then finishes the deliveries in hand.
-func (b *Bot) Serve(ctx context.Context) error {
-	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", b.settings.Listen)
+	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", b.Listen)
 	if err != nil {
 		return err
 	}
-	ok := func(w http.ResponseWriter, _ *http.Request) { respond(w, http.StatusOK, "ok") }
 	mux := http.NewServeMux()
-	mux.HandleFunc("POST /webhook", b.webhook)
-	mux.HandleFunc("GET /healthz", ok)
-	mux.HandleFunc("GET /readyz", ok)
-	server := &http.Server{Handler: mux, ReadHeaderTimeout: 10 * time.Second, ReadTimeout: 30 * time.Second, IdleTimeout: time.Minute}
-
-	b.log.Info("listening", "address", listener.Addr().String())
-	failed := make(chan error, 1)
-	go func() { failed <- server.Serve(listener) }()
-	select {
-	case err := <-failed:
-		return err
-	case <-ctx.Done():
-		b.log.Info("stopping")
-		return server.Shutdown(context.WithoutCancel(ctx)) // each delivery has its own limit
+	mux.HandleFunc("POST /webhook", b.receive)
+	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { respond(w, http.StatusOK, "ok") })
+	mux.HandleFunc("GET /readyz", b.ready)
+	mux.Handle("GET /metrics", b.metrics.handler())
+	server := &http.Server{
+		Handler: mux, ErrorLog: slog.NewLogLogger(b.Log.Handler(), slog.LevelWarn), MaxHeaderBytes: 64 << 10,
+		ReadHeaderTimeout: 5 * time.Second, ReadTimeout: 15 * time.Second, WriteTimeout: 25 * time.Second, IdleTimeout: time.Minute,
 	}
+	b.Log.Info("listening", "address", listener.Addr().String())
+
+	// Whichever part ends first ends the others.
+	ctx, stop := context.WithCancel(ctx)
+	var parts sync.WaitGroup
+	var serving, working error
+	parts.Go(func() { defer stop(); serving = server.Serve(listener) })
+	parts.Go(func() { defer stop(); working = b.queue.Run(ctx) })
+	parts.Go(func() { b.keepRecovering(ctx) })
+	<-ctx.Done()
+	stop()
+	b.Log.Info("stopping")
+	err = server.Shutdown(context.WithoutCancel(ctx)) // each request has its own limits
+	if parts.Wait(); errors.Is(serving, http.ErrServerClosed) {
+		serving = nil
+	}
+	return errors.Join(err, serving, working)
 }
 
-func (b *Bot) webhook(w http.ResponseWriter, r *http.Request) {
-	payload, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxPayload))
-	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
-		respond(w, http.StatusRequestEntityTooLarge, "the payload is larger than any that GitHub sends")
-		return
-	}
-	if err != nil {
-		respond(w, http.StatusBadRequest, "the payload could not be read")
-		return
-	}
-	// The library would also accept a weaker hash.
-	signature := r.Header.Get(github.SHA256SignatureHeader)
-	if !strings.HasPrefix(signature, "sha256=") || github.ValidateSignature(signature, payload, []byte(b.settings.WebhookSecret)) != nil {
-		b.log.Warn("refused a delivery with a bad signature")
-		respond(w, http.StatusUnauthorized, "the signature does not match; check the webhook secret")
-		return
-	}
-
-	event, err := dispatch.ParseEvent(github.WebHookType(r), payload)
-	if err != nil {
-		respond(w, http.StatusBadRequest, "the payload is not the JSON of this event")
-		return
-	}
-	if event.Installation == 0 || !event.Addressed(b.app.contract) {
-		respond(w, http.StatusOK, "nothing to do")
-		return
-	}
-
-	// GitHub hangs up after ten seconds, which is no reason to stop halfway.
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(r.Context()), workLimit)
+// ready says whether a delivery could be stored.
+func (b *Bot) ready(w http.ResponseWriter, r *http.Request) {
+	ctx, cancel := context.WithTimeout(r.Context(), storeLimit)
 	defer cancel()
-	log := b.log.With("delivery", github.DeliveryID(r), "repository", event.Repo, "comment", event.Comment.ID)
-	if err := b.app.handle(ctx, event); err != nil {
-		log.Error("could not handle a comment", "error", err)
-		respond(w, http.StatusBadGateway, "the comment could not be handled; it is safe to redeliver it")
+	if _, err := b.queue.Pending(ctx); err != nil {
+		respond(w, http.StatusServiceUnavailable, "the database does not answer")
 		return
 	}
-	log.Info("handled a comment")
-	respond(w, http.StatusOK, "done")
+	respond(w, http.StatusOK, "ok")
 }
 
 func respond(w http.ResponseWriter, status int, text string) {

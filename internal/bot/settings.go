@@ -8,6 +8,7 @@ import (
 	"os"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/golang-jwt/jwt/v4"
 
@@ -16,26 +17,35 @@ import (
 
 // Settings are what the bot takes from its environment.
 type Settings struct {
-	AppID         int64
-	PrivateKey    *rsa.PrivateKey
-	WebhookSecret string
-	APIURL        string
-	Listen        string
+	AppID          int64
+	PrivateKey     *rsa.PrivateKey
+	WebhookSecrets []string // any of them is accepted
+	APIURL         string
+	Listen         string
+	Database       string // a postgres:// URL, or the path of a SQLite file
+
+	RecoverEvery time.Duration // how often to look for failed deliveries
+	GiveUpAfter  time.Duration // how long to try work that keeps failing
 }
 
 // ReadSettings reads the environment. Its error names every variable that is at fault.
 func ReadSettings(getenv func(string) string) (Settings, error) {
 	s := Settings{
-		WebhookSecret: getenv("STATEWARD_WEBHOOK_SECRET"),
-		APIURL:        cmp.Or(getenv("STATEWARD_GITHUB_API_URL"), hub.DefaultAPI),
-		Listen:        cmp.Or(getenv("STATEWARD_LISTEN"), ":8080"),
+		Database: cmp.Or(getenv("STATEWARD_DATABASE"), "stateward.db"),
+		APIURL:   cmp.Or(getenv("STATEWARD_GITHUB_API_URL"), hub.DefaultAPI),
+		Listen:   cmp.Or(getenv("STATEWARD_LISTEN"), ":8080"),
 	}
 	var faults []error
 	var err error
 	if s.AppID, err = strconv.ParseInt(strings.TrimSpace(getenv("STATEWARD_APP_ID")), 10, 64); err != nil || s.AppID <= 0 {
 		faults = append(faults, errors.New("set STATEWARD_APP_ID to the App's numeric id"))
 	}
-	if strings.TrimSpace(s.WebhookSecret) == "" {
+	for _, suffix := range []string{"", "_2", "_3"} {
+		if secret := getenv("STATEWARD_WEBHOOK_SECRET" + suffix); strings.TrimSpace(secret) != "" {
+			s.WebhookSecrets = append(s.WebhookSecrets, secret)
+		}
+	}
+	if len(s.WebhookSecrets) == 0 {
 		faults = append(faults, errors.New("set STATEWARD_WEBHOOK_SECRET to the App's webhook secret; without one, anyone could forge an event"))
 	}
 	if s.PrivateKey, err = readKey(getenv); err != nil {
@@ -44,6 +54,14 @@ func ReadSettings(getenv func(string) string) (Settings, error) {
 	if _, err := (hub.Host{API: s.APIURL}).Client(); err != nil {
 		faults = append(faults, fmt.Errorf("STATEWARD_GITHUB_API_URL: %w", err))
 	}
+	duration := func(variable, otherwise string) time.Duration {
+		d, err := time.ParseDuration(cmp.Or(getenv(variable), otherwise))
+		if err != nil || d <= 0 {
+			faults = append(faults, fmt.Errorf("set %s to a time such as %s, or leave it out", variable, otherwise))
+		}
+		return d
+	}
+	s.RecoverEvery, s.GiveUpAfter = duration("STATEWARD_RECOVER_EVERY", "5m"), duration("STATEWARD_GIVE_UP_AFTER", "1h")
 	return s, errors.Join(faults...)
 }
 

@@ -33,7 +33,8 @@ type Config struct {
 	CommitPrefix  string                       `json:"commit-prefix"`
 	RequirePrefix bool                         `json:"require-prefix"`
 
-	Text string `json:"-"` // the file's content; empty if there is none
+	Found bool   `json:"-"` // there is a file, even an empty one
+	Text  string `json:"-"` // the file's content
 }
 
 // Off is the severity of a rule that is not reported.
@@ -67,7 +68,7 @@ func Load(ctx context.Context, snap contract.Snapshot) (_ Config, faults contrac
 		return Config{}, nil, err
 	}
 	c, err := Parse(data)
-	c.Text = string(data)
+	c.Found, c.Text = true, string(data)
 	faults, err = Invalid.Sift(Path, err)
 	return c, faults, err
 }

@@ -11,12 +11,10 @@ import (
 
 // An Event says that someone has posted something. It is zero for any other news.
 type Event struct {
-	Repo         string // owner/name
-	Installation int64  // 0 in a workflow
-	Thread       int
-	IsPull       bool
-	Comment      hub.Comment
-	Astray       bool // it is a review or a comment on the diff
+	Thread  int         `json:"thread"`
+	IsPull  bool        `json:"is_pull"`
+	Comment hub.Comment `json:"comment"`
+	Astray  bool        `json:"astray"` // it is a review or a comment on the diff
 }
 
 // newPosts gives, for each kind of event about a post, the action that means a new one.
@@ -36,14 +34,8 @@ func ParseEvent(name string, payload []byte) (Event, error) {
 		return Event{}, nil
 	}
 	var p struct {
-		Action     string `json:"action"`
-		Repository struct {
-			FullName string `json:"full_name"`
-		} `json:"repository"`
-		Installation struct {
-			ID int64 `json:"id"`
-		} `json:"installation"`
-		Issue struct {
+		Action string `json:"action"`
+		Issue  struct {
 			Number int       `json:"number"`
 			Pull   *struct{} `json:"pull_request"`
 		} `json:"issue"`
@@ -59,7 +51,7 @@ func ParseEvent(name string, payload []byte) (Event, error) {
 	if p.Action != newPosts[name] {
 		return Event{}, nil
 	}
-	e := Event{Repo: p.Repository.FullName, Installation: p.Installation.ID, Thread: p.Issue.Number, IsPull: p.Issue.Pull != nil, Comment: p.Comment}
+	e := Event{Thread: p.Issue.Number, IsPull: p.Issue.Pull != nil, Comment: p.Comment}
 	if name != "issue_comment" {
 		e.Thread, e.IsPull, e.Astray = p.Pull.Number, true, true
 	}

@@ -29,6 +29,8 @@ type reply struct {
 
 type view struct{ markdown, url string }
 
+func (r *reply) carriedOut() bool { return r.outcome == receipt.Done || r.outcome == receipt.Recalled }
+
 func (r *reply) add(blocks ...string) { r.blocks = append(r.blocks, blocks...) }
 
 func (r *reply) addList(texts []string) {
@@ -85,7 +87,7 @@ func (t *thread) linkCommit(c contract.Snapshot) string {
 	return fmt.Sprintf("[`%.7s`](%s)", c.Commit(), t.Site.CommitURL(c.Commit()))
 }
 
-// refusalReply answers with err, which wraps the refusal.
+// refusalReply answers with a refusal. The error that wraps it, if any, may add to that.
 func (t *thread) refusalReply(refusal *contract.Refusal, err error) *reply {
 	r := &reply{outcome: receipt.Refused}
 	r.add("**Nothing was changed:** " + output.Excerpt(refusal.Cause) + sentenceEnd(refusal.Cause))
@@ -116,11 +118,12 @@ func denialReply(why site.Denial) *reply {
 	}}
 }
 
-func failureReply(err error) *reply {
-	return &reply{outcome: receipt.Failed, blocks: []string{
-		"**I could not finish this:** " + output.Excerpt(err.Error()) + ".",
-		"It is safe to try again, by re-running the job or redelivering the webhook: a comment takes effect at most once.",
-	}}
+func failureReply(err error, final bool) *reply {
+	cause := "**I could not finish this:** " + output.Excerpt(err.Error()) + "."
+	if final {
+		return &reply{outcome: receipt.Abandoned, blocks: []string{cause, "I have given up on it. Once the cause is mended, look at the state, and post the command again if it is not there."}}
+	}
+	return &reply{outcome: receipt.Failed, blocks: []string{cause, "It is safe to re-run the job: a comment takes effect at most once."}}
 }
 
 func astrayReply() *reply {

@@ -77,10 +77,11 @@ func (r *Repo) Comments(ctx context.Context, thread int) ([]Comment, error) {
 	return all, nil
 }
 
-// Post adds a comment to a thread and returns its author.
-func (r *Repo) Post(ctx context.Context, thread int, body string) (User, error) {
+// Post adds a comment to a thread.
+func (r *Repo) Post(ctx context.Context, thread int, body string) (Comment, error) {
 	c, _, err := r.client.Issues.CreateComment(ctx, r.Owner, r.Name, thread, &github.IssueComment{Body: &body})
-	return User{ID: c.GetUser().GetID(), Login: c.GetUser().GetLogin(), Type: c.GetUser().GetType()}, failure(err, "reply on #%d", thread)
+	author := User{ID: c.GetUser().GetID(), Login: c.GetUser().GetLogin(), Type: c.GetUser().GetType()}
+	return Comment{ID: c.GetID(), User: author, Body: body}, failure(err, "reply on #%d", thread)
 }
 
 // DeleteComment deletes a comment, if it is still there.
@@ -104,10 +105,11 @@ func (r *Repo) Edited(ctx context.Context, c Comment) (bool, error) {
 		} `json:"node"`
 	}
 	err := r.query(ctx, `query($id: ID!) { node(id: $id) { ... on IssueComment { lastEditedAt } } }`, map[string]string{"id": c.NodeID}, &data)
+	_, throttled := errors.AsType[*Throttled](err)
 	switch {
 	case err == nil && data.Node != nil:
 		return data.Node.LastEditedAt != nil, nil
-	case c.UpdatedAt.Equal(c.CreatedAt):
+	case c.UpdatedAt.Equal(c.CreatedAt) && !throttled:
 		return false, nil
 	case err == nil:
 		err = errors.New("GraphQL does not know the comment")

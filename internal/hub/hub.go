@@ -12,13 +12,10 @@ package hub
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"net/http"
 	"net/url"
-	"slices"
 	"strings"
-	"time"
 
 	"github.com/google/go-github/v62/github"
 )
@@ -30,7 +27,7 @@ const DefaultAPI = "https://api.github.com"
 type Host struct {
 	API       string            // the root of its REST API, used as given
 	GraphQL   string            // if empty, it is derived from API
-	Transport http.RoundTripper // if nil, the default
+	Transport http.RoundTripper // usually a [Transport], or one around it
 	Token     string            // if the transport does not authenticate
 }
 
@@ -40,7 +37,7 @@ func (h Host) Client() (*github.Client, error) {
 	if err != nil || base.Host == "" || base.Scheme != "https" && base.Scheme != "http" {
 		return nil, fmt.Errorf("%q is not the URL of GitHub's API; give one like %s", h.API, DefaultAPI)
 	}
-	client := github.NewClient(&http.Client{Transport: h.Transport, Timeout: 2 * time.Minute})
+	client := github.NewClient(&http.Client{Transport: h.Transport})
 	if h.Token != "" {
 		client = client.WithAuthToken(h.Token)
 	}
@@ -63,27 +60,35 @@ type Repo struct {
 	mergeBases map[[2]string]*commit
 }
 
-// Open returns the repository named owner/name.
-func Open(ctx context.Context, host Host, fullName string) (*Repo, error) {
+// Attach returns the repository named owner/name without asking GitHub, and
+// so without its default branch and its web address.
+func Attach(host Host, fullName string) (*Repo, error) {
 	owner, name, ok := strings.Cut(fullName, "/")
 	if !ok {
 		return nil, fmt.Errorf("%q is not a repository's name; give it as owner/name", fullName)
 	}
 	client, err := host.Client()
-	if err != nil {
-		return nil, err
-	}
-	info, _, err := client.Repositories.Get(ctx, owner, name)
-	if err != nil {
-		return nil, failure(err, "read the repository %s", fullName)
-	}
 	return &Repo{
-		Owner: owner, Name: name, DefaultBranch: info.GetDefaultBranch(),
-		client: client, webURL: info.GetHTMLURL(),
+		Owner: owner, Name: name, client: client,
 		// Enterprise Server has /api/v3 and /api/graphql.
 		graphQL: cmp.Or(host.GraphQL, strings.TrimSuffix(strings.TrimRight(host.API, "/"), "/v3")+"/graphql"),
 		commits: map[string]*commit{}, trees: map[string][]node{}, blobs: map[string][]byte{}, mergeBases: map[[2]string]*commit{},
-	}, nil
+	}, err
+}
+
+// Open returns the repository named owner/name, or [ErrNotFound].
+func Open(ctx context.Context, host Host, fullName string) (*Repo, error) {
+	r, err := Attach(host, fullName)
+	if err != nil {
+		return nil, err
+	}
+	info, _, err := r.client.Repositories.Get(ctx, r.Owner, r.Name)
+	if err != nil {
+		return nil, failure(err, "read the repository %s", fullName)
+	}
+	r.Owner, r.Name = cmp.Or(info.GetOwner().GetLogin(), r.Owner), cmp.Or(info.GetName(), r.Name) // it may have been renamed
+	r.DefaultBranch, r.webURL = info.GetDefaultBranch(), info.GetHTMLURL()
+	return r, nil
 }
 
 // CommitURL returns the web page of a commit.
@@ -120,30 +125,4 @@ func (r *Repo) query(ctx context.Context, query string, variables map[string]str
 		Data any `json:"data"`
 	}{data})
 	return err
-}
-
-// ErrForbidden says that the token lacks a permission.
-var ErrForbidden = errors.New("the token lacks a permission")
-
-// failure adds to an error what was being done and, if GitHub names it, the permission that is lacking.
-func failure(err error, doing string, args ...any) error {
-	if err == nil {
-		return nil
-	}
-	doing = fmt.Sprintf(doing, args...)
-	answer, ok := errors.AsType[*github.ErrorResponse](err)
-	switch {
-	case !ok:
-		return fmt.Errorf("%s: %w", doing, err)
-	case strings.Contains(answer.Message, "not accessible by"):
-		needs := strings.NewReplacer("=", ": ", "_", "-", "; ", " or ", ";", " or ").Replace(answer.Response.Header.Get("X-Accepted-GitHub-Permissions"))
-		return fmt.Errorf("%s: %w; grant it %s", doing, ErrForbidden, cmp.Or(needs, "what the documentation lists"))
-	}
-	return fmt.Errorf("%s: GitHub answered %d: %s", doing, answer.Response.StatusCode, answer.Message)
-}
-
-// answered reports whether err is GitHub's answer with one of the statuses.
-func answered(err error, statuses ...int) bool {
-	answer, ok := errors.AsType[*github.ErrorResponse](err)
-	return ok && slices.Contains(statuses, answer.Response.StatusCode)
 }

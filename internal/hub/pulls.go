@@ -18,8 +18,7 @@ type Pull struct {
 	Fork          bool // the head branch is not in this repository
 }
 
-// NewPull converts a pull request of the API or of an event.
-func NewPull(p *github.PullRequest) Pull {
+func newPull(p *github.PullRequest) Pull {
 	return Pull{
 		Number: p.GetNumber(), Open: p.GetState() == "open", MergedAt: p.GetMergedAt().Time,
 		Base: p.GetBase().GetRef(), BaseSHA: p.GetBase().GetSHA(),
@@ -31,7 +30,7 @@ func NewPull(p *github.PullRequest) Pull {
 // Pull returns a pull request as it is now.
 func (r *Repo) Pull(ctx context.Context, number int) (Pull, error) {
 	p, _, err := r.client.PullRequests.Get(ctx, r.Owner, r.Name, number)
-	return NewPull(p), failure(err, "read pull request #%d", number)
+	return newPull(p), failure(err, "read pull request #%d", number)
 }
 
 // PullsWith returns the pull request that brought a commit, or the open ones that hold it.
@@ -39,7 +38,7 @@ func (r *Repo) PullsWith(ctx context.Context, sha string) ([]Pull, error) {
 	found, _, err := r.client.PullRequests.ListPullRequestsWithCommit(ctx, r.Owner, r.Name, sha, &github.ListOptions{PerPage: 100})
 	pulls := make([]Pull, len(found))
 	for i, p := range found {
-		pulls[i] = NewPull(p)
+		pulls[i] = newPull(p)
 	}
 	return pulls, failure(err, "find the pull request of commit %s", sha)
 }

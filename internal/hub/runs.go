@@ -58,6 +58,7 @@ func (r *Repo) Rerun(ctx context.Context, run Run) error {
 // A Verdict is a finished check of one commit.
 type Verdict struct {
 	Name, SHA      string
+	ID             string // ours, for running it again
 	OK             bool
 	Title, Summary string
 	Problems       []contract.Problem // the first 50 that have a file become annotations
@@ -82,7 +83,21 @@ func (r *Repo) Publish(ctx context.Context, v Verdict) error {
 		conclusion = "success"
 	}
 	_, _, err := r.client.Checks.CreateCheckRun(ctx, r.Owner, r.Name, github.CreateCheckRunOptions{
-		Name: v.Name, HeadSHA: v.SHA, Status: new("completed"), Conclusion: &conclusion, Output: out,
+		Name: v.Name, ExternalID: &v.ID, HeadSHA: v.SHA, Status: new("completed"), Conclusion: &conclusion, Output: out,
 	})
 	return failure(err, "publish the check of %s", v.SHA)
+}
+
+// VerdictIDs returns the [Verdict.ID] of each check that an App has published on a commit.
+func (r *Repo) VerdictIDs(ctx context.Context, app int64, sha string) ([]string, error) {
+	options := &github.ListCheckRunsOptions{AppID: &app, ListOptions: github.ListOptions{PerPage: 100}}
+	found, _, err := r.client.Checks.ListCheckRunsForRef(ctx, r.Owner, r.Name, sha, options)
+	if err != nil {
+		return nil, failure(err, "list the checks of %s", sha)
+	}
+	ids := make([]string, len(found.CheckRuns))
+	for i, run := range found.CheckRuns {
+		ids[i] = run.GetExternalID()
+	}
+	return ids, nil
 }

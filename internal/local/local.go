@@ -90,7 +90,7 @@ func configure(ctx context.Context, co *checkout.Checkout, job *check.Job, defau
 	}
 	for _, snap := range sources {
 		var err error
-		if job.Config, job.ConfigFaults, err = config.Load(ctx, snap); err != nil || job.Config.Text != "" || job.ConfigFaults != nil {
+		if job.Config, job.ConfigFaults, err = config.Load(ctx, snap); err != nil || job.Config.Found || job.ConfigFaults != nil {
 			return err
 		}
 	}

@@ -19,12 +19,13 @@ type Outcome string
 
 // The outcomes.
 const (
-	Done     Outcome = "done"     // its commands were carried out
-	Recalled Outcome = "recalled" // they were found to have been carried out already
-	Refused  Outcome = "refused"  // they were not, and never will be
-	Denied   Outcome = "denied"   // its author may not give them
-	Failed   Outcome = "failed"   // something broke, and they may be tried again
-	Astray   Outcome = "astray"   // it is a review or a comment on the diff, where no command runs
+	Done      Outcome = "done"      // its commands were carried out
+	Recalled  Outcome = "recalled"  // they were found to have been carried out already
+	Refused   Outcome = "refused"   // they were not, and never will be
+	Denied    Outcome = "denied"    // its author may not give them
+	Failed    Outcome = "failed"    // something broke, and they may be tried again
+	Abandoned Outcome = "abandoned" // something broke, and they will not be tried again
+	Astray    Outcome = "astray"    // it is a review or a comment on the diff, where no command runs
 )
 
 // A Receipt says what became of one comment.

@@ -15,16 +15,25 @@ import (
 // the workflow's job, and of a result that is published without it.
 const CheckName = "stateward"
 
-// Publish checks a pull request and publishes the result on its head.
-func (r Reviewer) Publish(ctx context.Context, pull hub.Pull) error {
-	review, err := r.Pull(ctx, pull)
-	if err != nil {
+// Publish checks a subject and publishes the result on its commit.
+// It publishes nothing if there is no state on either side.
+func (r Reviewer) Publish(ctx context.Context, s Subject) error {
+	review, err := r.Review(ctx, s)
+	if err != nil || len(review.Documents)+len(review.Rulings) == 0 {
 		return err
 	}
 	return r.Site.Publish(ctx, hub.Verdict{
-		Name: CheckName, SHA: pull.HeadSHA, OK: review.OK(),
+		Name: s.CheckName(), SHA: review.head, ID: s.ID(), OK: review.OK(),
 		Title: "Check " + output.Headline(review.Result), Summary: review.Summary(hub.MaxCheckSummary), Problems: review.Problems,
 	})
+}
+
+// PublishFailure says on a subject's commit that it could not be checked, which is a failure.
+func PublishFailure(ctx context.Context, repo *hub.Repo, s Subject, cause error) error {
+	if s.SHA == "" {
+		return nil
+	}
+	return repo.Publish(ctx, hub.Verdict{Name: s.CheckName(), SHA: s.SHA, ID: s.ID(), Title: "The check could not finish", Summary: output.Excerpt(cause.Error())})
 }
 
 // Rerun starts again the latest run that checked a pull request's head, and
@@ -48,10 +57,8 @@ func (r Reviewer) Rerun(ctx context.Context, pull hub.Pull, workflow string, pat
 		case patience <= 0:
 			return false, nil
 		}
-		select {
-		case <-ctx.Done():
-			return false, ctx.Err()
-		case <-time.After(pause):
+		if err := hub.Sleep(ctx, pause); err != nil {
+			return false, err
 		}
 	}
 }

@@ -5,6 +5,7 @@
 package review
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"regexp"
@@ -89,18 +90,25 @@ func (r Reviewer) checkTwins(ctx context.Context, pull hub.Pull, review Review) 
 	return err
 }
 
-// PullAt checks the head that an event names, against the base that the pull
-// request has now. An old run that is started again must not pass on the
-// strength of a base that has since been changed.
-func (r Reviewer) PullAt(ctx context.Context, reported hub.Pull) (Review, error) {
-	current, err := r.Site.Pull(ctx, reported.Number)
-	switch {
-	case err == nil:
-		reported.Base, reported.BaseSHA = current.Base, current.BaseSHA
-	case !errors.Is(err, hub.ErrForbidden): // without that permission, only a repository with no state passes
+// Review checks a subject.
+func (r Reviewer) Review(ctx context.Context, s Subject) (Review, error) {
+	switch s.Kind {
+	case QueueEntry:
+		return r.queue(ctx, s)
+	case Push:
+		return r.push(ctx, s.Ref, s.Base, s.SHA)
+	}
+	// The base is the one that the pull request has now. An old run that is
+	// started again must not pass on the strength of a base that has since changed.
+	pull, err := r.Site.Pull(ctx, s.Pull)
+	if errors.Is(err, hub.ErrForbidden) && s.Ref != "" { // without that permission, only a repository with no state passes
+		pull, err = hub.Pull{Number: s.Pull, Base: s.Ref, BaseSHA: s.Base}, nil
+	}
+	if err != nil {
 		return Review{}, err
 	}
-	return r.Pull(ctx, reported)
+	pull.HeadSHA = cmp.Or(s.SHA, pull.HeadSHA)
+	return r.Pull(ctx, pull)
 }
 
 // forkPoint returns the merge base or, for unrelated histories, the tip itself.
@@ -112,31 +120,24 @@ func (r Reviewer) forkPoint(ctx context.Context, tip, head contract.Snapshot) (c
 	return base, err
 }
 
-// A QueueEntry is a pull request's place in a merge queue.
-type QueueEntry struct {
-	BaseRef string `json:"base_ref"`
-	BaseSHA string `json:"base_sha"` // the entry ahead of it, or the branch's tip
-	HeadRef string `json:"head_ref"`
-	HeadSHA string `json:"head_sha"`
-}
+var queueRef = regexp.MustCompile(`gh-readonly-queue/(.+)/pr-([0-9]{1,9})-[0-9a-f]+$`)
 
-var queuedPull = regexp.MustCompile(`/pr-([0-9]{1,9})-[0-9a-f]+$`)
-
-// Queue checks what an entry of a merge queue adds, with the proofs of its pull request.
-func (r Reviewer) Queue(ctx context.Context, e QueueEntry) (Review, error) {
-	prover := proof.Proposal{Site: r.Site, Base: strings.TrimPrefix(e.BaseRef, "refs/heads/")}
-	if m := queuedPull.FindStringSubmatch(e.HeadRef); m != nil {
-		prover.Pull, _ = strconv.Atoi(m[1]) // the pattern admits only what fits
+// queue checks what an entry of a merge queue adds, with the proofs of its pull request.
+func (r Reviewer) queue(ctx context.Context, s Subject) (Review, error) {
+	prover := proof.Proposal{Site: r.Site, Base: r.Site.Integration}
+	if m := queueRef.FindStringSubmatch(s.Ref); m != nil {
+		prover.Base = m[1]
+		prover.Pull, _ = strconv.Atoi(m[2]) // the pattern admits only what fits
 	}
-	return r.run(ctx, contract.Change{Base: r.Site.At(e.BaseSHA), Head: r.Site.At(e.HeadSHA), Proposed: true}, prover)
+	return r.run(ctx, contract.Change{Base: r.Site.At(s.Base), Head: r.Site.At(s.SHA), Proposed: true}, prover)
 }
 
-// Push checks the commit that a reference was moved to.
+// push checks the commit that a reference was moved to.
 //
 // The integration branch and the default branch are compared with what they
 // were before, also after a forced push. Any other branch is work in progress,
 // and is compared with the integration branch as a pull request would be.
-func (r Reviewer) Push(ctx context.Context, ref, before, after string) (Review, error) {
+func (r Reviewer) push(ctx context.Context, ref, before, after string) (Review, error) {
 	branch, isBranch := strings.CutPrefix(ref, "refs/heads/")
 	change := contract.Change{Head: r.Site.At(after), Proposed: isBranch && !r.Site.Trusts(branch)}
 	var err error

@@ -85,7 +85,7 @@ func New(ctx context.Context, snap contract.Snapshot, o Options) (*Plan, error) 
 			return nil, err
 		}
 	}
-	if effective := cmp.Or(settings.Branch, o.DefaultBranch); settings.Text != "" && stateBranch != "" && stateBranch != effective {
+	if effective := cmp.Or(settings.Branch, o.DefaultBranch); settings.Found && stateBranch != "" && stateBranch != effective {
 		p.todo("The state's work goes to %s, but %s does not say so. Set `branch: %[1]s` there, if that is right.", stateBranch, config.Path)
 	}
 	if err := p.keepFormattersOff(ctx); err != nil {

@@ -35,23 +35,51 @@ type Site struct {
 	owners      map[hub.User]bool
 }
 
-// Open reads a repository's settings.
-func Open(ctx context.Context, host hub.Host, fullName string, c contract.Contract) (*Site, error) {
+// Open reads a repository's settings. With inherit, one that has none takes
+// those of its owner's repository named .github, if the token can see that.
+func Open(ctx context.Context, host hub.Host, fullName string, c contract.Contract, inherit bool) (*Site, error) {
 	repo, err := hub.Open(ctx, host, fullName)
 	if err != nil {
 		return nil, err
 	}
 	s := &Site{Repo: repo, Contract: c, permissions: map[hub.User]string{}, owners: map[hub.User]bool{}}
-	tip, err := repo.Branch(ctx, repo.DefaultBranch)
-	if err == nil {
-		s.Config, s.ConfigFaults, err = config.Load(ctx, tip)
+	err = s.configure(ctx, repo)
+	if err == nil && inherit && !s.Config.Found && s.ConfigFaults == nil {
+		err = s.inherit(ctx, host)
 	}
-	if err != nil && !errors.Is(err, contract.ErrNoCommit) {
+	if err != nil {
 		return nil, err
 	}
 	s.Integration = cmp.Or(s.Config.Branch, repo.DefaultBranch)
 	s.Language = command.NewLanguage(c, s.Config.RequirePrefix)
 	return s, nil
+}
+
+// configure takes the settings from a repository's default branch.
+func (s *Site) configure(ctx context.Context, from *hub.Repo) error {
+	tip, err := from.Branch(ctx, from.DefaultBranch)
+	if errors.Is(err, contract.ErrNoCommit) {
+		return nil
+	}
+	if err == nil {
+		s.Config, s.ConfigFaults, err = config.Load(ctx, tip)
+	}
+	return err
+}
+
+func (s *Site) inherit(ctx context.Context, host hub.Host) error {
+	name := s.Owner + "/.github"
+	shared, err := hub.Open(ctx, host, name)
+	if errors.Is(err, hub.ErrNotFound) {
+		return nil
+	}
+	if err == nil {
+		err = s.configure(ctx, shared)
+	}
+	for i, p := range s.ConfigFaults { // which are not in a file of this repository
+		s.ConfigFaults[i] = config.Invalid.At("", 0, "in the repository %s, %v", name, p)
+	}
+	return err
 }
 
 // Trusts reports whether a branch is the integration branch or the default branch.

@@ -1,0 +1,138 @@
+package bot
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/stateward/stateward/internal/command"
+	"github.com/stateward/stateward/internal/dispatch"
+	"github.com/stateward/stateward/internal/queue"
+	"github.com/stateward/stateward/internal/review"
+)
+
+// A task is what the queue keeps of a delivery. Exactly one of its last three fields is set.
+// Stored tasks outlive an upgrade, so their JSON may only gain fields.
+type task struct {
+	Installation int64  `json:"installation"`
+	Repo         string `json:"repo"`
+
+	Post  *dispatch.Event `json:"post,omitempty"`  // a comment to answer
+	Check *review.Subject `json:"check,omitempty"` // a change to check
+	Rerun string          `json:"rerun,omitempty"` // a commit whose checks are asked for again
+}
+
+func (t *task) kind() string {
+	if t.Post != nil {
+		return "command"
+	}
+	return "check"
+}
+
+// group names the lock that the task needs. A repository's commands share one,
+// so that they can share commits. Each change has its own, so that its checks
+// finish in the order in which they looked, and a slow one holds up no other.
+func (t *task) group() string {
+	switch {
+	case t.Post != nil:
+		return t.Repo + " commands"
+	case t.Check == nil:
+		return t.Repo + " rerun " + t.Rerun
+	case t.Check.Kind == review.PullRequest:
+		return fmt.Sprintf("%s pull %d", t.Repo, t.Check.Pull)
+	}
+	return fmt.Sprintf("%s %s %s", t.Repo, t.Check.Kind, t.Check.SHA)
+}
+
+func (b *Bot) put(ctx context.Context, delivery string, t *task) error {
+	payload, err := json.Marshal(t)
+	if err != nil {
+		return err
+	}
+	return b.queue.Put(ctx, queue.Task{Group: t.group(), Tenant: t.Installation, Origin: delivery, Payload: payload})
+}
+
+// wanted lists, for each event that can need work, the actions that do.
+var wanted = map[string][]string{
+	"issue_comment":               {"created", "edited", "deleted"},
+	"pull_request_review":         {"submitted"},
+	"pull_request_review_comment": {"created"},
+	"pull_request":                {"opened", "reopened", "synchronize", "edited"},
+	"merge_group":                 {"checks_requested"},
+	"push":                        {""},
+	"check_run":                   {"rerequested"},
+	"check_suite":                 {"rerequested"},
+}
+
+// A webhook is what the bot itself reads of a payload.
+type webhook struct {
+	Action     string `json:"action"`
+	Repository struct {
+		FullName string `json:"full_name"`
+	} `json:"repository"`
+	Installation struct {
+		ID int64 `json:"id"`
+	} `json:"installation"`
+	Issue struct {
+		Number int       `json:"number"`
+		Pull   *struct{} `json:"pull_request"`
+	} `json:"issue"`
+	Comment struct {
+		Body string `json:"body"`
+	} `json:"comment"`
+	Changes struct {
+		Base *struct{} `json:"base"`
+		Body struct {
+			From string `json:"from"`
+		} `json:"body"`
+	} `json:"changes"`
+	Run   checked `json:"check_run"`
+	Suite checked `json:"check_suite"`
+}
+
+type checked struct {
+	SHA string `json:"head_sha"`
+}
+
+// taskFor returns the task that a delivery asks for, or nil.
+func (b *Bot) taskFor(event string, payload []byte) (*task, error) {
+	if wanted[event] == nil {
+		return nil, nil
+	}
+	var w webhook
+	if err := json.Unmarshal(payload, &w); err != nil || w.Installation.ID == 0 || !slices.Contains(wanted[event], w.Action) {
+		return nil, err
+	}
+	t := &task{Installation: w.Installation.ID, Repo: w.Repository.FullName}
+	switch {
+	case event == "check_run" || event == "check_suite":
+		t.Rerun = cmp.Or(w.Run.SHA, w.Suite.SHA)
+
+	case event == "issue_comment" && w.Action != "created":
+		// The comment never runs, but it may have been the proof of a decision.
+		language := command.NewLanguage(b.Contract, false)
+		if w.Issue.Pull == nil || language.Parse(cmp.Or(w.Changes.Body.From, w.Comment.Body)).Needs == "" {
+			return nil, nil
+		}
+		t.Check = &review.Subject{Kind: review.PullRequest, Pull: w.Issue.Number}
+
+	case dispatch.IsAboutPosts(event):
+		post, err := dispatch.ParseEvent(event, payload)
+		if err != nil || !post.Addressed(b.Contract) {
+			return nil, err
+		}
+		t.Post = &post
+
+	default:
+		subject, err := review.ParseSubject(event, payload)
+		workBranch := strings.HasPrefix(subject.Ref, "refs/heads/") && !strings.HasPrefix(subject.Ref, "refs/heads/gh-readonly-queue/")
+		if subject.Kind == "" || subject.Kind == review.Push && !workBranch || w.Action == "edited" && w.Changes.Base == nil {
+			return nil, err
+		}
+		t.Check = &subject
+	}
+	return t, nil
+}

@@ -1,0 +1,176 @@
+package bot
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/stateward/stateward/internal/dispatch"
+	"github.com/stateward/stateward/internal/hub"
+	"github.com/stateward/stateward/internal/queue"
+	"github.com/stateward/stateward/internal/review"
+	"github.com/stateward/stateward/internal/site"
+)
+
+const (
+	// minAttempts is how often work is tried even if its failure looks lasting,
+	// since GitHub's reads can lag behind its events.
+	minAttempts = 3
+
+	// runPatience is how long to wait for the Action's check to end, in order to run it again.
+	runPatience = 20 * time.Second
+)
+
+// A shift is the work on one batch, whose tasks all concern one repository.
+type shift struct {
+	*Bot
+	tasks   []*task
+	origins []string // the deliveries that they came from
+
+	installation installation
+	site         *site.Site
+}
+
+// work is the queue's handler.
+func (b *Bot) work(ctx context.Context, batch queue.Batch) []error {
+	s := &shift{Bot: b}
+	for _, stored := range batch.Tasks {
+		t := new(task)
+		if err := json.Unmarshal(stored.Payload, t); err != nil {
+			return slices.Repeat([]error{err}, len(batch.Tasks))
+		}
+		s.tasks, s.origins = append(s.tasks, t), append(s.origins, stored.Origin)
+	}
+	started := time.Now()
+	errs := s.run(ctx)
+	b.metrics.duration.WithLabelValues(s.tasks[0].kind()).Observe(time.Since(started).Seconds())
+
+	for i, err := range errs {
+		t, outcome := s.tasks[i], "failed"
+		log := b.Log.With("delivery", s.origins[i], "repository", t.Repo, "task", t.kind())
+		if errors.Is(err, hub.ErrBadToken) {
+			b.app.forgetToken(t.Installation)
+		}
+		_, postponed := errors.AsType[queue.Postponement](err)
+		switch {
+		case err == nil:
+			outcome = "done"
+			log.Info("finished a task")
+		case i != batch.Own:
+			continue // it has its own turn coming
+		case postponed:
+			outcome = "postponed"
+			log.Info("postponed a task", "error", err)
+		case batch.Attempt >= minAttempts && (hub.Permanent(err) || batch.Age > b.GiveUpAfter) && s.giveUp(ctx, t, err):
+			outcome, errs[i] = "abandoned", nil
+			log.Error("gave up on a task", "error", err)
+		default:
+			log.Warn("will try a task again", "error", err, "attempt", batch.Attempt)
+		}
+		b.metrics.tasks.WithLabelValues(t.kind(), outcome).Inc()
+	}
+	return errs
+}
+
+// giveUp says on GitHub why a task failed. It reports whether that is the end
+// of it, which it is not while there is hope of being heard later.
+func (s *shift) giveUp(ctx context.Context, t *task, cause error) bool {
+	repo, err := hub.Attach(s.app.host(t.Installation), t.Repo)
+	switch {
+	case err != nil:
+	case s.installation.login == "":
+		err = cause // without the installation, nothing can be said
+	case t.Post != nil:
+		err = dispatch.Apologize(ctx, repo, s.installation.login, *t.Post, cause, true)
+	case t.Check != nil:
+		err = review.PublishFailure(ctx, repo, *t.Check, cause)
+	}
+	return err == nil || hub.Permanent(err)
+}
+
+func (s *shift) run(ctx context.Context) (errs []error) {
+	first := s.tasks[0]
+	all := func(err error) []error { return slices.Repeat([]error{err}, len(s.tasks)) }
+	defer func() {
+		if p := recover(); p != nil { // so that even this ends in an answer
+			errs = all(fmt.Errorf("internal error: %v", p))
+		}
+	}()
+
+	var err error
+	if s.installation, err = s.app.installation(ctx, first.Installation); err != nil {
+		return all(err)
+	}
+	if first.Post == nil && !s.installation.checks {
+		return all(nil) // the App is only here for commands
+	}
+	if s.site, err = site.Open(ctx, s.app.host(first.Installation), first.Repo, s.Contract, true); err != nil {
+		return all(err)
+	}
+	s.site.ReadsTeams = s.installation.readsTeams
+	switch {
+	case first.Post != nil:
+		return s.answer(ctx)
+	case first.Check != nil:
+		return s.check(ctx)
+	}
+	return all(s.rerun(ctx, first.Rerun))
+}
+
+func (s *shift) answer(ctx context.Context) []error {
+	events := make([]dispatch.Event, len(s.tasks))
+	for i, t := range s.tasks {
+		events[i] = *t.Post
+	}
+	desk := &dispatch.Desk{
+		Site: s.site, Now: s.Now, Self: s.installation.login, Reach: redeliverable, Recheck: s.recheck,
+		Installed: func(context.Context) (time.Time, error) { return s.installation.changed, nil },
+	}
+	return desk.Handle(ctx, events...)
+}
+
+// recheck has our own check run again, and the Action's if the repository also uses that.
+func (s *shift) recheck(ctx context.Context, pull hub.Pull) (bool, error) {
+	if s.installation.checks {
+		if err := s.request(ctx, review.Subject{Kind: review.PullRequest, Pull: pull.Number, SHA: pull.HeadSHA}); err != nil {
+			return false, fmt.Errorf("ask for the check: %w", err)
+		}
+	}
+	again, err := review.Reviewer{Site: s.site}.Rerun(ctx, pull, "", runPatience)
+	if s.installation.checks && (err == nil || errors.Is(err, hub.ErrForbidden)) {
+		return true, nil
+	}
+	return again, err
+}
+
+// request queues a check, which will take the lock of its own change.
+func (s *shift) request(ctx context.Context, subject review.Subject) error {
+	return s.put(ctx, s.origins[0], &task{Installation: s.tasks[0].Installation, Repo: s.tasks[0].Repo, Check: &subject})
+}
+
+// check publishes each distinct subject once, the newest first. A result is
+// published on the commit that was checked, so it can stand for no other.
+func (s *shift) check(ctx context.Context) []error {
+	errs, done := make([]error, len(s.tasks)), make(map[review.Subject]error)
+	for i, t := range slices.Backward(s.tasks) {
+		if _, ok := done[*t.Check]; !ok {
+			done[*t.Check] = review.Reviewer{Site: s.site}.Publish(ctx, *t.Check)
+		}
+		errs[i] = done[*t.Check]
+	}
+	return errs
+}
+
+// rerun asks again for each check that we have published on a commit.
+func (s *shift) rerun(ctx context.Context, sha string) error {
+	ids, err := s.site.VerdictIDs(ctx, s.AppID, sha)
+	for _, id := range ids {
+		if subject, ok := review.SubjectOf(id, sha); ok {
+			err = errors.Join(err, s.request(ctx, subject))
+		}
+	}
+	return err
+}

@@ -1,0 +1,213 @@
+package dispatch
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/stateward/stateward/internal/contract"
+	"github.com/stateward/stateward/internal/hub"
+	"github.com/stateward/stateward/internal/receipt"
+)
+
+// A round makes at most one commit, to one branch.
+//
+// An errand with edits for that branch is staged. Any other is answered on the
+// spot, provided that the answer does not rest on what is only staged and that
+// nothing before it in its thread is. Otherwise it waits for the next round,
+// and so does the rest of its thread.
+type round struct {
+	*Desk
+	branches
+
+	to      target // of the commit, once anything is staged
+	overlay *contract.Overlay
+	staged  []plan
+}
+
+// A plan is what would come of an errand on the branches as a round has them.
+type plan struct {
+	thread  *thread
+	errand  *errand
+	to      target
+	outcome contract.Outcome
+
+	passedOver error // why the pull request's own branch does not take it
+}
+
+func newRound(d *Desk, refusing map[string]error) *round {
+	return &round{Desk: d, branches: branches{site: d.Site, refusing: refusing, tips: map[string]*tip{}}}
+}
+
+// take stages or answers as many of a thread's errands as it can.
+func (r *round) take(ctx context.Context, t *thread) error {
+	var targets []target
+	for staged := 0; staged < len(t.errands); {
+		e := t.errands[staged]
+		if err := t.vet(ctx, e); err != nil {
+			return err
+		}
+		answer, provisional := e.verdict, staged > 0
+		if answer == nil {
+			var err error
+			if targets == nil {
+				if targets, err = r.prepare(ctx, t); err != nil {
+					return err
+				}
+			}
+			p, err := r.plan(ctx, t, e, targets)
+			switch {
+			case err != nil:
+				return err
+			case t.answered(e.Comment): // by another desk, meanwhile
+			case len(p.outcome.Edits) == 0:
+				answer, provisional = p.reply(p.to.tip), provisional || p.to.branch == r.to.branch
+			case r.stage(p):
+				staged++
+				continue
+			default:
+				provisional = true
+			}
+		}
+		if provisional && len(r.staged) > 0 {
+			return nil
+		}
+		if err := t.answer(ctx, answer); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// prepare returns the branches that a thread's commits may go to.
+//
+// Another desk may have refused an errand and then committed a later one, which
+// would make it possible. That desk replied before it committed, so if a tip
+// cites a later comment, the thread as it is now has that reply.
+func (r *round) prepare(ctx context.Context, t *thread) ([]target, error) {
+	targets, err := r.targets(ctx, t)
+	for _, to := range targets {
+		if to.tip.latest > t.errands[0].ID {
+			return targets, t.refresh(ctx)
+		}
+	}
+	return targets, err
+}
+
+// plan finds where an errand belongs, and what it would do there.
+func (r *round) plan(ctx context.Context, t *thread, e *errand, targets []target) (plan, error) {
+	p := plan{thread: t, errand: e}
+	request := contract.Request{Calls: e.script.ContractCalls(), Comment: e.ID, Now: r.Now(), Repo: r.Site}
+	var err error
+	for _, p.to = range targets {
+		if p.to.tip.cited[e.ID] == "" {
+			continue
+		}
+		if p.outcome, err = r.Site.Contract.Apply(ctx, p.to.tip, request); err != nil || p.outcome.Recorded {
+			return p, err
+		}
+	}
+
+	refuse := func(format string, args ...any) (plan, error) {
+		p.outcome = contract.Outcome{Refusal: &contract.Refusal{Cause: fmt.Sprintf(format, args...)}}
+		return p, nil
+	}
+	for _, p.to = range targets {
+		snap := contract.Snapshot(p.to.tip)
+		if p.to.branch == r.to.branch {
+			snap = r.overlay
+		}
+		if p.outcome, err = r.Site.Contract.Apply(ctx, snap, request); err != nil {
+			return p, err
+		}
+		switch why := r.refusing[p.to.branch]; {
+		case !p.to.concerns(p.outcome.Documents):
+		case p.outcome.Refusal != nil:
+			p.outcome.Refusal.Cause = fmt.Sprintf("on %s, %s", p.to.branch, p.outcome.Refusal.Cause)
+			return p, nil
+		case why == nil || len(p.outcome.Edits) == 0:
+			return p, nil
+		case !errors.Is(why, hub.ErrRefused):
+			return refuse("I could not %v", why)
+		case p.to.pull == nil:
+			return refuse("I could not %v; give the command on an open pull request that changes the state, or let stateward bypass the rule", why)
+		default:
+			p.passedOver = why
+		}
+	}
+	return refuse("there is no state: I looked for the branch %s, which does not exist", r.Site.Integration)
+}
+
+// stage adds a plan's edits to the commit, if they are for its branch.
+func (r *round) stage(p plan) bool {
+	if r.overlay == nil {
+		r.to, r.overlay = p.to, &contract.Overlay{Snapshot: p.to.tip}
+	}
+	if p.to.branch != r.to.branch {
+		return false
+	}
+	r.overlay.Add(p.outcome.Edits)
+	r.staged = append(r.staged, p)
+	return true
+}
+
+// commit publishes what is staged, and replies. Its error is that of the commit.
+func (r *round) commit(ctx context.Context) error {
+	if len(r.staged) == 0 {
+		return nil
+	}
+	head, err := r.Site.Push(ctx, r.to.branch, r.to.tip, r.message(), r.overlay.Edits())
+	if err != nil {
+		return err
+	}
+	for _, p := range r.staged {
+		if t := p.thread; t.err == nil {
+			t.err = t.answer(ctx, p.reply(head))
+		}
+	}
+	return nil
+}
+
+// message returns the commit's message, which holds nothing that a person typed.
+func (r *round) message() string {
+	first := r.staged[0]
+	prefix := cmp.Or(strings.TrimRight(r.Site.Config.CommitPrefix, ": "), "chore("+first.outcome.Scope+")")
+	if len(r.staged) == 1 {
+		return fmt.Sprintf("%s: %s\n\nAsked for in comment %d.\n", prefix, first.outcome.Subject, first.errand.ID)
+	}
+	var b strings.Builder
+	fmt.Fprintf(&b, "%s: carry out %d comments\n\n", prefix, len(r.staged))
+	for _, p := range r.staged {
+		fmt.Fprintf(&b, "- %s (comment %d)\n", p.outcome.Subject, p.errand.ID)
+	}
+	return b.String()
+}
+
+// reply tells of a plan, given the commit that holds its outcome.
+func (p plan) reply(head contract.Snapshot) *reply {
+	t, r := p.thread, &reply{outcome: receipt.Done}
+	switch {
+	case p.outcome.Refusal != nil:
+		return t.refusalReply(p.outcome.Refusal, nil)
+	case p.outcome.Recorded:
+		r.outcome = receipt.Recalled
+		r.add(fmt.Sprintf("This is recorded on %s, as of %s.", p.to.describe(), t.linkCommit(head)))
+		r.note(p.to, head, p.outcome.Effect)
+	case len(p.outcome.Edits) == 0:
+		r.add(fmt.Sprintf("This is %s at %s.", p.to.describe(), t.linkCommit(head)))
+	default:
+		r.add(fmt.Sprintf("Recorded in %s on %s:", t.linkCommit(head), p.to.describe()))
+		r.addList(p.outcome.Changes)
+		r.note(p.to, head, p.outcome.Effect)
+	}
+	if p.passedOver != nil {
+		r.add(passedOverText(p.passedOver))
+	}
+	r.add(p.outcome.Answers...)
+	for _, v := range p.outcome.Views {
+		r.views = append(r.views, view{markdown: v.Markdown, url: t.Site.FileURL(head.Commit(), v.Path)})
+	}
+	return r
+}
