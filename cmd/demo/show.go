@@ -65,14 +65,14 @@ func (s *show) scene(title string) {
 }
 
 func (s *show) agent(args ...string) {
-	typed := "stateward"
+	fmt.Print("\n  $ stateward")
 	for _, arg := range args {
 		if strings.Contains(arg, " ") {
 			arg = `"` + arg + `"`
 		}
-		typed += " " + arg
+		fmt.Print(" ", arg)
 	}
-	fmt.Println("\n  $", typed)
+	fmt.Println()
 	quote(s.Stateward(args...))
 }
 

@@ -69,7 +69,7 @@ func TestCommentsThatArriveTogether(t *testing.T) {
 }
 
 func TestALaterCommentCarriesThoseThatWait(t *testing.T) {
-	withBoth(t, func(t *testing.T, w *world, hear listener) {
+	withBoth(t, func(_ *testing.T, w *world, hear listener) {
 		issue := w.Repo.OpenIssue(stage.Owner, "Triage")
 		issue.Comment(stage.Owner, "/skip F5 long forgotten")
 		w.Hub.Advance(2 * time.Hour)
@@ -82,7 +82,7 @@ func TestALaterCommentCarriesThoseThatWait(t *testing.T) {
 }
 
 func TestCommentsFromBeforeInstallationNeverRun(t *testing.T) {
-	withBoth(t, func(t *testing.T, w *world, hear listener) {
+	withBoth(t, func(_ *testing.T, w *world, hear listener) {
 		// The workflow was committed long ago, but merged only after the comment.
 		w.Hub.Advance(-20 * time.Minute)
 		w.Repo.Commit("install", "Install", githubsim.Files{stage.CommandsWorkflow: "on: issue_comment\n"})
@@ -141,7 +141,7 @@ func TestWriteWhoseAnswerIsLost(t *testing.T) {
 }
 
 func TestForgedReceiptOrCitationSilencesNothing(t *testing.T) {
-	withBoth(t, func(t *testing.T, w *world, hear listener) {
+	withBoth(t, func(_ *testing.T, w *world, hear listener) {
 		issue := w.Repo.OpenIssue(stage.Owner, "Triage")
 		c := issue.Comment(stage.Owner, "/skip F12 not for us")
 		for _, forger := range []string{stage.Agent, "coder[bot]"} {
