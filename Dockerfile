@@ -9,12 +9,15 @@ WORKDIR /src
 COPY . .
 
 FROM source AS build-bot
-RUN go build -ldflags="-s -w" -o /out/bot ./cmd/bot
+RUN go build -ldflags="-s -w" -o /out/bot ./cmd/bot && mkdir /out/data
 
 FROM scratch AS bot
 COPY --from=source /etc/ssl/certs/ca-certificates.crt /etc/ssl/certs/
 COPY --from=build-bot /out/bot /stateward-bot
+COPY --from=build-bot --chown=65532:65532 /out/data /data
 USER 65532:65532
+WORKDIR /data
+VOLUME /data
 EXPOSE 8080
 ENTRYPOINT ["/stateward-bot"]
 

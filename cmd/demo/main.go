@@ -43,7 +43,7 @@ func run() (err error) {
 	}
 	s := stage.New(ctx, programs, dir, githubsim.Options{})
 	defer s.Hub.Close()
-	bot := s.StartBot(stage.AppPermissions)
+	bot := s.StartBot(s.Install(stage.AppPermissions()))
 	defer bot.Stop()
 	(&show{Stage: s, bot: bot}).play()
 	return nil

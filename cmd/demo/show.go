@@ -93,7 +93,7 @@ var markup = regexp.MustCompile(`<!--.*-->\n|</?details>|<summary>.*</summary>\n
 // say posts a comment, delivers it to the bot, and prints both sides.
 func (s *show) say(thread *githubsim.Thread, login, body string) {
 	comment := thread.Comment(login, body)
-	s.bot.Deliver()
+	s.bot.Settle()
 	comments := thread.Comments()
 	reply := comments[len(comments)-1]
 	expect(reply.ID != comment.ID, "the bot did not reply")

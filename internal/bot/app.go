@@ -29,6 +29,8 @@ type app struct {
 	cache    *hub.Cache
 	own      *hub.Transport
 
+	changes sync.Map // by installation, when it last changed
+
 	mu     sync.Mutex
 	limits map[int64]*hub.Transport            // by installation
 	tokens map[int64]*ghinstallation.Transport // each keeps its token until it expires
@@ -66,7 +68,8 @@ func (a *app) host(id int64) hub.Host {
 	return hub.Host{API: a.settings.APIURL, Transport: a.cache.Wrap(id, a.tokens[id])}
 }
 
-// forgetToken drops an installation's token, which GitHub has ended early.
+// forgetToken drops an installation's token, which may have been revoked, or be
+// older than a repository or permission that the installation has gained.
 func (a *app) forgetToken(id int64) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
@@ -96,6 +99,9 @@ func (a *app) installation(ctx context.Context, id int64) (installation, error) 
 	}
 	if found.GetUpdatedAt().After(in.changed) {
 		in.changed = found.GetUpdatedAt().Time
+	}
+	if before, known := a.changes.Swap(id, in.changed); known && !in.changed.Equal(before.(time.Time)) {
+		a.forgetToken(id)
 	}
 	return in, nil
 }

@@ -51,7 +51,7 @@ func (b *Bot) work(ctx context.Context, batch queue.Batch) []error {
 	for i, err := range errs {
 		t, outcome := s.tasks[i], "failed"
 		log := b.Log.With("delivery", s.origins[i], "repository", t.Repo, "task", t.kind())
-		if errors.Is(err, hub.ErrBadToken) {
+		if errors.Is(err, hub.ErrBadToken) || hub.Permanent(err) {
 			b.app.forgetToken(t.Installation)
 		}
 		_, postponed := errors.AsType[queue.Postponement](err)

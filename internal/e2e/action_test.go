@@ -215,12 +215,7 @@ func TestGitHubFails(t *testing.T) {
 	wantPass(t, w.Run(job))
 
 	for _, broken := range w.Hub.Requests()[before:] {
-		w.Hub.Intercept(func(rw http.ResponseWriter, r *http.Request) bool {
-			if r.URL.Path == broken.Path {
-				http.Error(rw, `{"message": "Server Error"}`, http.StatusBadGateway)
-			}
-			return r.URL.Path == broken.Path
-		})
+		w.Hub.Intercept(failing(broken.Path))
 		result := w.Run(job)
 		if result.ExitCode != 3 || result.Outputs["ok"] != "false" || !strings.Contains(result.Summary, "GitHub answered 502") {
 			t.Errorf("with %s failing: exit %d\n%s", broken.Path, result.ExitCode, result.Log)
@@ -270,7 +265,7 @@ func TestActionLeavesOutTheOtherProgramsDependencies(t *testing.T) {
 		t.Fatal(err)
 	}
 	wantText(t, string(out), "internal/action")
-	for _, foreign := range []string{"internal/bot", "ghinstallation", "golang-jwt", "cobra", "githubsim", "kin-openapi"} {
+	for _, foreign := range []string{"internal/bot", "ghinstallation", "golang-jwt", "cobra", "githubsim", "kin-openapi", "river", "sqlite", "pgx", "prometheus"} {
 		if strings.Contains(string(out), foreign) {
 			t.Errorf("the Action imports %s", foreign)
 		}

@@ -4,6 +4,7 @@ import (
 	"crypto/hmac"
 	"crypto/sha1"
 	"crypto/sha256"
+	"encoding/json"
 	"fmt"
 	"hash"
 	"maps"
@@ -14,6 +15,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/google/go-cmp/cmp"
 	"github.com/stateward/stateward/internal/githubsim"
 	"github.com/stateward/stateward/internal/stage"
 	"github.com/stateward/stateward/state"
@@ -43,7 +45,7 @@ func send(t *testing.T, method, url, event, signature string, payload []byte) in
 
 func TestBotVerifiesSignatures(t *testing.T) {
 	w := newWorld(t)
-	bot := w.startBot(stage.AppPermissions)
+	bot := w.startBot(stage.AppPermissions())
 	w.Repo.OpenIssue(stage.Owner, "Triage").Comment(stage.Owner, "/skip F12 not for us")
 	payload, hook := bot.Take()[0].Payload, bot.URL+"/webhook"
 	for name, signature := range map[string]string{
@@ -57,7 +59,7 @@ func TestBotVerifiesSignatures(t *testing.T) {
 			t.Errorf("with %s as its signature: status %d", name, status)
 		}
 	}
-	if requests := w.Hub.Requests(); len(requests) > 0 {
+	if requests := w.repoRequests(); len(requests) > 0 {
 		t.Errorf("it asked GitHub: %v", requests)
 	}
 
@@ -65,10 +67,60 @@ func TestBotVerifiesSignatures(t *testing.T) {
 		return send(t, http.MethodPost, hook, "issue_comment", sign("sha256", sha256.New, bot.WebhookSecret, payload), payload)
 	}
 	got := []int{signed([]byte("not JSON")), signed(payload), send(t, http.MethodGet, hook, "", "", nil), send(t, http.MethodGet, bot.URL+"/healthz", "", "", nil)}
-	if want := []int{400, 200, 405, 200}; !slices.Equal(got, want) {
+	if want := []int{400, 202, 405, 200}; !slices.Equal(got, want) {
 		t.Errorf("got the statuses %v, want %v", got, want)
 	}
+	bot.Settle()
 	w.wantStatus("main", "F-012", state.Skipped)
+}
+
+func TestWebhookSecretsCanBeRotated(t *testing.T) {
+	w := newWorld(t)
+	bot := w.startBot(stage.AppPermissions(), "STATEWARD_WEBHOOK_SECRET_2=the next one")
+	for secret, want := range map[string]int{bot.WebhookSecret: 200, "the next one": 200, "the": 401} {
+		if got := send(t, http.MethodPost, bot.URL+"/webhook", "ping", sign("sha256", sha256.New, secret, []byte("{}")), []byte("{}")); got != want {
+			t.Errorf("signed with %q: status %d, want %d", secret, got, want)
+		}
+	}
+	if got := send(t, http.MethodPost, bot.URL+"/webhook", "ping", "", make([]byte, 25<<20+1)); got != http.StatusRequestEntityTooLarge {
+		t.Errorf("a giant payload: status %d", got)
+	}
+}
+
+func TestBotCanBeWatched(t *testing.T) {
+	w := newWorld(t)
+	bot := w.startBot(stage.AppPermissions())
+	issue := w.Repo.OpenIssue(stage.Owner, "Triage")
+	issue.Comment(stage.Owner, "Hello.")
+	issue.Comment(stage.Owner, "/skip F12 not for us")
+	guid := bot.Settle()[1].GUID
+	for _, metric := range []string{
+		`stateward_deliveries_total{outcome="ignored"}`, `stateward_deliveries_total{outcome="stored"}`,
+		`stateward_tasks_total{outcome="done",task="command"}`, `stateward_github_requests_total{code="200",method="patch"}`,
+	} {
+		if got := bot.Metric(metric); got != "1" {
+			t.Errorf("%s is %q", metric, got)
+		}
+	}
+	var story []string
+	for line := range strings.Lines(bot.Stop().Stderr) {
+		var entry struct{ Msg, Delivery string }
+		if err := json.Unmarshal([]byte(line), &entry); err != nil {
+			t.Errorf("%v: %s", err, line)
+		}
+		if entry.Delivery == guid {
+			story = append(story, entry.Msg)
+		}
+	}
+	if want := []string{"stored a delivery", "finished a task"}; !slices.Equal(story, want) {
+		t.Errorf("the log of the delivery is %q", story)
+	}
+}
+
+func TestBotSetupIsACommand(t *testing.T) {
+	w := newWorld(t)
+	out, _ := w.Command(w.Path("bot"), "setup", "--github-url", w.Hub.WebRoot).CombinedOutput()
+	wantText(t, string(out), "--webhook-url")
 }
 
 func TestBotRefusesToStart(t *testing.T) {
@@ -76,7 +128,7 @@ func TestBotRefusesToStart(t *testing.T) {
 	app := w.Hub.AddApp("stateward", nil)
 	w.Write("key.pem", string(app.PrivateKeyPEM))
 	good := map[string]string{"APP_ID": "1", "PRIVATE_KEY_FILE": "key.pem", "WEBHOOK_SECRET": "s", "GITHUB_API_URL": w.Hub.URL, "LISTEN": "127.0.0.1:0"}
-	for _, bad := range [][2]string{{"WEBHOOK_SECRET", ""}, {"WEBHOOK_SECRET", " "}, {"APP_ID", "one"}, {"PRIVATE_KEY_FILE", ""}, {"PRIVATE_KEY_FILE", "Makefile"}, {"GITHUB_API_URL", "nowhere"}} {
+	for _, bad := range [][2]string{{"WEBHOOK_SECRET", ""}, {"WEBHOOK_SECRET", " "}, {"APP_ID", "one"}, {"PRIVATE_KEY_FILE", ""}, {"PRIVATE_KEY_FILE", "Makefile"}, {"GITHUB_API_URL", "nowhere"}, {"GIVE_UP_AFTER", "soon"}} {
 		env := maps.Clone(good)
 		env[bad[0]] = bad[1]
 		cmd := w.Command(w.Path("bot"))
@@ -92,11 +144,12 @@ func TestBotRefusesToStart(t *testing.T) {
 
 func TestBotDoesNotAnswerItself(t *testing.T) {
 	w := newWorld(t)
-	bot := w.startBot(stage.AppPermissions)
+	bot := w.startBot(stage.AppPermissions())
 	issue := w.Repo.OpenIssue(stage.Owner, "Triage")
 	issue.Comment(stage.Owner, "/skip F9 again")
-	first, own := bot.Deliver(), bot.Deliver()
+	first, own := bot.Settle(), bot.Settle()
 	bot.Redeliver(first[0])
+	bot.Settle()
 	if len(own) != 1 || own[0].Status != http.StatusOK || len(issue.Comments()) != 2 {
 		t.Errorf("after hearing its own reply %d times there are %d comments", len(own), len(issue.Comments()))
 	}
@@ -104,17 +157,14 @@ func TestBotDoesNotAnswerItself(t *testing.T) {
 
 func TestBotRecoversFromARevokedToken(t *testing.T) {
 	w := newWorld(t)
-	bot := w.startBot(stage.AppPermissions)
+	bot := w.startBot(stage.AppPermissions())
 	issue := w.Repo.OpenIssue(stage.Owner, "Triage")
 	issue.Comment(stage.Owner, "/skip F10 first")
-	bot.Deliver()
+	bot.Settle()
 	bot.Take()
 	w.Hub.ExpireTokens()
 	issue.Comment(stage.Owner, "/skip F12 second")
-	failed := bot.Deliver()[0]
-	if again := bot.Redeliver(failed); failed.Status != http.StatusBadGateway || again.Status != http.StatusOK {
-		t.Errorf("the statuses were %d and %d", failed.Status, again.Status)
-	}
+	bot.Settle()
 	w.wantStatus("main", "F-012", state.Skipped)
 }
 
@@ -123,19 +173,19 @@ func TestBotWithoutWriteAccessSaysSo(t *testing.T) {
 	bot := w.startBot(githubsim.Permissions{"contents": "read", "issues": "write"})
 	issue := w.Repo.OpenIssue(stage.Owner, "Triage")
 	c := issue.Comment(stage.Owner, "/skip F12 not for us")
-	bot.Deliver()
+	bot.Settle()
 	wantText(t, w.replyTo(issue, c.ID), "Nothing was changed", "contents: write")
 }
 
 func TestTeamsAsOwners(t *testing.T) {
 	t.Parallel()
-	blind := maps.Clone(stage.AppPermissions)
+	blind := maps.Clone(stage.AppPermissions())
 	delete(blind, "members")
 	for name, tt := range map[string]struct {
 		permissions githubsim.Permissions
 		says        map[string]string
 	}{
-		"an App that reads members": {stage.AppPermissions, map[string]string{"mia": "Recorded in", "ivy": "not among the owners", stage.Owner: "not among the owners"}},
+		"an App that reads members": {stage.AppPermissions(), map[string]string{"mia": "Recorded in", "ivy": "not among the owners", stage.Owner: "not among the owners"}},
 		"one that does not":         {blind, map[string]string{"mia": "cannot tell who is in it", stage.Owner: "configuration error"}},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -146,7 +196,7 @@ func TestTeamsAsOwners(t *testing.T) {
 			issue := w.Repo.OpenIssue(stage.Owner, "Triage")
 			for login, says := range tt.says {
 				c := issue.Comment(login, "/skip F12 not for us")
-				bot.Deliver()
+				bot.Settle()
 				wantText(t, w.replyTo(issue, c.ID), says)
 			}
 		})
@@ -155,14 +205,15 @@ func TestTeamsAsOwners(t *testing.T) {
 
 func TestCommandsInReviewsAreRedirected(t *testing.T) {
 	w := newWorld(t)
-	bot := w.startBot(stage.AppPermissions)
+	bot := w.startBot(stage.AppPermissions())
 	pull, head := w.work(), w.Repo.Head("work")
 	review, onDiff := pull.Review(stage.Owner, "/skip F12 not for us"), pull.DiffComment(stage.Owner, "/skip F10 nor this")
 	pull.Review(stage.Owner, "Fine.")
 	pull.Review("sam", "/skip F12 says a stranger")
-	for _, delivery := range bot.Deliver() {
+	for _, delivery := range bot.Settle() {
 		bot.Redeliver(delivery)
 	}
+	bot.Settle()
 	wantText(t, w.replyTo(pull, review.ID), "does not run", "conversation")
 	wantText(t, w.replyTo(pull, onDiff.ID), "does not run")
 	if n := len(pull.Comments()); n != 2 {
@@ -172,25 +223,33 @@ func TestCommandsInReviewsAreRedirected(t *testing.T) {
 }
 
 // GitHub's own example payloads go through the real handler. None holds a
-// command, so the bot must accept each and do nothing.
+// command, so the only work in them is checks.
 func TestRealPayloads(t *testing.T) {
 	files, err := filepath.Glob(corpus(t, "webhooks/*/*.json"))
 	if err != nil || len(files) == 0 {
 		t.Fatalf("found %d payloads: %v", len(files), err)
 	}
 	w := newWorld(t)
-	bot := w.startBot(stage.AppPermissions)
+	bot := w.startBot(stage.AppPermissions())
+	var stored []string
 	for _, file := range files {
 		payload, err := os.ReadFile(file)
 		if err != nil {
 			t.Fatal(err)
 		}
 		event := filepath.Base(filepath.Dir(file))
-		if status := send(t, http.MethodPost, bot.URL+"/webhook", event, sign("sha256", sha256.New, bot.WebhookSecret, payload), payload); status != http.StatusOK {
+		if status := send(t, http.MethodPost, bot.URL+"/webhook", event, sign("sha256", sha256.New, bot.WebhookSecret, payload), payload); status == http.StatusAccepted {
+			stored = append(stored, event+"/"+strings.TrimSuffix(filepath.Base(file), ".payload.json"))
+		} else if status != http.StatusOK {
 			t.Errorf("the bot answered %s with %d", file, status)
 		}
 	}
-	if requests := w.Hub.Requests(); len(requests) > 0 {
-		t.Errorf("the bot asked GitHub: %v", requests)
+	want := []string{
+		"check_run/rerequested", "check_run/rerequested.with-organization", "check_suite/rerequested", "merge_group/checks_requested",
+		"pull_request/opened", "pull_request/opened.with-null-body.json", "pull_request/synchronize", "push/with-new-branch", "push/with-no-username-committer",
 	}
+	if diff := cmp.Diff(want, stored); diff != "" {
+		t.Errorf("stored (-want +got):\n%s", diff)
+	}
+	bot.Settle() // their installations are unknown, so it must give up on them
 }

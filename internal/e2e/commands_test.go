@@ -2,7 +2,6 @@ package e2e
 
 import (
 	"fmt"
-	"net/http"
 	"regexp"
 	"strings"
 	"sync"
@@ -25,7 +24,7 @@ func withBoth(t *testing.T, test func(*testing.T, *world, listener)) {
 	})
 	t.Run("bot", func(t *testing.T) {
 		w := newWorld(t)
-		bot := w.startBot(stage.AppPermissions)
+		bot := w.startBot(stage.AppPermissions())
 		var queue sync.Mutex
 		test(t, w, func(c *githubsim.Comment) bool {
 			queue.Lock()
@@ -33,7 +32,9 @@ func withBoth(t *testing.T, test func(*testing.T, *world, listener)) {
 			bot.Queue(w.Repo, c.Event("created"))
 			delivery := bot.Take()[0]
 			queue.Unlock()
-			return bot.Redeliver(delivery).Status == http.StatusOK
+			status := bot.Redeliver(delivery).Status
+			stage.Await("the queue to empty", bot.Idle)
+			return status/100 == 2
 		})
 	})
 }
@@ -169,7 +170,7 @@ func TestSilence(t *testing.T) {
 				t.Errorf("%q got the reply:\n%s", tt[1], reply)
 			}
 		}
-		if requests := w.Hub.Requests(); len(requests) > 0 {
+		if requests := w.repoRequests(); len(requests) > 0 {
 			t.Errorf("it asked GitHub: %v", requests)
 		}
 	})

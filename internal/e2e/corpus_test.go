@@ -182,16 +182,17 @@ func TestRealPayloadsDriveTheWork(t *testing.T) {
 		wantFail(t, w.Run(w.Job(event)), "log-rewritten")
 	}
 
-	bot := w.startBot(stage.AppPermissions)
+	bot := w.startBot(stage.AppPermissions())
 	issue := w.Repo.OpenIssue(stage.Owner, "Triage")
 	c := issue.Comment(stage.Owner, "/skip F12 not for us")
 	payload := []byte(readCorpus(t, "webhooks/issue_comment/created.with-installation.payload.json"))
 	payload = set(t, set(t, payload, "comment.id", c.ID), "comment.body", c.Body)
 	payload = set(t, set(t, payload, "issue.number", issue.Number), "repository.full_name", w.Repo.FullName)
 	payload = set(t, payload, "installation.id", bot.Install(w.Repo).ID)
-	if status := send(t, http.MethodPost, bot.URL+"/webhook", "issue_comment", sign("sha256", sha256.New, bot.WebhookSecret, payload), payload); status != http.StatusOK {
+	if status := send(t, http.MethodPost, bot.URL+"/webhook", "issue_comment", sign("sha256", sha256.New, bot.WebhookSecret, payload), payload); status != http.StatusAccepted {
 		t.Errorf("the bot answered %d", status)
 	}
+	bot.Settle()
 	w.wantStatus("main", "F-012", state.Skipped)
 }
 

@@ -12,6 +12,7 @@ import (
 	"github.com/stateward/stateward/internal/check"
 	"github.com/stateward/stateward/internal/command"
 	"github.com/stateward/stateward/internal/readiness"
+	"github.com/stateward/stateward/internal/registration"
 )
 
 var update = flag.Bool("update", false, "write the generated parts of the documentation")
@@ -23,8 +24,15 @@ func TestGeneratedDocumentationIsFresh(t *testing.T) {
 	for _, r := range slices.Concat(readiness.Rules(), check.Rules()) {
 		fmt.Fprintf(&rules, "| `%s` | %s | %s |\n", r.ID, r.Severity, r.Meaning)
 	}
+	var permissions strings.Builder
+	permissions.WriteString("| Permission | Access | Why |\n| --- | --- | --- |\n")
+	for _, p := range registration.Permissions() {
+		fmt.Fprintf(&permissions, "| `%s` | %s | %s |\n", p.Name, p.Access, p.Reason)
+	}
+	fmt.Fprintf(&permissions, "\nIt subscribes to `%s`.\n", strings.Join(registration.Events(), "`, `"))
+
 	const begin, end = "<!-- generated: go test ./internal/e2e -run Documentation -update -->\n", "<!-- end -->\n"
-	for page, want := range map[string]string{"rules.md": rules.String(), "commands.md": command.NewLanguage(readiness.Contract{}, false).Table()} {
+	for page, want := range map[string]string{"rules.md": rules.String(), "bot.md": permissions.String(), "commands.md": command.NewLanguage(readiness.Contract{}, false).Table()} {
 		file := filepath.Join(programs.Module, "docs", page)
 		data, err := os.ReadFile(file)
 		before, rest, _ := strings.Cut(string(data), begin)

@@ -3,9 +3,13 @@ package e2e
 import (
 	"encoding/json"
 	"fmt"
+	"net/http"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
+	"sync"
+	"sync/atomic"
 
 	"github.com/stateward/stateward/internal/githubsim"
 	"github.com/stateward/stateward/internal/stage"
@@ -88,4 +92,43 @@ func (w *world) forge(c *githubsim.Comment, args ...string) {
 
 func logEntry(event string) state.LogEntry {
 	return state.LogEntry{Date: "2026-12-01", Phase: "work", Event: event}
+}
+
+// failing returns an interceptor under which the requests whose paths end so get a 502.
+func failing(suffix string) func(http.ResponseWriter, *http.Request) bool {
+	return func(rw http.ResponseWriter, r *http.Request) bool {
+		if strings.HasSuffix(r.URL.Path, suffix) {
+			http.Error(rw, `{"message": "Server Error"}`, http.StatusBadGateway)
+		}
+		return strings.HasSuffix(r.URL.Path, suffix)
+	}
+}
+
+// stall holds up the first request that matches, until it is released. The channel is closed when that arrives.
+func (w *world) stall(method, suffix string) (arrived <-chan struct{}, release func()) {
+	reached, released := make(chan struct{}), make(chan struct{})
+	var taken atomic.Bool
+	w.Hub.Intercept(func(_ http.ResponseWriter, r *http.Request) bool {
+		if r.Method == method && strings.HasSuffix(r.URL.Path, suffix) && !taken.Swap(true) {
+			close(reached)
+			<-released
+		}
+		return false
+	})
+	release = sync.OnceFunc(func() { close(released) })
+	w.t.Cleanup(release)
+	return reached, release
+}
+
+// another adds a copy of the repository.
+func (w *world) another(name string) *githubsim.Repo {
+	repo := w.Hub.AddRepo(name, githubsim.RepoOptions{Private: true})
+	repo.Grant(stage.Owner, "admin")
+	w.Git("push", "--quiet", repo.Dir, "main")
+	return repo
+}
+
+// repoRequests returns the requests so far, without those that the bot makes as it starts.
+func (w *world) repoRequests() []githubsim.Request {
+	return slices.DeleteFunc(w.Hub.Requests(), func(r githubsim.Request) bool { return r.Path == "/app/hook/deliveries" })
 }

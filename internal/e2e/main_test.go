@@ -82,16 +82,27 @@ func newWorldWith(t *testing.T, options githubsim.Options) *world {
 	return w
 }
 
-func (w *world) startBot(permissions githubsim.Permissions) *stage.Bot {
-	bot := w.StartBot(permissions)
+// startBot installs the App and starts a process for it.
+func (w *world) startBot(permissions githubsim.Permissions, env ...string) *stage.Bot {
+	return w.serve(w.Install(permissions), env...)
+}
+
+// serve starts a process for an App. Unless the test kills it, it must stop in good order.
+func (w *world) serve(app *githubsim.App, env ...string) *stage.Bot {
+	bot := w.StartBot(app, env...)
 	w.t.Cleanup(func() {
+		const killed = -1
 		out := bot.Stop()
-		if out.Code != 0 || strings.Contains(out.Stderr, bot.WebhookSecret) {
+		if out.Code != 0 && out.Code != killed || strings.Contains(out.Stderr, "DATA RACE") || secrets.MatchString(out.Stderr) || strings.Contains(out.Stderr, app.WebhookSecret) {
 			w.t.Errorf("the bot exited with %d and logged:\n%s", out.Code, out.Stderr)
+		} else if w.t.Failed() {
+			w.t.Logf("the bot's log ends:\n%s", out.Stderr[max(0, len(out.Stderr)-3000):])
 		}
 	})
 	return bot
 }
+
+var secrets = regexp.MustCompile(`ghs_|PRIVATE KEY|eyJ[\w-]+\.eyJ`)
 
 // configure puts a configuration on the default branch.
 func (w *world) configure(yaml string) {
@@ -114,17 +125,22 @@ func (w *world) edit(change func(s *state.State)) {
 	w.Stateward("render")
 }
 
-// stateOn returns a branch's state, which must be valid and have a fresh view.
 func (w *world) stateOn(branch string) *state.State {
 	w.t.Helper()
-	data, _ := w.Repo.File(branch, stage.StatePath)
-	view, _ := w.Repo.File(branch, stage.ViewPath)
+	return w.validState(w.Repo, branch)
+}
+
+// validState returns a commit's state, which must be valid and have a fresh view.
+func (w *world) validState(repo *githubsim.Repo, rev string) *state.State {
+	w.t.Helper()
+	data, _ := repo.File(rev, stage.StatePath)
+	view, _ := repo.File(rev, stage.ViewPath)
 	s, err := state.Parse([]byte(data))
 	if err == nil {
 		err = render.Verify(s, []byte(view))
 	}
 	if err != nil {
-		w.t.Fatalf("the state on %s: %v", branch, err)
+		w.t.Fatalf("the state of %s at %s: %v", repo.FullName, rev, err)
 	}
 	return s
 }

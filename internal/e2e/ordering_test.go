@@ -62,8 +62,8 @@ func TestCommentsThatArriveTogether(t *testing.T) {
 			wantText(t, w.replyTo(issue, c.ID), "Recorded in")
 		}
 		w.wantStatus("main", "F-012", state.Deferred)
-		if got := w.commitsSince(before, "main"); got != "4" {
-			t.Errorf("%s commits, want 4", got)
+		if got := len(w.stateOn("main").Log) - len(w.stateOn(before).Log); got != 4 {
+			t.Errorf("%d new log entries, want one for each command", got)
 		}
 	})
 }
@@ -72,7 +72,7 @@ func TestALaterCommentCarriesThoseThatWait(t *testing.T) {
 	withBoth(t, func(_ *testing.T, w *world, hear listener) {
 		issue := w.Repo.OpenIssue(stage.Owner, "Triage")
 		issue.Comment(stage.Owner, "/skip F5 long forgotten")
-		w.Hub.Advance(2 * time.Hour)
+		w.Hub.Advance(4 * 24 * time.Hour)
 		issue.Comment(stage.Owner, "/skip F8 its event was lost")
 		w.post(hear, issue, stage.Owner, "/skip F12 heard")
 		for finding, status := range map[string]state.Status{"F-005": state.Queued, "F-008": state.Skipped, "F-012": state.Skipped} {
@@ -113,7 +113,7 @@ func TestLostRaceKeepsTheOtherCommit(t *testing.T) {
 	})
 }
 
-// Whichever write lands without its answer, hearing the comment again ends with one commit and one reply.
+// Whichever write lands without its answer, the comment ends with one commit and one reply.
 func TestWriteWhoseAnswerIsLost(t *testing.T) {
 	withBoth(t, func(t *testing.T, w *world, hear listener) {
 		issue := w.Repo.OpenIssue(stage.Owner, "Triage")
@@ -129,15 +129,28 @@ func TestWriteWhoseAnswerIsLost(t *testing.T) {
 			})
 			before := w.Repo.Head("main")
 			c := issue.Comment(stage.Owner, "/note F3 once only")
-			if hear(c) {
-				t.Errorf("a failure of %s went unreported", write)
-			}
-			if !hear(c) || w.commitsSince(before, "main") != "1" {
+			if !hear(c) || !broken.Load() || w.commitsSince(before, "main") != "1" {
 				t.Errorf("after a failure of %s there are %s commits", write, w.commitsSince(before, "main"))
 			}
 			wantText(t, w.replyTo(issue, c.ID), "ecorded")
 		}
 	})
+}
+
+func TestActionSaysWhyItFailedAndCanRunAgain(t *testing.T) {
+	w := newWorld(t)
+	issue := w.Repo.OpenIssue(stage.Owner, "Triage")
+	c := issue.Comment(stage.Owner, "/skip F12 not for us")
+	w.Hub.Intercept(failing("/git/commits"))
+	for range 2 {
+		if result := w.Run(w.Job(c.Event("created"))); result.ExitCode != 3 {
+			t.Errorf("exit %d", result.ExitCode)
+		}
+	}
+	wantText(t, w.replyTo(issue, c.ID), "could not finish", "GitHub answered 502", "safe to re-run")
+	w.Hub.Intercept(nil)
+	wantPass(t, w.Run(w.Job(c.Event("created"))))
+	wantText(t, w.replyTo(issue, c.ID), "Recorded in")
 }
 
 func TestForgedReceiptOrCitationSilencesNothing(t *testing.T) {
@@ -165,12 +178,7 @@ func TestActionPublishesOnItsOwnCommit(t *testing.T) {
 		}
 		return runs[len(runs)-1]
 	}
-	w.Hub.Intercept(func(rw http.ResponseWriter, r *http.Request) bool {
-		if strings.HasSuffix(r.URL.Path, "/check-runs") {
-			http.Error(rw, `{"message": "Server Error"}`, http.StatusBadGateway)
-		}
-		return strings.HasSuffix(r.URL.Path, "/check-runs")
-	})
+	w.Hub.Intercept(failing("/check-runs"))
 	job := w.Job(pull.Comment(stage.Owner, "/skip F12 not for us").Event("created"))
 	if result := w.Run(job); result.ExitCode != 3 {
 		t.Errorf("a failure to publish exited with %d", result.ExitCode)

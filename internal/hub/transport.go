@@ -148,7 +148,7 @@ func (t *Transport) observe(resp *http.Response, body []byte, graphQL bool) (lim
 		t.strikes = 0
 	case told:
 		t.paused = time.Now().Add(time.Duration(retryAfter) * time.Second)
-	case !exhausted && time.Now().After(t.paused):
+	case !exhausted && !time.Now().Before(t.paused): // requests that were under way together count once
 		t.paused = time.Now().Add(time.Minute << min(t.strikes, 5))
 		t.strikes++
 	}

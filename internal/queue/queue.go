@@ -155,7 +155,9 @@ func (q *Queue) Pending(ctx context.Context) (int, error) { return q.store.pendi
 // Run does tasks until ctx is done, and then lets those in hand finish.
 // Whatever is not finished stays in the store.
 func (q *Queue) Run(ctx context.Context) error {
-	if err := q.client.Start(ctx); err != nil {
+	if err := q.client.Start(ctx); err != nil && ctx.Err() != nil {
+		return nil // it was told to stop before it had started
+	} else if err != nil {
 		return fmt.Errorf("start the queue: %w", err)
 	}
 	// Sweeping also shows the other replicas that this one lives, so it goes on while draining.

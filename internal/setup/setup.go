@@ -53,7 +53,7 @@ type Plan struct {
 func Limits() []string {
 	return []string{
 		"An agent that holds an owner's token is that owner. Give agents an account of their own, without admin permission.",
-		"A pull request can edit the workflow that checks it. Require an owner's review of changes under .github/, for instance with CODEOWNERS.",
+		"A pull request can edit the workflow that checks it. Require an owner's review of changes under .github/, or run stateward's App and pin its check in a ruleset.",
 	}
 }
 

@@ -1,0 +1,168 @@
+package e2e
+
+import (
+	"net/http"
+	"slices"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/stateward/stateward/internal/githubsim"
+	"github.com/stateward/stateward/internal/githubsim/runner"
+	"github.com/stateward/stateward/internal/stage"
+	"github.com/stateward/stateward/state"
+)
+
+// tell has the bot hear of an event, and waits for its work.
+func (w *world) tell(bot *stage.Bot, event githubsim.Event) {
+	bot.Queue(w.Repo, event)
+	bot.Settle()
+}
+
+// verdicts returns "name: conclusion" for each check run of a commit, oldest first.
+func (w *world) verdicts(rev string) (verdicts []string) {
+	for _, run := range w.Repo.CheckRuns(w.Repo.Head(rev)) {
+		verdicts = append(verdicts, run.Name+": "+run.Conclusion)
+	}
+	return verdicts
+}
+
+func (w *world) wantVerdicts(rev string, want ...string) {
+	w.t.Helper()
+	if got := w.verdicts(rev); !slices.Equal(got, want) {
+		w.t.Fatalf("%s has the checks %q, want %q", rev, got, want)
+	}
+}
+
+func TestAppPublishesWhatTheActionFinds(t *testing.T) {
+	w := newWorld(t)
+	bot := w.startBot(stage.AppPermissions())
+	w.Switch("work", "main")
+	w.edit(dropLastEntry)
+	w.Write("Makefile", "check:\n")
+	pull := w.Propose("main", "Tidy")
+	head, queued := w.Repo.Head("work"), pull.Enqueue()
+
+	for _, tt := range []struct {
+		event     githubsim.Event
+		sha, name string
+	}{
+		{pull.PullRequestEvent("pull_request", "opened"), head, "stateward"},
+		{w.Repo.PushEvent("work", "", "work"), head, "stateward (push)"},
+		{queued, queued.SHA, "stateward"},
+	} {
+		w.tell(bot, tt.event)
+		runs, action := w.Repo.CheckRuns(tt.sha), w.Run(w.Job(tt.event))
+		run := runs[len(runs)-1]
+		var annotations []runner.Annotation
+		for _, a := range run.Annotations {
+			level := map[string]string{"failure": "error", "warning": "warning", "notice": "notice"}[a.Level]
+			annotations = append(annotations, runner.Annotation{Level: level, File: a.Path, Line: a.StartLine, Title: a.Title, Message: a.Message})
+		}
+		if diff := cmp.Diff(action.Annotations, annotations) + cmp.Diff(action.Summary, run.Summary); diff != "" || run.Name != tt.name || run.Conclusion != "failure" {
+			t.Errorf("on %s it published %s: %s (-Action +App):\n%s", tt.event.Name, run.Name, run.Conclusion, diff)
+		}
+	}
+
+	w.tell(bot, w.Repo.RerunEvent(w.Repo.CheckRuns(queued.SHA)[0]))
+	w.wantVerdicts(queued.SHA, "stateward: failure", "stateward: failure")
+	w.tell(bot, w.Repo.RerunSuiteEvent(bot.App, head))
+	if got := slices.Sorted(slices.Values(w.verdicts(head)[2:])); !slices.Equal(got, []string{"stateward (push): failure", "stateward: failure"}) {
+		t.Errorf("running all checks again gave %q", got)
+	}
+}
+
+func TestAppsCheckFollowsTheProof(t *testing.T) {
+	w := newWorld(t)
+	bot := w.startBot(stage.AppPermissions())
+	w.Switch("work", "main")
+	w.Stateward("skip", "F12", "--by", "owner", "--reason", "not for us")
+	pull := w.Propose("main", "Skip")
+	w.tell(bot, pull.PullRequestEvent("pull_request", "opened"))
+	c := pull.Comment(stage.Owner, confirmLine(t, w.Repo.CheckRuns(w.Repo.Head("work"))[0].Summary))
+	bot.Settle()
+	wantText(t, w.replyTo(pull, c.ID), "runs again")
+	c.Delete()
+	bot.Settle()
+	w.wantVerdicts("work", "stateward: failure", "stateward: success", "stateward: failure")
+}
+
+func TestAppChecksARetargetedPullRequest(t *testing.T) {
+	w := newWorld(t)
+	bot := w.startBot(stage.AppPermissions())
+	w.Switch("work", "main")
+	w.Stateward("skip", "F12", "--by", "owner", "--reason", "forged")
+	w.Repo.Branch("mine", w.Push("Forge"))
+	pull := w.Propose("mine", "Nothing to see")
+	w.tell(bot, pull.PullRequestEvent("pull_request", "opened"))
+	pull.Retarget("main")
+	w.tell(bot, pull.PullRequestEvent("pull_request", "edited"))
+	w.wantVerdicts("work", "stateward: success", "stateward: failure")
+}
+
+func TestSlowResultDoesNotStandForANewerHead(t *testing.T) {
+	w := newWorld(t)
+	bot, pull := w.startBot(stage.AppPermissions()), w.work()
+	old, stale := w.Repo.Head("work"), pull.PullRequestEvent("pull_request", "opened")
+	arrived, release := w.stall(http.MethodPost, "/check-runs")
+	bot.Queue(w.Repo, stale)
+	bot.Deliver()
+	<-arrived
+
+	w.Stateward("skip", "F12", "--by", "owner", "--reason", "forged")
+	w.Push("Forge")
+	bot.Queue(w.Repo, pull.PullRequestEvent("pull_request", "synchronize"))
+	bot.Deliver()
+	release()
+	bot.Settle()
+	w.tell(bot, stale)
+	w.wantVerdicts(old, "stateward: success", "stateward: success")
+	if got := w.verdicts("work"); len(got) == 0 || slices.Contains(got, "stateward: success") {
+		t.Errorf("the new head has the checks %q", got)
+	}
+}
+
+func TestAppIsSilentWithoutAState(t *testing.T) {
+	w := newWorld(t)
+	bot := w.startBot(stage.AppPermissions())
+	w.remove("docs")
+	w.Push("Forget the audit")
+	w.Repo.Commit("work", "Work", githubsim.Files{"x": "x"})
+	w.tell(bot, w.Repo.OpenPull(stage.Agent, "main", "work").PullRequestEvent("pull_request", "opened"))
+	w.tell(bot, w.Repo.PushEvent("work", "", "work"))
+	if w.wantVerdicts("work"); bot.Metric(`stateward_tasks_total{outcome="done",task="check"}`) != "2" {
+		t.Error("the events were not looked at")
+	}
+}
+
+func TestCheckThatCannotFinishFails(t *testing.T) {
+	w := newWorld(t)
+	bot, pull := w.startBot(stage.AppPermissions(), "STATEWARD_GIVE_UP_AFTER=1ms"), w.work()
+	w.Hub.Intercept(failing("/comments"))
+	w.tell(bot, pull.PullRequestEvent("pull_request", "opened"))
+	run := w.Repo.CheckRuns(w.Repo.Head("work"))[0]
+	wantText(t, run.Summary, "GitHub answered 502")
+	w.Hub.Intercept(nil)
+	w.tell(bot, w.Repo.RerunEvent(run))
+	w.wantVerdicts("work", "stateward: failure", "stateward: success")
+}
+
+func TestOrganizationsConfiguration(t *testing.T) {
+	w := newWorld(t)
+	bot, issue := w.startBot(stage.AppPermissions()), w.Repo.OpenIssue(stage.Owner, "Triage")
+	shared := w.Hub.AddRepo("acme/.github", githubsim.RepoOptions{Private: true})
+	bot.Install(shared)
+	say := func(login, body string) string {
+		c := issue.Comment(login, body)
+		bot.Settle()
+		return w.replyTo(issue, c.ID)
+	}
+
+	shared.Commit("main", "Configure", githubsim.Files{".github/stateward.yml": "owner: [mia]\n"})
+	wantText(t, say(stage.Owner, "/skip F3 no"), "configuration error", "acme/.github")
+	shared.Commit("main", "Mend", githubsim.Files{".github/stateward.yml": "owners: [mia]\n"})
+	wantText(t, say("mia", "/skip F12 not for us"), "Recorded in")
+	w.configure("") // a file of its own, however empty
+	wantText(t, say("mia", "/unskip F12"), "takes admin permission")
+	w.wantStatus("main", "F-012", state.Skipped)
+}

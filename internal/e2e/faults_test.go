@@ -1,0 +1,234 @@
+package e2e
+
+import (
+	"flag"
+	"fmt"
+	"math/rand/v2"
+	"net/http"
+	"net/http/httptest"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/stateward/stateward/internal/githubsim"
+	"github.com/stateward/stateward/internal/stage"
+	"github.com/stateward/stateward/state"
+)
+
+var (
+	full = flag.Bool("full", false, "run TestFaults at full size")
+	seed = flag.Uint64("seed", 1, "the seed of TestFaults")
+)
+
+// TestFaults gives real processes many commands while a tenth of all API calls
+// fail, a tenth of the deliveries come twice and a tenth not at all, the
+// processes are killed, and people push. The seed fixes the commands and the
+// series of faults; where in the work each one lands is up to the scheduler.
+func TestFaults(t *testing.T) {
+	withEachStore(t, func(t *testing.T, w *world, database string) {
+		s := &storm{world: w, app: w.Hub.AddApp("stateward", stage.AppPermissions()), random: rand.New(rand.NewPCG(*seed, 0)), env: []string{database, "STATEWARD_RECOVER_EVERY=1s"}}
+		commands, repos, kills := 60, 3, 3
+		if *full {
+			commands, repos, kills = 1000, 20, 20
+		}
+		s.prepare(repos)
+		s.replicas = append(s.replicas, w.serve(s.app, s.env...))
+		if strings.Contains(database, "postgres") {
+			s.replicas = append(s.replicas, w.serve(s.app, s.env...))
+		}
+		w.Hub.Intercept(s.failOneInTen(rand.New(rand.NewPCG(*seed, 1))))
+
+		started := time.Now()
+		for i := range commands {
+			s.command(i)
+			if i%5 == 4 {
+				s.deliver(true)
+			}
+			if i%(commands/kills) == commands/kills/2 {
+				s.kill()
+			}
+		}
+		stage.Await("every reply", func() bool {
+			s.deliver(false)
+			return s.replicas[0].Idle() && !slices.ContainsFunc(s.lanes, (*lane).unanswered)
+		})
+		took := time.Since(started)
+
+		commits := s.verify()
+		t.Logf("%d commands in %d commits over %d repositories, in %v; %d of %d API calls failed, %d deliveries were doubled and %d dropped, %d kills (%d with work pending), %d pushes by people",
+			commands, commits, repos, took.Round(time.Second), s.failed, len(w.Hub.Requests()), s.doubled, s.dropped, kills, s.interrupted, s.pushes)
+		if s.failed == 0 || s.doubled == 0 || s.dropped == 0 {
+			t.Error("some kind of fault never happened")
+		}
+	})
+}
+
+type storm struct {
+	*world
+	app      *githubsim.App
+	env      []string
+	replicas []*stage.Bot
+	random   *rand.Rand
+	lanes    []*lane
+
+	failed, doubled, dropped, interrupted, pushes int
+}
+
+// A lane is one thread, whose commands all concern one finding and only make sense in order.
+type lane struct {
+	repo    *githubsim.Repo
+	thread  *githubsim.Thread
+	branch  string // that its commits go to
+	start   string
+	finding string
+
+	comments []*githubsim.Comment
+	want     []state.LogEntry // without dates
+	skipped  bool
+	pushed   []string
+}
+
+func (l *lane) unanswered() bool { return len(l.thread.Comments()) < 2*len(l.comments) }
+
+// prepare gives each repository two issues and a pull request that changes the state.
+func (s *storm) prepare(repos int) {
+	s.Git("switch", "--quiet", "--create", "work")
+	s.Stateward("set-status", "F2", "in_progress")
+	s.Push("Start on F-002")
+	for i := range repos {
+		repo := s.another(fmt.Sprintf("org%d/repo%d", i%4, i))
+		s.Git("push", "--quiet", repo.Dir, "work")
+		s.app.Install(repo)
+		for _, l := range []*lane{
+			{thread: repo.OpenIssue(stage.Owner, "One"), branch: "main", finding: "F-010"},
+			{thread: repo.OpenIssue(stage.Owner, "Two"), branch: "main", finding: "F-012"},
+			{thread: repo.OpenPull(stage.Agent, "main", "work"), branch: "work", finding: "F-003"},
+		} {
+			l.repo, l.start = repo, repo.Head(l.branch)
+			s.lanes = append(s.lanes, l)
+		}
+	}
+}
+
+// failOneInTen fails requests in three ways: before they have any effect, after, and by hanging up after.
+func (s *storm) failOneInTen(random *rand.Rand) func(http.ResponseWriter, *http.Request) bool {
+	var mu sync.Mutex
+	return func(rw http.ResponseWriter, r *http.Request) bool {
+		mu.Lock()
+		way := random.IntN(30)
+		if way < 3 {
+			s.failed++
+		}
+		mu.Unlock()
+		if way == 1 || way == 2 {
+			s.Hub.Serve(httptest.NewRecorder(), r)
+		}
+		switch way {
+		case 0, 1:
+			http.Error(rw, `{"message": "Server Error"}`, http.StatusBadGateway)
+		case 2:
+			panic(http.ErrAbortHandler)
+		}
+		return way < 3
+	}
+}
+
+// command posts the next command of some lane, and now and then pushes to its branch.
+func (s *storm) command(n int) {
+	l := s.lanes[s.random.IntN(len(s.lanes))]
+	verb, event := "skip", "queued to skipped by owner"
+	switch {
+	case s.random.IntN(3) == 0:
+		verb, event = "note", "note added by owner"
+	case l.skipped:
+		verb, event, l.skipped = "unskip", "skipped to queued by owner", false
+	default:
+		l.skipped = true
+	}
+	c := l.thread.Comment(stage.Owner, fmt.Sprintf("/%s %s n%d", verb, l.finding, n))
+	l.comments = append(l.comments, c)
+	l.want = append(l.want, state.LogEntry{Phase: citing(c).Phase, Event: fmt.Sprintf("%s %s: n%d", l.finding, event, n)})
+	if s.random.IntN(10) == 0 {
+		s.pushes++
+		l.pushed = append(l.pushed, l.repo.Commit(l.branch, "A person's work", githubsim.Files{fmt.Sprint("file", n): "x"}))
+	}
+}
+
+// deliver sends what waits, shuffled and to any replica.
+func (s *storm) deliver(faulty bool) {
+	deliveries := s.app.Take()
+	random := rand.New(rand.NewPCG(s.random.Uint64(), 0)) // how many wait must not disturb the series of commands
+	random.Shuffle(len(deliveries), func(i, j int) { deliveries[i], deliveries[j] = deliveries[j], deliveries[i] })
+	for _, d := range deliveries {
+		s.app.SetWebhookURL(s.replicas[random.IntN(len(s.replicas))].URL + "/webhook")
+		switch fate := random.IntN(10); {
+		case faulty && fate == 0:
+			s.dropped++
+			s.app.Drop(d)
+		case faulty && fate == 1:
+			s.doubled++
+			s.app.Redeliver(d)
+			fallthrough
+		default:
+			s.app.Redeliver(d)
+		}
+	}
+}
+
+// kill kills a replica as soon as GitHub has had some more requests, so that it is most likely at work.
+func (s *storm) kill() {
+	i, requests := s.random.IntN(len(s.replicas)), len(s.Hub.Requests())+1+s.random.IntN(30)
+	stage.Await("some work", func() bool { return len(s.Hub.Requests()) >= requests || s.replicas[i].Idle() })
+	if !s.replicas[i].Idle() {
+		s.interrupted++
+	}
+	s.replicas[i].Kill()
+	s.replicas[i] = s.serve(s.app, s.env...)
+}
+
+// verify checks every lane, and returns the number of the bot's commits.
+func (s *storm) verify() (commits int) {
+	t, seen := s.t, map[string]bool{}
+	for _, l := range s.lanes {
+		for _, c := range l.comments {
+			if reply := s.replyTo(l.thread, c.ID); !strings.Contains(reply, "outcome=done") && !strings.Contains(reply, "outcome=recalled") {
+				t.Errorf("%s: %q got the reply:\n%.400s", l.repo.FullName, c.Body, reply)
+			}
+		}
+		history := strings.Fields(l.repo.Git("rev-list", "--reverse", l.start+".."+l.branch))
+		for _, pushed := range l.pushed {
+			if !slices.Contains(history, pushed) {
+				t.Errorf("%s: a person's commit %s is lost", l.repo.FullName, pushed)
+			}
+		}
+
+		first := s.validState(l.repo, l.start)
+		last := first
+		for _, commit := range history {
+			next := s.validState(l.repo, commit)
+			for _, h := range state.Compare(last, next) {
+				if len(h.Breaches) > 0 {
+					t.Errorf("%s: commit %s: %v", l.repo.FullName, commit, h.Breaches)
+				}
+			}
+			if len(next.Log) > len(last.Log) && !seen[commit] {
+				commits, seen[commit] = commits+1, true
+			}
+			last = next
+		}
+		var got []state.LogEntry
+		for _, entry := range last.Log[len(first.Log):] {
+			if strings.HasPrefix(entry.Event, l.finding) {
+				got = append(got, state.LogEntry{Phase: entry.Phase, Event: entry.Event})
+			}
+		}
+		if diff := cmp.Diff(l.want, got); diff != "" {
+			t.Errorf("%s: the log of %s (-want +got):\n%s", l.repo.FullName, l.finding, diff)
+		}
+	}
+	return commits
+}
