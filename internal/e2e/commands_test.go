@@ -49,8 +49,8 @@ func (w *world) post(hear listener, thread *githubsim.Thread, login, body string
 	return w.replyTo(thread, c.ID)
 }
 
-func (w *world) commitsSince(sha, branch string) string {
-	return w.Repo.Git("rev-list", "--count", sha+".."+branch)
+func (w *world) commitsSince(sha string) string {
+	return w.Repo.Git("rev-list", "--count", sha+"..main")
 }
 
 func (w *world) wantUnmoved(branch, sha string) {

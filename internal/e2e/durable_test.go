@@ -83,8 +83,8 @@ func TestKilledBetweenReceiptAndReply(t *testing.T) {
 			release()
 			bot = w.serve(app, database)
 			bot.Settle()
-			if wantText(t, w.replyTo(issue, c.ID), "ecorded", "# Readiness of tidepool"); w.commitsSince(before, "main") != "1" {
-				t.Errorf("killed at %v: %s commits", point, w.commitsSince(before, "main"))
+			if wantText(t, w.replyTo(issue, c.ID), "ecorded", "# Readiness of tidepool"); w.commitsSince(before) != "1" {
+				t.Errorf("killed at %v: %s commits", point, w.commitsSince(before))
 			}
 		}
 	})
@@ -105,9 +105,10 @@ func TestAReplicaTakesOverFromADeadOne(t *testing.T) {
 	issue.Comment(stage.Owner, "/unskip F12")
 	other := w.another("acme/other")
 	app.Install(other)
-	other.OpenIssue(stage.Owner, "Triage").Comment(stage.Owner, "/skip F12 not for us")
+	elsewhere := other.OpenIssue(stage.Owner, "Triage")
+	c := elsewhere.Comment(stage.Owner, "/skip F12 not for us")
 	second.Deliver()
-	stage.Await("the other repository's command", func() bool { return second.Metric(`stateward_tasks_total{outcome="done",task="command"}`) != "" })
+	stage.Await("the other repository's reply", func() bool { return w.replyTo(elsewhere, c.ID) != "" })
 	if n := len(issue.Comments()); n != 2 {
 		t.Errorf("the locked repository's issue has %d comments", n)
 	}

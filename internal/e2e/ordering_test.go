@@ -129,8 +129,8 @@ func TestWriteWhoseAnswerIsLost(t *testing.T) {
 			})
 			before := w.Repo.Head("main")
 			c := issue.Comment(stage.Owner, "/note F3 once only")
-			if !hear(c) || !broken.Load() || w.commitsSince(before, "main") != "1" {
-				t.Errorf("after a failure of %s there are %s commits", write, w.commitsSince(before, "main"))
+			if !hear(c) || !broken.Load() || w.commitsSince(before) != "1" {
+				t.Errorf("after a failure of %s there are %s commits", write, w.commitsSince(before))
 			}
 			wantText(t, w.replyTo(issue, c.ID), "ecorded")
 		}

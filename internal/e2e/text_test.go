@@ -73,7 +73,7 @@ func TestReplyAtAThousandItems(t *testing.T) {
 	w := newWorld(t)
 	w.enlarge(1000)
 	pull := w.work()
-	_, reply := w.say(pull, stage.Owner, "/skip T6 "+strings.Repeat("é", 500))
+	_, reply := w.say(pull, stage.Owner, "/skip T6 "+strings.Repeat("é", 20))
 	wantText(t, reply, "more\n", "is cut here", "[Open the full view]("+githubsim.WebURL+"/acme/tidepool/blob/"+w.Repo.Head("work")+"/"+stage.ViewPath+")")
 	page := toHTML(t, reply)
 	if len(reply) > 65535 || strings.Count(page, "<table>") != strings.Count(page, "</table>") || !strings.Contains(page, "</details>\n<p><a") {

@@ -33,6 +33,7 @@ const (
 	workers       = 48
 	tenantWorkers = 8
 	maxBatch      = 100
+	maxBatches    = 4 // in one turn of a worker
 
 	workLimit  = 5 * time.Minute  // for one turn of a worker
 	drainLimit = 25 * time.Second // for the work in hand, when told to stop

@@ -64,9 +64,9 @@ func openSQLite(ctx context.Context, path string, config *river.Config) (_ clien
 	return c, s, err
 }
 
-func (*sqliteStore) lock(string) (bool, error) { return true, nil }
-func (*sqliteStore) unlock(string)                              {}
-func (*sqliteStore) rescue(context.Context) error               { return nil }
+func (*sqliteStore) lock(string) (bool, error)    { return true, nil }
+func (*sqliteStore) unlock(string)                {}
+func (*sqliteStore) rescue(context.Context) error { return nil }
 
 func (s *sqliteStore) pending(ctx context.Context) (n int, err error) {
 	err = s.db.QueryRowContext(ctx, countPending).Scan(&n)

@@ -27,7 +27,7 @@ func (w *worker) Work(ctx context.Context, job *river.Job[Task]) error {
 	err := w.Exclusively(job.Args.Tenant, job.Args.Group, func() error { return w.drain(ctx, job) })
 	if errors.Is(err, ErrBusy) {
 		// The lock's holder will most likely take this task along.
-		return river.JobSnooze(time.Second/2 + rand.N(time.Second))
+		return river.JobSnooze(min(time.Second/2+time.Since(job.CreatedAt)/2, 10*time.Second) + rand.N(time.Second/2))
 	}
 	if p, ok := errors.AsType[Postponement](err); ok {
 		return river.JobSnooze(max(0, time.Until(p.Until())) + rand.N(time.Second))
@@ -51,8 +51,11 @@ func (w *worker) drain(ctx context.Context, job *river.Job[Task]) error {
 	}
 
 	// The job is done, and whatever is left has a turn of its own coming.
-	if later, err := w.waiting(ctx, job.Args.Group, waiting[len(waiting)-1].ID); err == nil && len(later) > 0 {
-		_ = w.run(ctx, Batch{Own: -1}, later)
+	for range maxBatches - 1 {
+		if waiting, err = w.waiting(ctx, job.Args.Group, waiting[len(waiting)-1].ID); err != nil || len(waiting) == 0 {
+			break
+		}
+		_ = w.run(ctx, Batch{Own: -1}, waiting)
 	}
 	return nil
 }
