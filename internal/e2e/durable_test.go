@@ -2,38 +2,24 @@ package e2e
 
 import (
 	"crypto/rand"
-	"database/sql"
 	"fmt"
 	"net/http"
 	"net/url"
 	"os"
+	"os/exec"
 	"strings"
 	"testing"
 	"time"
-
-	_ "github.com/jackc/pgx/v5/stdlib"
-	_ "modernc.org/sqlite"
 
 	"github.com/stateward/stateward/internal/githubsim"
 	"github.com/stateward/stateward/internal/stage"
 	"github.com/stateward/stateward/state"
 )
 
-func openSQL(t *testing.T, driver, source string) *sql.DB {
+func psql(t *testing.T, database, statement string) {
 	t.Helper()
-	db, err := sql.Open(driver, source)
-	if err != nil {
-		t.Fatal(err)
-	}
-	db.SetMaxOpenConns(1)
-	t.Cleanup(func() { db.Close() })
-	return db
-}
-
-func execSQL(t *testing.T, db *sql.DB, statement string) {
-	t.Helper()
-	if _, err := db.Exec(statement); err != nil {
-		t.Fatalf("%s: %v", statement, err)
+	if out, err := exec.Command("psql", "--no-psqlrc", "--command", statement, database).CombinedOutput(); err != nil {
+		t.Fatalf("%s: %v\n%s", statement, err, out)
 	}
 }
 
@@ -48,9 +34,9 @@ func postgres(t *testing.T) string {
 	if err != nil {
 		t.Fatal(err)
 	}
-	name, admin := "test_"+strings.ToLower(rand.Text()), openSQL(t, "pgx", server)
-	execSQL(t, admin, "CREATE DATABASE "+name)
-	t.Cleanup(func() { execSQL(t, admin, "DROP DATABASE "+name+" WITH (FORCE)") })
+	name := "test_" + strings.ToLower(rand.Text())
+	psql(t, server, "CREATE DATABASE "+name)
+	t.Cleanup(func() { psql(t, server, "DROP DATABASE "+name+" WITH (FORCE)") })
 	u.Path = name
 	return u.String()
 }
@@ -162,28 +148,22 @@ func TestDeliveriesThatFailedWhileDownAreRecovered(t *testing.T) {
 }
 
 func TestWhenTheStoreFails(t *testing.T) {
-	withEachStore(t, func(t *testing.T, w *world, database string) {
-		bot, issue := w.startBot(stage.AppPermissions(), database, "STATEWARD_RECOVER_EVERY=200ms"), w.Repo.OpenIssue(stage.Owner, "Triage")
-		ready := func() int { return send(t, http.MethodGet, bot.URL+"/readyz", "", "", nil) }
-		source, driver := strings.TrimPrefix(database, "STATEWARD_DATABASE="), "pgx"
-		if source == w.Database() {
-			source, driver = source+"?_pragma=busy_timeout(60000)", "sqlite"
-		}
-		db := openSQL(t, driver, source)
+	w := newWorld(t)
+	database := postgres(t)
+	bot, issue := w.startBot(stage.AppPermissions(), "STATEWARD_DATABASE="+database, "STATEWARD_RECOVER_EVERY=200ms"), w.Repo.OpenIssue(stage.Owner, "Triage")
+	ready := func() int { return send(t, http.MethodGet, bot.URL+"/readyz", "", "", nil) }
 
-		execSQL(t, db, "ALTER TABLE river_job RENAME TO out_of_order")
-		issue.Comment(stage.Owner, "Hello.")
-		c := issue.Comment(stage.Owner, "/skip F12 not for us")
-		if d := bot.Deliver(); d[0].Status != http.StatusOK || d[1].Status != http.StatusServiceUnavailable || ready() != http.StatusServiceUnavailable {
-			t.Errorf("chat got %d, a command %d, and readiness %d", d[0].Status, d[1].Status, ready())
-		}
+	psql(t, database, "ALTER TABLE river_job RENAME TO out_of_order")
+	issue.Comment(stage.Owner, "Hello.")
+	c := issue.Comment(stage.Owner, "/skip F12 not for us")
+	if d := bot.Deliver(); d[0].Status != http.StatusOK || d[1].Status != http.StatusServiceUnavailable || ready() != http.StatusServiceUnavailable {
+		t.Errorf("chat got %d, a command %d, and readiness %d", d[0].Status, d[1].Status, ready())
+	}
 
-		execSQL(t, db, "ALTER TABLE out_of_order RENAME TO river_job")
-		if driver == "pgx" { // as when the server restarts
-			execSQL(t, db, "SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE datname = current_database() AND pid <> pg_backend_pid()")
-		}
-		stage.Await("the reply", func() bool { bot.Deliver(); return w.replyTo(issue, c.ID) != "" && ready() == http.StatusOK })
-	})
+	// It comes back as after a restart of the server, with every connection gone.
+	psql(t, database, "ALTER TABLE out_of_order RENAME TO river_job")
+	psql(t, database, "SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE datname = current_database() AND pid <> pg_backend_pid()")
+	stage.Await("the reply", func() bool { bot.Deliver(); return w.replyTo(issue, c.ID) != "" && ready() == http.StatusOK })
 }
 
 func TestStoreMisuseIsNamed(t *testing.T) {

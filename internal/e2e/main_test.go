@@ -2,13 +2,15 @@ package e2e
 
 import (
 	"context"
+	"flag"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"regexp"
-	"runtime/debug"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/stateward/stateward/internal/githubsim"
@@ -17,14 +19,11 @@ import (
 	"github.com/stateward/stateward/internal/stage"
 	"github.com/stateward/stateward/render"
 	"github.com/stateward/stateward/state"
-
-	// The programs are built from these, so a change to them must void a cached result.
-	_ "github.com/stateward/stateward/internal/action"
-	_ "github.com/stateward/stateward/internal/bot"
-	_ "github.com/stateward/stateward/internal/cli"
 )
 
 var programs stage.Programs
+
+var raceBot = flag.Bool("race-bot", false, "build the bot, the one concurrent program, with the race detector")
 
 func TestMain(m *testing.M) { os.Exit(buildAndRun(m)) }
 
@@ -34,11 +33,8 @@ func buildAndRun(m *testing.M) int {
 		defer os.RemoveAll(dir)
 		programs, err = stage.Build(context.Background(), dir)
 	}
-	// Of the three programs, only the bot does things concurrently.
-	if info, ok := debug.ReadBuildInfo(); err == nil && ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
-		if err = os.Setenv("GORACE", "atexit_sleep_ms=0"); err == nil {
-			err = programs.Build(context.Background(), "-race", "./cmd/bot")
-		}
+	if flag.Parse(); err == nil && *raceBot {
+		err = programs.Build(context.Background(), "-race", "./cmd/bot")
 	}
 	if err != nil {
 		fmt.Fprintln(os.Stderr, err)
@@ -46,6 +42,23 @@ func buildAndRun(m *testing.M) int {
 	}
 	return m.Run()
 }
+
+// watchSources has go test void its cached result when a program's source
+// changes. It knows only of the files that a running test has looked at.
+var watchSources = sync.OnceValue(func() error {
+	for _, dir := range []string{"cmd", "internal", "render", "schema", "state"} {
+		err := filepath.WalkDir(filepath.Join(programs.Module, dir), func(path string, _ fs.DirEntry, err error) error {
+			if err == nil {
+				_, err = os.Stat(path)
+			}
+			return err
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+})
 
 // corpus returns the path of one of other people's files, or skips the test.
 func corpus(t *testing.T, name string) string {
@@ -69,6 +82,9 @@ func newWorld(t *testing.T) *world { return newWorldWith(t, githubsim.Options{})
 func newWorldWith(t *testing.T, options githubsim.Options) *world {
 	t.Helper()
 	t.Parallel()
+	if err := watchSources(); err != nil {
+		t.Fatal(err)
+	}
 	if os.Getenv("STATEWARD_CORPUS") != "" {
 		var err error
 		options.Wrap, err = conformance.Middleware(corpus(t, "openapi/github-rest.json"), func(err error) { t.Errorf("not as GitHub describes it: %v", err) })

@@ -203,10 +203,7 @@ func TestForgeries(t *testing.T) {
 			wantFail(t, result, tt.rules...)
 			wantText(t, result.Summary, tt.says, "stop and ask")
 
-			line := confirmLine(t, result.Summary)
-			pull.Comment(stage.Agent, line)
-			wantFail(t, w.Run(w.Job(event)), tt.rules...)
-			pull.Comment(stage.Owner, line)
+			pull.Comment(stage.Owner, confirmLine(t, result.Summary))
 			wantPass(t, w.Run(w.Job(event)))
 		})
 	}
@@ -254,6 +251,15 @@ func TestConfirmationCoversNothingElse(t *testing.T) {
 		byOwner(w, "skip", "F12", "--reason", "not for us")
 		w.Push("Skip again")
 		wantFail(t, w.Check(pull), "decision-unproven")
+	})
+	t.Run("the agent's own confirmation", func(t *testing.T) {
+		w := newWorld(t)
+		pull, confirmation := w.skipAndConfirm("main")
+		confirmation.Delete()
+		pull.Comment(stage.Agent, confirmation.Body)
+		result := w.Check(pull)
+		wantFail(t, result, "decision-unproven")
+		wantText(t, result.Summary, "robin is not an owner")
 	})
 	t.Run("another pull request", func(t *testing.T) {
 		w := newWorld(t)
