@@ -32,6 +32,7 @@ type Config struct {
 	Severity      map[string]contract.Severity `json:"severity"` // by rule; a value may be [Off]
 	CommitPrefix  string                       `json:"commit-prefix"`
 	RequirePrefix bool                         `json:"require-prefix"`
+	RecordMerges  bool                         `json:"record-merges"`
 
 	Found bool   `json:"-"` // there is a file, even an empty one
 	Text  string `json:"-"` // the file's content
