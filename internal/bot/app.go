@@ -2,6 +2,7 @@ package bot
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net/http"
 	"strings"
@@ -29,9 +30,8 @@ type app struct {
 	cache    *hub.Cache
 	own      *hub.Transport
 
-	changes sync.Map // by installation, when it last changed
-
 	mu     sync.Mutex
+	known  map[int64]installation              // as each was last read
 	limits map[int64]*hub.Transport            // by installation
 	tokens map[int64]*ghinstallation.Transport // each keeps its token until it expires
 }
@@ -40,6 +40,7 @@ func newApp(settings Settings, network http.RoundTripper) *app {
 	return &app{
 		settings: settings, network: network, cache: hub.NewCache(cacheSize),
 		own:    &hub.Transport{Next: network, Patience: limitPatience},
+		known:  map[int64]installation{},
 		limits: map[int64]*hub.Transport{}, tokens: map[int64]*ghinstallation.Transport{},
 	}
 }
@@ -84,12 +85,20 @@ type installation struct {
 	readsTeams bool
 }
 
+// installation reads one afresh, unless the App's own rate limit would hold up everybody's work.
 func (a *app) installation(ctx context.Context, id int64) (installation, error) {
 	client, err := a.client()
 	if err != nil {
 		return installation{}, err
 	}
 	found, _, err := client.Apps.GetInstallation(ctx, id)
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	before, known := a.known[id]
+	if _, throttled := errors.AsType[*hub.Throttled](err); throttled && known {
+		before.changed = time.Now() // for all that is known
+		return before, nil
+	}
 	if err != nil {
 		return installation{}, fmt.Errorf("read installation %d: %w", id, err)
 	}
@@ -100,8 +109,16 @@ func (a *app) installation(ctx context.Context, id int64) (installation, error) 
 	if found.GetUpdatedAt().After(in.changed) {
 		in.changed = found.GetUpdatedAt().Time
 	}
-	if before, known := a.changes.Swap(id, in.changed); known && !in.changed.Equal(before.(time.Time)) {
-		a.forgetToken(id)
+	if a.known[id] = in; known && !in.changed.Equal(before.changed) {
+		delete(a.tokens, id)
 	}
 	return in, nil
+}
+
+// lasting is [hub.Permanent], and also knows the refusal of a token to a suspended or removed installation.
+func lasting(err error) bool {
+	if refusal, ok := errors.AsType[*ghinstallation.HTTPError](err); ok && refusal.Response != nil {
+		return refusal.Response.StatusCode == http.StatusForbidden || refusal.Response.StatusCode == http.StatusNotFound
+	}
+	return hub.Permanent(err)
 }

@@ -21,17 +21,23 @@ const (
 	// overlap is how far each look reaches back past the last, since the log
 	// is in order of neither the attempts' ends nor our clock.
 	overlap = 10 * time.Minute
+
+	// redeliveryPace keeps under GitHub's 180 writes a minute to one endpoint.
+	redeliveryPace = 350 * time.Millisecond
 )
 
 // keepRecovering asks GitHub again for the deliveries that failed, now and
 // then periodically. GitHub never does that by itself.
 func (b *Bot) keepRecovering(ctx context.Context) {
-	since := b.Now().Add(-redeliverable)
-	for ctx.Err() == nil {
-		started, pause := b.Now(), b.RecoverEvery
-		switch err := b.queue.Exclusively(0, "recovery", func() error { return b.recoverSince(ctx, since) }); {
+	var r *recovery
+	for since := b.Now().Add(-redeliverable); ctx.Err() == nil; {
+		if r == nil {
+			r = &recovery{Bot: b, since: since, started: b.Now(), settled: map[string]bool{}}
+		}
+		pause := b.RecoverEvery
+		switch err := b.queue.Exclusively(0, "recovery", func() error { return r.resume(ctx) }); {
 		case err == nil:
-			since = started.Add(-overlap) // an attempt that fails again is a new entry
+			since, r = r.started.Add(-overlap), nil // an attempt that fails again is a new entry
 		case !errors.Is(err, queue.ErrBusy) && ctx.Err() == nil:
 			b.Log.Warn("could not recover failed deliveries", "error", err)
 			pause = min(pause, time.Minute)
@@ -40,62 +46,69 @@ func (b *Bot) keepRecovering(ctx context.Context) {
 	}
 }
 
-func (b *Bot) recoverSince(ctx context.Context, since time.Time) error {
-	client, err := b.app.client()
-	if err != nil {
-		return err
-	}
-	attempts, err := attemptsSince(ctx, client, since)
-	if err != nil {
-		return err
-	}
-	var errs []error
-	for _, d := range unanswered(attempts) {
-		_, _, err := client.Apps.RedeliverHookDelivery(ctx, d.GetID())
-		if _, accepted := errors.AsType[*github.AcceptedError](err); accepted || err == nil {
-			b.metrics.recovered.Inc()
-			b.Log.Info("asked for a delivery again", "delivery", d.GetGUID())
-		} else if !hub.Permanent(err) {
-			errs = append(errs, fmt.Errorf("ask for delivery %s again: %w", d.GetGUID(), err))
-		}
-	}
-	return errors.Join(errs...)
+// A recovery is one look at GitHub's log of deliveries. It keeps its place
+// when it is interrupted, since a long log can take more than one rate limit.
+type recovery struct {
+	*Bot
+	since, started time.Time
+
+	cursor  string
+	read    bool                   // to its end
+	settled map[string]bool        // by GUID: accepted, found to be beyond reading, or asked for again
+	failed  []*github.HookDelivery // attempts at deliveries that may need work, newest first
 }
 
-// attemptsSince reads GitHub's log of deliveries, newest first.
-func attemptsSince(ctx context.Context, client *github.Client, since time.Time) ([]*github.HookDelivery, error) {
-	var attempts []*github.HookDelivery
-	for options := (&github.ListCursorOptions{PerPage: 100}); ; {
-		page, resp, err := client.Apps.ListHookDeliveries(ctx, options)
-		if err != nil {
-			return nil, fmt.Errorf("list deliveries: %w", err)
-		}
-		for _, d := range page {
-			if d.GetDeliveredAt().Before(since) {
-				return attempts, nil
-			}
-			attempts = append(attempts, d)
-		}
-		if options.Cursor = resp.Cursor; options.Cursor == "" {
-			return attempts, nil
+func (r *recovery) resume(ctx context.Context) error {
+	client, err := r.app.client()
+	for err == nil && !r.read {
+		err = r.readPage(ctx, client)
+	}
+	for err == nil && len(r.failed) > 0 {
+		oldest := len(r.failed) - 1
+		if err = r.askAgain(ctx, client, r.failed[oldest]); err == nil {
+			r.failed = r.failed[:oldest]
 		}
 	}
+	return err
 }
 
-// unanswered returns, oldest first, one attempt of each delivery that may need
-// work and that we have neither accepted nor found to be beyond reading.
-func unanswered(attempts []*github.HookDelivery) []*github.HookDelivery {
-	settled := make(map[string]bool)
-	for _, d := range attempts {
-		if code := d.GetStatusCode(); code/100 == 2 || code == http.StatusBadRequest || code == http.StatusRequestEntityTooLarge {
-			settled[d.GetGUID()] = true
+func (r *recovery) readPage(ctx context.Context, client *github.Client) error {
+	page, resp, err := client.Apps.ListHookDeliveries(ctx, &github.ListCursorOptions{PerPage: 100, Cursor: r.cursor})
+	if hub.Permanent(err) {
+		r.cursor = "" // it may have expired
+	}
+	if err != nil {
+		return fmt.Errorf("list deliveries: %w", err)
+	}
+	r.cursor, r.read = resp.Cursor, resp.Cursor == ""
+	for _, d := range page {
+		switch code := d.GetStatusCode(); {
+		case d.GetDeliveredAt().Before(r.since):
+			r.read = true
+		case !slices.Contains(wanted[d.GetEvent()], d.GetAction()):
+		case code/100 == 2 || code == http.StatusBadRequest || code == http.StatusRequestEntityTooLarge:
+			r.settled[d.GetGUID()] = true
+		default:
+			r.failed = append(r.failed, d)
 		}
 	}
-	var failed []*github.HookDelivery
-	for _, d := range slices.Backward(attempts) {
-		if !settled[d.GetGUID()] && slices.Contains(wanted[d.GetEvent()], d.GetAction()) {
-			settled[d.GetGUID()], failed = true, append(failed, d)
-		}
+	return nil
+}
+
+func (r *recovery) askAgain(ctx context.Context, client *github.Client, d *github.HookDelivery) error {
+	if r.settled[d.GetGUID()] {
+		return nil
 	}
-	return failed
+	_, _, err := client.Apps.RedeliverHookDelivery(ctx, d.GetID())
+	switch _, accepted := errors.AsType[*github.AcceptedError](err); {
+	case accepted || err == nil:
+		r.metrics.recovered.Inc()
+		r.Log.Info("asked for a delivery again", "delivery", d.GetGUID())
+	case hub.Permanent(err):
+		r.Log.Error("GitHub will not send a delivery again", "delivery", d.GetGUID(), "error", err)
+	default:
+		return fmt.Errorf("ask for delivery %s again: %w", d.GetGUID(), err)
+	}
+	r.settled[d.GetGUID()] = true
+	return hub.Sleep(ctx, redeliveryPace)
 }

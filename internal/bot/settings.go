@@ -13,6 +13,7 @@ import (
 	"github.com/golang-jwt/jwt/v4"
 
 	"github.com/stateward/stateward/internal/hub"
+	"github.com/stateward/stateward/internal/queue"
 )
 
 // Settings are what the bot takes from its environment.
@@ -62,6 +63,9 @@ func ReadSettings(getenv func(string) string) (Settings, error) {
 		return d
 	}
 	s.RecoverEvery, s.GiveUpAfter = duration("STATEWARD_RECOVER_EVERY", "5m"), duration("STATEWARD_GIVE_UP_AFTER", "1h")
+	if s.GiveUpAfter > queue.Persistence {
+		faults = append(faults, fmt.Errorf("set STATEWARD_GIVE_UP_AFTER to at most %.0fh", queue.Persistence.Hours()))
+	}
 	return s, errors.Join(faults...)
 }
 
@@ -75,7 +79,8 @@ func readKey(getenv func(string) string) (*rsa.PrivateKey, error) {
 	case file != "":
 		var err error
 		if pem, err = os.ReadFile(file); err != nil {
-			return nil, fmt.Errorf("%s: %w", fileVariable, err)
+			// Without the path, which may be the key itself.
+			return nil, fmt.Errorf("%s must name the key's file, which cannot be read: %w", fileVariable, errors.Unwrap(err))
 		}
 		variable = fileVariable
 	}

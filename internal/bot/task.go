@@ -33,18 +33,20 @@ func (t *task) kind() string {
 }
 
 // group names the lock that the task needs. A repository's commands share one,
-// so that they can share commits. Each change has its own, so that its checks
-// finish in the order in which they looked, and a slow one holds up no other.
+// so that they can share commits. A result belongs to a commit, so each commit
+// has its own: its checks finish in the order in which they looked, and a slow
+// one holds up no other.
 func (t *task) group() string {
+	repo := fmt.Sprintf("%d %s", t.Installation, t.Repo)
 	switch {
 	case t.Post != nil:
-		return t.Repo + " commands"
+		return repo + " commands"
 	case t.Check == nil:
-		return t.Repo + " rerun " + t.Rerun
-	case t.Check.Kind == review.PullRequest:
-		return fmt.Sprintf("%s pull %d", t.Repo, t.Check.Pull)
+		return repo + " rerun " + t.Rerun
+	case t.Check.SHA == "":
+		return fmt.Sprintf("%s pull %d", repo, t.Check.Pull)
 	}
-	return fmt.Sprintf("%s %s %s", t.Repo, t.Check.Kind, t.Check.SHA)
+	return repo + " check " + t.Check.SHA
 }
 
 func (b *Bot) put(ctx context.Context, delivery string, t *task) error {

@@ -16,9 +16,16 @@ import (
 )
 
 const (
-	// minAttempts is how often work is tried even if its failure looks lasting,
+	// Work is tried this often and this long even if its failure looks lasting,
 	// since GitHub's reads can lag behind its events.
 	minAttempts = 3
+	minPatience = time.Minute
+
+	// landing is how long a write that timed out can still take effect.
+	landing = 10 * time.Second
+
+	// apologyLimit bounds saying why a task failed, which may be because its time ran out.
+	apologyLimit = 20 * time.Second
 
 	// runPatience is how long to wait for the Action's check to end, in order to run it again.
 	runPatience = 20 * time.Second
@@ -51,7 +58,7 @@ func (b *Bot) work(ctx context.Context, batch queue.Batch) []error {
 	for i, err := range errs {
 		t, outcome := s.tasks[i], "failed"
 		log := b.Log.With("delivery", s.origins[i], "repository", t.Repo, "task", t.kind())
-		if errors.Is(err, hub.ErrBadToken) || hub.Permanent(err) {
+		if errors.Is(err, hub.ErrBadToken) || lasting(err) {
 			b.app.forgetToken(t.Installation)
 		}
 		_, postponed := errors.AsType[queue.Postponement](err)
@@ -64,7 +71,7 @@ func (b *Bot) work(ctx context.Context, batch queue.Batch) []error {
 		case postponed:
 			outcome = "postponed"
 			log.Info("postponed a task", "error", err)
-		case batch.Attempt >= minAttempts && (hub.Permanent(err) || batch.Age > b.GiveUpAfter) && s.giveUp(ctx, t, err):
+		case b.hopeless(batch, err) && s.giveUp(ctx, t, err):
 			outcome, errs[i] = "abandoned", nil
 			log.Error("gave up on a task", "error", err)
 		default:
@@ -75,20 +82,32 @@ func (b *Bot) work(ctx context.Context, batch queue.Batch) []error {
 	return errs
 }
 
+// hopeless reports whether a batch's own task has been tried enough.
+func (b *Bot) hopeless(batch queue.Batch, err error) bool {
+	return batch.Attempt >= minAttempts && !errors.Is(err, context.Canceled) &&
+		(batch.Failing > b.GiveUpAfter || batch.Failing > minPatience && lasting(err))
+}
+
 // giveUp says on GitHub why a task failed. It reports whether that is the end
 // of it, which it is not while there is hope of being heard later.
 func (s *shift) giveUp(ctx context.Context, t *task, cause error) bool {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), apologyLimit)
+	defer cancel()
 	repo, err := hub.Attach(s.app.host(t.Installation), t.Repo)
 	switch {
 	case err != nil:
 	case s.installation.login == "":
 		err = cause // without the installation, nothing can be said
 	case t.Post != nil:
-		err = dispatch.Apologize(ctx, repo, s.installation.login, *t.Post, cause, true)
+		obstacle := dispatch.Obstacle(*t.Post, cause)
+		err = dispatch.Apologize(ctx, repo, s.installation.login, obstacle, cause, true)
+		if err == nil && obstacle.Comment.ID != t.Post.Comment.ID {
+			return false // its own way is now clear
+		}
 	case t.Check != nil:
 		err = review.PublishFailure(ctx, repo, *t.Check, cause)
 	}
-	return err == nil || hub.Permanent(err)
+	return err == nil || lasting(err)
 }
 
 func (s *shift) run(ctx context.Context) (errs []error) {
@@ -126,10 +145,17 @@ func (s *shift) answer(ctx context.Context) []error {
 		events[i] = *t.Post
 	}
 	desk := &dispatch.Desk{
-		Site: s.site, Now: s.Now, Self: s.installation.login, Reach: redeliverable, Recheck: s.recheck,
+		Site: s.site, Now: s.Now, Self: s.installation.login, Reach: redeliverable, Recheck: s.recheck, Unsure: s.revisit,
 		Installed: func(context.Context) (time.Time, error) { return s.installation.changed, nil },
 	}
 	return desk.Handle(ctx, events...)
+}
+
+// revisit has a thread looked at again in a while. Only a duplicate reply depends on that, so it need not survive a crash.
+func (s *shift) revisit(e dispatch.Event) {
+	time.AfterFunc(landing, func() {
+		_ = s.put(context.Background(), s.origins[0], &task{Installation: s.tasks[0].Installation, Repo: s.tasks[0].Repo, Post: &e})
+	})
 }
 
 // recheck has our own check run again, and the Action's if the repository also uses that.
@@ -151,17 +177,34 @@ func (s *shift) request(ctx context.Context, subject review.Subject) error {
 	return s.put(ctx, s.origins[0], &task{Installation: s.tasks[0].Installation, Repo: s.tasks[0].Repo, Check: &subject})
 }
 
-// check publishes each distinct subject once, the newest first. A result is
+// check publishes each distinct subject once, the newest last. A result is
 // published on the commit that was checked, so it can stand for no other.
 func (s *shift) check(ctx context.Context) []error {
-	errs, done := make([]error, len(s.tasks)), make(map[review.Subject]error)
-	for i, t := range slices.Backward(s.tasks) {
-		if _, ok := done[*t.Check]; !ok {
-			done[*t.Check] = review.Reviewer{Site: s.site}.Publish(ctx, *t.Check)
+	errs, last := make([]error, len(s.tasks)), make(map[review.Subject]int)
+	for i, t := range s.tasks {
+		last[*t.Check] = i
+	}
+	for i, t := range s.tasks {
+		if last[*t.Check] == i {
+			errs[i] = s.publish(ctx, *t.Check)
 		}
-		errs[i] = done[*t.Check]
+	}
+	for i, t := range s.tasks {
+		errs[i] = errs[last[*t.Check]]
 	}
 	return errs
+}
+
+func (s *shift) publish(ctx context.Context, subject review.Subject) error {
+	if subject.SHA != "" {
+		return review.Reviewer{Site: s.site}.Publish(ctx, subject)
+	}
+	pull, err := s.site.Pull(ctx, subject.Pull) // whose head has the lock that matters
+	if err != nil {
+		return err
+	}
+	subject.SHA = pull.HeadSHA
+	return s.request(ctx, subject)
 }
 
 // rerun asks again for each check that we have published on a commit.

@@ -22,6 +22,7 @@ type conversation struct {
 	comments []hub.Comment
 	replies  []receipt.Reply
 	posted   bool // since the comments were read
+	unsure   bool // a post failed, and may yet land
 }
 
 func (c *conversation) refresh(ctx context.Context) error {
@@ -61,6 +62,7 @@ func (c *conversation) post(ctx context.Context, to hub.Comment, r *reply) error
 		case throttled || hub.Permanent(err) || try == maxPosts:
 			return err
 		}
+		c.unsure = true
 		if err := c.refresh(ctx); err != nil || c.replied(to, r.outcome) {
 			return err
 		}

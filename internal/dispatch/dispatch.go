@@ -23,6 +23,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/stateward/stateward/internal/contract"
 	"github.com/stateward/stateward/internal/hub"
 	"github.com/stateward/stateward/internal/receipt"
 	"github.com/stateward/stateward/internal/site"
@@ -52,6 +53,27 @@ type Desk struct {
 
 	// Committed, if not nil, is told of a pull request whose branch has a commit of ours.
 	Committed func(context.Context, hub.Pull) error
+
+	// Unsure, if not nil, is told of an event to handle again once a reply
+	// that seemed to fail has had time to land, so that its twin is deleted.
+	Unsure func(Event)
+}
+
+// A setback is the error of a thread that got no further than one comment.
+type setback struct {
+	error
+	at hub.Comment
+}
+
+func (s setback) Unwrap() error { return s.error }
+
+// Obstacle returns the event to give up on because of an error of
+// [Desk.Handle]: the one for an earlier comment, if that is what stands in its way.
+func Obstacle(e Event, err error) Event {
+	if s, ok := errors.AsType[setback](err); ok && !e.Astray && s.at.ID < e.Comment.ID {
+		e.Comment = s.at
+	}
+	return e
 }
 
 // Handle deals with events that are [Event.Addressed] to us, and returns an
@@ -79,6 +101,9 @@ func (d *Desk) Handle(ctx context.Context, events ...Event) []error {
 		if t.err == nil {
 			t.err = t.close(ctx)
 		}
+		if t.unsure && d.Unsure != nil {
+			d.Unsure(t.prompts[0])
+		}
 	}
 
 	errs := make([]error, len(events))
@@ -93,8 +118,8 @@ func (d *Desk) Handle(ctx context.Context, events ...Event) []error {
 // work runs rounds until every thread has no errand left, or has failed.
 func (d *Desk) work(ctx context.Context, threads []*thread) {
 	refusing := make(map[string]error)
-	for races := 0; slices.ContainsFunc(threads, (*thread).busy); {
-		r := newRound(d, refusing)
+	for races, singly := 0, false; slices.ContainsFunc(threads, (*thread).busy); {
+		r := newRound(d, refusing, singly)
 		for _, t := range threads {
 			if t.busy() {
 				t.err = r.take(ctx, t)
@@ -104,6 +129,11 @@ func (d *Desk) work(ctx context.Context, threads []*thread) {
 		switch {
 		case err == nil:
 			races = 0
+		case errors.Is(err, hub.ErrContent) && len(r.staged) > 1:
+			singly, err = true, nil
+		case errors.Is(err, hub.ErrContent):
+			s := r.staged[0]
+			s.errand.verdict, singly, err = s.thread.refusalReply(&contract.Refusal{Cause: "I could not " + err.Error()}, nil), false, nil
 		case errors.Is(err, hub.ErrRefused), errors.Is(err, hub.ErrForbidden):
 			refusing[r.to.branch], err = err, nil
 		case errors.Is(err, hub.ErrMoved) && races < maxRaces:
@@ -112,7 +142,7 @@ func (d *Desk) work(ctx context.Context, threads []*thread) {
 		}
 		for _, s := range r.staged {
 			if err != nil {
-				s.thread.err = err
+				s.thread.err = setback{err, s.thread.errands[0].Comment}
 			}
 		}
 	}

@@ -25,6 +25,7 @@ type round struct {
 	to      target // of the commit, once anything is staged
 	overlay *contract.Overlay
 	staged  []plan
+	singly  bool // it stages one errand at most, to find the one whose text GitHub refuses
 }
 
 // A plan is what would come of an errand on the branches as a round has them.
@@ -37,8 +38,8 @@ type plan struct {
 	passedOver error // why the pull request's own branch does not take it
 }
 
-func newRound(d *Desk, refusing map[string]error) *round {
-	return &round{Desk: d, branches: branches{site: d.Site, refusing: refusing, tips: map[string]*tip{}}}
+func newRound(d *Desk, refusing map[string]error, singly bool) *round {
+	return &round{Desk: d, singly: singly, branches: branches{site: d.Site, refusing: refusing, tips: map[string]*tip{}}}
 }
 
 // take stages or answers as many of a thread's errands as it can.
@@ -47,7 +48,7 @@ func (r *round) take(ctx context.Context, t *thread) error {
 	for staged := 0; staged < len(t.errands); {
 		e := t.errands[staged]
 		if err := t.vet(ctx, e); err != nil {
-			return err
+			return setback{err, e.Comment}
 		}
 		answer, provisional := e.verdict, staged > 0
 		if answer == nil {
@@ -60,7 +61,7 @@ func (r *round) take(ctx context.Context, t *thread) error {
 			p, err := r.plan(ctx, t, e, targets)
 			switch {
 			case err != nil:
-				return err
+				return setback{err, e.Comment}
 			case t.answered(e.Comment): // by another desk, meanwhile
 			case len(p.outcome.Edits) == 0:
 				answer, provisional = p.reply(p.to.tip), provisional || p.to.branch == r.to.branch
@@ -127,6 +128,8 @@ func (r *round) plan(ctx context.Context, t *thread, e *errand, targets []target
 		case p.outcome.Refusal != nil:
 			p.outcome.Refusal.Cause = fmt.Sprintf("on %s, %s", p.to.branch, p.outcome.Refusal.Cause)
 			return p, nil
+		case len(p.outcome.Edits) > 0 && t.overtaken(e, p.to.tip):
+			return refuse("this comment reached me after a later one had taken effect, and commands apply in the order written; post it again if it still stands")
 		case why == nil || len(p.outcome.Edits) == 0:
 			return p, nil
 		case !errors.Is(why, hub.ErrRefused):
@@ -145,7 +148,7 @@ func (r *round) stage(p plan) bool {
 	if r.overlay == nil {
 		r.to, r.overlay = p.to, &contract.Overlay{Snapshot: p.to.tip}
 	}
-	if p.to.branch != r.to.branch {
+	if p.to.branch != r.to.branch || r.singly && len(r.staged) > 0 {
 		return false
 	}
 	r.overlay.Add(p.outcome.Edits)

@@ -105,7 +105,7 @@ func (t *thread) addBacklog(ctx context.Context) error {
 		}
 		// It may have become a command by an edit, which gets no answer.
 		if edited, err := t.Site.Edited(ctx, c); err != nil {
-			return err
+			return setback{err, c}
 		} else if !edited {
 			t.errands = append(t.errands, &errand{Comment: c, script: script, unedited: true})
 		}
@@ -118,6 +118,14 @@ func (t *thread) addBacklog(ctx context.Context) error {
 func (t *thread) deniedBefore(c hub.Comment) bool {
 	return slices.ContainsFunc(t.replies, func(r receipt.Reply) bool {
 		return r.Author == c.User.ID && r.Outcome == receipt.Denied && r.Comment < c.ID
+	})
+}
+
+// overtaken reports whether a later comment of the thread has had its effect on a branch.
+// That happens if the errand was out of that comment's reach.
+func (t *thread) overtaken(e *errand, on *tip) bool {
+	return slices.ContainsFunc(t.replies, func(r receipt.Reply) bool {
+		return r.Comment > e.ID && r.Outcome == receipt.Done && on.cited[r.Comment] != ""
 	})
 }
 

@@ -74,7 +74,7 @@ func TestAppPublishesWhatTheActionFinds(t *testing.T) {
 
 func TestAppsCheckFollowsTheProof(t *testing.T) {
 	w := newWorld(t)
-	bot := w.startBot(stage.AppPermissions())
+	bot := w.startBot(stage.AppPermissions(), "STATEWARD_GIVE_UP_AFTER=1ms")
 	w.Switch("work", "main")
 	w.Stateward("skip", "F12", "--by", "owner", "--reason", "not for us")
 	pull := w.Propose("main", "Skip")
@@ -84,20 +84,45 @@ func TestAppsCheckFollowsTheProof(t *testing.T) {
 	wantText(t, w.replyTo(pull, c.ID), "runs again")
 	c.Delete()
 	bot.Settle()
-	w.wantVerdicts("work", "stateward: failure", "stateward: success", "stateward: failure")
+	c = pull.Comment(stage.Owner, c.Body)
+	bot.Settle()
+
+	// A pass does not outlive its proof, even if the check cannot finish.
+	w.Hub.Intercept(failing("/comments"))
+	c.Delete()
+	bot.Settle()
+	w.wantVerdicts("work", "stateward: failure", "stateward: success", "stateward: failure", "stateward: success", "stateward: failure")
+	run := w.Repo.CheckRuns(w.Repo.Head("work"))[4]
+	wantText(t, run.Summary, "GitHub answered 502")
+	w.Hub.Intercept(nil)
+	w.tell(bot, w.Repo.RerunEvent(run))
+	wantText(t, w.Repo.CheckRuns(w.Repo.Head("work"))[5].Summary, "/confirm")
 }
 
-func TestAppChecksARetargetedPullRequest(t *testing.T) {
+func TestAPassForOneBaseDoesNotStandForAnother(t *testing.T) {
 	w := newWorld(t)
 	bot := w.startBot(stage.AppPermissions())
 	w.Switch("work", "main")
 	w.Stateward("skip", "F12", "--by", "owner", "--reason", "forged")
 	w.Repo.Branch("mine", w.Push("Forge"))
-	pull := w.Propose("mine", "Nothing to see")
-	w.tell(bot, pull.PullRequestEvent("pull_request", "opened"))
-	pull.Retarget("main")
-	w.tell(bot, pull.PullRequestEvent("pull_request", "edited"))
-	w.wantVerdicts("work", "stateward: success", "stateward: failure")
+	decoy := w.Propose("mine", "Nothing to see")
+	arrived, release := w.stall(http.MethodPost, "/check-runs")
+	bot.Queue(w.Repo, decoy.PullRequestEvent("pull_request", "opened"))
+	bot.Deliver()
+	<-arrived
+	twin := w.Repo.OpenPull(stage.Agent, "main", "work")
+	bot.Queue(w.Repo, twin.PullRequestEvent("pull_request", "opened"))
+	bot.Deliver()
+	w.Repo.OpenIssue(stage.Owner, "Meanwhile").Comment(stage.Owner, "/stateward status")
+	bot.Deliver()
+	stage.Await("later work", func() bool { return bot.Metric(`stateward_tasks_total{outcome="done",task="command"}`) != "" })
+	release()
+	bot.Settle()
+
+	twin.Close()
+	decoy.Retarget("main")
+	w.tell(bot, decoy.PullRequestEvent("pull_request", "edited"))
+	w.wantVerdicts("work", "stateward: success", "stateward: failure", "stateward: failure")
 }
 
 func TestSlowResultDoesNotStandForANewerHead(t *testing.T) {
@@ -128,23 +153,18 @@ func TestAppIsSilentWithoutAState(t *testing.T) {
 	w.remove("docs")
 	w.Push("Forget the audit")
 	w.Repo.Commit("work", "Work", githubsim.Files{"x": "x"})
-	w.tell(bot, w.Repo.OpenPull(stage.Agent, "main", "work").PullRequestEvent("pull_request", "opened"))
+	pull := w.Repo.OpenPull(stage.Agent, "main", "work")
+	w.tell(bot, pull.PullRequestEvent("pull_request", "opened"))
 	w.tell(bot, w.Repo.PushEvent("work", "", "work"))
 	if w.wantVerdicts("work"); bot.Metric(`stateward_tasks_total{outcome="done",task="check"}`) != "2" {
 		t.Error("the events were not looked at")
 	}
-}
 
-func TestCheckThatCannotFinishFails(t *testing.T) {
-	w := newWorld(t)
-	bot, pull := w.startBot(stage.AppPermissions(), "STATEWARD_GIVE_UP_AFTER=1ms"), w.work()
-	w.Hub.Intercept(failing("/comments"))
-	w.tell(bot, pull.PullRequestEvent("pull_request", "opened"))
-	run := w.Repo.CheckRuns(w.Repo.Head("work"))[0]
-	wantText(t, run.Summary, "GitHub answered 502")
-	w.Hub.Intercept(nil)
-	w.tell(bot, w.Repo.RerunEvent(run))
-	w.wantVerdicts("work", "stateward: failure", "stateward: success")
+	// A branch that is only older than the state needs its check.
+	w.Git("checkout", "HEAD^", "--", "docs")
+	w.Push("Audit")
+	w.tell(bot, pull.PullRequestEvent("pull_request", "reopened"))
+	w.wantVerdicts("work", "stateward: success")
 }
 
 func TestOrganizationsConfiguration(t *testing.T) {

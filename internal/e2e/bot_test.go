@@ -128,7 +128,10 @@ func TestBotRefusesToStart(t *testing.T) {
 	app := w.Hub.AddApp("stateward", nil)
 	w.Write("key.pem", string(app.PrivateKeyPEM))
 	good := map[string]string{"APP_ID": "1", "PRIVATE_KEY_FILE": "key.pem", "WEBHOOK_SECRET": "s", "GITHUB_API_URL": w.Hub.URL, "LISTEN": "127.0.0.1:0"}
-	for _, bad := range [][2]string{{"WEBHOOK_SECRET", ""}, {"WEBHOOK_SECRET", " "}, {"APP_ID", "one"}, {"PRIVATE_KEY_FILE", ""}, {"PRIVATE_KEY_FILE", "Makefile"}, {"GITHUB_API_URL", "nowhere"}, {"GIVE_UP_AFTER", "soon"}} {
+	for _, bad := range [][2]string{
+		{"WEBHOOK_SECRET", ""}, {"WEBHOOK_SECRET", " "}, {"APP_ID", "one"}, {"PRIVATE_KEY_FILE", ""}, {"PRIVATE_KEY_FILE", "Makefile"}, {"GITHUB_API_URL", "nowhere"}, {"GIVE_UP_AFTER", "soon"},
+		{"GIVE_UP_AFTER", "48h"}, {"PRIVATE_KEY_FILE", string(app.PrivateKeyPEM)},
+	} {
 		env := maps.Clone(good)
 		env[bad[0]] = bad[1]
 		cmd := w.Command(w.Path("bot"))
@@ -136,7 +139,7 @@ func TestBotRefusesToStart(t *testing.T) {
 			cmd.Env = append(cmd.Env, "STATEWARD_"+name+"="+value)
 		}
 		out, _ := cmd.CombinedOutput()
-		if cmd.ProcessState.ExitCode() != 1 || !strings.Contains(string(out), "STATEWARD_"+bad[0]) {
+		if cmd.ProcessState.ExitCode() != 1 || !strings.Contains(string(out), "STATEWARD_"+bad[0]) || secrets.Match(out) {
 			t.Errorf("with %s=%q: exit %d, %s", bad[0], bad[1], cmd.ProcessState.ExitCode(), out)
 		}
 	}

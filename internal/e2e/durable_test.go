@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -139,7 +140,19 @@ func TestDeliveriesThatFailedWhileDownAreRecovered(t *testing.T) {
 		app.Drop(app.Take()[0])
 	}
 
-	bot := w.serve(app)
+	// A rate limit interrupts the reading.
+	var pages atomic.Int32
+	w.Hub.Intercept(func(rw http.ResponseWriter, r *http.Request) bool {
+		limited := r.URL.Path == "/app/hook/deliveries" && pages.Add(1) == 2
+		if limited {
+			rw.Header().Set("Retry-After", "3")
+			http.Error(rw, `{"message": "secondary rate limit"}`, http.StatusTooManyRequests)
+		} else if pages.Load() == 3 && r.URL.Path == "/app/hook/deliveries" && !r.URL.Query().Has("cursor") {
+			t.Error("it started again from the first page")
+		}
+		return limited
+	})
+	bot := w.serve(app, "STATEWARD_RECOVER_EVERY=1s")
 	stage.Await("the reply", func() bool { bot.Settle(); return w.replyTo(issue, c.ID) != "" })
 	if got := bot.Metric("stateward_redeliveries_total"); got != "1" {
 		t.Errorf("it asked for %s deliveries again", got)
@@ -173,6 +186,8 @@ func TestStoreMisuseIsNamed(t *testing.T) {
 		w.Database():                         "replicas need PostgreSQL",
 		"mysql://127.0.0.1/db":               "no known database",
 		"postgres://me:hunter2@127.0.0.1:x/": "the URL is not valid",
+		"postgres:/me:hunter2@127.0.0.1/db":  "no known database",
+		"host=127.0.0.1 password=hunter2":    "no known database",
 		"no/such/directory/db":               "no such file",
 		"Makefile":                           "not a database",
 	} {

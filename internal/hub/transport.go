@@ -17,6 +17,10 @@ const (
 	maxTries   = 4
 	firstPause = 50 * time.Millisecond // each later one is four times as long
 	tryLimit   = 30 * time.Second      // GitHub itself gives up after ten
+
+	// forgiveAfter is how long all must go well before a secondary limit counts
+	// as a first one. A success proves nothing, as reads go on while writes are limited.
+	forgiveAfter = 10 * time.Minute
 )
 
 // A Transport is a well-behaved client of GitHub. It obeys the primary and
@@ -141,14 +145,16 @@ func (t *Transport) observe(resp *http.Response, body []byte, graphQL bool) (lim
 	}
 
 	// A 403 is also the answer to a lack of permission.
-	limited = resp.StatusCode == http.StatusTooManyRequests ||
+	limited = resp.StatusCode == http.StatusTooManyRequests || graphQL && bytes.Contains(body, []byte(`"RATE_LIMITED"`)) ||
 		resp.StatusCode == http.StatusForbidden && (told || bytes.Contains(bytes.ToLower(body), []byte("rate limit")))
-	switch {
+	switch until := time.Now().Add(time.Duration(retryAfter) * time.Second); {
 	case !limited:
-		t.strikes = 0
-	case told:
-		t.paused = time.Now().Add(time.Duration(retryAfter) * time.Second)
-	case !exhausted && !time.Now().Before(t.paused): // requests that were under way together count once
+	case told && until.After(t.paused):
+		t.paused = until
+	case !told && !exhausted && !time.Now().Before(t.paused): // requests that were under way together count once
+		if time.Since(t.paused) > forgiveAfter {
+			t.strikes = 0
+		}
 		t.paused = time.Now().Add(time.Minute << min(t.strikes, 5))
 		t.strikes++
 	}

@@ -28,7 +28,7 @@ func ask(t *testing.T, transport http.RoundTripper, method, path string) (status
 	t.Helper()
 	req, err := http.NewRequestWithContext(t.Context(), method, "http://127.0.0.1"+path, strings.NewReader("sent"))
 	if err != nil {
-		t.Fatal(err)
+		return 0, "", err
 	}
 	resp, err := transport.RoundTrip(req)
 	if err != nil {
@@ -102,6 +102,46 @@ func TestWaitsForLimits(t *testing.T) {
 			})
 		})
 	}
+}
+
+func TestReadsDoNotEndTheBackingOffOfWrites(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		transport := &hub.Transport{Next: fake(func(w http.ResponseWriter, r *http.Request) {
+			if r.Method == http.MethodPost {
+				w.WriteHeader(http.StatusTooManyRequests)
+			}
+		})}
+		var waits []time.Duration
+		for _, calm := range []time.Duration{0, 0, time.Hour, 0} {
+			_, _, read := ask(t, transport, http.MethodGet, "/repos/a/b")
+			_, _, err := ask(t, transport, http.MethodPost, "/repos/a/b/check-runs")
+			throttled, ok := errors.AsType[*hub.Throttled](err)
+			if read != nil || !ok {
+				t.Fatalf("got %v and %v", read, err)
+			}
+			waits = append(waits, time.Until(throttled.Until()))
+			time.Sleep(time.Until(throttled.Until()) + calm)
+		}
+		if want := []time.Duration{time.Minute, 2 * time.Minute, 4 * time.Minute, time.Minute}; !slices.Equal(waits, want) {
+			t.Errorf("waited %v, want %v", waits, want)
+		}
+	})
+}
+
+func TestTheLaterOfTwoLimitsHolds(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		start := time.Now()
+		transport := &hub.Transport{Next: fake(func(w http.ResponseWriter, r *http.Request) {
+			time.Sleep(map[string]time.Duration{"/600": 1, "/5": 2}[r.URL.Path])
+			w.Header().Set("Retry-After", r.URL.Path[1:])
+			w.WriteHeader(http.StatusTooManyRequests)
+		})}
+		go ask(t, transport, http.MethodGet, "/600") //nolint:errcheck // the other's error shows both
+		_, _, err := ask(t, transport, http.MethodGet, "/5")
+		if throttled, ok := errors.AsType[*hub.Throttled](err); !ok || throttled.Until().Sub(start) < 10*time.Minute {
+			t.Errorf("got %v", err)
+		}
+	})
 }
 
 func TestUsedUpQuotaStopsOnlyItsOwnRequests(t *testing.T) {

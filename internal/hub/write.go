@@ -16,6 +16,7 @@ import (
 var (
 	ErrMoved   = errors.New("the branch has moved")
 	ErrRefused = errors.New("the repository's rules refuse the commit")
+	ErrContent = errors.New("GitHub refuses what the commit holds") // on any branch
 )
 
 // Push commits edits on top of parent and moves a branch there, unless the
@@ -62,5 +63,9 @@ func pushFailure(err error, branch string) error {
 			return ErrMoved
 		}
 	}
-	return fmt.Errorf("commit to %s: %w (%s)", branch, ErrRefused, strings.TrimSpace(answer.Message))
+	why := ErrRefused
+	if strings.Contains(strings.ToLower(answer.Message), "secret") || strings.HasSuffix(answer.Response.Request.URL.Path, "/git/trees") {
+		why = ErrContent
+	}
+	return fmt.Errorf("commit to %s: %w (%s)", branch, why, strings.TrimSpace(answer.Message))
 }

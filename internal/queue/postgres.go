@@ -21,7 +21,8 @@ import (
 // replica's name can be locked has been interrupted.
 //
 // If the session breaks under a living replica, others may repeat its tasks
-// until it has a new one. That wastes work and harms nothing.
+// until it has a new one. Commands bear that; two checks of one commit may then
+// finish out of order, which a re-run mends.
 type postgresStore struct {
 	pool *pgxpool.Pool
 	name string

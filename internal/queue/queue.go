@@ -21,6 +21,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"regexp"
 	"strings"
 	"sync"
 	"time"
@@ -39,6 +40,9 @@ const (
 	drainLimit = 25 * time.Second // for the work in hand, when told to stop
 	sweepEvery = 2 * time.Second  // for the tasks of dead replicas
 )
+
+// Persistence is how long a task that keeps failing is sure to be tried. A handler must give up before then.
+const Persistence = 12 * time.Hour
 
 // A Task is one piece of work.
 type Task struct {
@@ -59,7 +63,7 @@ type Batch struct {
 	// along: if one of them fails, it still has all its own attempts.
 	Own     int
 	Attempt int           // of that task, from 1
-	Age     time.Duration // of that task
+	Failing time.Duration // since that task first failed
 }
 
 // A Handler does a batch, and returns an error or nil for each of its tasks.
@@ -110,6 +114,9 @@ type Queue struct {
 	tenants map[int64]int   // how many groups each holds
 }
 
+// noPath matches what is meant for a server. It may hold a password, so it must neither be quoted nor name a file.
+var noPath = regexp.MustCompile(`(?i)://|postgres(ql)?:|\b(host|user|password|dbname)\s*=|:.*@`)
+
 // Open opens a postgres:// URL or a SQLite file, and brings its tables up to date.
 func Open(ctx context.Context, database string, handle Handler, log *slog.Logger) (*Queue, error) {
 	q := &Queue{handle: handle, log: log, groups: map[string]bool{}, tenants: map[int64]int{}}
@@ -130,11 +137,11 @@ func Open(ctx context.Context, database string, handle Handler, log *slog.Logger
 	river.AddWorker(config.Workers, &worker{Queue: q})
 
 	var err error
-	switch scheme, _, isURL := strings.Cut(database, "://"); {
-	case scheme == "postgres" || scheme == "postgresql":
+	switch {
+	case strings.HasPrefix(database, "postgres://") || strings.HasPrefix(database, "postgresql://"):
 		q.client, q.store, err = openPostgres(ctx, database, config)
-	case isURL:
-		err = fmt.Errorf("%s:// is no known database; give a postgres:// URL or the path of a SQLite file", scheme)
+	case noPath.MatchString(database):
+		err = errors.New("that is no known database; give a postgres:// URL or the path of a SQLite file")
 	default:
 		q.client, q.store, err = openSQLite(ctx, database, config)
 	}

@@ -45,7 +45,10 @@ func (w *worker) drain(ctx context.Context, job *river.Job[Task]) error {
 	if own < 0 { // there is more than a batch ahead of it
 		own, waiting = len(waiting), append(waiting, job.JobRow)
 	}
-	batch := Batch{Own: own, Attempt: job.Attempt, Age: time.Since(job.CreatedAt)}
+	batch := Batch{Own: own, Attempt: job.Attempt}
+	if len(job.Errors) > 0 {
+		batch.Failing = time.Since(job.Errors[0].At)
+	}
 	if err := w.run(ctx, batch, waiting); err != nil {
 		return err
 	}

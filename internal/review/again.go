@@ -2,11 +2,13 @@ package review
 
 import (
 	"context"
+	"errors"
 	"path"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/stateward/stateward/internal/contract"
 	"github.com/stateward/stateward/internal/hub"
 	"github.com/stateward/stateward/internal/output"
 )
@@ -16,16 +18,35 @@ import (
 const CheckName = "stateward"
 
 // Publish checks a subject and publishes the result on its commit.
-// It publishes nothing if there is no state on either side.
+// A repository with no state hears nothing, unless someone asked.
 func (r Reviewer) Publish(ctx context.Context, s Subject) error {
 	review, err := r.Review(ctx, s)
-	if err != nil || len(review.Documents)+len(review.Rulings) == 0 {
+	if err != nil {
 		return err
+	}
+	if len(review.Documents)+len(review.Rulings) == 0 && !s.Asked {
+		// A branch may be older than the state, and must still get its required check.
+		if found, err := r.hasState(ctx); !found {
+			return err
+		}
 	}
 	return r.Site.Publish(ctx, hub.Verdict{
 		Name: s.CheckName(), SHA: review.head, ID: s.ID(), OK: review.OK(),
 		Title: "Check " + output.Headline(review.Result), Summary: review.Summary(hub.MaxCheckSummary), Problems: review.Problems,
 	})
+}
+
+// hasState reports whether the integration branch has a state.
+func (r Reviewer) hasState(ctx context.Context) (bool, error) {
+	tip, err := r.Site.Branch(ctx, r.Site.Integration)
+	if errors.Is(err, contract.ErrNoCommit) {
+		return false, nil
+	}
+	if err != nil {
+		return false, err
+	}
+	report, err := r.Site.Contract.Check(ctx, contract.Change{Head: tip})
+	return len(report.Documents) > 0, err
 }
 
 // PublishFailure says on a subject's commit that it could not be checked, which is a failure.

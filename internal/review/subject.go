@@ -28,6 +28,8 @@ type Subject struct {
 	// parent, and for a push the reference and what that pointed to before.
 	Ref  string `json:"ref"`
 	Base string `json:"base"`
+
+	Asked bool `json:"asked"` // someone wants an earlier result replaced
 }
 
 // ParseSubject reads the payload of a pull request, merge group or push event.
@@ -88,7 +90,7 @@ func (s Subject) ID() string {
 // SubjectOf returns the subject of a check run on a commit, and whether id is a [Subject.ID].
 func SubjectOf(id, sha string) (Subject, bool) {
 	kind, rest, _ := strings.Cut(id, " ")
-	s := Subject{Kind: Kind(kind), SHA: sha}
+	s := Subject{Kind: Kind(kind), SHA: sha, Asked: true}
 	var err error
 	switch s.Kind {
 	case PullRequest:

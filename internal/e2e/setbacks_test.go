@@ -1,0 +1,92 @@
+package e2e
+
+import (
+	"bytes"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/stateward/stateward/internal/githubsim"
+	"github.com/stateward/stateward/internal/stage"
+	"github.com/stateward/stateward/state"
+)
+
+// peek returns a request's body, and leaves it to be read again.
+func peek(r *http.Request) []byte {
+	body, _ := io.ReadAll(r.Body)
+	r.Body = io.NopCloser(bytes.NewReader(body))
+	return body
+}
+
+func TestOneCommentsTroubleIsNotAnothers(t *testing.T) {
+	w := newWorld(t)
+	bot, issue := w.startBot(stage.AppPermissions(), "STATEWARD_GIVE_UP_AFTER=1ms"), w.Repo.OpenIssue(stage.Owner, "Triage")
+	w.Hub.Advance(time.Minute)
+	hearLast := func() {
+		deliveries := bot.Take()
+		bot.Redeliver(deliveries[len(deliveries)-1])
+		bot.Settle()
+	}
+
+	w.Hub.Intercept(func(rw http.ResponseWriter, r *http.Request) bool {
+		leaks := strings.HasSuffix(r.URL.Path, "/git/trees") && bytes.Contains(peek(r), []byte("hunter2"))
+		if leaks {
+			http.Error(rw, `{"message": "Repository rule violations found\n\nSecret detected in content"}`, http.StatusUnprocessableEntity)
+		}
+		return leaks
+	})
+	before, leak, after := issue.Comment(stage.Owner, "/skip F3 no"), issue.Comment(stage.Owner, "/skip F5 it is hunter2"), issue.Comment(stage.Owner, "/skip F8 no")
+	hearLast()
+	wantText(t, w.replyTo(issue, before.ID), "Recorded in")
+	wantText(t, w.replyTo(issue, leak.ID), "Nothing was changed", "Secret detected")
+	wantText(t, w.replyTo(issue, after.ID), "Recorded in")
+
+	w.Hub.Intercept(failing("/graphql"))
+	stuck, behind := issue.Comment(stage.Owner, "/skip F10 no", githubsim.UpdatedLate()), issue.Comment(stage.Owner, "/skip F12 no")
+	hearLast()
+	wantText(t, w.replyTo(issue, stuck.ID), "given up")
+	wantText(t, w.replyTo(issue, behind.ID), "Recorded in")
+}
+
+func TestACommentOutOfReachNeverRunsOutOfTurn(t *testing.T) {
+	w := newWorld(t)
+	issue := w.Repo.OpenIssue(stage.Owner, "Triage")
+	late := issue.Comment(stage.Owner, "/skip F12 on first thought")
+	w.Hub.Advance(2 * time.Hour)
+	w.say(issue, stage.Owner, "/defer F12 on second thought")
+	wantPass(t, w.Run(w.Job(late.Event("created"))))
+	wantText(t, w.replyTo(issue, late.ID), "after a later one had taken effect")
+	w.wantStatus("main", "F-012", state.Deferred)
+}
+
+func TestAReplyThatLandsLateLosesItsTwin(t *testing.T) {
+	w := newWorld(t)
+	bot, issue := w.startBot(stage.AppPermissions()), w.Repo.OpenIssue(stage.Owner, "Triage")
+	var lagging, timedOut atomic.Int32
+	late := make(chan *http.Request, 1)
+	w.Hub.Intercept(func(rw http.ResponseWriter, r *http.Request) bool {
+		switch {
+		case !strings.HasSuffix(r.URL.Path, "/comments"):
+			return false
+		case r.Method == http.MethodGet && lagging.Add(1) <= 3: // a new issue may not be there yet
+			http.Error(rw, `{"message": "Not Found"}`, http.StatusNotFound)
+		case r.Method == http.MethodPost && timedOut.Add(1) == 1:
+			again := r.Clone(t.Context())
+			again.Body = io.NopCloser(bytes.NewReader(peek(r)))
+			late <- again
+			http.Error(rw, `{"message": "timed out"}`, http.StatusGatewayTimeout)
+		default:
+			return false
+		}
+		return true
+	})
+	c := issue.Comment(stage.Owner, "/skip F12 no")
+	bot.Settle()
+	w.Hub.Serve(httptest.NewRecorder(), <-late)
+	stage.Await("the twin to go", func() bool { return len(issue.Comments()) == 2 })
+	wantText(t, w.replyTo(issue, c.ID), "Recorded in")
+}
