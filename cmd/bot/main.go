@@ -12,8 +12,8 @@ import (
 	"time"
 
 	"github.com/stateward/stateward/internal/bot"
+	"github.com/stateward/stateward/internal/contracts"
 	"github.com/stateward/stateward/internal/exit"
-	"github.com/stateward/stateward/internal/readiness"
 	"github.com/stateward/stateward/internal/registration"
 )
 
@@ -36,7 +36,7 @@ func run(args []string) int {
 		log.Error("cannot start", "error", err)
 		return exit.Refused
 	}
-	b := &bot.Bot{Settings: settings, Contract: readiness.Contract{}, Log: log, Now: time.Now}
+	b := &bot.Bot{Settings: settings, Contracts: contracts.For, Log: log, Now: time.Now}
 	if err := b.Serve(ctx); err != nil {
 		log.Error("cannot serve", "error", err)
 		return exit.Internal

@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"github.com/stateward/stateward/internal/check"
+	"github.com/stateward/stateward/internal/config"
 	"github.com/stateward/stateward/internal/contract"
 	"github.com/stateward/stateward/internal/dispatch"
 	"github.com/stateward/stateward/internal/exit"
@@ -31,8 +32,8 @@ const limitPatience = 3 * time.Minute
 // An Action is one run of the Action.
 type Action struct {
 	workflow.Step
-	Contract contract.Contract
-	Now      func() time.Time
+	Contracts config.Contracts
+	Now       func() time.Time
 }
 
 // A job is an Action whose inputs have been read.
@@ -86,7 +87,7 @@ func (j *job) openSite(ctx context.Context) (*site.Site, error) {
 	return site.Open(ctx, hub.Host{
 		API: cmp.Or(j.Getenv("GITHUB_API_URL"), hub.DefaultAPI), GraphQL: j.Getenv("GITHUB_GRAPHQL_URL"), Token: j.token,
 		Transport: &hub.Transport{Next: http.DefaultTransport, Patience: limitPatience},
-	}, j.Getenv("GITHUB_REPOSITORY"), j.Contract, false)
+	}, j.Getenv("GITHUB_REPOSITORY"), j.Contracts, false)
 }
 
 func (a Action) setOutputs(ok bool, errs, warnings int, drift contract.DriftStatus) error {

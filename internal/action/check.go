@@ -47,7 +47,7 @@ func (j *job) checkWorkspace(ctx context.Context) (int, error) {
 	if entries, err := os.ReadDir(co.Root); err != nil || len(entries) == 0 {
 		return 0, misuse("there is neither a token nor a checkout, so nothing can be checked; leave the input token at its default")
 	}
-	result, err := local.Check(ctx, co, j.Contract, local.Options{
+	result, err := local.Check(ctx, co, j.Contracts, local.Options{
 		FailOn: j.failOn,
 		Gaps:   []string{"the Action has no token, so it checked the workspace and proved no decision of the owner; give it one for the whole check"},
 	})

@@ -19,16 +19,16 @@ import (
 	"sync"
 	"time"
 
-	"github.com/stateward/stateward/internal/contract"
+	"github.com/stateward/stateward/internal/config"
 	"github.com/stateward/stateward/internal/queue"
 )
 
 // A Bot is the server.
 type Bot struct {
 	Settings
-	Contract contract.Contract
-	Log      *slog.Logger
-	Now      func() time.Time
+	Contracts config.Contracts
+	Log       *slog.Logger
+	Now       func() time.Time
 
 	app     *app
 	queue   *queue.Queue

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/stateward/stateward/internal/command"
+	"github.com/stateward/stateward/internal/config"
 	"github.com/stateward/stateward/internal/dispatch"
 	"github.com/stateward/stateward/internal/queue"
 	"github.com/stateward/stateward/internal/review"
@@ -115,7 +116,7 @@ func (b *Bot) taskFor(event string, payload []byte) (*task, error) {
 
 	case event == "issue_comment" && w.Action != "created":
 		// The comment never runs, but it may have been the proof of a decision.
-		language := command.NewLanguage(b.Contract, false)
+		language := command.NewLanguage(b.Contracts(config.Config{}), false)
 		if w.Issue.Pull == nil || language.Parse(cmp.Or(w.Changes.Body.From, w.Comment.Body)).Needs == "" {
 			return nil, nil
 		}
@@ -123,7 +124,7 @@ func (b *Bot) taskFor(event string, payload []byte) (*task, error) {
 
 	case dispatch.IsAboutPosts(event):
 		post, err := dispatch.ParseEvent(event, payload)
-		if err != nil || !post.Addressed(b.Contract) {
+		if err != nil || !post.Addressed(b.Contracts(config.Config{})) {
 			return nil, err
 		}
 		t.Post = &post

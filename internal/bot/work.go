@@ -126,7 +126,7 @@ func (s *shift) run(ctx context.Context) (errs []error) {
 	if first.Post == nil && !s.installation.checks {
 		return all(nil) // the App is only here for commands
 	}
-	if s.site, err = site.Open(ctx, s.app.host(first.Installation), first.Repo, s.Contract, true); err != nil {
+	if s.site, err = site.Open(ctx, s.app.host(first.Installation), first.Repo, s.Contracts, true); err != nil {
 		return all(err)
 	}
 	s.site.ReadsTeams = s.installation.readsTeams

@@ -39,13 +39,21 @@ func (c *Checkout) Update(ctx context.Context, edit func(context.Context, contra
 	defer root.Close()
 
 	for _, e := range edits {
+		if e.Remove {
+			continue
+		}
 		defer root.Remove(stagingName(e.Path)) //nolint:errcheck // after a rename there is nothing to remove
 		if err := stage(root, e); err != nil {
 			return fmt.Errorf("write %s: %w", e.Path, err)
 		}
 	}
 	for _, e := range edits {
-		if err := root.Rename(stagingName(e.Path), filepath.FromSlash(e.Path)); err != nil {
+		if e.Remove {
+			err = root.Remove(filepath.FromSlash(e.Path))
+		} else {
+			err = root.Rename(stagingName(e.Path), filepath.FromSlash(e.Path))
+		}
+		if err != nil {
 			return fmt.Errorf("write %s: %w", e.Path, err)
 		}
 	}

@@ -6,10 +6,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/stateward/stateward/internal/check"
+	"github.com/stateward/stateward/internal/contracts"
 	"github.com/stateward/stateward/internal/exit"
 	"github.com/stateward/stateward/internal/local"
 	"github.com/stateward/stateward/internal/output"
-	"github.com/stateward/stateward/internal/readiness"
 )
 
 func (v *invocation) check() *cobra.Command {
@@ -31,7 +31,7 @@ func (v *invocation) check() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		result, err := local.Check(cmd.Context(), co, readiness.Contract{}, options)
+		result, err := local.Check(cmd.Context(), co, contracts.For, options)
 		if err != nil {
 			return err
 		}
@@ -42,7 +42,7 @@ func (v *invocation) check() *cobra.Command {
 		case "json":
 			return v.print(output.JSON(result))
 		case "sarif":
-			return v.print(output.SARIF(result, slices.Concat(readiness.Rules(), check.Rules())))
+			return v.print(output.SARIF(result, slices.Concat(contracts.Rules(), check.Rules())))
 		case "github":
 			output.Annotations(v.out, result)
 		default:

@@ -35,7 +35,7 @@ func (v *invocation) drift() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "drift [REPORT [REPO]]", Short: "Show what has changed between the audited commit and HEAD", Args: cobra.MaximumNArgs(2),
 		Long: "Show what has changed between the audited commit and HEAD, and which findings rest on it.\nWithout arguments, the report is the one that the state was made from.",
-		RunE: v.runDrift,
+		RunE: v.runDrift, Annotations: map[string]string{toolAnnotation: "check_drift"},
 	}
 	cmd.Flags().BoolVar(&v.json, "json", false, "the same as --format json")
 	return v.labelFlag(cmd)

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -16,6 +17,9 @@ import (
 
 // envelopeVersion is that of the framework's envelope, not of stateward.
 const envelopeVersion = "0.1.0"
+
+// toolAnnotation is the key under which a command gives the envelope its tool's name.
+const toolAnnotation = "tool"
 
 // An answer is what a command has to say, in both formats.
 type answer struct {
@@ -40,10 +44,7 @@ func (v *invocation) succeed(cmd *cobra.Command, a answer) error {
 }
 
 func (v *invocation) envelope(cmd *cobra.Command, ok bool, a answer) error {
-	tool := "progress"
-	if cmd.Name() == "drift" {
-		tool = "check_drift"
-	}
+	tool := cmp.Or(cmd.Annotations[toolAnnotation], "progress")
 	return v.print(output.Marshal(struct {
 		Tool      string   `json:"tool"`
 		Version   string   `json:"version"`

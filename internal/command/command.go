@@ -67,8 +67,7 @@ func (l Language) Parse(body string) Script {
 		}
 	}
 	if s.Mistake != nil {
-		const rounds = 3 // the prefix, the name, the arguments
-		s.Calls, s.Mistake.Try = nil, l.workable(s.Mistake.Try, rounds)
+		s.Calls, s.Mistake.Try = nil, l.workable(s.Mistake.Try, maxMends)
 	}
 	return s
 }

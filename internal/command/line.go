@@ -25,7 +25,7 @@ func (l Language) parseLine(line string) (contract.Command, contract.Call, *cont
 	}
 
 	if c, args, ok := l.lookUp(line); ok && (prefixed || !c.Prefixed) {
-		call, refusal := parseArgs(c, args)
+		call, refusal := l.read(c, args)
 		return c, call, refusal
 	}
 	for _, c := range l.commands {
@@ -39,13 +39,37 @@ func (l Language) parseLine(line string) (contract.Command, contract.Call, *cont
 	return contract.Command{}, contract.Call{}, nil
 }
 
+// read parses the arguments of a command, once for each contract that declares its name.
+func (l Language) read(first contract.Command, args string) (contract.Call, *contract.Refusal) {
+	namesakes := slices.DeleteFunc(slices.Clone(l.commands), func(c contract.Command) bool { return c.Name != first.Name })
+	if len(namesakes) == 1 {
+		return parseArgs(first, args)
+	}
+	readings := make([]contract.Call, len(namesakes))
+	for i, c := range namesakes {
+		var mistake *contract.Refusal
+		if readings[i], mistake = parseArgs(c, args); mistake != nil {
+			mistake.Try, readings[i].Mistake = Language{[]contract.Command{c}}.workable(mistake.Try, maxMends), mistake
+		}
+	}
+	readings[0].Or = readings[1:]
+	return readings[0], nil
+}
+
+// maxMends is how many mistakes one line can have: in the prefix, the name and the arguments.
+const maxMends = 3
+
 // workable mends offers until they parse. Correcting one mistake can lay bare
 // the next: /skpi F12 becomes /skip F12, which still lacks its reason.
 // After so many rounds it settles for the command's example.
 func (l Language) workable(offers []string, rounds int) []string {
 	var lines []string
 	for _, offer := range offers {
-		switch c, _, next := l.parseLine(strings.TrimPrefix(offer, "/")); {
+		c, call, next := l.parseLine(strings.TrimPrefix(offer, "/"))
+		if !slices.ContainsFunc(call.Or, func(other contract.Call) bool { return other.Mistake == nil }) {
+			next = cmp.Or(next, call.Mistake)
+		}
+		switch {
 		case next == nil:
 			lines = append(lines, offer)
 		case rounds == 0:
@@ -98,5 +122,5 @@ func aimedAtUs(c contract.Command, args string) bool {
 }
 
 func mistake(try []string, format string, args ...any) *contract.Refusal {
-	return &contract.Refusal{Cause: fmt.Sprintf(format, args...), Try: try}
+	return &contract.Refusal{Cause: fmt.Sprintf(format, args...), Try: try, Anywhere: true}
 }

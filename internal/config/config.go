@@ -38,6 +38,9 @@ type Config struct {
 	Text  string `json:"-"` // the file's content
 }
 
+// Contracts gives the contract that has some settings. Its commands are the same with any.
+type Contracts func(Config) contract.Contract
+
 // Off is the severity of a rule that is not reported.
 const Off contract.Severity = "off"
 

@@ -14,7 +14,7 @@ import (
 
 	"github.com/stateward/stateward/internal/config"
 	"github.com/stateward/stateward/internal/contract"
-	"github.com/stateward/stateward/internal/readiness"
+	"github.com/stateward/stateward/internal/contracts"
 	"github.com/stateward/stateward/schema"
 )
 
@@ -116,8 +116,8 @@ func TestTheSchemaHasASeverityForEachRule(t *testing.T) {
 		t.Fatal(err)
 	}
 	var want []string
-	for _, rule := range readiness.Rules() {
-		if !strings.HasPrefix(rule.ID, "state-") || rule.ID == "state-removed" { // no decision is found in a state that cannot be read
+	for _, rule := range contracts.Rules() {
+		if !rule.Fixed {
 			want = append(want, rule.ID)
 		}
 	}

@@ -24,7 +24,7 @@ type Contract interface {
 	Decisions(ctx context.Context, change Change) ([]Decision, error)
 
 	// Citations returns the comments that a snapshot's documents cite, each
-	// with a fingerprint of what they record as its effect. Later,
+	// with the [Fingerprint] of what they record as its effect. Later,
 	// legal changes may shorten a fingerprint, but only tampering alters it.
 	Citations(ctx context.Context, snap Snapshot) (map[int64]string, error)
 
@@ -61,6 +61,14 @@ type Document struct {
 	Progress string   // one line of Markdown; empty if the file is not valid
 	Changes  []string // what the change does to it, in plain text
 	Drift    []Drift  // one for each audit that it rests on
+	Details  string   // more for a summary or the dashboard, in Markdown with no heading above level 4
+	Asks     []Ask    // what waits for the owner
+}
+
+// An Ask is something that only an owner can settle.
+type Ask struct {
+	Text     string   // plain text
+	Commands []string // each would settle it; with placeholders in capitals
 }
 
 // A Request is one comment's worth of commands.
@@ -96,6 +104,8 @@ type Outcome struct {
 type Refusal struct {
 	Cause string   // plain text
 	Try   []string // commands that would work, ready to paste
+
+	Anywhere bool // the fault is in the command's words, whatever the files hold
 }
 
 // Error returns the cause.
@@ -104,5 +114,5 @@ func (r *Refusal) Error() string { return r.Cause }
 // A View is a document rendered for people.
 type View struct {
 	Path     string // of the file that holds it
-	Markdown string // stays valid when cut after any line
+	Markdown string // stays valid when cut after any line outside a code block
 }

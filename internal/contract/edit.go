@@ -2,10 +2,11 @@ package contract
 
 import "strings"
 
-// An Edit gives a file new content, creating it if need be.
+// An Edit gives a file new content, creating it if need be, or removes it.
 type Edit struct {
-	Path string // no part of it is a symbolic link
-	Data []byte
+	Path   string // no part of it is a symbolic link
+	Data   []byte
+	Remove bool // the file exists, and must go
 }
 
 // Append returns the edit that adds a paragraph to a text file, with the line ends that it has.

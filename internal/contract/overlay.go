@@ -5,41 +5,48 @@ import (
 	"maps"
 	"path"
 	"slices"
+	"strings"
 )
 
 // An Overlay is a snapshot with edits that are not committed yet.
-// They may add files, but only to directories that exist.
 type Overlay struct {
 	Snapshot
-	files map[string][]byte
+	files map[string]Edit
 }
+
+// newDir is the ID of a directory that only the edits have.
+const newDir = "new"
 
 // Add lays edits over the snapshot and over the earlier ones.
 func (o *Overlay) Add(edits []Edit) {
 	if o.files == nil {
-		o.files = make(map[string][]byte)
+		o.files = make(map[string]Edit)
 	}
 	for _, e := range edits {
-		o.files[e.Path] = e.Data
+		o.files[e.Path] = e
 	}
 }
 
 // Edits returns the last edit of each file.
 func (o *Overlay) Edits() []Edit {
-	var edits []Edit
-	for _, name := range slices.Sorted(maps.Keys(o.files)) {
-		edits = append(edits, Edit{Path: name, Data: o.files[name]})
-	}
-	return edits
+	return slices.SortedFunc(maps.Values(o.files), func(a, b Edit) int { return strings.Compare(a.Path, b.Path) })
 }
 
 // List implements [Snapshot].
-func (o *Overlay) List(ctx context.Context, dir Entry) ([]Entry, error) {
-	entries, err := o.Snapshot.List(ctx, dir)
-	entries = slices.DeleteFunc(slices.Clone(entries), func(e Entry) bool { return o.files[e.Path] != nil })
-	for name, data := range o.files {
-		if path.Dir(name) == path.Clean(dir.Path) {
-			entries = append(entries, Entry{Path: name, Kind: File, Size: int64(len(data))})
+func (o *Overlay) List(ctx context.Context, dir Entry) (entries []Entry, err error) {
+	if dir.ID != newDir {
+		entries, err = o.Snapshot.List(ctx, dir)
+	}
+	entries = slices.DeleteFunc(slices.Clone(entries), func(e Entry) bool { _, edited := o.files[e.Path]; return edited })
+	for name, e := range o.files {
+		rest, below := strings.CutPrefix(name, strings.TrimPrefix(dir.Path+"/", "/"))
+		first, _, deeper := strings.Cut(rest, "/")
+		switch child := path.Join(dir.Path, first); {
+		case !below || e.Remove:
+		case !deeper:
+			entries = append(entries, Entry{Path: name, Kind: File, Size: int64(len(e.Data))})
+		case !slices.ContainsFunc(entries, func(e Entry) bool { return e.Path == child }):
+			entries = append(entries, Entry{Path: child, Kind: Dir, ID: newDir})
 		}
 	}
 	SortEntries(entries)
@@ -48,8 +55,8 @@ func (o *Overlay) List(ctx context.Context, dir Entry) ([]Entry, error) {
 
 // Read implements [Snapshot].
 func (o *Overlay) Read(ctx context.Context, file Entry) ([]byte, error) {
-	if data := o.files[file.Path]; data != nil {
-		return data, nil
+	if e, edited := o.files[file.Path]; edited {
+		return e.Data, nil
 	}
 	return o.Snapshot.Read(ctx, file)
 }

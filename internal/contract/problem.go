@@ -23,6 +23,7 @@ type Rule struct {
 	ID       string
 	Severity Severity // unless configured otherwise
 	Meaning  string   // one line of Markdown, for the reference
+	Fixed    bool     // no setting may change its severity
 }
 
 // At returns a problem of this rule.

@@ -125,6 +125,8 @@ func (r *round) plan(ctx context.Context, t *thread, e *errand, targets []target
 		}
 		switch why := r.refusing[p.to.branch]; {
 		case !p.to.concerns(p.outcome.Documents):
+		case p.outcome.Refusal != nil && p.outcome.Refusal.Anywhere:
+			return p, nil
 		case p.outcome.Refusal != nil:
 			p.outcome.Refusal.Cause = fmt.Sprintf("on %s, %s", p.to.branch, p.outcome.Refusal.Cause)
 			return p, nil

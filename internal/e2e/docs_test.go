@@ -11,7 +11,8 @@ import (
 
 	"github.com/stateward/stateward/internal/check"
 	"github.com/stateward/stateward/internal/command"
-	"github.com/stateward/stateward/internal/readiness"
+	"github.com/stateward/stateward/internal/config"
+	"github.com/stateward/stateward/internal/contracts"
 	"github.com/stateward/stateward/internal/registration"
 )
 
@@ -21,7 +22,7 @@ func TestGeneratedDocumentationIsFresh(t *testing.T) {
 	t.Parallel()
 	var rules strings.Builder
 	rules.WriteString("| Rule | Severity | Meaning and remedy |\n| --- | --- | --- |\n")
-	for _, r := range slices.Concat(readiness.Rules(), check.Rules()) {
+	for _, r := range slices.Concat(contracts.Rules(), check.Rules()) {
 		fmt.Fprintf(&rules, "| `%s` | %s | %s |\n", r.ID, r.Severity, r.Meaning)
 	}
 	var permissions strings.Builder
@@ -32,7 +33,7 @@ func TestGeneratedDocumentationIsFresh(t *testing.T) {
 	fmt.Fprintf(&permissions, "\nIt subscribes to `%s`.\n", strings.Join(registration.Events(), "`, `"))
 
 	const begin, end = "<!-- generated: go test ./internal/e2e -run Documentation -update -->\n", "<!-- end -->\n"
-	for page, want := range map[string]string{"rules.md": rules.String(), "bot.md": permissions.String(), "commands.md": command.NewLanguage(readiness.Contract{}, false).Table()} {
+	for page, want := range map[string]string{"rules.md": rules.String(), "bot.md": permissions.String(), "commands.md": command.NewLanguage(contracts.For(config.Config{}), false).Table()} {
 		file := filepath.Join(programs.Module, "docs", page)
 		data, err := os.ReadFile(file)
 		before, rest, _ := strings.Cut(string(data), begin)

@@ -29,7 +29,10 @@ func (r *Repo) Push(ctx context.Context, branch string, parent contract.Snapshot
 	}
 	entries := make([]*github.TreeEntry, len(edits))
 	for i, e := range edits {
-		entries[i] = &github.TreeEntry{Path: new(e.Path), Mode: new("100644"), Type: new("blob"), Content: new(string(e.Data))}
+		entries[i] = &github.TreeEntry{Path: new(e.Path), Mode: new("100644"), Type: new("blob")}
+		if !e.Remove {
+			entries[i].Content = new(string(e.Data))
+		}
 	}
 	tree, _, err := r.client.Git.CreateTree(ctx, r.Owner, r.Name, base, entries)
 	if err != nil {

@@ -23,8 +23,8 @@ type Options struct {
 
 // Check checks the head against its merge base with the base.
 // If a revision is unknown, the error is a [*contract.Refusal].
-func Check(ctx context.Context, co *checkout.Checkout, c contract.Contract, o Options) (*check.Result, error) {
-	job := check.Job{Contract: c, FailOn: o.FailOn, Gaps: o.Gaps}
+func Check(ctx context.Context, co *checkout.Checkout, contracts config.Contracts, o Options) (*check.Result, error) {
+	job := check.Job{FailOn: o.FailOn, Gaps: o.Gaps}
 	head, noHistory := co.Head(ctx)
 	if noHistory != nil && o.Base+o.Head != "" {
 		return nil, &contract.Refusal{Cause: fmt.Sprintf("--base and --head need git's history: %v", noHistory)}
@@ -36,17 +36,21 @@ func Check(ctx context.Context, co *checkout.Checkout, c contract.Contract, o Op
 			return nil, err
 		}
 	}
-	defaultBranch := co.DefaultBranch(ctx)
-	if err := configure(ctx, co, &job, defaultBranch); err != nil {
+	var err error
+	if job.Config, job.ConfigFaults, err = Settings(ctx, co, job.Change.Head); err != nil {
 		return nil, err
 	}
+	job.Contract = contracts(job.Config)
 	if noHistory != nil {
 		job.Gaps = append(job.Gaps, fmt.Sprintf("the history and drift were not checked: %v", noHistory))
 		return check.Run(ctx, job)
 	}
 
 	job.Change.Repo = co
-	integration := cmp.Or(job.Config.Branch, defaultBranch)
+	integration := job.Config.Branch
+	if integration == "" {
+		integration = co.DefaultBranch(ctx)
+	}
 	tip, err := co.Branch(ctx, integration)
 	if o.Base != "" {
 		tip, err = resolve(ctx, co, "--base", o.Base)
@@ -81,18 +85,13 @@ func resolve(ctx context.Context, co *checkout.Checkout, flag, rev string) (cont
 	return snap, err
 }
 
-// configure takes the default branch's settings, as the check on GitHub will.
-// Until that branch has any, those of the head serve.
-func configure(ctx context.Context, co *checkout.Checkout, job *check.Job, defaultBranch string) error {
-	sources := []contract.Snapshot{job.Change.Head}
-	if tip, err := co.Branch(ctx, defaultBranch); err == nil {
-		sources = []contract.Snapshot{tip, job.Change.Head}
-	}
-	for _, snap := range sources {
-		var err error
-		if job.Config, job.ConfigFaults, err = config.Load(ctx, snap); err != nil || job.Config.Found || job.ConfigFaults != nil {
-			return err
+// Settings returns the default branch's settings, which the check on GitHub
+// will use. Until that branch has any, those of the head serve.
+func Settings(ctx context.Context, co *checkout.Checkout, head contract.Snapshot) (config.Config, contract.Problems, error) {
+	if tip, err := co.Branch(ctx, co.DefaultBranch(ctx)); err == nil {
+		if settings, faults, err := config.Load(ctx, tip); err != nil || settings.Found || faults != nil {
+			return settings, faults, err
 		}
 	}
-	return nil
+	return config.Load(ctx, head)
 }

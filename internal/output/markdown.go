@@ -63,10 +63,26 @@ func Fold(title, markdown string) string {
 	return "<details><summary>" + title + "</summary>\n\n" + markdown + "\n</details>\n"
 }
 
-// Cut returns the whole lines of markdown that fit in limit bytes, and whether any are left out.
+// Cut returns the whole lines of markdown that fit in limit bytes, and whether
+// any are left out. A code block is kept whole or not at all.
 func Cut(markdown string, limit int) (string, bool) {
 	if len(markdown) <= limit {
 		return markdown, false
 	}
-	return markdown[:strings.LastIndexByte(markdown[:max(0, limit)], '\n')+1], true
+	kept, read, fence := 0, 0, ""
+	for line := range strings.Lines(markdown) {
+		if read += len(line); read > limit {
+			break
+		}
+		switch ticks := line[:len(line)-len(strings.TrimLeft(line, "`"))]; {
+		case fence == "" && len(ticks) >= 3 && !strings.Contains(line[len(ticks):], "`"):
+			fence = ticks
+		case fence != "" && len(ticks) >= len(fence):
+			fence = ""
+		}
+		if fence == "" {
+			kept = read
+		}
+	}
+	return markdown[:kept], true
 }

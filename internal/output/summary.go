@@ -50,7 +50,7 @@ func Summary(r *check.Result, page Page) string {
 	if len(r.Awaiting()) > 0 {
 		blocks = append(blocks, "### For the owner\n", Confirmation(r, page.Pull, page.Limit/3))
 	}
-	if documents, _ := Cut(page.documents(r.Documents), page.Limit/8); documents != "" {
+	if documents, _ := Cut(page.documents(r.Documents), page.Limit/3); documents != "" {
 		blocks = append(blocks, documents)
 	}
 	if len(proven) > 0 {
@@ -92,6 +92,11 @@ func (page Page) documents(docs []contract.Document) string {
 		}
 		for _, drift := range doc.Drift {
 			blocks = append(blocks, "Drift: "+drift.String()+"\n")
+		}
+		if details, cut := Cut(doc.Details, page.Limit/4/len(docs)); cut {
+			blocks = append(blocks, details, "*The rest is too long for this page.*\n")
+		} else if details != "" {
+			blocks = append(blocks, details)
 		}
 	}
 	return strings.Join(blocks, "\n")

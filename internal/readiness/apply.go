@@ -14,9 +14,9 @@ import (
 )
 
 // Apply implements [contract.Contract].
-func (Contract) Apply(ctx context.Context, snap contract.Snapshot, req contract.Request) (contract.Outcome, error) {
+func (c Contract) Apply(ctx context.Context, snap contract.Snapshot, req contract.Request) (contract.Outcome, error) {
 	a := &application{Request: req, snap: snap, before: map[*Document]*state.State{}, shown: map[*Document]bool{}}
-	a.Scope = "readiness"
+	a.Scope = c.Name()
 	err := a.apply(ctx)
 	if faults, ok := errors.AsType[contract.Problems](err); ok {
 		err = refuse("%v", faults)
@@ -108,7 +108,7 @@ func (a *application) carryOut(ctx context.Context, o order, labelled bool) (err
 			return err
 		}
 	}
-	stamp := state.Stamp{By: state.Owner, Date: a.Now.UTC().Format(time.DateOnly), Phase: citation(a.Comment)}
+	stamp := state.Stamp{By: state.Owner, Date: a.Now.UTC().Format(time.DateOnly), Phase: contract.Citation(a.Comment)}
 	for _, o.target = range subjects {
 		err := o.run(d.State, stamp, o.target.ID)
 		if cause, ok := errors.AsType[*state.Refusal](err); ok {

@@ -3,10 +3,8 @@ package readiness
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 
-	"github.com/stateward/stateward/internal/audit"
 	"github.com/stateward/stateward/internal/contract"
 	"github.com/stateward/stateward/state"
 )
@@ -27,13 +25,10 @@ func commanded(entry state.LogEntry) (int64, state.Subject) {
 	if e.Subject.Kind == "" || e.By == state.Agent {
 		return 0, e.Subject
 	}
-	return cited(entry.Phase), e.Subject
+	return contract.Cited(entry.Phase), e.Subject
 }
 
-// citations fingerprints the effect of each cited comment, in an order that
-// merging cannot disturb. The first half covers its entries. The second covers
-// the values of its subjects, and is there only while the comment has had the
-// last word on all of them.
+// citations fingerprints the effect of each cited comment.
 func citations(docs []*Document) map[int64]string {
 	type effect struct {
 		entries, values []string
@@ -62,15 +57,12 @@ func citations(docs []*Document) map[int64]string {
 			e.superseded = e.superseded || lastWord[subject] != id
 		}
 	}
-	digest := func(texts []string) string {
-		slices.Sort(texts)
-		return audit.Digest(fmt.Appendf(nil, "%q", texts))[:24]
-	}
 	prints := make(map[int64]string, len(effects))
 	for id, e := range effects {
-		if prints[id] = digest(e.entries); !e.superseded {
-			prints[id] += digest(e.values)
+		if e.superseded {
+			e.values = nil
 		}
+		prints[id] = contract.Fingerprint(e.entries, e.values)
 	}
 	return prints
 }
@@ -78,7 +70,7 @@ func citations(docs []*Document) map[int64]string {
 // recorded reports whether the log cites a comment for the order's target.
 func (o order) recorded(comment int64) bool {
 	return o.doc.State != nil && slices.ContainsFunc(o.doc.State.Log, func(entry state.LogEntry) bool {
-		if cited(entry.Phase) != comment {
+		if contract.Cited(entry.Phase) != comment {
 			return false
 		}
 		id, subject := commanded(entry)

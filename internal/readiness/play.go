@@ -65,7 +65,7 @@ func (t *trail) obey(s *state.State, step step, calls []contract.Call) bool {
 	if err != nil {
 		return false
 	}
-	stamp := state.Stamp{By: state.Owner, Date: step.entries[0].Date, Phase: citation(step.comment)}
+	stamp := state.Stamp{By: state.Owner, Date: step.entries[0].Date, Phase: contract.Citation(step.comment)}
 	for _, o := range orders {
 		if o.doc == t.head && !o.asks() && slices.Contains(o.subjects(s), t.subject) && o.run(s, stamp, t.subject.ID) != nil {
 			return false

@@ -12,8 +12,9 @@
 package readiness
 
 import (
-	"strconv"
-	"strings"
+	"context"
+	"errors"
+	"slices"
 
 	"github.com/stateward/stateward/internal/contract"
 )
@@ -38,14 +39,29 @@ type Contract struct{}
 
 var _ contract.Contract = Contract{}
 
-// citation returns the phase by which a log entry cites a comment.
-func citation(comment int64) string { return "comment-" + strconv.FormatInt(comment, 10) }
+// Name names the contract among others.
+func (Contract) Name() string { return "readiness" }
 
-// cited returns the comment that a phase cites, or 0.
-func cited(phase string) int64 {
-	id, err := strconv.ParseInt(strings.TrimPrefix(phase, "comment-"), 10, 64)
-	if err != nil || id < 0 || phase != citation(id) {
-		return 0
+// Present reports whether a snapshot has a state.
+func (Contract) Present(ctx context.Context, snap contract.Snapshot) (bool, error) {
+	docs, err := find(ctx, snap)
+	if _, faulty := errors.AsType[contract.Problems](err); faulty {
+		return true, nil
 	}
-	return id
+	return len(docs) > 0, err
+}
+
+// Has reports whether a state has one of the findings or themes that a call names.
+func (Contract) Has(ctx context.Context, snap contract.Snapshot, call contract.Call) (bool, error) {
+	docs, err := loadAll(ctx, snap)
+	if _, faulty := errors.AsType[contract.Problems](err); faulty {
+		return false, nil
+	}
+	_, typed := targetsOf(call)
+	return slices.ContainsFunc(typed, func(word string) bool {
+		_, id := splitTarget(word)
+		return slices.ContainsFunc(docs, func(d *Document) bool {
+			return d.State == nil || d.State.Item(id) != nil || d.State.Rejection(id) != nil || d.State.Theme(id) != nil
+		})
+	}), err
 }

@@ -9,15 +9,21 @@ func rule(id string, severity contract.Severity, meaning string) contract.Rule {
 	return rules[len(rules)-1]
 }
 
+// fixed declares an error that no setting can soften, since a state that cannot be read could hide any decision.
+func fixed(id, meaning string) contract.Rule {
+	rules = append(rules, contract.Rule{ID: id, Severity: contract.Error, Meaning: meaning, Fixed: true})
+	return rules[len(rules)-1]
+}
+
 // Rules returns every rule of the contract, in the order of the reference.
-func Rules() []contract.Rule { return rules }
+func (Contract) Rules() []contract.Rule { return rules }
 
 // The rules for a valid head.
 var (
-	stateUnreadable = rule("state-unreadable", contract.Error, "The state or its view is a symbolic link or is too large, or their folder leads out of the repository. Put regular files there.")
-	stateInvalid    = rule("state-invalid", contract.Error, "The state is not strict JSON, or breaks its schema or a rule beyond it. Mend the named line.")
-	stateVersion    = rule("state-version", contract.Error, "The state has another schema version than 0.3. Run `stateward upgrade`.")
-	stateLabel      = rule("state-label", contract.Error, "`repo.label` is not the label in the file's name. Make them agree.")
+	stateUnreadable = fixed("state-unreadable", "The state or its view is a symbolic link or is too large, or their folder leads out of the repository. Put regular files there.")
+	stateInvalid    = fixed("state-invalid", "The state is not strict JSON, or breaks its schema or a rule beyond it. Mend the named line.")
+	stateVersion    = fixed("state-version", "The state has another schema version than 0.3. Run `stateward upgrade`.")
+	stateLabel      = fixed("state-label", "`repo.label` is not the label in the file's name. Make them agree.")
 	reportMissing   = rule("report-missing", contract.Error, "A recorded report is not there, is too large, or lies outside the repository. Commit it at the recorded path.")
 	reportDigest    = rule("report-digest", contract.Error, "A recorded report does not have the recorded SHA-256. Restore it.")
 	reportLineEnds  = rule("report-line-ends", contract.Warning, "A recorded report differs from its digest only in line ends. Mark it `-text` in `.gitattributes`.")

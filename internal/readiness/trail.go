@@ -93,7 +93,7 @@ func (t *trail) divide(indexes []int) {
 		e := state.ParseEvent(entry.Event)
 		s := step{index: i, entries: []state.LogEntry{entry}, owners: e.By == state.Owner || status.Held(), decides: decides(e)}
 		if e.By == state.Owner {
-			s.comment = cited(entry.Phase)
+			s.comment = contract.Cited(entry.Phase)
 		}
 		if e.To != "" {
 			status = state.Status(e.To)
@@ -111,7 +111,7 @@ func decides(e state.Event) bool { return e.To != "" || e.Subject.Kind == state.
 // overtaken reports whether a step would undo what a later comment decided.
 func (t *trail) overtaken(s step) bool {
 	return s.decides && slices.ContainsFunc(t.head.State.Log[:s.index], func(entry state.LogEntry) bool {
-		if cited(entry.Phase) <= s.comment {
+		if contract.Cited(entry.Phase) <= s.comment {
 			return false
 		}
 		e := state.ParseEvent(entry.Event)

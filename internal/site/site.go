@@ -37,12 +37,12 @@ type Site struct {
 
 // Open reads a repository's settings. With inherit, one that has none takes
 // those of its owner's repository named .github, if the token can see that.
-func Open(ctx context.Context, host hub.Host, fullName string, c contract.Contract, inherit bool) (*Site, error) {
+func Open(ctx context.Context, host hub.Host, fullName string, contracts config.Contracts, inherit bool) (*Site, error) {
 	repo, err := hub.Open(ctx, host, fullName)
 	if err != nil {
 		return nil, err
 	}
-	s := &Site{Repo: repo, Contract: c, permissions: map[hub.User]string{}, owners: map[hub.User]bool{}}
+	s := &Site{Repo: repo, permissions: map[hub.User]string{}, owners: map[hub.User]bool{}}
 	err = s.configure(ctx, repo)
 	if err == nil && inherit && !s.Config.Found && s.ConfigFaults == nil {
 		err = s.inherit(ctx, host)
@@ -51,7 +51,8 @@ func Open(ctx context.Context, host hub.Host, fullName string, c contract.Contra
 		return nil, err
 	}
 	s.Integration = cmp.Or(s.Config.Branch, repo.DefaultBranch)
-	s.Language = command.NewLanguage(c, s.Config.RequirePrefix)
+	s.Contract = contracts(s.Config)
+	s.Language = command.NewLanguage(s.Contract, s.Config.RequirePrefix)
 	return s, nil
 }
 

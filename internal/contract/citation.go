@@ -1,0 +1,55 @@
+package contract
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// Citation returns the word by which a log entry cites a comment.
+func Citation(comment int64) string { return "comment-" + strconv.FormatInt(comment, 10) }
+
+// Cited returns the comment that a [Citation] cites, or 0 for any other text.
+func Cited(text string) int64 {
+	id, err := strconv.ParseInt(strings.TrimPrefix(text, "comment-"), 10, 64)
+	if err != nil || id < 0 || text != Citation(id) {
+		return 0
+	}
+	return id
+}
+
+// half is the length of each part of a fingerprint.
+const half = 24
+
+// Fingerprint identifies the effect of a comment, in an order that merging
+// cannot disturb. Its first half covers the log entries that cite the comment.
+// The second covers the values that they left, and is there only if there are
+// any: give none once something later has had the last word on one of them.
+func Fingerprint(entries, values []string) string {
+	digest := func(texts []string) string {
+		sum := sha256.Sum256(fmt.Appendf(nil, "%q", slices.Sorted(slices.Values(texts))))
+		return hex.EncodeToString(sum[:])[:half]
+	}
+	if len(values) == 0 {
+		return digest(entries)
+	}
+	return digest(entries) + digest(values)
+}
+
+// JoinFingerprints returns the fingerprint of a comment, given that of its effect in each contract.
+func JoinFingerprints(parts []string) string {
+	if len(parts) < 2 {
+		return strings.Join(parts, "")
+	}
+	var entries, values []string
+	for _, part := range parts {
+		entries, values = append(entries, part[:half]), append(values, part[half:])
+	}
+	if slices.Contains(values, "") {
+		values = nil
+	}
+	return Fingerprint(entries, values)
+}

@@ -1,0 +1,116 @@
+// Package contracts joins every kind of state file into one contract, which is
+// all that the engines see.
+//
+// Checking is a matter of adding up. Commands need more, since two contracts
+// may declare the same one, each with arguments of its own. Such a line is read
+// once for each, and goes to the contract that has what it names.
+package contracts
+
+import (
+	"context"
+	"slices"
+
+	"github.com/stateward/stateward/internal/config"
+	"github.com/stateward/stateward/internal/contract"
+	"github.com/stateward/stateward/internal/readiness"
+)
+
+// A member is a contract that can work beside others.
+type member interface {
+	contract.Contract
+
+	// Name is one word, unlike that of any other member.
+	Name() string
+
+	// Rules returns its rules, in the order of the reference.
+	Rules() []contract.Rule
+
+	// Present reports whether a snapshot has any of its documents, valid or not.
+	Present(ctx context.Context, snap contract.Snapshot) (bool, error)
+
+	// Has reports whether a snapshot has what a call names. It is only asked
+	// about commands that another member declares too.
+	Has(ctx context.Context, snap contract.Snapshot, call contract.Call) (bool, error)
+}
+
+// A set is contracts that act as one. The first speaks where none has a document.
+type set []member
+
+func all(c config.Config) set {
+	return set{
+		readiness.Contract{},
+	}
+}
+
+// For returns all contracts as one, with a repository's settings.
+func For(c config.Config) contract.Contract { return all(c) }
+
+// Rules returns the rules of all contracts.
+func Rules() (rules []contract.Rule) {
+	for _, m := range all(config.Config{}) {
+		rules = append(rules, m.Rules()...)
+	}
+	return rules
+}
+
+// Check implements [contract.Contract].
+func (s set) Check(ctx context.Context, change contract.Change) (sum contract.Report, _ error) {
+	hearing := s.hear(ctx, change.Head)
+	for _, m := range s {
+		report, err := m.Check(ctx, change)
+		if err != nil {
+			return contract.Report{}, err
+		}
+		sum.Documents = append(sum.Documents, report.Documents...)
+		sum.Problems = append(sum.Problems, report.Problems...)
+		sum.Decisions = append(sum.Decisions, hearing.confine(m, report.Decisions)...)
+	}
+	return sum, nil
+}
+
+// Decisions implements [contract.Contract].
+func (s set) Decisions(ctx context.Context, change contract.Change) (sum []contract.Decision, _ error) {
+	hearing := s.hear(ctx, change.Head)
+	for _, m := range s {
+		decisions, err := m.Decisions(ctx, change)
+		if err != nil {
+			return nil, err
+		}
+		sum = append(sum, hearing.confine(m, decisions)...)
+	}
+	return sum, nil
+}
+
+// Citations implements [contract.Contract].
+func (s set) Citations(ctx context.Context, snap contract.Snapshot) (map[int64]string, error) {
+	parts := make(map[int64][]string)
+	for _, m := range s {
+		cited, err := m.Citations(ctx, snap)
+		if err != nil {
+			return nil, err
+		}
+		for comment, effect := range cited {
+			parts[comment] = append(parts[comment], effect)
+		}
+	}
+	sum := make(map[int64]string, len(parts))
+	for comment, effects := range parts {
+		sum[comment] = contract.JoinFingerprints(effects)
+	}
+	return sum, nil
+}
+
+// Commands implements [contract.Contract].
+func (s set) Commands() (sum []contract.Command) {
+	for _, m := range s {
+		for _, c := range m.Commands() {
+			c.Of = m.Name()
+			sum = append(sum, c)
+		}
+	}
+	return sum
+}
+
+func (s set) named(name string) member {
+	return s[max(0, slices.IndexFunc(s, func(m member) bool { return m.Name() == name }))]
+}
