@@ -36,7 +36,7 @@ type member interface {
 // A set is contracts that act as one. The first speaks where none has a document.
 type set []member
 
-func all(c config.Config) set {
+func all(config.Config) set {
 	return set{
 		readiness.Contract{},
 	}
