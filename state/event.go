@@ -24,6 +24,7 @@ const (
 	AboutTheme      SubjectKind = "theme"
 	AboutPreference SubjectKind = "preference"
 	AboutReport     SubjectKind = "report"
+	AboutRepo       SubjectKind = "repo" // its label and default branch; it has no ID and no log
 )
 
 // String names the subject for a message: "F-012", "theme T3", "the log".
@@ -33,6 +34,8 @@ func (s Subject) String() string {
 		return "the log"
 	case AboutFinding:
 		return s.ID
+	case AboutRepo:
+		return string(s.Kind)
 	}
 	return string(s.Kind) + " " + s.ID
 }

@@ -10,6 +10,7 @@ type History struct {
 	Subject  Subject
 	Pointer  string   // the JSON Pointer of the subject in the head, or of the list that lost it
 	Added    []int    // the indexes in the head's log of the new entries about the subject
+	Kept     []int    // the indexes there of the base's entries, if the log is not rewritten
 	Removed  []int    // the indexes in the base's log of the entries that the head lacks
 	Breaches []Breach // why the change is not legal, if it is not
 }
@@ -103,11 +104,11 @@ func (c *comparison) compareLog() {
 	}
 
 	// With nothing removed, the old entries must be a subsequence of the new.
-	var added []int
+	var added, kept []int
 	missing := c.was.entries
 	for _, i := range c.now.entries {
 		if len(missing) > 0 && c.head.Log[i] == c.base.Log[missing[0]] {
-			missing = missing[1:]
+			missing, kept = missing[1:], append(kept, i)
 		} else {
 			added = append(added, i)
 		}
@@ -116,7 +117,7 @@ func (c *comparison) compareLog() {
 		c.breach(LogRewritten, at("log", added[0], "event"), "the log entries about %s changed their order; put them back as they were", c.Subject)
 		return
 	}
-	c.Added = added
+	c.Added, c.Kept = added, kept
 }
 
 func (c *comparison) compareIdentity() {
@@ -139,22 +140,47 @@ func (c *comparison) compareIdentity() {
 }
 
 // replay applies the new moves to the base's status and expects the head's.
+// A merge can also put new moves before one of the base's. Those must leave an
+// item where that move found it.
 func (c *comparison) replay() {
-	status := c.was.status
-	for _, i := range c.Added {
+	added := c.Added
+	for _, k := range c.Kept {
+		n, _ := slices.BinarySearch(added, k)
+		if n == 0 || c.Subject.Kind != AboutFinding {
+			continue
+		}
+		if next := ParseEvent(c.head.Log[k].Event); next.To != "" {
+			if status, legal := c.play(next.From, added[:n]); !legal {
+				return
+			} else if status != next.From {
+				c.breach(IllegalMove, at("log", k, "event"), "new entries before this one leave %s %s, but it moves on from %s; put them at the end of the log", c.Subject, status, next.From)
+				return
+			}
+			added = added[n:]
+		}
+	}
+	if status, legal := c.play(c.was.status, added); legal && status != c.now.status {
+		c.breach(UnloggedMove, c.Pointer+"/status", "%s is %s, but the log leaves it %s; restore the status and make the move with the stateward command, which logs it", c.Subject, c.now.status, status)
+	}
+}
+
+// play returns the status that some of the head's entries lead to, unless one is not legal.
+// Two branches may each have logged a theme's way forward, so it stands at the furthest.
+func (c *comparison) play(status string, entries []int) (_ string, legal bool) {
+	for _, i := range entries {
 		e := ParseEvent(c.head.Log[i].Event)
 		if e.To == "" {
 			continue
 		}
 		if why := whyIllegal(e, status); why != "" {
 			c.breach(IllegalMove, at("log", i, "event"), "the log moves %s from %s to %s, but %s", c.Subject, e.From, e.To, why)
-			return
+			return status, false
 		}
-		status = e.To
+		if e.Subject.Kind != AboutTheme || ThemeStatus(status).before(ThemeStatus(e.To)) {
+			status = e.To
+		}
 	}
-	if status != c.now.status {
-		c.breach(UnloggedMove, c.Pointer+"/status", "%s is %s, but the log leaves it %s; restore the status and make the move with the stateward command, which logs it", c.Subject, c.now.status, status)
-	}
+	return status, true
 }
 
 // whyIllegal says why a subject with some status cannot make a move, or returns "".
@@ -163,7 +189,7 @@ func whyIllegal(e Event, status string) string {
 	switch {
 	case status == "":
 		return "the state has no such item; remove the entry"
-	case e.From != status:
+	case e.From != status && (e.Subject.Kind != AboutTheme || ThemeStatus(status).before(ThemeStatus(from))):
 		return "it was " + status + " at that point; log every move, in order"
 	case e.Subject.Kind == AboutTheme && ThemeStatus(from).before(ThemeStatus(to)):
 		return ""

@@ -12,7 +12,8 @@
 //
 // [Compare] judges two versions of a state by their history. It replays the
 // new log entries instead of comparing statuses, because one pull request
-// normally holds several moves of one item.
+// normally holds several moves of one item. [Merge] joins two versions by
+// their history too.
 //
 // The package does no I/O and reads no clock.
 package state

@@ -2,7 +2,6 @@ package state
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 )
 
@@ -47,14 +46,7 @@ func (s *State) MoveTheme(stamp Stamp, id string, to ThemeStatus, u ThemeUpdate)
 		return refuse("theme %s can only have a merge commit when it becomes merged, not %s", id, to)
 	}
 
-	detail := "branch " + string(next.Branch)
-	if next.PR != nil {
-		detail += fmt.Sprintf(", PR #%d", *next.PR)
-	}
-	if next.MergedSHA != "" {
-		detail += ", merged as " + string(next.MergedSHA)
-	}
-	s.record(stamp, "theme %s %s to %s: %s", id, t.Status, to, detail)
+	s.record(stamp, "theme %s %s to %s: %s", id, t.Status, to, next.whereabouts())
 	*t = next
 	return nil
 }

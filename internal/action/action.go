@@ -1,5 +1,6 @@
 // Package action is the container Action. The event chooses its job: a
-// comment has its commands carried out, and anything else is checked.
+// comment has its commands carried out, a merge is recorded, and anything else
+// is checked.
 //
 // With a token it reads everything through the API, so a workflow needs no
 // checkout. Without one it checks the workspace, as the CLI would.
@@ -75,6 +76,9 @@ func (a Action) run(ctx context.Context) (code int, err error) {
 	}
 	if dispatch.IsAboutPosts(j.event) {
 		return exit.OK, j.answer(ctx)
+	}
+	if merged, closed := dispatch.ParseClosing(j.event, j.payload); closed {
+		return exit.OK, j.record(ctx, merged)
 	}
 	return j.checkEvent(ctx)
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/stateward/stateward/internal/dispatch"
 	"github.com/stateward/stateward/internal/hub"
 	"github.com/stateward/stateward/internal/review"
+	"github.com/stateward/stateward/internal/site"
 )
 
 // patience is how long to wait for a check that is still running, in order to run it again.
@@ -33,11 +34,39 @@ func (j *job) answer(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	desk := j.desk(ctx, s)
+	if err := desk.Handle(ctx, event)[0]; err != nil {
+		return errors.Join(err, dispatch.Apologize(ctx, s.Repo, desk.Self, event, err, false))
+	}
+	return j.pass("The comment has been dealt with; any reply is in its thread.")
+}
+
+// record writes the merge of a pull request into the state. The number is 0 if it was only closed.
+func (j *job) record(ctx context.Context, merged int) error {
+	if merged == 0 {
+		return j.pass("The pull request was not merged, so there is nothing to record.")
+	}
+	s, err := j.openSite(ctx)
+	if err != nil {
+		return err
+	}
+	switch recorded, err := j.desk(ctx, s).Record(ctx, merged); {
+	case err != nil:
+		return err
+	case recorded:
+		return j.pass("The merge is recorded.")
+	case !s.Config.RecordMerges:
+		return j.pass("Merges are not recorded here; that takes `record-merges: true`.")
+	}
+	return j.pass("No theme waits for this merge.")
+}
+
+func (j *job) desk(ctx context.Context, s *site.Site) *dispatch.Desk {
 	reviewer, workflow := review.Reviewer{Site: s, FailOn: j.failOn}, j.workflowPath()
 	publish := func(ctx context.Context, pull hub.Pull) error {
 		return reviewer.Publish(ctx, review.Subject{Kind: review.PullRequest, Pull: pull.Number, SHA: pull.HeadSHA})
 	}
-	desk := &dispatch.Desk{
+	return &dispatch.Desk{
 		Site:  s,
 		Now:   j.Now,
 		Self:  s.Self(ctx),
@@ -57,10 +86,6 @@ func (j *job) answer(ctx context.Context) error {
 		// What GITHUB_TOKEN pushes starts no workflow, so the new head would have no check.
 		Committed: publish,
 	}
-	if err := desk.Handle(ctx, event)[0]; err != nil {
-		return errors.Join(err, dispatch.Apologize(ctx, s.Repo, desk.Self, event, err, false))
-	}
-	return j.pass("The comment has been dealt with; any reply is in its thread.")
 }
 
 // workflowPath returns the running workflow's file, from owner/repo/path@ref.

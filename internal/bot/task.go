@@ -11,24 +11,29 @@ import (
 	"github.com/stateward/stateward/internal/command"
 	"github.com/stateward/stateward/internal/config"
 	"github.com/stateward/stateward/internal/dispatch"
+	"github.com/stateward/stateward/internal/hub"
 	"github.com/stateward/stateward/internal/queue"
 	"github.com/stateward/stateward/internal/review"
 )
 
-// A task is what the queue keeps of a delivery. Exactly one of its last three fields is set.
+// A task is what the queue keeps of a delivery. Exactly one of its optional fields is set.
 // Stored tasks outlive an upgrade, so their JSON may only gain fields.
 type task struct {
 	Installation int64  `json:"installation"`
 	Repo         string `json:"repo"`
 
-	Post  *dispatch.Event `json:"post,omitempty"`  // a comment to answer
-	Check *review.Subject `json:"check,omitempty"` // a change to check
-	Rerun string          `json:"rerun,omitempty"` // a commit whose checks are asked for again
+	Post   *dispatch.Event `json:"post,omitempty"`   // a comment to answer
+	Check  *review.Subject `json:"check,omitempty"`  // a change to check
+	Rerun  string          `json:"rerun,omitempty"`  // a commit whose checks are asked for again
+	Merged int             `json:"merged,omitempty"` // a pull request whose merge may have to be recorded
 }
 
 func (t *task) kind() string {
-	if t.Post != nil {
+	switch {
+	case t.Post != nil:
 		return "command"
+	case t.Merged != 0:
+		return "record"
 	}
 	return "check"
 }
@@ -42,6 +47,8 @@ func (t *task) group() string {
 	switch {
 	case t.Post != nil:
 		return repo + " commands"
+	case t.Merged != 0:
+		return fmt.Sprintf("%s merged %d", repo, t.Merged)
 	case t.Check == nil:
 		return repo + " rerun " + t.Rerun
 	case t.Check.SHA == "":
@@ -63,7 +70,7 @@ var wanted = map[string][]string{
 	"issue_comment":               {"created", "edited", "deleted"},
 	"pull_request_review":         {"submitted"},
 	"pull_request_review_comment": {"created"},
-	"pull_request":                {"opened", "reopened", "synchronize", "edited"},
+	"pull_request":                {"opened", "reopened", "synchronize", "edited", "closed"},
 	"merge_group":                 {"checks_requested"},
 	"push":                        {""},
 	"check_run":                   {"rerequested"},
@@ -114,6 +121,11 @@ func (b *Bot) taskFor(event string, payload []byte) (*task, error) {
 	case event == "check_run" || event == "check_suite":
 		t.Rerun = cmp.Or(w.Run.SHA, w.Suite.SHA)
 
+	case w.Action == "closed":
+		if t.Merged, _ = dispatch.ParseClosing(event, payload); t.Merged == 0 {
+			return nil, nil
+		}
+
 	case event == "issue_comment" && w.Action != "created":
 		// The comment never runs, but it may have been the proof of a decision.
 		language := command.NewLanguage(b.Contracts(config.Config{}), false)
@@ -131,7 +143,8 @@ func (b *Bot) taskFor(event string, payload []byte) (*task, error) {
 
 	default:
 		subject, err := review.ParseSubject(event, payload)
-		workBranch := strings.HasPrefix(subject.Ref, "refs/heads/") && !strings.HasPrefix(subject.Ref, "refs/heads/gh-readonly-queue/")
+		workBranch := strings.HasPrefix(subject.Ref, "refs/heads/") &&
+			!strings.HasPrefix(subject.Ref, "refs/heads/gh-readonly-queue/") && !strings.HasPrefix(subject.Ref, "refs/heads/"+hub.ScratchPrefix)
 		if subject.Kind == "" || subject.Kind == review.Push && !workBranch || w.Action == "edited" && w.Changes.Base == nil {
 			return nil, err
 		}

@@ -123,7 +123,7 @@ func (s *shift) run(ctx context.Context) (errs []error) {
 	if s.installation, err = s.app.installation(ctx, first.Installation); err != nil {
 		return all(err)
 	}
-	if first.Post == nil && !s.installation.checks {
+	if first.kind() == "check" && !s.installation.checks {
 		return all(nil) // the App is only here for commands
 	}
 	if s.site, err = site.Open(ctx, s.app.host(first.Installation), first.Repo, s.Contracts, true); err != nil {
@@ -135,6 +135,9 @@ func (s *shift) run(ctx context.Context) (errs []error) {
 		return s.answer(ctx)
 	case first.Check != nil:
 		return s.check(ctx)
+	case first.Merged != 0:
+		_, err := s.desk().Record(ctx, first.Merged)
+		return all(err)
 	}
 	return all(s.rerun(ctx, first.Rerun))
 }
@@ -144,11 +147,14 @@ func (s *shift) answer(ctx context.Context) []error {
 	for i, t := range s.tasks {
 		events[i] = *t.Post
 	}
-	desk := &dispatch.Desk{
+	return s.desk().Handle(ctx, events...)
+}
+
+func (s *shift) desk() *dispatch.Desk {
+	return &dispatch.Desk{
 		Site: s.site, Now: s.Now, Self: s.installation.login, Reach: redeliverable, Recheck: s.recheck, Unsure: s.revisit,
 		Installed: func(context.Context) (time.Time, error) { return s.installation.changed, nil },
 	}
-	return desk.Handle(ctx, events...)
 }
 
 // revisit has a thread looked at again in a while. Only a duplicate reply depends on that, so it need not survive a crash.

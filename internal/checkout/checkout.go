@@ -95,7 +95,13 @@ func (c *Checkout) Branch(ctx context.Context, name string) (contract.Snapshot, 
 
 // MergeBase implements [contract.Repository].
 func (c *Checkout) MergeBase(ctx context.Context, a, b contract.Snapshot) (contract.Snapshot, error) {
-	return c.commitFrom(ctx, "merge-base", a.Commit(), b.Commit())
+	args := []string{"merge-base", a.Commit(), b.Commit()}
+	if _, ok := b.(*workTree); ok { // in the middle of a merge, it has a second parent
+		if merging, err := c.Commit(ctx, "MERGE_HEAD"); err == nil {
+			args = append(args, merging.Commit())
+		}
+	}
+	return c.commitFrom(ctx, args...)
 }
 
 // commitFrom runs a git command that prints a commit's id, or exits with 1 if there is none.

@@ -91,6 +91,9 @@ func (v *invocation) fail(cmd *cobra.Command, err error) int {
 			data.Error += "; " + remedies[refusal.Lacks]
 		}
 	}
+	if conflicts, ok := errors.AsType[state.Conflicts](err); ok {
+		code, data.Errors = exit.Refused, conflictLines(conflicts)
+	}
 	if problems, ok := errors.AsType[contract.Problems](err); ok {
 		if code = exit.Invalid; readiness.IsUnreadable(problems[0]) {
 			code = exit.Refused

@@ -3,6 +3,11 @@ package cli
 import (
 	"cmp"
 	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -13,7 +18,7 @@ import (
 func (v *invocation) setup() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "setup", Short: "Write the workflows and the configuration, and say what is left to do", Args: expect(),
-		Long: "Write the workflows and the configuration, keep formatters off the state and its report, and say what is left to do.\n" +
+		Long: "Write the workflows and the configuration, keep formatters off the state and its report, install the merge driver, and say what is left to do.\n" +
 			"It is safe to repeat: a file that is there is never replaced.",
 	}
 	action := cmd.Flags().String("action", setup.DefaultAction, "the `USES` value by which the workflows find the Action")
@@ -32,6 +37,13 @@ func (v *invocation) setup() *cobra.Command {
 		})
 		if err != nil {
 			return err
+		}
+
+		switch installed, err := co.Configure(cmd.Context(), "merge."+setup.Driver+".driver", driverCommand()); {
+		case installed:
+			written = append(written, "  made stateward the merge driver for states, in this clone")
+		case err != nil:
+			plan.Todo = append(plan.Todo, fmt.Sprintf("Run `git config merge.%s.driver %q` in each clone; here that failed (%v).", setup.Driver, "stateward merge %O %A %B", err))
 		}
 
 		data := struct {
@@ -57,4 +69,15 @@ func (v *invocation) setup() *cobra.Command {
 		return v.succeed(cmd, answer{data: data, lines: lines})
 	}
 	return cmd
+}
+
+// driverCommand returns the shell command for git's merge driver. It names this program by its path if the shell would not find it.
+func driverCommand() string {
+	program := "stateward"
+	if _, err := exec.LookPath(program); err != nil {
+		if self, err := os.Executable(); err == nil {
+			program = "'" + strings.ReplaceAll(filepath.ToSlash(self), "'", `'\''`) + "'"
+		}
+	}
+	return program + " merge %O %A %B"
 }

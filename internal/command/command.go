@@ -28,6 +28,11 @@ var (
 		Params: []contract.Param{{Name: "codes", Kind: contract.List, Pattern: regexp.MustCompile(`(?i)^[0-9a-f]{24}$`)}},
 		Help:   "Stand behind decisions in this pull request. The check lists them, with the line to paste.",
 	}
+	Sync = contract.Command{
+		Name: "sync", Who: contract.Writers, Prefixed: true,
+		Params: []contract.Param{{Name: "settle", Kind: contract.Switch, Optional: true}},
+		Help:   "Merge the base branch into this pull request's, and the state by meaning. `--settle` ends conflicts for the owner's decision, or else for the base.",
+	}
 	Help = contract.Command{Name: "help", Who: contract.Writers, Prefixed: true, Help: "List the commands."}
 )
 
@@ -37,7 +42,7 @@ type Language struct{ commands []contract.Command }
 // NewLanguage returns a contract's commands and the built-in ones.
 // With requirePrefix, each is understood only after /stateward.
 func NewLanguage(c contract.Contract, requirePrefix bool) Language {
-	commands := append(slices.Clone(c.Commands()), Confirm, Help)
+	commands := append(slices.Clone(c.Commands()), Confirm, Sync, Help)
 	for i := range commands {
 		commands[i].Prefixed = commands[i].Prefixed || requirePrefix
 	}
@@ -66,6 +71,9 @@ func (l Language) Parse(body string) Script {
 			s.Mistake = mistake
 		}
 	}
+	if s.Mistake == nil && s.Syncs() && len(s.ContractCalls()) > 0 {
+		s.Mistake = mistake([]string{Sync.Sample()}, "a sync makes a commit of its own; post the other commands in another comment")
+	}
 	if s.Mistake != nil {
 		s.Calls, s.Mistake.Try = nil, l.workable(s.Mistake.Try, maxMends)
 	}
@@ -90,9 +98,21 @@ func (s Script) WantsHelp() bool {
 	return slices.ContainsFunc(s.Calls, func(c contract.Call) bool { return c.Name == Help.Name })
 }
 
+// Syncs reports whether the script asks for a merge of the base branch.
+func (s Script) Syncs() bool {
+	return slices.ContainsFunc(s.Calls, func(c contract.Call) bool { return c.Name == Sync.Name })
+}
+
+// Settles reports whether that merge is to settle its conflicts.
+func (s Script) Settles() bool {
+	return slices.ContainsFunc(s.Calls, func(c contract.Call) bool { return c.Name == Sync.Name && c.Arg("settle") != "" })
+}
+
 // ContractCalls returns the calls that are not built in.
 func (s Script) ContractCalls() []contract.Call {
-	return slices.DeleteFunc(slices.Clone(s.Calls), func(c contract.Call) bool { return c.Name == Confirm.Name || c.Name == Help.Name })
+	return slices.DeleteFunc(slices.Clone(s.Calls), func(c contract.Call) bool {
+		return c.Name == Confirm.Name || c.Name == Sync.Name || c.Name == Help.Name
+	})
 }
 
 // Table returns the reference of the commands, as a Markdown table.

@@ -39,7 +39,7 @@ type Config struct {
 }
 
 // Contracts gives the contract that has some settings. Its commands are the same with any.
-type Contracts func(Config) contract.Contract
+type Contracts func(Config) contract.Set
 
 // Off is the severity of a rule that is not reported.
 const Off contract.Severity = "off"

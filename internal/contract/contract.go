@@ -35,11 +35,21 @@ type Contract interface {
 	Apply(ctx context.Context, snap Snapshot, req Request) (Outcome, error)
 }
 
+// A Set is all contracts as one. Each takes part in what it is able to.
+type Set interface {
+	Contract
+	Merger
+	Recorder
+}
+
 // A Change is what there is to check.
 type Change struct {
 	Repo Repository // nil if there is no history to ask
 	Base Snapshot   // nil if only the head can be checked
 	Head Snapshot
+
+	// Trunk is the tip of the branch that the change is for, if it is known. Base is then their merge base.
+	Trunk Snapshot
 
 	// Proposed says that the change is a pull request or on its way to being
 	// one. It then does not answer for faults that it only inherits.

@@ -43,7 +43,7 @@ func all(config.Config) set {
 }
 
 // For returns all contracts as one, with a repository's settings.
-func For(c config.Config) contract.Contract { return all(c) }
+func For(c config.Config) contract.Set { return all(c) }
 
 // Rules returns the rules of all contracts.
 func Rules() (rules []contract.Rule) {

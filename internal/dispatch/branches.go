@@ -7,14 +7,19 @@ import (
 
 	"github.com/stateward/stateward/internal/contract"
 	"github.com/stateward/stateward/internal/hub"
-	"github.com/stateward/stateward/internal/site"
 )
 
 // branches is the repository's branches, each as it was when a round first looked.
 type branches struct {
-	site     *site.Site
+	*Desk
 	tips     map[string]*tip  // nil for a branch that does not exist
 	refusing map[string]error // those that have turned a commit away, and why
+	open     []hub.Pull       // nil until they are listed
+	standing *target          // nil until one is needed
+}
+
+func newBranches(d *Desk, refusing map[string]error) *branches {
+	return &branches{Desk: d, refusing: refusing, tips: map[string]*tip{}}
 }
 
 // A tip is a branch's last commit.
@@ -31,6 +36,8 @@ type target struct {
 
 	pull    *hub.Pull // if it is the branch of the thread's pull request
 	changed []string  // what that pull request changes
+
+	*standing // if it is the branch of the standing pull request, and the thread is another
 }
 
 // concerns reports whether a command about the documents belongs on the
@@ -39,11 +46,11 @@ func (to target) concerns(documents []string) bool {
 	return to.pull == nil || slices.ContainsFunc(documents, func(path string) bool { return slices.Contains(to.changed, path) })
 }
 
-func (b branches) tip(ctx context.Context, branch string) (*tip, error) {
+func (b *branches) tip(ctx context.Context, branch string) (*tip, error) {
 	if t, ok := b.tips[branch]; ok {
 		return t, nil
 	}
-	snap, err := b.site.Branch(ctx, branch)
+	snap, err := b.Site.Branch(ctx, branch)
 	if errors.Is(err, contract.ErrNoCommit) {
 		b.tips[branch] = nil
 		return nil, nil
@@ -51,29 +58,76 @@ func (b branches) tip(ctx context.Context, branch string) (*tip, error) {
 	if err != nil {
 		return nil, err
 	}
-	t := &tip{Snapshot: snap}
-	if t.cited, err = b.site.Contract.Citations(ctx, snap); err != nil {
+	t, err := b.tipAt(ctx, snap)
+	if err == nil {
+		b.tips[branch] = t
+	}
+	return t, err
+}
+
+func (b *branches) tipAt(ctx context.Context, snap contract.Snapshot) (t *tip, err error) {
+	t = &tip{Snapshot: snap}
+	if t.cited, err = b.Site.Contract.Citations(ctx, snap); err != nil {
 		return nil, err
 	}
 	for id := range t.cited {
 		t.latest = max(t.latest, id)
 	}
-	b.tips[branch] = t
 	return t, nil
 }
 
-// targets returns the branches that a thread's commits may go to, best first.
-func (b branches) targets(ctx context.Context, t *thread) ([]target, error) {
-	integration, err := b.tip(ctx, b.site.Integration)
-	targets := []target{}
-	if integration != nil {
-		targets = append(targets, target{branch: b.site.Integration, tip: integration})
+// openPulls returns the open pull requests. A token that may not see them sees none.
+func (b *branches) openPulls(ctx context.Context) (_ []hub.Pull, err error) {
+	if b.open == nil {
+		if b.open, err = b.Site.OpenPulls(ctx); err != nil && !hub.Permanent(err) {
+			b.open = nil
+			return nil, err
+		}
 	}
+	return b.open, nil
+}
+
+// shared returns the branches that any commit may go to, best first. The last is the integration branch.
+func (b *branches) shared(ctx context.Context) ([]target, error) {
+	integration, err := b.tip(ctx, b.Site.Integration)
+	if integration == nil {
+		return []target{}, err
+	}
+	targets := []target{{branch: b.Site.Integration, tip: integration}}
+	standing, err := b.standingTarget(ctx, integration)
+	if standing != nil {
+		targets = slices.Insert(targets, 0, *standing)
+	}
+	return targets, err
+}
+
+// push commits edits to a target.
+func (b *branches) push(ctx context.Context, to target, message string, edits []contract.Edit) (contract.Snapshot, error) {
+	if to.standing != nil && to.fresh {
+		return b.Site.Start(ctx, to.branch, to.tip, message, edits)
+	}
+	return b.Site.Push(ctx, to.branch, to.tip, message, edits)
+}
+
+// conflicting returns the open pull requests into a branch that change a file which we have just edited there.
+func (b *branches) conflicting(ctx context.Context, branch string, edits []contract.Edit) []hub.Pull {
+	const most = 30 // each costs a request
+	into := slices.DeleteFunc(slices.Clone(b.open), func(p hub.Pull) bool { return p.Base != branch })
+	files := make([]string, len(edits))
+	for i, e := range edits {
+		files[i] = e.Path
+	}
+	return b.Site.Changing(ctx, into[:min(most, len(into))], files)
+}
+
+// targets returns the branches that a thread's commits may go to, best first.
+func (b *branches) targets(ctx context.Context, t *thread) ([]target, error) {
+	targets, err := b.shared(ctx)
 	if err != nil || !t.isPull {
 		return targets, err
 	}
 
-	pull, err := b.site.Pull(ctx, t.number)
+	pull, err := b.Site.Pull(ctx, t.number)
 	if err != nil || !pull.Open || pull.Fork {
 		return targets, err
 	}
@@ -85,12 +139,12 @@ func (b branches) targets(ctx context.Context, t *thread) ([]target, error) {
 	if base == nil {
 		return targets, err
 	}
-	fork, err := b.site.MergeBase(ctx, base, own.tip)
+	fork, err := b.Site.MergeBase(ctx, base, own.tip)
 	if errors.Is(err, contract.ErrNoCommit) {
 		return targets, nil
 	}
 	if err == nil {
-		own.changed, err = b.site.Diff(ctx, fork, own.tip)
+		own.changed, err = b.Site.Diff(ctx, fork, own.tip)
 	}
 	return slices.Insert(targets, 0, own), err
 }

@@ -39,7 +39,7 @@ func (c *conversation) replied(to hub.Comment, outcomes ...receipt.Outcome) bool
 }
 
 func (c *conversation) answered(comment hub.Comment) bool {
-	return c.replied(comment, receipt.Done, receipt.Recalled, receipt.Refused, receipt.Denied, receipt.Abandoned)
+	return c.replied(comment, receipt.Done, receipt.Proposed, receipt.Recalled, receipt.Refused, receipt.Denied, receipt.Abandoned)
 }
 
 // denied reports whether a comment's author has had their one refusal here.
@@ -70,7 +70,7 @@ func (c *conversation) post(ctx context.Context, to hub.Comment, r *reply) error
 }
 
 // outcomesByWorth orders the replies that one comment may have got, the best informed first.
-var outcomesByWorth = []receipt.Outcome{receipt.Done, receipt.Recalled, receipt.Refused, receipt.Denied, receipt.Astray, receipt.Abandoned, receipt.Failed}
+var outcomesByWorth = []receipt.Outcome{receipt.Done, receipt.Proposed, receipt.Recalled, receipt.Noted, receipt.Refused, receipt.Denied, receipt.Astray, receipt.Abandoned, receipt.Failed}
 
 // removeDuplicates leaves one reply to each comment, and one denial for each
 // author. Every desk keeps the same one: the best informed, and of those the first.

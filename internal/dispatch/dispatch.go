@@ -13,6 +13,9 @@
 // ends with one reply, because a desk that finds two deletes one. And it never
 // takes effect out of turn, because a refusal is posted before anything later
 // in its thread is committed.
+//
+// A desk also merges a pull request's base into it on request, and records
+// merged pull requests in the documents that keep track of them.
 package dispatch
 
 import (
@@ -124,10 +127,13 @@ func (d *Desk) work(ctx context.Context, threads []*thread) {
 			if t.busy() {
 				t.err = r.take(ctx, t)
 			}
+			if errors.Is(t.err, hub.ErrMoved) && races < maxRaces { // the standing branch, while it was catching up
+				races, t.err = races+1, nil
+			}
 		}
 		err := r.commit(ctx)
 		switch {
-		case err == nil:
+		case err == nil && len(r.staged) > 0:
 			races = 0
 		case errors.Is(err, hub.ErrContent) && len(r.staged) > 1:
 			singly, err = true, nil
@@ -137,8 +143,8 @@ func (d *Desk) work(ctx context.Context, threads []*thread) {
 		case errors.Is(err, hub.ErrRefused), errors.Is(err, hub.ErrForbidden):
 			refusing[r.to.branch], err = err, nil
 		case errors.Is(err, hub.ErrMoved) && races < maxRaces:
+			err = backOff(ctx, races)
 			races++
-			err = hub.Sleep(ctx, rand.N(time.Duration(races)*100*time.Millisecond))
 		}
 		for _, s := range r.staged {
 			if err != nil {
@@ -146,6 +152,11 @@ func (d *Desk) work(ctx context.Context, threads []*thread) {
 			}
 		}
 	}
+}
+
+// backOff waits after a lost race, the longer the more were lost before it.
+func backOff(ctx context.Context, lost int) error {
+	return hub.Sleep(ctx, rand.N(time.Duration(lost+1)*100*time.Millisecond))
 }
 
 // Apologize tells the author of an event's comment why it could not be carried

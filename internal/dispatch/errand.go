@@ -35,7 +35,7 @@ func (t *thread) vet(ctx context.Context, e *errand) error {
 		e.verdict = t.refusalReply(refusal, err)
 	} else if err != nil {
 		return err
-	} else if len(e.script.ContractCalls()) == 0 {
+	} else if len(e.script.ContractCalls()) == 0 && !e.script.Syncs() {
 		e.verdict = &reply{outcome: receipt.Done}
 	}
 	e.vetted = true

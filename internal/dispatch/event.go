@@ -66,3 +66,21 @@ func ParseEvent(name string, payload []byte) (Event, error) {
 func (e Event) Addressed(c contract.Contract) bool {
 	return e.Thread != 0 && !e.Comment.User.IsBot() && command.NewLanguage(c, false).Parse(e.Comment.Body).Needs != ""
 }
+
+// ParseClosing reports whether an event says that a pull request was closed and, if it was merged, gives its number.
+func ParseClosing(name string, payload []byte) (merged int, closed bool) {
+	var p struct {
+		Action string `json:"action"`
+		Pull   struct {
+			Number int  `json:"number"`
+			Merged bool `json:"merged"`
+		} `json:"pull_request"`
+	}
+	if name != "pull_request" && name != "pull_request_target" || json.Unmarshal(payload, &p) != nil || p.Action != "closed" {
+		return 0, false
+	}
+	if !p.Pull.Merged {
+		return 0, true
+	}
+	return p.Pull.Number, true
+}

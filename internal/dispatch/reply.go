@@ -1,8 +1,10 @@
 package dispatch
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/stateward/stateward/internal/command"
@@ -25,17 +27,32 @@ type reply struct {
 
 	effect  string    // of a commit to the thread's pull request
 	newHead *hub.Pull // that pull request, at the commit
+
+	standing *hub.Pull // the standing pull request, if the commit went there instead
 }
 
 type view struct{ markdown, url string }
 
-func (r *reply) carriedOut() bool { return r.outcome == receipt.Done || r.outcome == receipt.Recalled }
+func (r *reply) carriedOut() bool {
+	return r.outcome == receipt.Done || r.outcome == receipt.Recalled || r.outcome == receipt.Proposed
+}
 
 func (r *reply) add(blocks ...string) { r.blocks = append(r.blocks, blocks...) }
 
 func (r *reply) addList(texts []string) {
 	list, _ := output.Bullets(output.Excerpts(texts), listLimit)
 	r.add(list)
+}
+
+// addConflicting names the pull requests that a commit has put in conflict.
+func (r *reply) addConflicting(pulls []hub.Pull) {
+	var names []string
+	for _, p := range slices.SortedFunc(slices.Values(pulls), func(a, b hub.Pull) int { return a.Number - b.Number }) {
+		names = append(names, fmt.Sprintf("#%d", p.Number))
+	}
+	if names != nil {
+		r.add(fmt.Sprintf("These open pull requests change the same files, and now conflict: %s. Comment `%s` on each.", strings.Join(names, ", "), command.Sync.Invocation()))
+	}
 }
 
 // note remembers that a target's head holds the comment's effect.
@@ -52,7 +69,7 @@ func (r *reply) note(to target, head contract.Snapshot, effect string) {
 func (r *reply) render(to hub.Comment) string {
 	const frame = 500 // for the words around a block or view that is cut
 	var b strings.Builder
-	b.WriteString(receipt.Receipt{Comment: to.ID, Author: to.User.ID, Outcome: r.outcome, Effect: r.effect}.String())
+	b.WriteString(receipt.Receipt{Comment: to.ID, Author: to.User.ID, Outcome: r.outcome, Effect: r.effect, Pull: cmp.Or(r.standing, &hub.Pull{}).Number}.String())
 	fmt.Fprintf(&b, "In reply to [%s](%s):\n", render.Text(to.User.Login), to.URL)
 	for _, block := range r.blocks {
 		block = "\n" + strings.TrimRight(block, "\n") + "\n"
@@ -83,8 +100,8 @@ func (to target) describe() string {
 	return render.Code(to.branch)
 }
 
-func (t *thread) linkCommit(c contract.Snapshot) string {
-	return fmt.Sprintf("[`%.7s`](%s)", c.Commit(), t.Site.CommitURL(c.Commit()))
+func (d *Desk) linkCommit(c contract.Snapshot) string {
+	return fmt.Sprintf("[`%.7s`](%s)", c.Commit(), d.Site.CommitURL(c.Commit()))
 }
 
 // refusalReply answers with a refusal. The error that wraps it, if any, may add to that.

@@ -19,8 +19,7 @@ import (
 // nothing before it in its thread is. Otherwise it waits for the next round,
 // and so does the rest of its thread.
 type round struct {
-	*Desk
-	branches
+	*branches
 
 	to      target // of the commit, once anything is staged
 	overlay *contract.Overlay
@@ -39,7 +38,7 @@ type plan struct {
 }
 
 func newRound(d *Desk, refusing map[string]error, singly bool) *round {
-	return &round{Desk: d, singly: singly, branches: branches{site: d.Site, refusing: refusing, tips: map[string]*tip{}}}
+	return &round{branches: newBranches(d, refusing), singly: singly}
 }
 
 // take stages or answers as many of a thread's errands as it can.
@@ -51,8 +50,17 @@ func (r *round) take(ctx context.Context, t *thread) error {
 			return setback{err, e.Comment}
 		}
 		answer, provisional := e.verdict, staged > 0
-		if answer == nil {
-			var err error
+		var err error
+		switch {
+		case answer != nil:
+		case e.script.Syncs() && len(r.staged) > 0:
+			return nil
+		case e.script.Syncs():
+			if answer, err = t.sync(ctx, e); err != nil {
+				return setback{err, e.Comment}
+			}
+			r.branches, targets = newBranches(r.Desk, r.refusing), nil
+		default:
 			if targets == nil {
 				if targets, err = r.prepare(ctx, t); err != nil {
 					return err
@@ -64,7 +72,14 @@ func (r *round) take(ctx context.Context, t *thread) error {
 				return setback{err, e.Comment}
 			case t.answered(e.Comment): // by another desk, meanwhile
 			case len(p.outcome.Edits) == 0:
-				answer, provisional = p.reply(p.to.tip), provisional || p.to.branch == r.to.branch
+				if provisional = provisional || p.to.branch == r.to.branch; provisional && len(r.staged) > 0 {
+					break
+				}
+				replies, err := r.conclude(ctx, p.to.tip, p)
+				if err != nil {
+					return setback{err, e.Comment}
+				}
+				answer = replies[0]
 			case r.stage(p):
 				staged++
 				continue
@@ -103,7 +118,7 @@ func (r *round) plan(ctx context.Context, t *thread, e *errand, targets []target
 	request := contract.Request{Calls: e.script.ContractCalls(), Comment: e.ID, Now: r.Now(), Repo: r.Site}
 	var err error
 	for _, p.to = range targets {
-		if p.to.tip.cited[e.ID] == "" {
+		if p.to.tip.cited[e.ID] == "" || p.to.standing != nil && r.tips[r.Site.Integration].cited[e.ID] != "" {
 			continue
 		}
 		if p.outcome, err = r.Site.Contract.Apply(ctx, p.to.tip, request); err != nil || p.outcome.Recorded {
@@ -111,11 +126,19 @@ func (r *round) plan(ctx context.Context, t *thread, e *errand, targets []target
 		}
 	}
 
-	refuse := func(format string, args ...any) (plan, error) {
-		p.outcome = contract.Outcome{Refusal: &contract.Refusal{Cause: fmt.Sprintf(format, args...)}}
+	decline := func(format string, args ...any) (plan, error) {
+		p.outcome = contract.Outcome{Refusal: refuse(format, args...)}
 		return p, nil
 	}
 	for _, p.to = range targets {
+		if p.to.standing != nil && e.script.Needs != contract.Owners {
+			continue // a question is about what has taken effect
+		}
+		if p.to.branch != r.to.branch {
+			if err := r.catchUp(ctx, p.to); err != nil {
+				return p, err
+			}
+		}
 		snap := contract.Snapshot(p.to.tip)
 		if p.to.branch == r.to.branch {
 			snap = r.overlay
@@ -131,18 +154,18 @@ func (r *round) plan(ctx context.Context, t *thread, e *errand, targets []target
 			p.outcome.Refusal.Cause = fmt.Sprintf("on %s, %s", p.to.branch, p.outcome.Refusal.Cause)
 			return p, nil
 		case len(p.outcome.Edits) > 0 && t.overtaken(e, p.to.tip):
-			return refuse("this comment reached me after a later one had taken effect, and commands apply in the order written; post it again if it still stands")
+			return decline("this comment reached me after a later one had taken effect, and commands apply in the order written; post it again if it still stands")
 		case why == nil || len(p.outcome.Edits) == 0:
 			return p, nil
 		case !errors.Is(why, hub.ErrRefused):
-			return refuse("I could not %v", why)
-		case p.to.pull == nil:
-			return refuse("I could not %v; give the command on an open pull request that changes the state, or let stateward bypass the rule", why)
+			return decline("I could not %v", why)
+		case p.to.standing != nil:
+			return decline("I could not %v, where decisions collect while %s is protected; let stateward write to one of the two", why, r.Site.Integration)
 		default:
 			p.passedOver = why
 		}
 	}
-	return refuse("there is no state: I looked for the branch %s, which does not exist", r.Site.Integration)
+	return decline("there is no state: I looked for the branch %s, which does not exist", r.Site.Integration)
 }
 
 // stage adds a plan's edits to the commit, if they are for its branch.
@@ -163,22 +186,66 @@ func (r *round) commit(ctx context.Context) error {
 	if len(r.staged) == 0 {
 		return nil
 	}
-	head, err := r.Site.Push(ctx, r.to.branch, r.to.tip, r.message(), r.overlay.Edits())
+	head, err := r.push(ctx, r.to, r.message(), r.overlay.Edits())
 	if err != nil {
 		return err
 	}
-	for _, p := range r.staged {
-		if t := p.thread; t.err == nil {
-			t.err = t.answer(ctx, p.reply(head))
+	replies, err := r.conclude(ctx, head, r.staged...)
+	for i, p := range r.staged {
+		switch t := p.thread; {
+		case t.err != nil:
+		case err != nil:
+			t.err = setback{err, p.errand.Comment}
+		default:
+			t.err = t.answer(ctx, replies[i])
 		}
 	}
 	return nil
 }
 
+// conclude does what is left once a commit holds the outcome of some plans, and returns their replies.
+func (r *round) conclude(ctx context.Context, head contract.Snapshot, plans ...plan) ([]*reply, error) {
+	replies := make([]*reply, len(plans))
+	var conflicting []hub.Pull
+	if first := plans[0]; len(first.outcome.Edits) > 0 {
+		conflicting = r.conflicting(ctx, first.to.branch, r.overlay.Edits())
+	}
+	var proposed []plan
+	for i, p := range plans {
+		replies[i] = p.reply(head)
+		replies[i].addConflicting(conflicting)
+		if p.to.standing != nil && p.outcome.Effect != "" {
+			proposed = append(proposed, p)
+		}
+	}
+	if proposed == nil {
+		return replies, nil
+	}
+
+	proposal, err := r.propose(ctx, proposed[0].to, head)
+	if err == nil && proposal.pull != nil {
+		err = r.announce(ctx, *proposal.pull, head, proposed)
+	}
+	if err != nil {
+		return nil, err
+	}
+	for i, p := range plans {
+		if p.to.standing != nil {
+			proposal.explain(r.Desk, p.to, replies[i])
+		}
+	}
+	return replies, nil
+}
+
+// prefix returns what stands before the colon in the subject of a commit.
+func (d *Desk) prefix(scope string) string {
+	return cmp.Or(strings.TrimRight(d.Site.Config.CommitPrefix, ": "), "chore("+scope+")")
+}
+
 // message returns the commit's message, which holds nothing that a person typed.
 func (r *round) message() string {
 	first := r.staged[0]
-	prefix := cmp.Or(strings.TrimRight(r.Site.Config.CommitPrefix, ": "), "chore("+first.outcome.Scope+")")
+	prefix := r.prefix(first.outcome.Scope)
 	if len(r.staged) == 1 {
 		return fmt.Sprintf("%s: %s\n\nAsked for in comment %d.\n", prefix, first.outcome.Subject, first.errand.ID)
 	}

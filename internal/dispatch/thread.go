@@ -19,15 +19,16 @@ type thread struct {
 	isPull  bool
 	prompts []Event
 
-	errands []*errand // those that have no answer yet, oldest first
-	newHead *hub.Pull // the pull request, if its head needs a check because of us
-	err     error     // why the work on it stopped
+	errands  []*errand        // those that have no answer yet, oldest first
+	newHeads map[int]hub.Pull // the pull requests whose heads need a check because of us
+	err      error            // why the work on it stopped
 }
 
 func (t *thread) busy() bool { return t.err == nil && len(t.errands) > 0 }
 
 // open reads the thread and finds its errands.
 func (t *thread) open(ctx context.Context) error {
+	t.newHeads = make(map[int]hub.Pull)
 	if err := t.refresh(ctx); err != nil {
 		return err
 	}
@@ -71,16 +72,23 @@ func (t *thread) addPrompt(ctx context.Context, posted hub.Comment) (err error) 
 	return nil
 }
 
-// recallCommit notes that an answered comment was committed to the pull request, in case telling of that failed.
+// recallCommit notes that an answered comment was committed to a pull request, in case telling of that failed.
 func (t *thread) recallCommit(ctx context.Context, c hub.Comment) error {
-	if t.Committed == nil || !slices.ContainsFunc(t.replies, func(r receipt.Reply) bool { return r.Comment == c.ID && r.Effect != "" }) {
+	i := slices.IndexFunc(t.replies, func(r receipt.Reply) bool { return r.Comment == c.ID && (r.Effect != "" || r.Pull != 0) })
+	if t.Committed == nil || i < 0 {
 		return nil
 	}
-	pull, err := t.Site.Pull(ctx, t.number)
-	if err == nil && pull.Open {
-		t.newHead = &pull
+	pull, err := t.Site.Pull(ctx, cmp.Or(t.replies[i].Pull, t.number))
+	if err == nil {
+		t.needsCheck(&pull)
 	}
 	return err
+}
+
+func (t *thread) needsCheck(pull *hub.Pull) {
+	if pull != nil && pull.Open {
+		t.newHeads[pull.Number] = *pull
+	}
 }
 
 // addBacklog adds the comments before a prompting one that still wait for an answer.
@@ -125,7 +133,7 @@ func (t *thread) deniedBefore(c hub.Comment) bool {
 // That happens if the errand was out of that comment's reach.
 func (t *thread) overtaken(e *errand, on *tip) bool {
 	return slices.ContainsFunc(t.replies, func(r receipt.Reply) bool {
-		return r.Comment > e.ID && r.Outcome == receipt.Done && on.cited[r.Comment] != ""
+		return r.Comment > e.ID && (r.Outcome == receipt.Done || r.Outcome == receipt.Proposed) && on.cited[r.Comment] != ""
 	})
 }
 
@@ -151,7 +159,7 @@ func (t *thread) answer(ctx context.Context, r *reply) error {
 		if e.script.WantsHelp() {
 			r.add(helpText(t.Site.Language))
 		}
-		t.newHead = cmp.Or(r.newHead, t.newHead)
+		t.needsCheck(cmp.Or(r.newHead, r.standing))
 	}
 	if r != nil && (r.outcome != receipt.Denied || !t.denied(e.Comment)) {
 		if err := t.post(ctx, e.Comment, r); err != nil {
@@ -165,8 +173,10 @@ func (t *thread) answer(ctx context.Context, r *reply) error {
 // close does what is left once every errand has its answer.
 func (t *thread) close(ctx context.Context) error {
 	err := t.removeDuplicates(ctx)
-	if t.newHead != nil && t.Committed != nil {
-		err = errors.Join(err, t.Committed(ctx, *t.newHead))
+	for _, pull := range t.newHeads {
+		if t.Committed != nil {
+			err = errors.Join(err, t.Committed(ctx, pull))
+		}
 	}
 	return err
 }

@@ -39,6 +39,10 @@ func (r *Repo) OpenForkPull(author, base string, fork *Repo, head string) *Threa
 	if fork != r && fork.parent != r {
 		misuse("%s is not a fork of %s", fork.FullName, r.FullName)
 	}
+	return r.openPull(author, base, fork, head)
+}
+
+func (r *Repo) openPull(author, base string, fork *Repo, head string) *Thread {
 	baseSHA, headSHA := r.head(branchRef(base)), fork.head(branchRef(head))
 	t := r.openThread(author, "Merge "+head)
 	t.pull = &pull{id: r.server.nextWideID(), headRepo: fork, head: head, base: base}

@@ -1,6 +1,8 @@
 package githubsim
 
 import (
+	"cmp"
+	"net/http"
 	"strings"
 
 	"github.com/stateward/stateward/internal/githubsim/internal/bare"
@@ -15,6 +17,7 @@ const (
 	Unprotected Protection = iota
 	ClassicProtection
 	Ruleset
+	Bypassed // a ruleset that lets Apps through
 )
 
 // Protect sets the protection of a branch. It binds the API, but not the methods
@@ -58,6 +61,9 @@ func createRef(c *call) *reply {
 	if _, exists := c.repo.git.Ref(in.Ref); exists {
 		return unprocessable("Reference already exists")
 	}
+	if c.repo.protection[in.Ref] == Ruleset {
+		return unprocessable("Repository rule violations found\n\nCannot create ref due to creations being restricted.\n\n")
+	}
 	if !c.repo.git.SwapRef(in.Ref, "", in.SHA) {
 		return unprocessable("Reference update failed")
 	}
@@ -83,17 +89,46 @@ func updateRef(c *call) *reply {
 		return refusal
 	}
 
-	switch {
-	case !in.Force && (old.Type != "commit" || obj.Type != "commit" || !c.repo.git.IsAncestor(old.SHA, obj.SHA)):
+	if !in.Force && (old.Type != "commit" || obj.Type != "commit" || !c.repo.git.IsAncestor(old.SHA, obj.SHA)) {
 		return unprocessable("Update is not a fast forward")
-	case c.repo.protection[ref] == ClassicProtection:
-		return unprocessable("Protected branch update failed for %s. Changes must be made through a pull request.", ref)
-	case c.repo.protection[ref] == Ruleset:
-		return unprocessable("Repository rule violations found\n\nChanges must be made through a pull request.\n\n")
-	case !c.repo.git.SwapRef(ref, old.SHA, obj.SHA):
-		return unprocessable("Reference cannot be updated")
 	}
-	return success(c.repo.refJSON(ref, obj))
+	return cmp.Or(c.move(ref, old.SHA, obj.SHA), success(c.repo.refJSON(ref, obj)))
+}
+
+func deleteRef(c *call) *reply {
+	ref := "refs/" + c.params["ref"]
+	switch _, exists := c.repo.git.Ref(ref); {
+	case !exists:
+		return unprocessable("Reference does not exist")
+	case c.repo.protection[ref] != Unprotected || ref == branchRef(c.repo.DefaultBranch):
+		return unprocessable("Cannot delete this protected branch")
+	}
+	c.repo.git.Git("update-ref", "-d", ref)
+	return &reply{status: http.StatusNoContent}
+}
+
+func getBranch(c *call) *reply {
+	r, name := c.repo, c.params["branch"]
+	tip, ok := r.tip(name)
+	if !ok {
+		return failure(http.StatusNotFound, "Branch not found")
+	}
+	type linksJSON struct {
+		Self string `json:"self"`
+		HTML string `json:"html"`
+	}
+	url := r.url("/branches/%s", escapePath(name))
+	return success(struct {
+		Name          string     `json:"name"`
+		Commit        commitJSON `json:"commit"`
+		Links         linksJSON  `json:"_links"`
+		Protected     bool       `json:"protected"`
+		Protection    struct{}   `json:"protection"`
+		ProtectionURL string     `json:"protection_url"`
+	}{
+		Name: name, Commit: r.commitJSON(tip), Links: linksJSON{url, r.webURL("/tree/%s", escapePath(name))},
+		Protected: r.protection[branchRef(name)] != Unprotected, ProtectionURL: url + "/protection",
+	})
 }
 
 // refTarget checks that a client may point ref at sha.

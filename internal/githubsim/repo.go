@@ -41,6 +41,8 @@ type Repo struct {
 	checkRuns  []*CheckRun
 	suites     []*checkSuite
 	runs       []*WorkflowRun
+
+	workflowPulls bool // GITHUB_TOKEN may open pull requests
 }
 
 // AddRepo creates the empty repository OWNER/NAME. The owner is an organization

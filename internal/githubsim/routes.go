@@ -40,6 +40,9 @@ var routes = []route{
 	onRepo("GET", "/git/ref/{ref...}", reads("contents"), hasCommits, getRef),
 	onRepo("POST", "/git/refs", writes("contents"), hasCommits, createRef),
 	onRepo("PATCH", "/git/refs/{ref...}", writes("contents"), hasCommits, updateRef),
+	onRepo("DELETE", "/git/refs/{ref...}", writes("contents"), hasCommits, deleteRef),
+	onRepo("GET", "/branches/{branch...}", reads("contents"), getBranch),
+	onRepo("POST", "/merges", writes("contents"), hasCommits, createMerge),
 	onRepo("GET", "/git/commits/{sha}", reads("contents"), hasCommits, getGitCommit),
 	onRepo("POST", "/git/commits", writes("contents"), hasCommits, createGitCommit),
 	onRepo("GET", "/git/trees/{ref...}", reads("contents"), hasCommits, getTree),
@@ -58,6 +61,8 @@ var routes = []route{
 	onRepo("DELETE", "/issues/comments/{id}", findComment, onThread(write), deleteComment),
 	onRepo("GET", "/issues/{number}/comments", findThread, onThread(read), listComments),
 	onRepo("POST", "/issues/{number}/comments", findThread, onThread(write), createComment),
+	onRepo("GET", "/pulls", reads("pull_requests"), listPulls),
+	onRepo("POST", "/pulls", writes("pull_requests"), createPull),
 	onRepo("GET", "/pulls/{number}", reads("pull_requests"), findPull, getPull),
 	onRepo("POST", "/pulls/{number}/comments/{id}/replies", writes("pull_requests"), findPull, createReply),
 

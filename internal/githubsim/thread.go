@@ -11,6 +11,7 @@ type Thread struct {
 	id       int64
 	author   *User
 	title    string
+	body     string
 	created  time.Time
 	updated  time.Time
 	closed   time.Time // zero while open
@@ -90,7 +91,7 @@ func findThread(c *call) *reply {
 type threadJSON struct {
 	Number            int        `json:"number"`
 	Title             string     `json:"title"`
-	Body              null       `json:"body"`
+	Body              *string    `json:"body"`
 	State             string     `json:"state"`
 	Locked            bool       `json:"locked"`
 	User              *userJSON  `json:"user"`
@@ -109,6 +110,7 @@ func (t *Thread) json() threadJSON {
 	return threadJSON{
 		Number:            t.Number,
 		Title:             t.title,
+		Body:              orNull(t.body),
 		State:             t.state(),
 		User:              t.repo.server.userJSON(t.author),
 		AuthorAssociation: t.repo.association(t.author),

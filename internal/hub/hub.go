@@ -96,11 +96,20 @@ func (r *Repo) CommitURL(sha string) string { return r.webURL + "/commit/" + sha
 
 // FileURL returns the web page of a file in a commit, safe to use in a Markdown link.
 func (r *Repo) FileURL(sha, path string) string {
+	return r.webURL + "/blob/" + sha + "/" + escapePath(path)
+}
+
+// CompareURL returns the web page that compares two commits or branches, safe to use in a Markdown link.
+func (r *Repo) CompareURL(base, head string) string {
+	return r.webURL + "/compare/" + escapePath(base) + "..." + escapePath(head)
+}
+
+func escapePath(path string) string {
 	segments := strings.Split(path, "/")
 	for i, s := range segments {
 		segments[i] = url.PathEscape(s)
 	}
-	return r.webURL + "/blob/" + sha + "/" + strings.Join(segments, "/")
+	return strings.Join(segments, "/")
 }
 
 // get decodes the answer to a GET below the repository's path, for what go-github's types lack.

@@ -72,6 +72,7 @@ func Check(ctx context.Context, co *checkout.Checkout, contracts config.Contract
 	default:
 		// On the integration branch itself, an old fault is nobody else's to mend.
 		branch := co.CurrentBranch(ctx)
+		job.Change.Trunk = tip
 		job.Change.Proposed = o.Base != "" || branch != integration && (branch != "" || job.Change.Base.Commit() != job.Change.Head.Commit())
 	}
 	return check.Run(ctx, job)

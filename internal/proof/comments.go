@@ -90,6 +90,8 @@ func (q *inquiry) fetch(ctx context.Context, id int64, recorded map[int64]string
 		switch done := reply.Outcome == receipt.Done || reply.Outcome == receipt.Recalled; {
 		case reply.Comment == id && done && reply.Effect == "":
 			return c, spent, nil // on the integration branch, whatever became of it there
+		case reply.Comment == id && reply.Pull != 0 && reply.Pull != q.pull:
+			return c, fmt.Sprintf("it was carried out in pull request %d, and counts only there", reply.Pull), nil
 		case !here && reply.Comment >= id && reply.Effect != "" && !intact(reply, recorded) && committed(replies, id):
 			return c, spent + " on another pull request, and this one lacks part of that or of what followed", nil
 		}

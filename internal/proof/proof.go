@@ -110,6 +110,7 @@ type inquiry struct {
 	change  contract.Change
 	rulings []check.Ruling
 
+	pull      int
 	thread    []hub.Comment // of the pull request
 	replies   []receipt.Reply
 	elsewhere map[int][]receipt.Reply // our replies on other threads
@@ -122,7 +123,7 @@ func newInquiry(s *site.Site, change contract.Change, rulings []check.Ruling) *i
 
 func (q *inquiry) readThread(ctx context.Context, pull int) error {
 	comments, err := q.site.Comments(ctx, pull)
-	q.thread, q.replies = comments, receipt.Find(comments)
+	q.pull, q.thread, q.replies = pull, comments, receipt.Find(comments)
 	return err
 }
 

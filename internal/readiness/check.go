@@ -115,6 +115,9 @@ func (r *review) check(ctx context.Context, base, head *Document) error {
 		if doc.Changes, err = r.checkHistory(ctx, base, head); err != nil {
 			return err
 		}
+		if err := r.checkSync(ctx, head); err != nil {
+			return err
+		}
 		r.checkDebt(base, head)
 		r.checkTouched(head)
 		if doc.Drift, err = r.checkDrift(ctx, head); err != nil {

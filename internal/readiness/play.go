@@ -27,21 +27,36 @@ type play struct {
 func (t *trail) play(said map[int64][]contract.Call) play {
 	p := play{state: t.isolate(t.from), made: make([]bool, len(t.steps))}
 	for i, s := range t.steps {
-		if calls, ok := said[s.comment]; ok {
-			if next := t.isolate(p.state); t.obey(next, s, calls) {
-				p.state, p.made[i] = next, true
-				continue
+		before := t.isolate(p.state).Item(t.subject.ID)
+		if before != nil && s.detour != "" {
+			p.state.Items[0].Status = s.detour
+		}
+		t.take(&p, i, said)
+		if it := p.state.Item(t.subject.ID); it != nil && s.woven { // the base's entries have the last word
+			it.By, it.Date = before.By, before.Date
+			if s.detour != "" {
+				it.Status, it.Reason = before.Status, before.Reason
 			}
-		}
-		for _, entry := range s.entries {
-			imitate(p.state, entry)
-		}
-		if it, now := p.state.Item(t.subject.ID), t.head.State.Item(t.subject.ID); it != nil && said != nil && !s.owners {
-			it.Commits, it.Verification, it.Debt, it.Notes = now.Commits, now.Verification, now.Debt, ""
-			p.midway = true
 		}
 	}
 	return p
+}
+
+func (t *trail) take(p *play, i int, said map[int64][]contract.Call) {
+	s := t.steps[i]
+	if calls, ok := said[s.comment]; ok {
+		if next := t.isolate(p.state); t.obey(next, s, calls) {
+			p.state, p.made[i] = next, true
+			return
+		}
+	}
+	for _, entry := range s.entries {
+		imitate(p.state, entry)
+	}
+	if it, now := p.state.Item(t.subject.ID), t.head.State.Item(t.subject.ID); it != nil && said != nil && !s.owners {
+		it.Commits, it.Verification, it.Debt, it.Notes = now.Commits, now.Verification, now.Debt, ""
+		p.midway = true
+	}
 }
 
 // isolate returns a state with a copy of the subject and nothing else.

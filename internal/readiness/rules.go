@@ -52,6 +52,7 @@ var (
 
 // The rules that inform.
 var (
+	syncNeeded     = rule("sync-needed", contract.Warning, "The base branch has changed the state too, so the two conflict. Comment `/stateward sync`, or merge it and run `stateward resolve`.")
 	debtGrew       = rule("debt-grew", contract.Warning, "A debt count grew. That is good news only if the count is a floor, such as coverage.")
 	debtFell       = rule("debt-fell", contract.Notice, "A debt count fell.")
 	findingTouched = rule("finding-touched", contract.Notice, "The change touches paths that an open finding cites.")

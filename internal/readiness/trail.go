@@ -34,12 +34,17 @@ type step struct {
 	comment int64
 	owners  bool // only an owner may take it
 	decides bool // it is more than a note
+
+	// A merge may put a step before entries of the base. If one of those is a
+	// move, detour is where the item stood when the step was taken.
+	woven  bool
+	detour state.Status
 }
 
 // followTrail records the decisions about one subject.
 func (r *review) followTrail(from *state.State, head *Document, h state.History) {
 	t := &trail{subject: h.Subject, from: from, head: head, all: r.heads}
-	t.divide(h.Added)
+	t.divide(h)
 	for i, s := range t.steps {
 		if !s.owners {
 			continue
@@ -82,16 +87,29 @@ func (r *review) decideSurplus(t *trail, h state.History, part string, in func(f
 	r.decide(t.head, h.Pointer, d)
 }
 
-// divide groups the entries at the indexes into steps.
-func (t *trail) divide(indexes []int) {
-	var status state.Status
-	if it := t.from.Item(t.subject.ID); it != nil {
-		status = it.Status
-	}
-	for _, i := range indexes {
-		entry := t.head.State.Log[i]
+// divide groups the new entries into steps.
+func (t *trail) divide(h state.History) {
+	status := t.statusBefore()
+	log, held := t.head.State.Log, status.Held()
+	moves := slices.DeleteFunc(slices.Clone(h.Kept), func(k int) bool {
+		return len(h.Added) == 0 || k < h.Added[0] || state.ParseEvent(log[k].Event).To == ""
+	})
+	for n, i := range h.Added {
+		entry := log[i]
 		e := state.ParseEvent(entry.Event)
-		s := step{index: i, entries: []state.LogEntry{entry}, owners: e.By == state.Owner || status.Held(), decides: decides(e)}
+		s := step{index: i, entries: []state.LogEntry{entry}, decides: decides(e), woven: len(h.Kept) > 0 && i < h.Kept[len(h.Kept)-1]}
+		next, _ := slices.BinarySearch(moves, i)
+		switch resumes := n == 0 || next > 0 && h.Added[n-1] < moves[next-1]; {
+		case t.subject.Kind != state.AboutFinding:
+		case resumes && next < len(moves):
+			status = state.Status(state.ParseEvent(log[moves[next]].Event).From)
+			fallthrough
+		case next < len(moves):
+			s.detour = status
+		case resumes:
+			status = t.statusBefore()
+		}
+		s.owners = e.By == state.Owner || status.Held() || s.woven && held
 		if e.By == state.Owner {
 			s.comment = contract.Cited(entry.Phase)
 		}
@@ -100,10 +118,18 @@ func (t *trail) divide(indexes []int) {
 		}
 		if n := len(t.steps); n > 0 && s.comment != 0 && t.steps[n-1].comment == s.comment {
 			s.entries, s.decides = slices.Concat(t.steps[n-1].entries, s.entries), s.decides || t.steps[n-1].decides
-			t.steps = t.steps[:n-1]
+			s.detour, t.steps = t.steps[n-1].detour, t.steps[:n-1]
 		}
 		t.steps = append(t.steps, s)
 	}
+}
+
+// statusBefore returns the base's status of the subject, if that is an item.
+func (t *trail) statusBefore() state.Status {
+	if it := t.from.Item(t.subject.ID); it != nil {
+		return it.Status
+	}
+	return ""
 }
 
 func decides(e state.Event) bool { return e.To != "" || e.Subject.Kind == state.AboutPreference }

@@ -21,6 +21,8 @@ type Outcome string
 const (
 	Done      Outcome = "done"      // its commands were carried out
 	Recalled  Outcome = "recalled"  // they were found to have been carried out already
+	Proposed  Outcome = "proposed"  // their effect waits in the standing pull request
+	Noted     Outcome = "noted"     // this is that pull request, and the comment is in another thread
 	Refused   Outcome = "refused"   // they were not, and never will be
 	Denied    Outcome = "denied"    // its author may not give them
 	Failed    Outcome = "failed"    // something broke, and they may be tried again
@@ -37,6 +39,9 @@ type Receipt struct {
 	// Effect is the contract's fingerprint of what was committed, if that
 	// went to the branch of the pull request that the reply is on.
 	Effect string
+
+	// Pull is the standing pull request that a proposed effect waits in, if one could be opened.
+	Pull int
 }
 
 // String returns the marker, a line of Markdown that shows nothing.
@@ -45,10 +50,13 @@ func (r Receipt) String() string {
 	if r.Effect != "" {
 		effect = " effect=" + r.Effect
 	}
+	if r.Pull != 0 {
+		effect += " pull=" + strconv.Itoa(r.Pull)
+	}
 	return fmt.Sprintf("<!-- stateward:reply comment=%d author=%d outcome=%s%s -->\n", r.Comment, r.Author, r.Outcome, effect)
 }
 
-var marker = regexp.MustCompile(`^<!-- stateward:reply comment=([0-9]{1,18}) author=([0-9]{1,18}) outcome=([a-z]+)(?: effect=([0-9a-f]+))? -->`)
+var marker = regexp.MustCompile(`^<!-- stateward:reply comment=([0-9]{1,18}) author=([0-9]{1,18}) outcome=([a-z]+)(?: effect=([0-9a-f]+))?(?: pull=([0-9]{1,9}))? -->`)
 
 // A Reply is a comment with a receipt.
 type Reply struct {
@@ -65,7 +73,8 @@ func Find(comments []hub.Comment) []Reply {
 		if m := marker.FindStringSubmatch(c.Body); m != nil && c.User.IsBot() {
 			comment, _ := strconv.ParseInt(m[1], 10, 64) // the pattern admits only what fits
 			author, _ := strconv.ParseInt(m[2], 10, 64)
-			replies = append(replies, Reply{Receipt{comment, author, Outcome(m[3]), m[4]}, c.ID, c.User})
+			pull, _ := strconv.Atoi(m[5]) // 0 if there is none
+			replies = append(replies, Reply{Receipt{comment, author, Outcome(m[3]), m[4], pull}, c.ID, c.User})
 		}
 	}
 	return replies

@@ -65,7 +65,7 @@ func (r Reviewer) Pull(ctx context.Context, pull hub.Pull) (Review, error) {
 	if err != nil {
 		return Review{}, err
 	}
-	review, err := r.run(ctx, contract.Change{Base: base, Head: head, Proposed: true}, proof.Proposal{Site: r.Site, Pull: pull.Number, Base: pull.Base})
+	review, err := r.run(ctx, contract.Change{Base: base, Head: head, Trunk: tip, Proposed: true}, proof.Proposal{Site: r.Site, Pull: pull.Number, Base: pull.Base})
 	if err == nil && review.OK() && len(review.Documents) > 0 && !r.Site.Trusts(pull.Base) {
 		err = r.checkTwins(ctx, pull, review)
 	}

@@ -29,8 +29,12 @@ const DefaultAction = "stateward/stateward@main"
 const (
 	checkWorkflow    = ".github/workflows/stateward.yml"
 	commandsWorkflow = ".github/workflows/stateward-commands.yml"
+	mergesWorkflow   = ".github/workflows/stateward-merges.yml"
 	maxFile          = 1 << 20
 )
+
+// Driver is the name of git's merge driver for states.
+const Driver = "stateward"
 
 //go:embed templates
 var templates embed.FS
@@ -78,7 +82,11 @@ func New(ctx context.Context, snap contract.Snapshot, o Options) (*Plan, error) 
 		return nil, err
 	}
 	values := struct{ Action, Branch string }{o.Action, cmp.Or(settings.Branch, stateBranch, o.DefaultBranch, "main")}
-	for _, file := range [][2]string{{checkWorkflow, "stateward.yml"}, {commandsWorkflow, "stateward-commands.yml"}, {config.Path, "config.yml"}} {
+	files := [][2]string{{checkWorkflow, "stateward.yml"}, {commandsWorkflow, "stateward-commands.yml"}, {config.Path, "config.yml"}}
+	if settings.RecordMerges {
+		files = append(files, [2]string{mergesWorkflow, "stateward-merges.yml"})
+	}
+	for _, file := range files {
 		var content bytes.Buffer
 		t := template.Must(template.New(file[1]).Funcs(template.FuncMap{"quote": strconv.Quote}).ParseFS(templates, "templates/"+file[1]))
 		if err := errors.Join(t.Execute(&content, values), p.create(ctx, file[0], content.Bytes())); err != nil {
@@ -93,7 +101,7 @@ func New(ctx context.Context, snap contract.Snapshot, o Options) (*Plan, error) 
 	}
 
 	if o.Action == DefaultAction {
-		p.todo("Point `uses:` in both workflows at a repository that holds stateward, pinned to a commit.")
+		p.todo("Point `uses:` in the workflows at a repository that holds stateward, pinned to a commit.")
 	}
 	p.todo("Get %s, %s and %s onto GitHub's default branch%s: commands and settings are read only from there. The first must also be on %s.",
 		checkWorkflow, commandsWorkflow, config.Path, parenthesis(o.DefaultBranch), values.Branch)
@@ -102,6 +110,7 @@ func New(ctx context.Context, snap contract.Snapshot, o Options) (*Plan, error) 
 			"If it is not, correct it in %s and %s.", values.Branch, config.Path, checkWorkflow)
 	}
 	p.todo("In the rules of %s, require the status check \"stateward\".", values.Branch)
+	p.todo("Where those rules refuse direct commits, decisions collect in a pull request. Allow GitHub Actions to create pull requests, in the repository's settings.")
 	return p, nil
 }
 
@@ -159,7 +168,7 @@ func (p *Plan) extend(ctx context.Context, name string, lines ...string) error {
 	present := strings.Split(strings.NewReplacer("\r", "", "\ufeff", "").Replace(string(old)), "\n")
 	lines = slices.DeleteFunc(slices.Clone(lines), func(line string) bool { return slices.Contains(present, line) })
 	if err == nil && len(lines) > 0 {
-		p.Edits = append(p.Edits, contract.Append(at, old, append([]string{"# stateward checks these files byte for byte."}, lines...)...))
+		p.Edits = append(p.Edits, contract.Append(at, old, append([]string{"# For stateward, which checks its files byte for byte and merges them by meaning."}, lines...)...))
 	}
 	return err
 }
@@ -172,7 +181,7 @@ func (p *Plan) keepFormattersOff(ctx context.Context) error {
 		return err
 	}
 	folders := []string{readiness.Folder + "/", readiness.ReportFolder + "/"}
-	err = errors.Join(p.extend(ctx, ".gitattributes", readiness.ReportFolder+"/** -text"), p.extend(ctx, ".prettierignore", folders...))
+	err = errors.Join(p.extend(ctx, ".gitattributes", readiness.ReportFolder+"/** -text", readiness.StatePattern+" merge="+Driver), p.extend(ctx, ".prettierignore", folders...))
 	if slices.ContainsFunc(root, func(e contract.Entry) bool { return strings.HasPrefix(e.Path, ".markdownlint") }) {
 		err = errors.Join(err, p.extend(ctx, ".markdownlintignore", folders...))
 	}

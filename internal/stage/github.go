@@ -1,6 +1,7 @@
 package stage
 
 import (
+	"github.com/stateward/stateward/internal/dispatch"
 	"github.com/stateward/stateward/internal/githubsim"
 	"github.com/stateward/stateward/internal/githubsim/runner"
 )
@@ -9,12 +10,14 @@ import (
 const (
 	CheckWorkflow    = ".github/workflows/stateward.yml"
 	CommandsWorkflow = ".github/workflows/stateward-commands.yml"
+	MergesWorkflow   = ".github/workflows/stateward-merges.yml"
 )
 
 // The permissions of those workflows' jobs.
 var (
 	CheckPermissions    = githubsim.Permissions{"contents": "read", "issues": "read", "pull_requests": "read"}
 	CommandsPermissions = githubsim.Permissions{"contents": "write", "issues": "write", "pull_requests": "write", "checks": "write", "actions": "write"}
+	MergesPermissions   = githubsim.Permissions{"contents": "write", "issues": "read", "pull_requests": "write", "checks": "write"}
 )
 
 // Job returns the job that those workflows would run for an event.
@@ -22,6 +25,9 @@ func (s *Stage) Job(event githubsim.Event) runner.Job {
 	workflow, permissions := CheckWorkflow, CheckPermissions
 	if event.Name == "issue_comment" {
 		workflow, permissions = CommandsWorkflow, CommandsPermissions
+	}
+	if _, closed := dispatch.ParseClosing(event.Name, event.Payload); closed {
+		workflow, permissions = MergesWorkflow, MergesPermissions
 	}
 	return runner.Job{
 		Binary: s.Path("action"), Server: s.Hub, Repo: s.Repo, Event: event, WorkflowPath: workflow,
