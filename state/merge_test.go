@@ -125,6 +125,9 @@ func TestConflicts(t *testing.T) {
 		{scenario{ours: deeds{note(owner, "hm")}, theirs: deeds{skip}}, state.Theirs, "the owner added a note"},
 		{scenario{squashed: deeds{start}, ours: deeds{owe}, theirs: deeds{finish}}, state.Neither, "an agent moved it to partial"},
 		{scenario{squashed: deeds{start, owe}, ours: deeds{repay}}, state.Neither, "values that the log does not explain"},
+		{scenario{ours: deeds{moveTo(state.InProgress, state.Update{Debt: someDebt})}, theirs: deeds{start, func(s *state.State) error {
+			return s.SetStatus(owner, "F-001", state.Blocked, state.Update{Reason: "wait"})
+		}}}, state.Theirs, "the owner blocked it"},
 		{scenario{ours: deeds{prefer("a")}, theirs: deeds{prefer("b")}}, state.Neither, `preference lint: on our side the owner set it to "a"`},
 		{scenario{before: deeds{prefer("a")}, ours: deeds{unset}, theirs: deeds{prefer("b")}}, state.Neither, "the owner unset it"},
 		{scenario{ours: deeds{theme(agent, state.PROpen, 4, "")}, theirs: deeds{theme(agent, state.PROpen, 5, "")}}, state.Neither, "PR #4"},

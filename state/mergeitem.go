@@ -41,6 +41,11 @@ func (r run) idle() bool {
 	return len(r.moves) == 0 || !r.hasMoveBy(Agent) && r.moves[0].From == string(Queued) && r.moves[len(r.moves)-1].To == string(Queued)
 }
 
+// works reports whether the run has a move that can come with debt or a verification.
+func (r run) works() bool {
+	return slices.ContainsFunc(r.moves, func(e Event) bool { return e.By == Agent || allIn([]Status{Done, Partial, Failed}, e.To) })
+}
+
 // precedes reports whether another run can be told as having come after r.
 // That one must end with an agent, for the owner did not see what r holds.
 func (r run) precedes(next run) bool {
@@ -65,9 +70,12 @@ func (f fork) joinItem() (version, bool) {
 		return version{}, false
 	}
 
-	b, worker := &blend{fork: f, ok: true}, Neither
+	b, mover, worker := &blend{fork: f, ok: true}, Neither, Neither
 	for _, s := range []Side{Ours, Theirs} {
 		if !runs[s].idle() {
+			mover = s
+		}
+		if runs[s].works() {
 			worker = s
 		}
 	}
@@ -75,7 +83,7 @@ func (f fork) joinItem() (version, bool) {
 	b.take(&it, Neither, func(to, from *Item) {
 		to.Check, to.Severity, to.Theme, to.Statement = from.Check, from.Severity, from.Theme, from.Statement
 	})
-	b.take(&it, worker, func(to, from *Item) { to.Status, to.Reason = from.Status, from.Reason })
+	b.take(&it, mover, func(to, from *Item) { to.Status, to.Reason = from.Status, from.Reason })
 	b.take(&it, worker, func(to, from *Item) { to.Verification = from.Verification })
 	b.take(&it, worker, func(to, from *Item) { to.Debt = from.Debt })
 	if n := len(woven); n > 0 && woven[n-1].side != Neither {

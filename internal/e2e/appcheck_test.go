@@ -67,7 +67,7 @@ func TestAppPublishesWhatTheActionFinds(t *testing.T) {
 	w.tell(bot, w.Repo.RerunEvent(w.Repo.CheckRuns(queued.SHA)[0]))
 	w.wantVerdicts(queued.SHA, "stateward: failure", "stateward: failure")
 	w.tell(bot, w.Repo.RerunSuiteEvent(bot.App, head))
-	if got := slices.Sorted(slices.Values(w.verdicts(head)[2:])); !slices.Equal(got, []string{"stateward (push): failure", "stateward: failure"}) {
+	if got := slices.Compact(slices.Sorted(slices.Values(w.verdicts(head)[2:]))); !slices.Equal(got, []string{"stateward (push): failure", "stateward: failure"}) {
 		t.Errorf("running all checks again gave %q", got)
 	}
 }

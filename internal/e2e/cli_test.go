@@ -154,6 +154,7 @@ func TestEnvelopesStayUnder64KiB(t *testing.T) {
 
 func TestSetupsWorkflows(t *testing.T) {
 	w := newWorld(t)
+	w.Write(".github/stateward.yml", "record-merges: true\n")
 	w.Stateward("setup")
 	type job struct {
 		Name, If    string
@@ -188,11 +189,14 @@ func TestSetupsWorkflows(t *testing.T) {
 	if _, commands := read(stage.CommandsWorkflow, "stateward-commands"); !cmp.Equal(stage.CommandsPermissions, asGranted(commands)) {
 		t.Errorf("the job for commands is %+v", commands)
 	}
+	if _, merges := read(stage.MergesWorkflow, "stateward-merges"); !cmp.Equal(stage.MergesPermissions, asGranted(merges)) {
+		t.Errorf("the job for merges is %+v", merges)
+	}
 
 	if _, err := exec.LookPath("actionlint"); err != nil {
 		t.Skip("actionlint is not installed, so the workflows were not linted")
 	}
-	if out, err := w.Command("actionlint", stage.CheckWorkflow, stage.CommandsWorkflow).CombinedOutput(); err != nil {
+	if out, err := w.Command("actionlint", stage.CheckWorkflow, stage.CommandsWorkflow, stage.MergesWorkflow).CombinedOutput(); err != nil {
 		t.Errorf("actionlint: %v\n%s", err, out)
 	}
 }

@@ -235,15 +235,17 @@ func TestNowhereToCommit(t *testing.T) {
 		prepare func(*world)
 		says    string
 	}{
-		"classic protection": {func(w *world) { w.Repo.Protect("main", githubsim.ClassicProtection) }, "rules refuse the commit"},
-		"a ruleset":          {func(w *world) { w.Repo.Protect("main", githubsim.Ruleset) }, "rules refuse the commit"},
-		"no state":           {func(w *world) { w.remove("docs"); w.Push("Forget") }, "on main, there is no state: I looked for docs/agentic-readiness/"},
-		"no such branch":     {func(w *world) { w.configure("branch: dev") }, "the branch dev, which does not exist"},
-		"an invalid state":   {func(w *world) { w.Replace(stage.StatePath, `"count": 14,`, `"count": 14,,`); w.Push("Break") }, "state.json:"},
-		"an old state":       {func(w *world) { w.downgrade(); w.Push("Old") }, "stateward upgrade"},
-		"a linked view":      {func(w *world) { w.symlink("../../Makefile", stage.ViewPath); w.Push("Link") }, "symbolic link"},
-		"bad settings":       {func(w *world) { w.configure("ownres: [olga]") }, "configuration error"},
-		"a team":             {func(w *world) { w.configure("owners: [acme/stewards]") }, "GITHUB_TOKEN never can"},
+		"rules for every branch": {func(w *world) {
+			w.Repo.Protect("main", githubsim.Ruleset)
+			w.Repo.Protect(decisions, githubsim.Ruleset)
+		}, "rules refuse the commit"},
+		"no state":         {func(w *world) { w.remove("docs"); w.Push("Forget") }, "on main, there is no state: I looked for docs/agentic-readiness/"},
+		"no such branch":   {func(w *world) { w.configure("branch: dev") }, "the branch dev, which does not exist"},
+		"an invalid state": {func(w *world) { w.Replace(stage.StatePath, `"count": 14,`, `"count": 14,,`); w.Push("Break") }, "state.json:"},
+		"an old state":     {func(w *world) { w.downgrade(); w.Push("Old") }, "stateward upgrade"},
+		"a linked view":    {func(w *world) { w.symlink("../../Makefile", stage.ViewPath); w.Push("Link") }, "symbolic link"},
+		"bad settings":     {func(w *world) { w.configure("ownres: [olga]") }, "configuration error"},
+		"a team":           {func(w *world) { w.configure("owners: [acme/stewards]") }, "GITHUB_TOKEN never can"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := newWorld(t)
