@@ -13,6 +13,10 @@ inputs:
   fail-on:
     description: What fails the check; one of error, warning, drift and never.
     default: error
+  force:
+    description: >-
+      Whether the watch runs although its last run was within the window; true or false.
+      By default it does on workflow_dispatch, and not on schedule.
 
 outputs:
   ok:
@@ -23,6 +27,8 @@ outputs:
     description: The number of warnings.
   drift:
     description: The drift status; one of current, drifted, sha_missing and no_sha, or empty if none was measured.
+  route:
+    description: Whether this run of the watch told of news; true or false. It is true once for each piece of news.
 
 runs:
   using: docker

@@ -1,6 +1,6 @@
 // Package action is the container Action. The event chooses its job: a
-// comment has its commands carried out, a merge is recorded, and anything else
-// is checked.
+// comment has its commands carried out, a merge is recorded, a schedule runs
+// the watch, and anything else is checked.
 //
 // With a token it reads everything through the API, so a workflow needs no
 // checkout. Without one it checks the workspace, as the CLI would.
@@ -35,6 +35,8 @@ type Action struct {
 	workflow.Step
 	Contracts config.Contracts
 	Now       func() time.Time
+
+	routed bool // the watch has told someone of news
 }
 
 // A job is an Action whose inputs have been read.
@@ -77,6 +79,9 @@ func (a Action) run(ctx context.Context) (code int, err error) {
 	if dispatch.IsAboutPosts(j.event) {
 		return exit.OK, j.answer(ctx)
 	}
+	if j.isWatch() {
+		return j.watch(ctx)
+	}
 	if merged, closed := dispatch.ParseClosing(j.event, j.payload); closed {
 		return exit.OK, j.record(ctx, merged)
 	}
@@ -100,6 +105,7 @@ func (a Action) setOutputs(ok bool, errs, warnings int, drift contract.DriftStat
 		a.SetOutput("errors", strconv.Itoa(errs)),
 		a.SetOutput("warnings", strconv.Itoa(warnings)),
 		a.SetOutput("drift", string(drift)),
+		a.SetOutput("route", strconv.FormatBool(a.routed)),
 	)
 }
 

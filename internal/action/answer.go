@@ -66,10 +66,11 @@ func (j *job) desk(ctx context.Context, s *site.Site) *dispatch.Desk {
 	publish := func(ctx context.Context, pull hub.Pull) error {
 		return reviewer.Publish(ctx, review.Subject{Kind: review.PullRequest, Pull: pull.Number, SHA: pull.HeadSHA})
 	}
+	self := s.Self(ctx)
 	return &dispatch.Desk{
 		Site:  s,
 		Now:   j.Now,
-		Self:  s.Self(ctx),
+		Self:  self,
 		Reach: reach,
 		Installed: func(ctx context.Context) (time.Time, error) {
 			if workflow == "" {
@@ -85,6 +86,7 @@ func (j *job) desk(ctx context.Context, s *site.Site) *dispatch.Desk {
 		},
 		// What GITHUB_TOKEN pushes starts no workflow, so the new head would have no check.
 		Committed: publish,
+		Changed:   func(ctx context.Context) error { j.refresh(ctx, s, self); return nil },
 	}
 }
 

@@ -35,6 +35,9 @@ func (j *job) checkEvent(ctx context.Context) (int, error) {
 	if err != nil {
 		return 0, err
 	}
+	if subject.Kind == review.Push && subject.Ref == "refs/heads/"+s.Integration && len(r.Documents) > 0 {
+		j.refresh(ctx, s, s.Self(ctx))
+	}
 	return j.report(r.Result, r.Summary(workflow.MaxSummary))
 }
 

@@ -1,5 +1,5 @@
-// Package audit reads audit reports, makes a first state from one, and
-// measures how far the code has drifted since.
+// Package audit reads audit reports, makes a first state from one, measures
+// how far the code has drifted since, and compares two.
 //
 // A report is checked against its schema and for its own consistency. It is
 // not checked against the catalogue of checks that produced it, its summary
@@ -14,6 +14,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/stateward/stateward/schema"
 	"github.com/stateward/stateward/state"
@@ -32,6 +34,12 @@ type Report struct {
 	} `json:"run_context"`
 	Checks   []Check   `json:"checks"`
 	Findings []Finding `json:"findings"`
+	Summary  struct {
+		Score    jsontext.Value `json:"phase1_score"`
+		Blockers struct {
+			Total int `json:"total"`
+		} `json:"blockers_remaining"`
+	} `json:"summary"`
 
 	SHA256 string `json:"-"` // of the file
 	doc    *schema.Document
@@ -80,8 +88,9 @@ type Finding struct {
 
 // Evidence is something that a check or finding rests on.
 type Evidence struct {
-	Kind string `json:"kind"`
-	Path string `json:"path"`
+	Kind  string `json:"kind"`
+	Path  string `json:"path"`
+	Lines string `json:"lines"` // N or N-M, if it is given
 }
 
 // Parse reads a report of version 0.1 or 0.2. Its error is a [schema.Faults].

@@ -66,6 +66,7 @@ func (b *Bot) Serve(ctx context.Context) (err error) {
 	parts.Go(func() { defer stop(); serving = server.Serve(listener) })
 	parts.Go(func() { defer stop(); working = b.queue.Run(ctx) })
 	parts.Go(func() { b.keepRecovering(ctx) })
+	parts.Go(func() { b.keepWatching(ctx) })
 	<-ctx.Done()
 	stop()
 	b.Log.Info("stopping")

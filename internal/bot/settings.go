@@ -27,6 +27,7 @@ type Settings struct {
 
 	RecoverEvery time.Duration // how often to look for failed deliveries
 	GiveUpAfter  time.Duration // how long to try work that keeps failing
+	WatchEvery   time.Duration // how often to watch each repository; 0 for never
 }
 
 // ReadSettings reads the environment. Its error names every variable that is at fault.
@@ -63,6 +64,9 @@ func ReadSettings(getenv func(string) string) (Settings, error) {
 		return d
 	}
 	s.RecoverEvery, s.GiveUpAfter = duration("STATEWARD_RECOVER_EVERY", "5m"), duration("STATEWARD_GIVE_UP_AFTER", "1h")
+	if getenv("STATEWARD_WATCH_EVERY") != "never" {
+		s.WatchEvery = duration("STATEWARD_WATCH_EVERY", "24h")
+	}
 	if s.GiveUpAfter > queue.Persistence {
 		faults = append(faults, fmt.Errorf("set STATEWARD_GIVE_UP_AFTER to at most %.0fh", queue.Persistence.Hours()))
 	}

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/stateward/stateward/internal/command"
 	"github.com/stateward/stateward/internal/config"
@@ -26,7 +27,16 @@ type task struct {
 	Check  *review.Subject `json:"check,omitempty"`  // a change to check
 	Rerun  string          `json:"rerun,omitempty"`  // a commit whose checks are asked for again
 	Merged int             `json:"merged,omitempty"` // a pull request whose merge may have to be recorded
+	Watch  occasion        `json:"watch,omitempty"`  // why to look at the integration branch
 }
+
+// An occasion says whether a look at the integration branch may tell anyone.
+type occasion string
+
+const (
+	daily    occasion = "daily"
+	onChange occasion = "change" // it only updates the dashboard
+)
 
 func (t *task) kind() string {
 	switch {
@@ -34,6 +44,8 @@ func (t *task) kind() string {
 		return "command"
 	case t.Merged != 0:
 		return "record"
+	case t.Watch != "":
+		return "watch"
 	}
 	return "check"
 }
@@ -49,6 +61,8 @@ func (t *task) group() string {
 		return repo + " commands"
 	case t.Merged != 0:
 		return fmt.Sprintf("%s merged %d", repo, t.Merged)
+	case t.Watch != "":
+		return repo + " watch"
 	case t.Check == nil:
 		return repo + " rerun " + t.Rerun
 	case t.Check.SHA == "":
@@ -58,11 +72,15 @@ func (t *task) group() string {
 }
 
 func (b *Bot) put(ctx context.Context, delivery string, t *task) error {
+	return b.putAfter(ctx, delivery, t, 0)
+}
+
+func (b *Bot) putAfter(ctx context.Context, delivery string, t *task, delay time.Duration) error {
 	payload, err := json.Marshal(t)
 	if err != nil {
 		return err
 	}
-	return b.queue.Put(ctx, queue.Task{Group: t.group(), Tenant: t.Installation, Origin: delivery, Payload: payload})
+	return b.queue.Put(ctx, queue.Task{Group: t.group(), Tenant: t.Installation, Origin: delivery, Payload: payload}, delay)
 }
 
 // wanted lists, for each event that can need work, the actions that do.

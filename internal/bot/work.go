@@ -123,7 +123,7 @@ func (s *shift) run(ctx context.Context) (errs []error) {
 	if s.installation, err = s.app.installation(ctx, first.Installation); err != nil {
 		return all(err)
 	}
-	if first.kind() == "check" && !s.installation.checks {
+	if first.kind() == "check" && !s.installation.checks && (first.Check == nil || first.Check.Kind != review.Push) {
 		return all(nil) // the App is only here for commands
 	}
 	if s.site, err = site.Open(ctx, s.app.host(first.Installation), first.Repo, s.Contracts, true); err != nil {
@@ -135,6 +135,8 @@ func (s *shift) run(ctx context.Context) (errs []error) {
 		return s.answer(ctx)
 	case first.Check != nil:
 		return s.check(ctx)
+	case first.Watch != "":
+		return all(s.watch(ctx))
 	case first.Merged != 0:
 		_, err := s.desk().Record(ctx, first.Merged)
 		return all(err)
@@ -152,7 +154,7 @@ func (s *shift) answer(ctx context.Context) []error {
 
 func (s *shift) desk() *dispatch.Desk {
 	return &dispatch.Desk{
-		Site: s.site, Now: s.Now, Self: s.installation.login, Reach: redeliverable, Recheck: s.recheck, Unsure: s.revisit,
+		Site: s.site, Now: s.Now, Self: s.installation.login, Reach: redeliverable, Recheck: s.recheck, Unsure: s.revisit, Changed: s.refresh,
 		Installed: func(context.Context) (time.Time, error) { return s.installation.changed, nil },
 	}
 }
@@ -202,6 +204,14 @@ func (s *shift) check(ctx context.Context) []error {
 }
 
 func (s *shift) publish(ctx context.Context, subject review.Subject) error {
+	if subject.Kind == review.Push && subject.Ref == "refs/heads/"+s.site.Integration {
+		if err := s.refresh(ctx); err != nil {
+			return err
+		}
+	}
+	if !s.installation.checks {
+		return nil
+	}
 	if subject.SHA != "" {
 		return review.Reviewer{Site: s.site}.Publish(ctx, subject)
 	}

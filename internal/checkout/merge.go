@@ -67,3 +67,9 @@ func (c *Checkout) Configure(ctx context.Context, key, value string) (bool, erro
 	_, err = c.git(ctx, "config", "--local", key, value)
 	return err == nil, err
 }
+
+// CommonDir returns the directory that git keeps for the clone and all its work trees.
+func (c *Checkout) CommonDir(ctx context.Context) (string, error) {
+	dir, err := c.git(ctx, "rev-parse", "--path-format=absolute", "--git-common-dir")
+	return strings.TrimSpace(string(dir)), err
+}

@@ -95,6 +95,7 @@ func (v *invocation) root() *cobra.Command {
 	root.PersistentFlags().StringVar(&v.target, "target", "", "the repository's `DIR` (default: the enclosing repository)")
 	root.PersistentFlags().StringVar(&v.format, "format", "", "the `FORMAT` of the output: text or json (default: $STATEWARD_FORMAT, else text)")
 	root.AddCommand(v.check(), v.drift(), v.initialize(), v.show(), v.render(), v.upgrade(), v.setup(), v.setStatus(), v.pref(), v.theme(), v.merge(), v.resolve())
+	root.AddCommand(v.next(), v.compare(), v.watch(), v.conformance())
 	root.AddCommand(v.decisions()...)
 	return root
 }

@@ -34,6 +34,9 @@ type Config struct {
 	RequirePrefix bool                         `json:"require-prefix"`
 	RecordMerges  bool                         `json:"record-merges"`
 
+	Watch       Watch        `json:"watch"`
+	Conformance *Conformance `json:"conformance"` // nil unless the watch includes it
+
 	Found bool   `json:"-"` // there is a file, even an empty one
 	Text  string `json:"-"` // the file's content
 }

@@ -59,7 +59,7 @@ func (w *jsonWriter) write(n *yaml.Node) (err error) {
 		return w.writeAll('[', ']', 1, n.Content)
 	case n.ShortTag() == "!!bool" && jsontext.Value(strings.ToLower(n.Value)).IsValid():
 		w.out = append(w.out, strings.ToLower(n.Value)...)
-	default: // no setting is a number, and a branch may look like one
+	default: // a number stays text, since a branch may look like one
 		w.out, err = jsontext.AppendQuote(w.out, n.Value)
 	}
 	return err

@@ -40,6 +40,7 @@ type Set interface {
 	Contract
 	Merger
 	Recorder
+	Watcher
 }
 
 // A Change is what there is to check.

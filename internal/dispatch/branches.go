@@ -103,6 +103,7 @@ func (b *branches) shared(ctx context.Context) ([]target, error) {
 
 // push commits edits to a target.
 func (b *branches) push(ctx context.Context, to target, message string, edits []contract.Edit) (contract.Snapshot, error) {
+	b.changed = b.changed || to.pull == nil
 	if to.standing != nil && to.fresh {
 		return b.Site.Start(ctx, to.branch, to.tip, message, edits)
 	}

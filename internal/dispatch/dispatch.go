@@ -57,6 +57,10 @@ type Desk struct {
 	// Committed, if not nil, is told of a pull request whose branch has a commit of ours.
 	Committed func(context.Context, hub.Pull) error
 
+	// Changed, if not nil, is told once the work is done if it made a commit that the dashboard would show.
+	Changed func(context.Context) error
+	changed bool
+
 	// Unsure, if not nil, is told of an event to handle again once a reply
 	// that seemed to fail has had time to land, so that its twin is deleted.
 	Unsure func(Event)
@@ -109,6 +113,8 @@ func (d *Desk) Handle(ctx context.Context, events ...Event) []error {
 		}
 	}
 
+	d.tellChange(ctx)
+
 	errs := make([]error, len(events))
 	for i, t := range byEvent {
 		if t != nil {
@@ -116,6 +122,13 @@ func (d *Desk) Handle(ctx context.Context, events ...Event) []error {
 		}
 	}
 	return errs
+}
+
+func (d *Desk) tellChange(ctx context.Context) {
+	if d.changed && d.Changed != nil {
+		_ = d.Changed(ctx) // the next watch makes up for a failure
+	}
+	d.changed = false
 }
 
 // work runs rounds until every thread has no errand left, or has failed.

@@ -23,6 +23,7 @@ func (d *Desk) Record(ctx context.Context, number int) (bool, error) {
 	if !pull.Fork {
 		landing.Branch = pull.Head
 	}
+	defer d.tellChange(ctx)
 	refusing := make(map[string]error)
 	for races := 0; ; races++ {
 		to, err := newBranches(d, refusing).record(ctx, landing)

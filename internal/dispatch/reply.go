@@ -74,7 +74,7 @@ func (r *reply) render(to hub.Comment) string {
 	for _, block := range r.blocks {
 		block = "\n" + strings.TrimRight(block, "\n") + "\n"
 		if b.Len()+len(block) > hub.MaxComment*3/4 {
-			b.WriteString("\nThe rest of the answer is too long for a comment.\n")
+			b.WriteString("\nThe rest of the answer is too long for a comment. The `stateward` command prints all of it.\n")
 			break
 		}
 		b.WriteString(block)

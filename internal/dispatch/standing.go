@@ -24,6 +24,11 @@ const standingBranch = "stateward/decisions"
 
 var standingBranches = regexp.MustCompile(`^` + standingBranch + `(-[0-9]+)?$`)
 
+// IsStanding reports whether a pull request is the one in which decisions for the integration branch collect.
+func IsStanding(p hub.Pull, integration string) bool {
+	return !p.Fork && p.Base == integration && standingBranches.MatchString(p.Head)
+}
+
 const standingBody = "stateward cannot commit to %s, so the owners' commands collect here. " +
 	"The check proves each decision from the comment that made it. They take effect when you merge.\n\n" +
 	"Anyone with write access can push to this branch, so read its diff as you would any other."
@@ -46,9 +51,7 @@ func (b *branches) standingTarget(ctx context.Context, integration *tip) (*targe
 	if err != nil {
 		return nil, err
 	}
-	i := slices.IndexFunc(open, func(p hub.Pull) bool {
-		return !p.Fork && p.Base == b.Site.Integration && standingBranches.MatchString(p.Head)
-	})
+	i := slices.IndexFunc(open, func(p hub.Pull) bool { return IsStanding(p, b.Site.Integration) })
 	to := &target{branch: standingBranch, standing: &standing{}}
 	if i >= 0 {
 		to.branch = open[i].Head

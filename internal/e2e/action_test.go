@@ -81,7 +81,7 @@ func TestForcedPushToMainThatLosesHistory(t *testing.T) {
 func TestEventsWithNoBase(t *testing.T) {
 	w := newWorld(t)
 	w.Repo.Git("tag", "v1", "main")
-	for _, event := range []githubsim.Event{w.Repo.PushEvent("main", "", "main"), w.Repo.PushEvent("refs/tags/v1", "", "main"), w.Repo.ScheduleEvent("7 4 * * *")} {
+	for _, event := range []githubsim.Event{w.Repo.PushEvent("main", "", "main"), w.Repo.PushEvent("refs/tags/v1", "", "main")} {
 		result := w.Run(w.Job(event))
 		wantPass(t, result)
 		wantText(t, result.Log, "the history was not checked")

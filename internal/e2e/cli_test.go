@@ -160,9 +160,9 @@ func TestSetupsWorkflows(t *testing.T) {
 		Name, If    string
 		Permissions map[string]string
 	}
-	read := func(file, id string) (on map[string]struct{ Types []string }, only job) {
+	read := func(file, id string) (on map[string]yaml.Node, only job) {
 		var workflow struct {
-			On   map[string]struct{ Types []string }
+			On   map[string]yaml.Node
 			Jobs map[string]job
 		}
 		if err := yaml.Unmarshal([]byte(w.Read(file)), &workflow); err != nil || len(workflow.Jobs) != 1 {
@@ -183,11 +183,15 @@ func TestSetupsWorkflows(t *testing.T) {
 	if diff := cmp.Diff(stage.CheckPermissions, asGranted(check)); diff != "" || check.If+check.Name != "" {
 		t.Errorf("the required job is %+v:\n%s", check, diff)
 	}
-	if _, onComments := on["issue_comment"]; onComments || !strings.Contains(strings.Join(on["pull_request"].Types, " "), "edited") {
+	pulls, _ := yaml.Marshal(on["pull_request"].Content)
+	if _, onComments := on["issue_comment"]; onComments || !strings.Contains(string(pulls), "edited") {
 		t.Errorf("the required job runs on %v", on)
 	}
 	if _, commands := read(stage.CommandsWorkflow, "stateward-commands"); !cmp.Equal(stage.CommandsPermissions, asGranted(commands)) {
 		t.Errorf("the job for commands is %+v", commands)
+	}
+	if _, watch := read(stage.WatchWorkflow, "stateward-watch"); !cmp.Equal(stage.WatchPermissions, asGranted(watch)) {
+		t.Errorf("the job for the watch is %+v", watch)
 	}
 	if _, merges := read(stage.MergesWorkflow, "stateward-merges"); !cmp.Equal(stage.MergesPermissions, asGranted(merges)) {
 		t.Errorf("the job for merges is %+v", merges)
@@ -196,7 +200,7 @@ func TestSetupsWorkflows(t *testing.T) {
 	if _, err := exec.LookPath("actionlint"); err != nil {
 		t.Skip("actionlint is not installed, so the workflows were not linted")
 	}
-	if out, err := w.Command("actionlint", stage.CheckWorkflow, stage.CommandsWorkflow, stage.MergesWorkflow).CombinedOutput(); err != nil {
+	if out, err := w.Command("actionlint", stage.CheckWorkflow, stage.CommandsWorkflow, stage.WatchWorkflow, stage.MergesWorkflow).CombinedOutput(); err != nil {
 		t.Errorf("actionlint: %v\n%s", err, out)
 	}
 }

@@ -259,9 +259,24 @@ type installationJSON struct {
 	SuspendedAt         null        `json:"suspended_at"`
 }
 
-func getInstallation(c *call) *reply {
-	in := c.installation
-	return success(installationJSON{
+func getInstallation(c *call) *reply { return success(c.installationJSON(c.installation)) }
+
+func listInstallations(c *call) *reply {
+	return success(each(page(c, c.app.installations), c.installationJSON))
+}
+
+func listInstalledRepos(c *call) *reply {
+	if c.token == nil {
+		return unauthorized("Requires authentication")
+	}
+	return success(struct {
+		TotalCount   int        `json:"total_count"`
+		Repositories []repoJSON `json:"repositories"`
+	}{len(c.token.repos), each(page(c, c.token.repos), (*Repo).json)})
+}
+
+func (c *call) installationJSON(in *Installation) installationJSON {
+	return installationJSON{
 		ID:                  in.ID,
 		AppID:               in.app.ID,
 		AppSlug:             in.app.Slug,
@@ -276,5 +291,5 @@ func getInstallation(c *call) *reply {
 		HTMLURL:             fmt.Sprintf("%s/settings/installations/%d", WebURL, in.ID),
 		CreatedAt:           in.CreatedAt,
 		UpdatedAt:           in.updated,
-	})
+	}
 }

@@ -122,3 +122,12 @@ func (r *Repo) ScheduleEvent(cron string) Event {
 		Schedule string `json:"schedule"`
 	}{cron})
 }
+
+// DispatchEvent returns the event of a run that someone started by hand.
+func (r *Repo) DispatchEvent(login string) Event {
+	defer r.server.lock()()
+	return r.onDefaultBranch("workflow_dispatch", struct {
+		envelopeJSON
+		Ref string `json:"ref"`
+	}{r.envelope("", r.server.user(login)), branchRef(r.DefaultBranch)})
+}

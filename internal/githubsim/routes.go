@@ -29,6 +29,8 @@ var routes = []route{
 	on("GET", "/app/hook/deliveries", authenticateApp, listDeliveries),
 	on("POST", "/app/hook/deliveries/{id}/attempts", authenticateApp, requestRedelivery),
 	on("POST", "/app-manifests/{code}/conversions", convertManifest),
+	on("GET", "/app/installations", authenticateApp, listInstallations),
+	on("GET", "/installation/repositories", authenticate, listInstalledRepos),
 	on("GET", "/app/installations/{id}", authenticateApp, findInstallation, getInstallation),
 	on("POST", "/app/installations/{id}/access_tokens", authenticateApp, findInstallation, createToken),
 	on("GET", "/orgs/{org}/teams/{slug}/memberships/{user}", authenticate, getMembership),
@@ -57,6 +59,9 @@ var routes = []route{
 	onRepo("GET", "/commits/{ref...}", reads("contents"), hasCommits, getCommit),
 	onRepo("GET", "/compare/{range...}", reads("contents"), compareCommits),
 
+	onRepo("GET", "/issues", reads("issues"), listIssues),
+	onRepo("POST", "/issues", writes("issues"), createIssue),
+	onRepo("PATCH", "/issues/{number}", findThread, onThread(write), updateIssue),
 	onRepo("GET", "/issues/comments/{id}", findComment, onThread(read), getComment),
 	onRepo("DELETE", "/issues/comments/{id}", findComment, onThread(write), deleteComment),
 	onRepo("GET", "/issues/{number}/comments", findThread, onThread(read), listComments),

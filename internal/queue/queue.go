@@ -151,9 +151,13 @@ func Open(ctx context.Context, database string, handle Handler, log *slog.Logger
 // Close releases the database. Call it after [Queue.Run] has returned.
 func (q *Queue) Close() { q.store.close() }
 
-// Put stores a task. Once it has returned nil, no crash can lose the task.
-func (q *Queue) Put(ctx context.Context, t Task) error {
-	_, err := q.client.Insert(ctx, t, nil)
+// Put stores a task, to be done after a delay. Once it has returned nil, no crash can lose the task.
+func (q *Queue) Put(ctx context.Context, t Task, delay time.Duration) error {
+	options := &river.InsertOpts{}
+	if delay > 0 {
+		options.ScheduledAt = time.Now().Add(delay)
+	}
+	_, err := q.client.Insert(ctx, t, options)
 	return err
 }
 

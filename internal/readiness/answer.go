@@ -39,6 +39,21 @@ func (a *application) answerStatus(d *Document, subjects []state.Subject) error 
 	return nil
 }
 
+// answerNext gives the plan. Its sections are whole or, if a comment has no room, plainly missing.
+func (a *application) answerNext(ctx context.Context, d *Document) error {
+	plan, err := d.Next(ctx)
+	a.Answers = append(a.Answers, fmt.Sprintf("**%s.** %s", render.Text(d.Label), render.Text(plan.Summary)))
+	for _, section := range plan.Sections() {
+		var b strings.Builder
+		fmt.Fprintf(&b, "%s:\n\n", section.Title)
+		for _, line := range section.Lines {
+			fmt.Fprintf(&b, "- %s\n", render.Text(line))
+		}
+		a.Answers = append(a.Answers, b.String())
+	}
+	return err
+}
+
 // answerDrift says what a check would about drift.
 func (a *application) answerDrift(ctx context.Context, d *Document) error {
 	r := &review{Change: contract.Change{Repo: a.Repo, Head: a.snap}}
@@ -62,10 +77,7 @@ func (a *application) answerDrift(ctx context.Context, d *Document) error {
 
 // alternatives returns commands that come close to a refused order and would work.
 func (o order) alternatives(labelled bool) []string {
-	id := o.target.ID
-	if labelled {
-		id = o.doc.Label + ":" + id
-	}
+	id := o.doc.qualify(o.target.ID, labelled)
 	it := o.doc.State.Item(o.target.ID)
 	switch {
 	case o.Name == "theme":

@@ -91,6 +91,8 @@ func (a *application) carryOut(ctx context.Context, o order, labelled bool) (err
 		return d.faults
 	case o.Name == "drift":
 		return a.answerDrift(ctx, d)
+	case o.Name == "next":
+		return a.answerNext(ctx, d)
 	case o.Name == "status" && o.target == (state.Subject{}):
 		a.shown[d] = true
 		return nil

@@ -118,6 +118,10 @@ func (r *review) check(ctx context.Context, base, head *Document) error {
 		if err := r.checkSync(ctx, head); err != nil {
 			return err
 		}
+		if doc.Details, err = r.closeOut(ctx, base, head); err != nil {
+			return err
+		}
+		doc.Asks = head.asks(len(r.heads) > 1)
 		r.checkDebt(base, head)
 		r.checkTouched(head)
 		if doc.Drift, err = r.checkDrift(ctx, head); err != nil {

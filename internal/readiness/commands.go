@@ -57,6 +57,7 @@ func (Contract) Commands() []contract.Command {
 		owners("theme", "Move a theme forward.", "T2 pr_open --branch readiness/determinism --pr 14",
 			contract.Param{Name: "theme", Kind: contract.Word, Pattern: themePattern}, status, option("branch", nil), option("pr", numberPattern), option("merged-sha", CommitPattern)),
 		{Name: "status", Params: []contract.Param{optional(findings)}, Who: contract.Writers, Prefixed: true, Help: "Show the whole view, or the named findings.", Example: "F12"},
+		{Name: "next", Who: contract.Writers, Prefixed: true, Help: "Say what to work on, with every preference and skip."},
 		{Name: "drift", Who: contract.Writers, Prefixed: true, Help: "Show what has changed since the audit."},
 	}
 }

@@ -19,6 +19,18 @@ func ParseReport(file string, data []byte) (*audit.Report, error) {
 	return r, blame(reportInvalid, file, err)
 }
 
+// ParseAnyReport is like [ParseReport], but accepts one from any release.
+func ParseAnyReport(file string, data []byte) (*audit.Report, error) {
+	r, err := audit.Parse(data)
+	return r, blame(reportInvalid, file, err)
+}
+
+// ParseState reads the state in a file. Its error is a [contract.Problems].
+func ParseState(file string, data []byte) (*state.State, error) {
+	s, err := state.Parse(data)
+	return s, blame(stateInvalid, file, err)
+}
+
 // Init returns the first state for a report, and the edits that add it along
 // with whatever is missing around it. The state's own file comes last.
 func Init(ctx context.Context, snap contract.Snapshot, r *audit.Report, origin audit.Origin) (*Document, []contract.Edit, error) {

@@ -85,7 +85,7 @@ func (r *review) checkDrift(ctx context.Context, head *Document) ([]contract.Dri
 			r.add(head.problem(driftUnknown, fmt.Sprintf("/source_reports/%d/git_sha", i), "drift cannot be measured, because the audited commit %.12s is not here; fetch or push it", drift.Audited))
 		}
 		head.eachItem(s.report, func(pointer string, it state.Item, finding audit.Finding) {
-			if paths := audit.Under(finding.Cited(), measured.Changed); len(paths) > 0 && (it.Status == state.Queued || it.Status == state.Blocked) {
+			if paths := audit.Under(finding.Cited(), measured.Changed); len(paths) > 0 && awaitsWork(it) {
 				drift.Actionable = append(drift.Actionable, it.Finding)
 				r.add(head.problem(driftFound, pointer, "%s is %s, and what it cites has changed since the audit: %s; check that the finding still holds", it.Finding, it.Status, contract.Enumerate(paths)))
 			}

@@ -114,7 +114,7 @@ var eligible = map[string]func(state.Status) bool{
 }
 
 // asks reports whether the order changes nothing.
-func (o order) asks() bool { return o.Name == "status" || o.Name == "drift" }
+func (o order) asks() bool { return o.Name == "status" || o.Name == "drift" || o.Name == "next" }
 
 // subjects returns what the order applies to in a state as it now is.
 func (o order) subjects(s *state.State) []state.Subject {

@@ -29,6 +29,7 @@ const DefaultAction = "stateward/stateward@main"
 const (
 	checkWorkflow    = ".github/workflows/stateward.yml"
 	commandsWorkflow = ".github/workflows/stateward-commands.yml"
+	watchWorkflow    = ".github/workflows/stateward-watch.yml"
 	mergesWorkflow   = ".github/workflows/stateward-merges.yml"
 	maxFile          = 1 << 20
 )
@@ -82,7 +83,7 @@ func New(ctx context.Context, snap contract.Snapshot, o Options) (*Plan, error) 
 		return nil, err
 	}
 	values := struct{ Action, Branch string }{o.Action, cmp.Or(settings.Branch, stateBranch, o.DefaultBranch, "main")}
-	files := [][2]string{{checkWorkflow, "stateward.yml"}, {commandsWorkflow, "stateward-commands.yml"}, {config.Path, "config.yml"}}
+	files := [][2]string{{checkWorkflow, "stateward.yml"}, {commandsWorkflow, "stateward-commands.yml"}, {watchWorkflow, "stateward-watch.yml"}, {config.Path, "config.yml"}}
 	if settings.RecordMerges {
 		files = append(files, [2]string{mergesWorkflow, "stateward-merges.yml"})
 	}
@@ -103,8 +104,8 @@ func New(ctx context.Context, snap contract.Snapshot, o Options) (*Plan, error) 
 	if o.Action == DefaultAction {
 		p.todo("Point `uses:` in the workflows at a repository that holds stateward, pinned to a commit.")
 	}
-	p.todo("Get %s, %s and %s onto GitHub's default branch%s: commands and settings are read only from there. The first must also be on %s.",
-		checkWorkflow, commandsWorkflow, config.Path, parenthesis(o.DefaultBranch), values.Branch)
+	p.todo("Get the files under .github/ onto GitHub's default branch%s: commands, schedules and settings are read only from there. The workflows must also be on %s.",
+		parenthesis(o.DefaultBranch), values.Branch)
 	if values.Branch != o.DefaultBranch {
 		p.todo("Make sure that %s is the branch that work goes to, and that it is on GitHub and protected: whatever is on it counts as decided. "+
 			"If it is not, correct it in %s and %s.", values.Branch, config.Path, checkWorkflow)

@@ -56,6 +56,7 @@ func (s *Stage) BotCommand(app *githubsim.App, env ...string) *exec.Cmd {
 		"STATEWARD_GITHUB_API_URL="+s.Hub.URL,
 		"STATEWARD_DATABASE="+s.Database(),
 		"STATEWARD_LISTEN=127.0.0.1:0",
+		"STATEWARD_WATCH_EVERY=never", // it would open an issue in every scene
 	), env...)
 	return cmd
 }

@@ -10,6 +10,7 @@ import (
 const (
 	CheckWorkflow    = ".github/workflows/stateward.yml"
 	CommandsWorkflow = ".github/workflows/stateward-commands.yml"
+	WatchWorkflow    = ".github/workflows/stateward-watch.yml"
 	MergesWorkflow   = ".github/workflows/stateward-merges.yml"
 )
 
@@ -17,7 +18,8 @@ const (
 var (
 	CheckPermissions    = githubsim.Permissions{"contents": "read", "issues": "read", "pull_requests": "read"}
 	CommandsPermissions = githubsim.Permissions{"contents": "write", "issues": "write", "pull_requests": "write", "checks": "write", "actions": "write"}
-	MergesPermissions   = githubsim.Permissions{"contents": "write", "issues": "read", "pull_requests": "write", "checks": "write"}
+	WatchPermissions    = githubsim.Permissions{"contents": "read", "issues": "write", "pull_requests": "read"}
+	MergesPermissions   = githubsim.Permissions{"contents": "write", "issues": "write", "pull_requests": "write", "checks": "write"}
 )
 
 // Job returns the job that those workflows would run for an event.
@@ -25,6 +27,9 @@ func (s *Stage) Job(event githubsim.Event) runner.Job {
 	workflow, permissions := CheckWorkflow, CheckPermissions
 	if event.Name == "issue_comment" {
 		workflow, permissions = CommandsWorkflow, CommandsPermissions
+	}
+	if event.Name == "schedule" || event.Name == "workflow_dispatch" {
+		workflow, permissions = WatchWorkflow, WatchPermissions
 	}
 	if _, closed := dispatch.ParseClosing(event.Name, event.Payload); closed {
 		workflow, permissions = MergesWorkflow, MergesPermissions

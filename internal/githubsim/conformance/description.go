@@ -36,6 +36,11 @@ func read(file string) (*description, error) {
 	if err != nil {
 		return nil, err
 	}
+	// The list of installations has an account be a user and an enterprise at
+	// once. The description of a single one has it right: it is either.
+	if list, one := doc.Paths.Value("/app/installations"), cmp.Or(doc.Components, &openapi3.Components{}).Schemas["installation"]; list != nil && one != nil {
+		list.Get.Responses.Status(http.StatusOK).Value.Content.Get("application/json").Schema.Value.Items = one
+	}
 	d := new(description)
 	for path, item := range doc.Paths.Map() {
 		for method, op := range item.Operations() {

@@ -15,7 +15,7 @@ jobs:
     timeout-minutes: 10
     permissions:
       contents: write # commit the state and its view
-      issues: read # the comments that decisions cite
+      issues: write # the dashboard
       pull-requests: write # open the decision pull request, if the branch is protected
       checks: write # publish the check there
     steps:

@@ -45,3 +45,15 @@ func (s set) Record(ctx context.Context, snap contract.Snapshot, l contract.Land
 	}
 	return join(outcomes), nil
 }
+
+// Watch implements [contract.Watcher].
+func (s set) Watch(ctx context.Context, repo contract.Repository, snap contract.Snapshot) (sum contract.Watched, _ error) {
+	for _, m := range able[contract.Watcher](s) {
+		w, err := m.Watch(ctx, repo, snap)
+		if err != nil {
+			return contract.Watched{}, err
+		}
+		sum.News, sum.Views, sum.Blind = append(sum.News, w.News...), append(sum.Views, w.Views...), append(sum.Blind, w.Blind...)
+	}
+	return sum, nil
+}

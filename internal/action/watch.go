@@ -1,0 +1,61 @@
+package action
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/stateward/stateward/internal/checkout"
+	"github.com/stateward/stateward/internal/contract"
+	"github.com/stateward/stateward/internal/dashboard"
+	"github.com/stateward/stateward/internal/hub"
+	"github.com/stateward/stateward/internal/output"
+	"github.com/stateward/stateward/internal/site"
+	"github.com/stateward/stateward/internal/workflow"
+)
+
+func (j *job) isWatch() bool { return j.event == "schedule" || j.event == "workflow_dispatch" }
+
+// watch checks the integration branch and keeps the dashboard. A run that someone started is forced, unless an input says otherwise.
+func (j *job) watch(ctx context.Context) (int, error) {
+	force := j.event == "workflow_dispatch"
+	if input := j.Input("force"); input != "" {
+		var err error
+		if force, err = strconv.ParseBool(strings.ToLower(input)); err != nil {
+			return 0, misuse("the input force is %q; use true or false", input)
+		}
+	}
+	s, err := j.openSite(ctx)
+	if err != nil {
+		return 0, err
+	}
+	keeper := dashboard.Keeper{Site: s, Self: s.Self(ctx)}
+	if co, err := checkout.Open(j.Getenv("GITHUB_WORKSPACE")); err == nil {
+		keeper.Workspace = co.WorkTree(nil)
+	}
+	run, err := keeper.Watch(ctx, j.Now(), force)
+	if j.routed = run.Routed; err != nil && !run.Routed {
+		return 0, err
+	} else if err != nil { // the news is out, so whatever it starts must start
+		j.Annotate(workflow.Annotation{Level: "warning", Title: "The dashboard is behind", Message: err.Error()})
+	}
+
+	lead := "There is nothing to watch, or the watch is turned off."
+	if run.Issue != nil {
+		lead = fmt.Sprintf("The watch ended with `%s`; see [the dashboard](%s).", run.Status, run.Issue.URL)
+		j.Print("STATUS=" + string(run.Status))
+	}
+	j.Print(fmt.Sprint("ROUTE=", run.Routed))
+	result := run.Sight.Result
+	result.FailOn = j.failOn
+	return j.report(result, lead+"\n\n"+output.Summary(result, output.Page{Limit: workflow.MaxSummary / 2}))
+}
+
+// refresh brings the dashboard up to date, if the token may. Its failure fails nothing, as the next watch makes up for it.
+func (j *job) refresh(ctx context.Context, s *site.Site, self string) {
+	if err := (dashboard.Keeper{Site: s, Self: self}).Refresh(ctx); err != nil && !errors.Is(err, hub.ErrForbidden) {
+		j.Annotate(workflow.Annotation{Level: string(contract.Warning), Title: "The dashboard is behind", Message: err.Error()})
+	}
+}

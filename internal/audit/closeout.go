@@ -1,0 +1,86 @@
+package audit
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/stateward/stateward/internal/contract"
+	"github.com/stateward/stateward/render"
+	"github.com/stateward/stateward/state"
+)
+
+// Markdown returns the comparison as the summary of a run, under headings of level 4.
+// A skipped finding is listed as accepted by the owner, and never among the gaps.
+func (c *Comparison) Markdown() string {
+	var b strings.Builder
+	fmt.Fprintf(&b, "The score went from **%s** to **%s**.\n", c.before.Score(), c.after.Score())
+	section := func(title string, lines []string) {
+		if len(lines) > 0 {
+			fmt.Fprintf(&b, "\n#### %s (%d)\n\n- %s\n", title, len(lines), strings.Join(lines, "\n- "))
+		}
+	}
+	section("New gaps", c.findingLines("new"))
+	section("Still open", c.findingLines("moved", "unchanged"))
+	section("Accepted by the owner", remainderLines(c.Accepted, reasonOf))
+	section("Deferred", remainderLines(c.Deferred, reasonOf))
+	section("Debt", remainderLines(c.Indebted, debtOf))
+	section("Closed", c.findingLines("closed"))
+
+	var checks []string
+	for _, m := range c.Checks {
+		if m.Move != "unchanged" {
+			checks = append(checks, fmt.Sprintf("%s %s: %s → %s%s", m.Check, m.Move, render.Text(cmp.Or(string(m.Before), "absent")), render.Text(cmp.Or(string(m.After), "absent")), aside(m.Label)))
+		}
+	}
+	section("Checks that moved", checks)
+	if c.Rejected > 0 {
+		fmt.Fprintf(&b, "\nLeft out: %s.\n", contract.Count(c.Rejected, "rejected finding"))
+	}
+	return b.String()
+}
+
+func (c *Comparison) findingLines(moves ...string) (lines []string) {
+	for _, m := range c.Findings {
+		if !slices.Contains(moves, m.Move) || m.status.Held() {
+			continue
+		}
+		label := m.Label
+		if m.Move == "unchanged" {
+			label = cmp.Or(string(m.status), "-")
+		}
+		lines = append(lines, fmt.Sprintf("%s, %s%s: %s", render.Code(m.Key), render.Text(m.Severity), aside(label), render.Text(m.statement)))
+	}
+	return lines
+}
+
+func aside(label string) string {
+	if label == "-" {
+		return ""
+	}
+	return " (" + strings.ReplaceAll(label, ":", ": ") + ")"
+}
+
+func remainderLines(list []Remainder, say func(Remainder) string) (lines []string) {
+	for _, r := range list {
+		gone := ""
+		if !r.Present {
+			gone = " (no longer found)"
+		}
+		lines = append(lines, fmt.Sprintf("%s, %s%s: %s", r.Finding, render.Code(r.Key), gone, render.Text(say(r))))
+	}
+	return lines
+}
+
+func reasonOf(r Remainder) string { return string(r.Reason) }
+
+func debtOf(r Remainder) string {
+	var parts []string
+	for _, d := range r.Debt {
+		parts = append(parts, describeDebt(d))
+	}
+	return strings.Join(parts, "; ")
+}
+
+func describeDebt(d state.Debt) string { return fmt.Sprintf("%s: %d", d.What, d.Count) }
