@@ -10,7 +10,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"net/http"
 	"os"
 	"strconv"
@@ -89,7 +88,7 @@ func (a Action) run(ctx context.Context) (code int, err error) {
 }
 
 func misuse(format string, args ...any) error {
-	return &contract.Refusal{Cause: fmt.Sprintf(format, args...)}
+	return contract.Refuse(format, args...)
 }
 
 func (j *job) openSite(ctx context.Context) (*site.Site, error) {

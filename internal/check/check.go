@@ -18,19 +18,24 @@ import (
 	"github.com/stateward/stateward/internal/contract"
 )
 
+var rules = contract.Rulebook{config.Invalid}
+
 // The rules of the engine itself.
 var (
-	Unproven      = contract.Rule{ID: "decision-unproven", Severity: contract.Error, Meaning: "The change holds a decision that no owner is shown to have made. Ask an owner to `/confirm` it."}
-	Lost          = contract.Rule{ID: "decision-lost", Severity: contract.Error, Meaning: "A decision that stateward committed to this pull request is gone from its head. Restore that commit."}
-	SharedHead    = contract.Rule{ID: "shared-head", Severity: contract.Error, Meaning: "The same commit fails the check as another pull request, and GitHub keeps one result for both. Mend or close that one."}
-	ConfigChanged = contract.Rule{ID: "config-changed", Severity: contract.Notice, Meaning: "The change edits the configuration, which counts only once it is on the default branch."}
-	NotChecked    = contract.Rule{ID: "not-checked", Severity: contract.Notice, Meaning: "Part of the check could not be made. The message says which, and what it needs."}
+	ConfigChanged = rules.Add("config-changed", contract.Notice, "The change edits the configuration, which counts only once it is on the default branch.",
+		"It adds an owner", "Review it as you would a change of permissions.")
+	Unproven = rules.Fix("decision-unproven", "The change holds a decision that no owner is shown to have made. `owner-proof` sets its severity.",
+		"An agent records a skip `--by owner`", "Ask an owner to `/confirm` it.")
+	Lost = rules.Fix("decision-lost", "A decision that stateward committed to this pull request is gone from its head.",
+		"A force push drops the commit of a `/skip`", "Restore that commit.")
+	SharedHead = rules.Fix("shared-head", "The same commit fails the check as another pull request, and GitHub keeps one result for both.",
+		"One branch is proposed to two bases", "Mend or close the other one.")
+	NotChecked = rules.Add("not-checked", contract.Notice, "Part of the check could not be made.",
+		"The Action has no token", "Provide what the message names.")
 )
 
 // Rules returns the rules of the engine itself, in the order of the reference.
-func Rules() []contract.Rule {
-	return []contract.Rule{Unproven, Lost, SharedHead, config.Invalid, ConfigChanged, NotChecked}
-}
+func Rules() []contract.Rule { return rules }
 
 // A Job is one check to make.
 type Job struct {

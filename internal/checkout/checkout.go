@@ -113,12 +113,15 @@ func (c *Checkout) commitFrom(ctx context.Context, args ...string) (contract.Sna
 	if err != nil {
 		return nil, err
 	}
-	return &commit{checkout: c, id: strings.TrimSpace(string(out)), dirs: map[string][]contract.Entry{}}, nil
+	return &commit{checkout: c, id: strings.TrimSpace(string(out)), dirs: map[string][]contract.Entry{}, diffs: map[string][]string{}}, nil
 }
 
 // Diff implements [contract.Repository]. A work tree's untracked files count
 // as changed, unless git ignores them.
 func (c *Checkout) Diff(ctx context.Context, from, to contract.Snapshot) ([]string, error) {
+	if known, ok := diffsOf(to)[from.Commit()]; ok {
+		return slices.Clone(known), nil
+	}
 	diff := []string{"diff", "-z", "--name-only", "--no-renames", "--no-ext-diff", "--relative", from.Commit()}
 	commands := [][]string{append(slices.Clip(diff), to.Commit(), "--")}
 	if _, ok := to.(*workTree); ok {
@@ -133,13 +136,34 @@ func (c *Checkout) Diff(ctx context.Context, from, to contract.Snapshot) ([]stri
 		paths = append(paths, records(out)...)
 	}
 	slices.Sort(paths)
-	return slices.Compact(paths), nil
+	diffsOf(to)[from.Commit()] = slices.Compact(paths)
+	return c.Diff(ctx, from, to)
+}
+
+// diffsOf returns what a snapshot is known to differ in, by the commit that it was compared with. Each contract asks.
+func diffsOf(snap contract.Snapshot) map[string][]string {
+	if w, ok := snap.(*workTree); ok {
+		return w.diffs
+	}
+	return snap.(*commit).diffs
 }
 
 // Dirty reports whether anything is uncommitted, untracked files included.
 func (c *Checkout) Dirty(ctx context.Context) (bool, error) {
 	out, err := c.git(ctx, "status", "--porcelain", "--untracked-files=normal")
 	return len(out) > 0, err
+}
+
+// Uncommitted reports whether a file differs from the last commit. Outside git, none does.
+func (c *Checkout) Uncommitted(ctx context.Context, file string) bool {
+	out, _ := c.git(ctx, "--literal-pathspecs", "status", "--porcelain", "--untracked-files=all", "--", file)
+	return len(out) > 0
+}
+
+// Origin returns the address of the remote named origin, or "".
+func (c *Checkout) Origin(ctx context.Context) string {
+	out, _ := c.git(ctx, "config", "--get", "remote.origin.url") // on failure there is none to give
+	return strings.TrimSpace(string(out))
 }
 
 // CurrentBranch returns the name of the branch that is checked out, or "".
@@ -169,7 +193,7 @@ func (c *Checkout) symbolicRef(ctx context.Context, ref, prefix string) string {
 func (c *Checkout) git(ctx context.Context, args ...string) ([]byte, error) {
 	cmd := exec.CommandContext(ctx, "git", args...)
 	cmd.Dir = c.Root
-	cmd.Env = append(os.Environ(), "GIT_OPTIONAL_LOCKS=0") // reading must not get in another git's way
+	cmd.Env = append(os.Environ(), "GIT_OPTIONAL_LOCKS=0", "GIT_NO_REPLACE_OBJECTS=1") // stay out of another git's way, and see what GitHub would
 	out, err := cmd.Output()
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
 		cause, _, _ := bytes.Cut(bytes.TrimSpace(exit.Stderr), []byte("\n"))

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -18,6 +19,8 @@ type commit struct {
 	checkout *Checkout
 	id       string
 	dirs     map[string][]contract.Entry // by path
+	files    contract.Paths              // nil until one is sought
+	diffs    map[string][]string
 }
 
 func (c *commit) Commit() string { return c.id }
@@ -50,9 +53,20 @@ func (c *commit) Read(ctx context.Context, file contract.Entry) ([]byte, error) 
 	return c.checkout.git(ctx, "cat-file", "blob", file.ID)
 }
 
+func (c *commit) Find(ctx context.Context, suffix string) ([]string, error) {
+	if c.files == nil {
+		out, err := c.checkout.git(ctx, "ls-tree", "-r", "-z", "--name-only", c.id)
+		if err != nil {
+			return nil, err
+		}
+		c.files = slices.Sorted(slices.Values(records(out)))
+	}
+	return c.files.Ending(suffix), nil
+}
+
 // WorkTree returns the files as they are on disk, laid over head, which may be nil.
 func (c *Checkout) WorkTree(head contract.Snapshot) contract.Snapshot {
-	w := &workTree{checkout: c}
+	w := &workTree{checkout: c, diffs: map[string][]string{}}
 	if head != nil {
 		w.head = head.Commit()
 	}
@@ -62,6 +76,7 @@ func (c *Checkout) WorkTree(head contract.Snapshot) contract.Snapshot {
 type workTree struct {
 	checkout *Checkout
 	head     string
+	diffs    map[string][]string
 }
 
 func (w *workTree) Commit() string { return w.head }
@@ -83,6 +98,25 @@ func (w *workTree) List(_ context.Context, dir contract.Entry) ([]contract.Entry
 		entries = append(entries, contract.Entry{Path: path.Join(dir.Path, f.Name()), Kind: kindOf(info.Mode()), Size: info.Size()})
 	}
 	return entries, nil
+}
+
+// Find asks git, and walks the directories only where that cannot be done.
+func (w *workTree) Find(ctx context.Context, suffix string) ([]string, error) {
+	out, err := w.checkout.git(ctx, "ls-files", "-z", "--cached", "--others", "--exclude-standard", "--", "*"+suffix)
+	found := records(out)
+	if err != nil {
+		err = fs.WalkDir(os.DirFS(w.checkout.Root), ".", func(name string, e fs.DirEntry, err error) error {
+			if err != nil || e.IsDir() && (e.Name() == ".git" || e.Name() == "node_modules") {
+				return fs.SkipDir
+			}
+			if !e.IsDir() && strings.HasSuffix(name, suffix) {
+				found = append(found, name)
+			}
+			return nil
+		})
+	}
+	slices.Sort(found)
+	return slices.Compact(found), err
 }
 
 func kindOf(mode fs.FileMode) contract.Kind {

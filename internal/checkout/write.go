@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
 
 	"github.com/gofrs/flock"
 
@@ -20,7 +21,7 @@ import (
 // It holds a lock throughout, so concurrent updates lose nothing. Every file
 // is written in full before any is renamed into place, and they are renamed
 // in order: a process that dies leaves each file either old or new, and the
-// last one old unless all are new.
+// last one old unless all are new. If a rename fails, those before it are undone.
 func (c *Checkout) Update(ctx context.Context, edit func(context.Context, contract.Snapshot) ([]contract.Edit, error)) error {
 	lock := c.lock()
 	if err := lock.Lock(); err != nil {
@@ -47,17 +48,38 @@ func (c *Checkout) Update(ctx context.Context, edit func(context.Context, contra
 			return fmt.Errorf("write %s: %w", e.Path, err)
 		}
 	}
-	for _, e := range edits {
-		if e.Remove {
-			err = root.Remove(filepath.FromSlash(e.Path))
-		} else {
-			err = root.Rename(stagingName(e.Path), filepath.FromSlash(e.Path))
-		}
-		if err != nil {
-			return fmt.Errorf("write %s: %w", e.Path, err)
+	undo := make([]contract.Edit, len(edits))
+	for i, e := range edits {
+		old, err := root.ReadFile(filepath.FromSlash(e.Path))
+		undo[i] = contract.Edit{Path: e.Path, Data: old, Remove: errors.Is(err, fs.ErrNotExist)}
+		if err := put(root, e); err != nil {
+			return fmt.Errorf("write %s: %w", e.Path, errors.Join(err, restore(root, undo[:i])))
 		}
 	}
 	return nil
+}
+
+// put moves a staged edit into place.
+func put(root *os.Root, e contract.Edit) error {
+	if e.Remove {
+		return root.Remove(filepath.FromSlash(e.Path))
+	}
+	return root.Rename(stagingName(e.Path), filepath.FromSlash(e.Path))
+}
+
+// restore puts files back as they were, the last first.
+func restore(root *os.Root, undo []contract.Edit) (failures error) {
+	for _, e := range slices.Backward(undo) {
+		var err error
+		if !e.Remove {
+			err = stage(root, e)
+		}
+		if err == nil {
+			err = put(root, e)
+		}
+		failures = errors.Join(failures, err)
+	}
+	return failures
 }
 
 // lock returns the checkout's lock. It is on the root directory itself, so

@@ -95,7 +95,7 @@ func (v *invocation) root() *cobra.Command {
 	root.PersistentFlags().StringVar(&v.target, "target", "", "the repository's `DIR` (default: the enclosing repository)")
 	root.PersistentFlags().StringVar(&v.format, "format", "", "the `FORMAT` of the output: text or json (default: $STATEWARD_FORMAT, else text)")
 	root.AddCommand(v.check(), v.drift(), v.initialize(), v.show(), v.render(), v.upgrade(), v.setup(), v.setStatus(), v.pref(), v.theme(), v.merge(), v.resolve())
-	root.AddCommand(v.next(), v.compare(), v.watch(), v.conformance())
+	root.AddCommand(v.next(), v.compare(), v.watch(), v.conformance(), v.andon(), v.odd(), v.run())
 	root.AddCommand(v.decisions()...)
 	return root
 }
@@ -139,7 +139,7 @@ func (v *invocation) sniffFormat(args []string) {
 }
 
 func usage(format string, args ...any) error {
-	return &contract.Refusal{Cause: fmt.Sprintf(format, args...)}
+	return contract.Refuse(format, args...)
 }
 
 func (v *invocation) checkout() (*checkout.Checkout, error) {
@@ -153,6 +153,21 @@ func (v *invocation) checkout() (*checkout.Checkout, error) {
 func (v *invocation) labelFlag(cmd *cobra.Command) *cobra.Command {
 	cmd.Flags().StringVar(&v.label, "label", "", "the state's `LABEL`, if there are several")
 	return cmd
+}
+
+// group returns a command that only has subcommands.
+func group(name, short string) *cobra.Command {
+	return &cobra.Command{
+		Use: name, Short: short,
+		Args: func(cmd *cobra.Command, _ []string) error {
+			var names []string
+			for _, sub := range cmd.Commands() {
+				names = append(names, sub.Name())
+			}
+			return fmt.Errorf("%s needs %s", name, strings.Join(names, " or "))
+		},
+		Run: func(*cobra.Command, []string) {}, // without this, cobra would print help and succeed
+	}
 }
 
 // expect wants one argument for each name in the command's usage line.

@@ -32,14 +32,7 @@ func (v *invocation) next() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			lines := []string{plan.Summary}
-			for _, section := range plan.Sections() {
-				lines = append(lines, "", section.Title+":")
-				for _, line := range section.Lines {
-					lines = append(lines, "  "+line)
-				}
-			}
-			return v.succeed(cmd, answer{data: plan, lines: lines})
+			return v.succeed(cmd, answer{data: plan, lines: withSections(plan.Summary, plan.Sections())})
 		},
 	})
 }

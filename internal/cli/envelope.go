@@ -21,6 +21,9 @@ const envelopeVersion = "0.1.0"
 // toolAnnotation is the key under which a command gives the envelope its tool's name.
 const toolAnnotation = "tool"
 
+// pluginAnnotation marks a command that fails as the andon plugin's script does.
+const pluginAnnotation = "plugin"
+
 // An answer is what a command has to say, in both formats.
 type answer struct {
 	data      any      // for the envelope
@@ -35,7 +38,7 @@ func (v *invocation) succeed(cmd *cobra.Command, a answer) error {
 	}
 	if v.format == "json" {
 		v.err.Print(a.lines[0])
-		return v.envelope(cmd, true, a)
+		return v.envelope(cmd, v.code == exit.OK, a)
 	}
 	for _, line := range a.lines {
 		v.out.Print(line)
@@ -77,6 +80,9 @@ var remedies = map[state.Need]string{
 
 // fail prints an error and returns its exit code.
 func (v *invocation) fail(cmd *cobra.Command, err error) int {
+	if cmd.Annotations[pluginAnnotation] != "" {
+		return v.failAsPlugin(err)
+	}
 	data := struct {
 		Error   string   `json:"error"`
 		Errors  []string `json:"errors,omitempty"`

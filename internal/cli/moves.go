@@ -3,7 +3,6 @@ package cli
 import (
 	"cmp"
 	"context"
-	"errors"
 	"strings"
 	"time"
 	"unicode/utf8"
@@ -157,11 +156,7 @@ func (v *invocation) pref() *cobra.Command {
 		func(s *state.State, stamp state.Stamp, args []string) error {
 			return cmp.Or(readiness.CheckKey(args[0]), s.UnsetPreference(stamp, args[0], reason))
 		})
-	cmd := &cobra.Command{
-		Use: "pref", Short: "Set or unset a preference of the owner",
-		Args: func(*cobra.Command, []string) error { return errors.New("pref needs set or unset") },
-		Run:  func(*cobra.Command, []string) {}, // without this, cobra would print help and succeed
-	}
+	cmd := group("pref", "Set or unset a preference of the owner")
 	for _, sub := range []*cobra.Command{set, unset} {
 		sub.Flags().StringVar(&reason, "reason", "", "the `TEXT` of the owner's reason")
 		cmd.AddCommand(sub)

@@ -41,7 +41,7 @@ type Language struct{ commands []contract.Command }
 
 // NewLanguage returns a contract's commands and the built-in ones.
 // With requirePrefix, each is understood only after /stateward.
-func NewLanguage(c contract.Contract, requirePrefix bool) Language {
+func NewLanguage(c contract.Commander, requirePrefix bool) Language {
 	commands := append(slices.Clone(c.Commands()), Confirm, Sync, Help)
 	for i := range commands {
 		commands[i].Prefixed = commands[i].Prefixed || requirePrefix

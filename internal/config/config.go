@@ -22,7 +22,10 @@ const (
 )
 
 // Invalid is the rule that a faulty configuration breaks.
-var Invalid = contract.Rule{ID: "config-invalid", Severity: contract.Error, Meaning: "`.github/stateward.yml` is not valid. Mend the named line."}
+var Invalid = contract.Rule{
+	ID: "config-invalid", Severity: contract.Error, Fixed: true,
+	Meaning: "`.github/stateward.yml` is not valid.", Example: "`owner:` for `owners:`", Remedy: "Mend the named line.",
+}
 
 // A Config is a repository's settings. The zero Config is the default.
 type Config struct {
@@ -37,12 +40,16 @@ type Config struct {
 	Watch       Watch        `json:"watch"`
 	Conformance *Conformance `json:"conformance"` // nil unless the watch includes it
 
+	Andon Andon `json:"andon"`
+	ODD   ODD   `json:"odd"`
+	Run   Run   `json:"run"`
+
 	Found bool   `json:"-"` // there is a file, even an empty one
 	Text  string `json:"-"` // the file's content
 }
 
 // Contracts gives the contract that has some settings. Its commands are the same with any.
-type Contracts func(Config) contract.Set
+type Contracts func(Config) contract.Contract
 
 // Off is the severity of a rule that is not reported.
 const Off contract.Severity = "off"

@@ -39,6 +39,15 @@ func Fingerprint(entries, values []string) string {
 	return digest(entries) + digest(values)
 }
 
+// Fingerprints returns the fingerprint of each comment, given the entries that cite it.
+func Fingerprints(entries map[int64][]string) map[int64]string {
+	prints := make(map[int64]string, len(entries))
+	for comment, texts := range entries {
+		prints[comment] = Fingerprint(texts, nil)
+	}
+	return prints
+}
+
 // JoinFingerprints returns the fingerprint of a comment, given that of its effect in each contract.
 func JoinFingerprints(parts []string) string {
 	if len(parts) < 2 {

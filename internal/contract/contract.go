@@ -1,7 +1,7 @@
 // Package contract is the vocabulary that stateward's engines share with the
 // kinds of state file that they look after.
 //
-// A [Contract] is one such kind. It reads [Snapshot]s, and answers with
+// A contract is one such kind. It reads [Snapshot]s, and answers with
 // [Problem]s, [Decision]s and [Edit]s. It writes nothing, reads no clock and
 // knows nothing of GitHub, so the same rules serve a terminal, the Action and
 // the App. The engines, in turn, know no file format.
@@ -9,20 +9,38 @@ package contract
 
 import (
 	"context"
+	"fmt"
 	"time"
 )
 
-// A Contract is one kind of state file.
+// A Contract is what the engines ask: all kinds of state file as one.
+// Each kind is a [Checker], and whatever else it has a use for.
 //
 // A fault in a file is never an error of these methods: it is a [Problem] or
 // a [Refusal]. An error means that a snapshot could not be read.
 type Contract interface {
+	Checker
+	Decider
+	Commander
+	Merger
+	Recorder
+	Watcher
+}
+
+// A Checker judges changes.
+type Checker interface {
 	// Check finds the documents of a change and applies every rule to them.
 	Check(ctx context.Context, change Change) (Report, error)
+}
 
-	// Decisions returns the decisions that Check would, and does no other work.
+// A Decider finds a change's decisions with less work than a check.
+type Decider interface {
+	// Decisions returns the decisions that Check would.
 	Decisions(ctx context.Context, change Change) ([]Decision, error)
+}
 
+// A Commander takes commands from comments.
+type Commander interface {
 	// Citations returns the comments that a snapshot's documents cite, each
 	// with the [Fingerprint] of what they record as its effect. Later,
 	// legal changes may shorten a fingerprint, but only tampering alters it.
@@ -33,14 +51,6 @@ type Contract interface {
 
 	// Apply works out the effect of one comment. All its calls apply, or none.
 	Apply(ctx context.Context, snap Snapshot, req Request) (Outcome, error)
-}
-
-// A Set is all contracts as one. Each takes part in what it is able to.
-type Set interface {
-	Contract
-	Merger
-	Recorder
-	Watcher
 }
 
 // A Change is what there is to check.
@@ -55,6 +65,16 @@ type Change struct {
 	// Proposed says that the change is a pull request or on its way to being
 	// one. It then does not answer for faults that it only inherits.
 	Proposed bool
+
+	Now time.Time // for what expires
+}
+
+// Paths returns the files that the change touches. With no base there are none.
+func (c Change) Paths(ctx context.Context) (Paths, error) {
+	if c.Base == nil {
+		return nil, nil
+	}
+	return c.Repo.Diff(ctx, c.Base, c.Head)
 }
 
 // A Report is what a contract found in a change.
@@ -88,6 +108,7 @@ type Request struct {
 	Comment int64 // the id to cite
 	Now     time.Time
 	Repo    Repository
+	Changed Paths // by the pull request that the comment is on, if the snapshot is its head
 }
 
 // An Outcome is the effect of a [Request].
@@ -101,6 +122,8 @@ type Outcome struct {
 
 	// Recorded says that the snapshot already holds the comment's effect, so there are no edits.
 	Recorded bool
+
+	Witnessed bool // its decisions are, so a check that comes before the reply must be made again
 
 	Edits   []Edit
 	Effect  string   // what [Contract.Citations] will give for the comment
@@ -117,6 +140,11 @@ type Refusal struct {
 	Try   []string // commands that would work, ready to paste
 
 	Anywhere bool // the fault is in the command's words, whatever the files hold
+}
+
+// Refuse returns a refusal that offers no command.
+func Refuse(format string, args ...any) *Refusal {
+	return &Refusal{Cause: fmt.Sprintf(format, args...)}
 }
 
 // Error returns the cause.

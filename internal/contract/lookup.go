@@ -124,16 +124,33 @@ func ReadFile(ctx context.Context, snap Snapshot, name string, limit int64) (Ent
 	if err != nil {
 		return e, nil, err
 	}
+	data, err := ReadEntry(ctx, snap, e, limit)
+	return e, data, err
+}
+
+// ReadEntry is [ReadFile] for an entry that is at hand.
+func ReadEntry(ctx context.Context, snap Snapshot, e Entry, limit int64) ([]byte, error) {
 	switch {
 	case e.Kind == Symlink:
-		return e, nil, ErrSymlink
+		return nil, ErrSymlink
 	case e.Kind != File:
-		return e, nil, ErrNotFile
+		return nil, ErrNotFile
 	case e.Size > limit:
-		return e, nil, Unusable(fmt.Sprintf("has %d bytes, which is over the limit of %d MiB", e.Size, limit>>20))
+		return nil, Unusable(fmt.Sprintf("has %d bytes, which is over the limit of %d MiB", e.Size, limit>>20))
 	}
-	data, err := snap.Read(ctx, e)
-	return e, data, err
+	return snap.Read(ctx, e)
+}
+
+// ListDir returns the entries of the directory at a path. If there is none, there are none.
+func ListDir(ctx context.Context, snap Snapshot, name string) ([]Entry, error) {
+	dir, err := Follow(ctx, snap, name)
+	switch {
+	case IsUnusable(err), err == nil && dir.Kind != Dir:
+		return nil, nil
+	case err != nil:
+		return nil, err
+	}
+	return snap.List(ctx, dir)
 }
 
 // ReadText is like [ReadFile] for a file that people keep and that may have to

@@ -5,14 +5,14 @@ import (
 	"time"
 )
 
-// A Merger is a [Contract] whose documents can be merged by meaning.
+// A Merger is a contract whose documents can be merged by meaning.
 type Merger interface {
 	// Merge joins the documents that both sides of a merge have changed. If one
 	// cannot be read, the error is a [Problems].
 	Merge(ctx context.Context, m Merge) (Merged, error)
 }
 
-// A Recorder is a [Contract] whose documents keep track of pull requests.
+// A Recorder is a contract whose documents keep track of pull requests.
 type Recorder interface {
 	// Record works out how to record that a pull request was merged.
 	// The outcome has no edits if that concerns no document, or is known already.

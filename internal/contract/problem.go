@@ -22,8 +22,25 @@ const (
 type Rule struct {
 	ID       string
 	Severity Severity // unless configured otherwise
-	Meaning  string   // one line of Markdown, for the reference
 	Fixed    bool     // no setting may change its severity
+	Of       string   // the contract that declares it, where several act as one
+
+	Meaning, Example, Remedy string // each one line of Markdown, for the reference
+}
+
+// A Rulebook collects rules in the order of the reference.
+type Rulebook []Rule
+
+// Add declares a rule.
+func (b *Rulebook) Add(id string, severity Severity, meaning, example, remedy string) Rule {
+	*b = append(*b, Rule{ID: id, Severity: severity, Meaning: meaning, Example: example, Remedy: remedy})
+	return (*b)[len(*b)-1]
+}
+
+// Fix declares an error that no setting can soften.
+func (b *Rulebook) Fix(id, meaning, example, remedy string) Rule {
+	*b = append(*b, Rule{ID: id, Severity: Error, Fixed: true, Meaning: meaning, Example: example, Remedy: remedy})
+	return (*b)[len(*b)-1]
 }
 
 // At returns a problem of this rule.
@@ -61,6 +78,14 @@ type Problem struct {
 
 	// Inherited says that the change is not to blame. No setting makes such a problem an error.
 	Inherited bool `json:"-"`
+}
+
+// Inherit returns the problem as one that the change is not to blame for, and so as a warning at most.
+func (p Problem) Inherit() Problem {
+	if p.Inherited = true; p.Severity == Error {
+		p.Severity = Warning
+	}
+	return p
 }
 
 // Place returns "file:line", or "" if the problem concerns no file.

@@ -3,6 +3,8 @@ package contract
 import (
 	"context"
 	"errors"
+	"slices"
+	"strings"
 )
 
 // A Snapshot is a read-only tree of files: a commit or a work tree.
@@ -18,6 +20,38 @@ type Snapshot interface {
 
 	// Read returns the content of a file, or the target of a symbolic link.
 	Read(ctx context.Context, file Entry) ([]byte, error)
+
+	// Find returns the sorted paths of the files whose names end in a suffix,
+	// without reading each directory. It may miss those that git ignores, and
+	// those beyond the hundred thousand that GitHub lists at once.
+	Find(ctx context.Context, suffix string) ([]string, error)
+}
+
+// Paths are the paths of files, sorted.
+type Paths []string
+
+// Has reports whether one of them is a path.
+func (ps Paths) Has(path string) bool {
+	_, found := slices.BinarySearch(ps, path)
+	return found
+}
+
+// Under returns those that lie below a directory.
+func (ps Paths) Under(dir string) Paths {
+	first, _ := slices.BinarySearch(ps, dir+"/")
+	end, _ := slices.BinarySearch(ps, dir+string('/'+1))
+	return ps[first:end]
+}
+
+// Ending returns those that end in a suffix.
+func (ps Paths) Ending(suffix string) Paths {
+	var ending Paths
+	for _, p := range ps {
+		if strings.HasSuffix(p, suffix) {
+			ending = append(ending, p)
+		}
+	}
+	return ending
 }
 
 // An Entry is a name in a [Snapshot].

@@ -2,7 +2,7 @@ package contract
 
 import "context"
 
-// A Watcher is a [Contract] that has more to tell a scheduled check than its problems.
+// A Watcher is a contract that has more to tell a scheduled check than its problems.
 type Watcher interface {
 	Watch(ctx context.Context, repo Repository, snap Snapshot) (Watched, error)
 }

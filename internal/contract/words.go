@@ -7,8 +7,13 @@ import (
 
 // Count returns a number with its noun: "1 error", "2 errors".
 func Count(n int, noun string) string {
-	if n == 1 {
+	switch {
+	case n == 1:
 		return "1 " + noun
+	case noun == "criterion":
+		return fmt.Sprintf("%d criteria", n)
+	case strings.HasSuffix(noun, "s"):
+		return fmt.Sprintf("%d %ses", n, noun)
 	}
 	return fmt.Sprintf("%d %ss", n, noun)
 }
@@ -20,4 +25,10 @@ func Enumerate(words []string) string {
 		return strings.Join(words, ", ")
 	}
 	return fmt.Sprintf("%s and %d more", strings.Join(words[:most], ", "), len(words)-most)
+}
+
+// A Section is a titled list, in plain text.
+type Section struct {
+	Title string
+	Lines []string
 }

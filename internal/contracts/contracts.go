@@ -10,20 +10,29 @@ import (
 	"context"
 	"slices"
 
+	"github.com/stateward/stateward/internal/andon"
 	"github.com/stateward/stateward/internal/config"
 	"github.com/stateward/stateward/internal/contract"
+	"github.com/stateward/stateward/internal/odd"
 	"github.com/stateward/stateward/internal/readiness"
+	"github.com/stateward/stateward/internal/runstate"
 )
 
 // A member is a contract that can work beside others.
 type member interface {
-	contract.Contract
+	contract.Checker
 
 	// Name is one word, unlike that of any other member.
 	Name() string
 
 	// Rules returns its rules, in the order of the reference.
 	Rules() []contract.Rule
+}
+
+// A commander is a member that takes commands.
+type commander interface {
+	member
+	contract.Commander
 
 	// Present reports whether a snapshot has any of its documents, valid or not.
 	Present(ctx context.Context, snap contract.Snapshot) (bool, error)
@@ -36,19 +45,25 @@ type member interface {
 // A set is contracts that act as one. The first speaks where none has a document.
 type set []member
 
-func all(config.Config) set {
+func all(c config.Config) set {
 	return set{
 		readiness.Contract{},
+		andon.Contract{Config: c.Andon},
+		odd.Contract{Config: c.ODD},
+		runstate.Contract{Config: c.Run},
 	}
 }
 
 // For returns all contracts as one, with a repository's settings.
-func For(c config.Config) contract.Set { return all(c) }
+func For(c config.Config) contract.Contract { return all(c) }
 
 // Rules returns the rules of all contracts.
 func Rules() (rules []contract.Rule) {
 	for _, m := range all(config.Config{}) {
-		rules = append(rules, m.Rules()...)
+		for _, r := range m.Rules() {
+			r.Of = m.Name()
+			rules = append(rules, r)
+		}
 	}
 	return rules
 }
@@ -72,7 +87,7 @@ func (s set) Check(ctx context.Context, change contract.Change) (sum contract.Re
 func (s set) Decisions(ctx context.Context, change contract.Change) (sum []contract.Decision, _ error) {
 	hearing := s.hear(ctx, change.Head)
 	for _, m := range s {
-		decisions, err := m.Decisions(ctx, change)
+		decisions, err := decisionsOf(ctx, m, change)
 		if err != nil {
 			return nil, err
 		}
@@ -81,10 +96,19 @@ func (s set) Decisions(ctx context.Context, change contract.Change) (sum []contr
 	return sum, nil
 }
 
+// decisionsOf spares a member the rest of the check, if it can do without.
+func decisionsOf(ctx context.Context, m member, change contract.Change) ([]contract.Decision, error) {
+	if d, ok := m.(contract.Decider); ok {
+		return d.Decisions(ctx, change)
+	}
+	report, err := m.Check(ctx, change)
+	return report.Decisions, err
+}
+
 // Citations implements [contract.Contract].
 func (s set) Citations(ctx context.Context, snap contract.Snapshot) (map[int64]string, error) {
 	parts := make(map[int64][]string)
-	for _, m := range s {
+	for _, m := range able[commander](s) {
 		cited, err := m.Citations(ctx, snap)
 		if err != nil {
 			return nil, err
@@ -102,7 +126,7 @@ func (s set) Citations(ctx context.Context, snap contract.Snapshot) (map[int64]s
 
 // Commands implements [contract.Contract].
 func (s set) Commands() (sum []contract.Command) {
-	for _, m := range s {
+	for _, m := range able[commander](s) {
 		for _, c := range m.Commands() {
 			c.Of = m.Name()
 			sum = append(sum, c)
@@ -111,6 +135,7 @@ func (s set) Commands() (sum []contract.Command) {
 	return sum
 }
 
-func (s set) named(name string) member {
-	return s[max(0, slices.IndexFunc(s, func(m member) bool { return m.Name() == name }))]
+func (s set) named(name string) commander {
+	commanders := able[commander](s)
+	return commanders[max(0, slices.IndexFunc(commanders, func(m commander) bool { return m.Name() == name }))]
 }

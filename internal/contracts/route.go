@@ -19,7 +19,7 @@ func (s set) Apply(ctx context.Context, snap contract.Snapshot, req contract.Req
 		return contract.Outcome{}, err
 	}
 	var outcomes []contract.Outcome
-	for _, m := range s {
+	for _, m := range able[commander](s) {
 		if req.Calls = routed[m.Name()]; len(req.Calls) == 0 {
 			continue
 		}
@@ -41,6 +41,7 @@ func join(outcomes []contract.Outcome) (sum contract.Outcome) {
 			sum.Refusal = o.Refusal
 		}
 		sum.Recorded = sum.Recorded || o.Recorded
+		sum.Witnessed = sum.Witnessed || o.Witnessed
 		sum.Edits = append(sum.Edits, o.Edits...)
 		sum.Changes = append(sum.Changes, o.Changes...)
 		sum.Answers = append(sum.Answers, o.Answers...)
@@ -55,7 +56,7 @@ func join(outcomes []contract.Outcome) (sum contract.Outcome) {
 	sum.Effect, sum.Scope, sum.Subject = contract.JoinFingerprints(effects), strings.Join(scopes, ","), strings.Join(subjects, "; ")
 	switch {
 	case sum.Recorded: // a comment takes effect once, whatever has become of a part of that
-		return contract.Outcome{Documents: sum.Documents, Recorded: true, Effect: sum.Effect, Views: sum.Views}
+		return contract.Outcome{Documents: sum.Documents, Recorded: true, Witnessed: sum.Witnessed, Effect: sum.Effect, Views: sum.Views}
 	case sum.Refusal != nil:
 		return contract.Outcome{Documents: sum.Documents, Refusal: sum.Refusal}
 	}

@@ -148,9 +148,9 @@ func (k Keeper) document(s *watch.Sight, doc contract.Document, limit int) strin
 
 // notice returns the comment that tells of news.
 func (k Keeper) notice(news []contract.News) string {
-	lead := ""
+	var lead strings.Builder
 	for _, name := range k.Site.Config.Watch.Mention { // which the schema admits only as logins and teams
-		lead += "@" + strings.TrimPrefix(name, "@") + " "
+		fmt.Fprintf(&lead, "@%s ", strings.TrimPrefix(name, "@"))
 	}
-	return fmt.Sprintf("%sThere is news on %s:\n\n%s", lead, render.Code(k.Site.Integration), k.listNews(news, hub.MaxComment/2))
+	return fmt.Sprintf("%sThere is news on %s:\n\n%s", &lead, render.Code(k.Site.Integration), k.listNews(news, hub.MaxComment/2))
 }

@@ -63,7 +63,7 @@ func ParseEvent(name string, payload []byte) (Event, error) {
 
 // Addressed reports whether a person wrote something that may be a command.
 // Nothing else is worth a request to GitHub.
-func (e Event) Addressed(c contract.Contract) bool {
+func (e Event) Addressed(c contract.Commander) bool {
 	return e.Thread != 0 && !e.Comment.User.IsBot() && command.NewLanguage(c, false).Parse(e.Comment.Body).Needs != ""
 }
 

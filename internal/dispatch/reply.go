@@ -29,6 +29,7 @@ type reply struct {
 	newHead *hub.Pull // that pull request, at the commit
 
 	standing *hub.Pull // the standing pull request, if the commit went there instead
+	witness  bool      // the reply is part of the proof
 }
 
 type view struct{ markdown, url string }

@@ -127,7 +127,7 @@ func (r *round) plan(ctx context.Context, t *thread, e *errand, targets []target
 	}
 
 	decline := func(format string, args ...any) (plan, error) {
-		p.outcome = contract.Outcome{Refusal: refuse(format, args...)}
+		p.outcome = contract.Outcome{Refusal: contract.Refuse(format, args...)}
 		return p, nil
 	}
 	for _, p.to = range targets {
@@ -143,6 +143,7 @@ func (r *round) plan(ctx context.Context, t *thread, e *errand, targets []target
 		if p.to.branch == r.to.branch {
 			snap = r.overlay
 		}
+		request.Changed = p.to.changed
 		if p.outcome, err = r.Site.Contract.Apply(ctx, snap, request); err != nil {
 			return p, err
 		}
@@ -259,7 +260,7 @@ func (r *round) message() string {
 
 // reply tells of a plan, given the commit that holds its outcome.
 func (p plan) reply(head contract.Snapshot) *reply {
-	t, r := p.thread, &reply{outcome: receipt.Done}
+	t, r := p.thread, &reply{outcome: receipt.Done, witness: p.outcome.Witnessed && p.outcome.Effect != ""}
 	switch {
 	case p.outcome.Refusal != nil:
 		return t.refusalReply(p.outcome.Refusal, nil)

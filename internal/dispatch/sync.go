@@ -25,11 +25,11 @@ func (t *thread) sync(ctx context.Context, e *errand) (*reply, error) {
 		switch {
 		case refused:
 		case faulty:
-			refusal = refuse("%v", faults)
+			refusal = contract.Refuse("%v", faults)
 		case errors.Is(err, hub.ErrConflict):
-			refusal = refuse("files other than the state conflict, and I only merge that; %s", byHand)
+			refusal = contract.Refuse("files other than the state conflict, and I only merge that; %s", byHand)
 		case errors.Is(err, hub.ErrForbidden), errors.Is(err, hub.ErrRefused), errors.Is(err, hub.ErrContent):
-			refusal = refuse("I could not %v; or %s", err, byHand)
+			refusal = contract.Refuse("I could not %v; or %s", err, byHand)
 		case errors.Is(err, hub.ErrMoved) && races < maxRaces:
 			if err := backOff(ctx, races); err != nil {
 				return nil, err
@@ -49,7 +49,7 @@ func (t *thread) trySync(ctx context.Context, e *errand) (*reply, error) {
 	}
 	m, err := newBranches(t.Desk, nil).mergeOf(ctx, pull.Base, pull.Head)
 	if errors.Is(err, contract.ErrNoCommit) {
-		return nil, refuse("this branch and %s have no history in common", pull.Base)
+		return nil, contract.Refuse("this branch and %s have no history in common", pull.Base)
 	}
 	if err != nil {
 		return nil, err
@@ -88,25 +88,25 @@ func (t *thread) trySync(ctx context.Context, e *errand) (*reply, error) {
 // That must not carry anything past rules that we may bypass and they may not.
 func (t *thread) syncable(ctx context.Context, c hub.Comment) (hub.Pull, error) {
 	if !t.isPull {
-		return hub.Pull{}, refuse("this is an issue; post it on the pull request that needs it")
+		return hub.Pull{}, contract.Refuse("this is an issue; post it on the pull request that needs it")
 	}
 	pull, err := t.Site.Pull(ctx, t.number)
 	switch {
 	case err != nil:
 		return pull, err
 	case !pull.Open:
-		return pull, refuse("this pull request is closed")
+		return pull, contract.Refuse("this pull request is closed")
 	case pull.Fork:
-		return pull, refuse("I cannot write to a fork; %s", byHand)
+		return pull, contract.Refuse("I cannot write to a fork; %s", byHand)
 	case t.Site.Trusts(pull.Head):
-		return pull, refuse("whatever is on %s counts as decided, so I merge nothing into it; start a branch from it, and propose and sync that", pull.Head)
+		return pull, contract.Refuse("whatever is on %s counts as decided, so I merge nothing into it; start a branch from it, and propose and sync that", pull.Head)
 	}
 	if protected, err := t.Site.Protected(ctx, pull.Head); err != nil || !protected {
 		return pull, err
 	}
 	err = t.Site.Authorize(ctx, c, contract.Owners)
 	if errors.As(err, new(site.Denial)) || errors.As(err, new(site.Misconfiguration)) {
-		err = refuse("%s is protected, so only an owner can have me merge into it", pull.Head)
+		err = contract.Refuse("%s is protected, so only an owner can have me merge into it", pull.Head)
 	}
 	return pull, err
 }
@@ -139,8 +139,4 @@ func conflictReply(conflicts []string) *reply {
 	r.add("An owner can take a decision back where it was made, and then a sync goes through. Otherwise post `" + command.Sync.Invocation() + " --settle`: " +
 		"the owner's decision stands where one side has it, and elsewhere the base branch does. To choose one by one, " + byHand + ".")
 	return r
-}
-
-func refuse(format string, args ...any) *contract.Refusal {
-	return &contract.Refusal{Cause: fmt.Sprintf(format, args...)}
 }

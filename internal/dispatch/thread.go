@@ -167,6 +167,11 @@ func (t *thread) answer(ctx context.Context, r *reply) error {
 		}
 	}
 	t.errands = t.errands[1:]
+	if r != nil && r.witness && t.Committed == nil { // the check that the commit started may have come before the reply
+		if pull := cmp.Or(r.newHead, r.standing); pull != nil {
+			_, _ = t.Recheck(ctx, *pull) // if it fails, so may that check, which says to run it again
+		}
+	}
 	return nil
 }
 

@@ -2,7 +2,6 @@ package e2e
 
 import (
 	"fmt"
-	"net/http"
 	"os"
 	"os/exec"
 	"slices"
@@ -41,13 +40,11 @@ func TestEveryEventChecksTheChange(t *testing.T) {
 			result := w.Run(w.Job(event(w, w.work())))
 			wantPass(t, result)
 			wantText(t, result.Summary, "✅", "F-002: queued → in_progress", "2 of 11 settled")
-			if diff := cmp.Diff(map[string]string{"ok": "true", "errors": "0", "warnings": "0", "drift": "drifted"}, result.Outputs); diff != "" {
+			if diff := cmp.Diff(map[string]string{"ok": "true", "errors": "0", "warnings": "0", "drift": "drifted", "route": "false"}, result.Outputs); diff != "" {
 				t.Errorf("outputs (-want +got):\n%s", diff)
 			}
-			for _, r := range w.Hub.Requests() {
-				if r.Method != http.MethodGet {
-					t.Errorf("a check sent %s %s", r.Method, r.Path)
-				}
+			if n := w.writes(); n > 0 {
+				t.Errorf("a check made %d writes", n)
 			}
 		})
 		t.Run(name+" bad", func(t *testing.T) {

@@ -16,6 +16,7 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+
 	"github.com/stateward/stateward/internal/githubsim"
 	"github.com/stateward/stateward/internal/stage"
 	"github.com/stateward/stateward/state"

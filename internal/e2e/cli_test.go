@@ -32,6 +32,7 @@ func TestScripts(t *testing.T) {
 			env.Cd = filepath.Join(env.WorkDir, "repo")
 			env.Vars = append(env.Vars, stage.GitEnv()...)
 			env.Vars = append(env.Vars, "STATE="+stage.StatePath, "VIEW="+stage.ViewPath, "REPORT="+stage.ReportPath, "GIT_CEILING_DIRECTORIES="+env.WorkDir)
+			env.Setenv("EXAMPLES", filepath.Dir(programs.Example()))
 			env.Setenv("PATH", programs.Dir+string(os.PathListSeparator)+env.Getenv("PATH"))
 			err := os.CopyFS(env.Cd, os.DirFS(programs.Example()))
 			for _, args := range [][]string{{"init", "-b", "main"}, {"add", ".", ":!docs"}, {"commit", "-m", "Start tidepool"}, {"add", "."}, {"commit", "-m", "Audit"}} {

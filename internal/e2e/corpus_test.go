@@ -173,7 +173,7 @@ func TestRealPayloadsDriveTheWork(t *testing.T) {
 			t.Fatal(err)
 		}
 		paths := commits[event.Name]
-		if paths == nil || strings.Contains(string(event.Payload), `"deleted": true`) {
+		if paths == nil || strings.Contains(string(event.Payload), `"deleted": true`) || strings.Contains(string(event.Payload), `"action": "closed"`) {
 			wantPass(t, w.Run(w.Job(event)))
 			continue
 		}

@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"cmp"
 	"flag"
 	"fmt"
 	"os"
@@ -21,9 +22,12 @@ var update = flag.Bool("update", false, "write the generated parts of the docume
 func TestGeneratedDocumentationIsFresh(t *testing.T) {
 	t.Parallel()
 	var rules strings.Builder
-	rules.WriteString("| Rule | Severity | Meaning and remedy |\n| --- | --- | --- |\n")
-	for _, r := range slices.Concat(contracts.Rules(), check.Rules()) {
-		fmt.Fprintf(&rules, "| `%s` | %s | %s |\n", r.ID, r.Severity, r.Meaning)
+	all := slices.Concat(check.Rules(), contracts.Rules())
+	for i, r := range all {
+		if i == 0 || r.Of != all[i-1].Of {
+			fmt.Fprintf(&rules, "\n## Rules for %s\n\n| Rule | Severity | Meaning | Example | Fix |\n| --- | --- | --- | --- | --- |\n", cmp.Or(r.Of, "any change"))
+		}
+		fmt.Fprintf(&rules, "| `%s` | %s%s | %s | %s | %s |\n", r.ID, r.Severity, map[bool]string{true: ", fixed"}[r.Fixed], r.Meaning, r.Example, r.Remedy)
 	}
 	var permissions strings.Builder
 	permissions.WriteString("| Permission | Access | Why |\n| --- | --- | --- |\n")

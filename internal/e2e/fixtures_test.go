@@ -2,15 +2,19 @@ package e2e
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"net/http"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
+	"testing"
 
+	"github.com/stateward/stateward/internal/contract"
 	"github.com/stateward/stateward/internal/githubsim"
 	"github.com/stateward/stateward/internal/stage"
 	"github.com/stateward/stateward/schema"
@@ -131,4 +135,61 @@ func (w *world) another(name string) *githubsim.Repo {
 // repoRequests returns the requests so far, without those that the bot makes as it starts.
 func (w *world) repoRequests() []githubsim.Request {
 	return slices.DeleteFunc(w.Hub.Requests(), func(r githubsim.Request) bool { return r.Path == "/app/hook/deliveries" })
+}
+
+// adopt puts one of the other examples on main.
+func (w *world) adopt(example string) {
+	w.copyIn(filepath.Join(w.Module, "examples", example))
+	w.Push("Adopt " + example)
+}
+
+func (w *world) copyIn(dir string) {
+	if err := os.CopyFS(w.Clone, os.DirFS(dir)); err != nil {
+		w.t.Fatal(err)
+	}
+}
+
+// runIn runs the CLI in a directory, with no stage around it.
+func runIn(t *testing.T, dir string, args ...string) stage.Output {
+	t.Helper()
+	var stdout, stderr strings.Builder
+	cmd := exec.CommandContext(t.Context(), programs.Path("stateward"), args...)
+	cmd.Dir, cmd.Stdout, cmd.Stderr = dir, &stdout, &stderr
+	if err := cmd.Run(); err != nil && cmd.ProcessState == nil {
+		t.Fatal(err)
+	}
+	return stage.Output{Code: cmd.ProcessState.ExitCode(), Stdout: stdout.String(), Stderr: stderr.String()}
+}
+
+// tally counts the problems that a check of a directory finds, by "SEVERITY RULE" and notices aside. It also returns their messages.
+func tally(t *testing.T, dir string) (counts map[string]int, messages string) {
+	t.Helper()
+	var result struct{ Problems []contract.Problem }
+	if err := json.Unmarshal([]byte(runIn(t, dir, "check", "--format", "json").Stdout), &result); err != nil {
+		t.Fatal(err)
+	}
+	counts, lines := map[string]int{}, []string{}
+	for _, p := range result.Problems {
+		if lines = append(lines, p.String()); p.Severity != contract.Notice {
+			counts[string(p.Severity)+" "+p.Rule]++
+		}
+	}
+	return counts, strings.Join(lines, "\n")
+}
+
+func writeFile(t *testing.T, file, content string) {
+	t.Helper()
+	if err := errors.Join(os.MkdirAll(filepath.Dir(file), 0o755), os.WriteFile(file, []byte(content), 0o644)); err != nil {
+		t.Fatal(err)
+	}
+}
+
+// copyOf returns a copy of a directory that a test may change.
+func copyOf(t *testing.T, dir string) string {
+	t.Helper()
+	to := t.TempDir()
+	if err := os.CopyFS(to, os.DirFS(dir)); err != nil {
+		t.Fatal(err)
+	}
+	return to
 }

@@ -43,7 +43,7 @@ func TestUsersTextStaysText(t *testing.T) {
 	w.Push("Forge")
 	result := w.Check(pull)
 	wantFail(t, result, "decision-unproven")
-	if len(result.Commands) > 0 || len(result.Outputs) != 4 || len(rules(result, "warning")) > 0 {
+	if len(result.Commands) > 0 || len(result.Outputs) != 5 || len(rules(result, "warning")) > 0 {
 		t.Errorf("the runner obeyed %v, and got the outputs %v:\n%s", result.Commands, result.Outputs, result.Log)
 	}
 	_, status := w.say(pull, stage.Agent, "/stateward status F10\n/stateward drift\n/stateward status")

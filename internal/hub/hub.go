@@ -18,6 +18,8 @@ import (
 	"strings"
 
 	"github.com/google/go-github/v62/github"
+
+	"github.com/stateward/stateward/internal/contract"
 )
 
 // DefaultAPI is the root of github.com's API.
@@ -56,6 +58,7 @@ type Repo struct {
 
 	commits    map[string]*commit
 	trees      map[string][]node
+	listings   map[string]contract.Paths // of trees, as far as one answer goes
 	blobs      map[string][]byte
 	mergeBases map[[2]string]*commit
 }
@@ -72,7 +75,8 @@ func Attach(host Host, fullName string) (*Repo, error) {
 		Owner: owner, Name: name, client: client,
 		// Enterprise Server has /api/v3 and /api/graphql.
 		graphQL: cmp.Or(host.GraphQL, strings.TrimSuffix(strings.TrimRight(host.API, "/"), "/v3")+"/graphql"),
-		commits: map[string]*commit{}, trees: map[string][]node{}, blobs: map[string][]byte{}, mergeBases: map[[2]string]*commit{},
+		commits: map[string]*commit{}, trees: map[string][]node{}, blobs: map[string][]byte{},
+		listings: map[string]contract.Paths{}, mergeBases: map[[2]string]*commit{},
 	}, err
 }
 

@@ -67,6 +67,14 @@ func (c *commit) Read(ctx context.Context, file contract.Entry) ([]byte, error) 
 	return data, nil
 }
 
+func (c *commit) Find(ctx context.Context, suffix string) ([]string, error) {
+	root, err := c.root(ctx)
+	if err == nil {
+		_, err = c.repo.tree(ctx, root)
+	}
+	return c.repo.listings[root].Ending(suffix), err
+}
+
 // emptyTree is the id of the tree with no entries, which GitHub does not serve.
 const emptyTree = "4b825dc642cb6eb9a060e54bf8d69288fbee4904"
 
@@ -82,7 +90,12 @@ func (r *Repo) tree(ctx context.Context, sha string) ([]node, error) {
 		if err != nil {
 			return nil, failure(err, "read tree %s", sha)
 		}
-		if !tree.GetTruncated() {
+		for _, e := range tree.Entries {
+			if recursive && e.GetType() == "blob" {
+				r.listings[sha] = append(r.listings[sha], e.GetPath())
+			}
+		}
+		if slices.Sort(r.listings[sha]); !tree.GetTruncated() {
 			r.rememberTrees(sha, tree.Entries, recursive)
 			return r.trees[sha], nil
 		}

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/stateward/stateward/internal/check"
 	"github.com/stateward/stateward/internal/checkout"
@@ -24,7 +25,7 @@ type Options struct {
 // Check checks the head against its merge base with the base.
 // If a revision is unknown, the error is a [*contract.Refusal].
 func Check(ctx context.Context, co *checkout.Checkout, contracts config.Contracts, o Options) (*check.Result, error) {
-	job := check.Job{FailOn: o.FailOn, Gaps: o.Gaps}
+	job := check.Job{FailOn: o.FailOn, Gaps: o.Gaps, Change: contract.Change{Now: time.Now()}}
 	head, noHistory := co.Head(ctx)
 	if noHistory != nil && o.Base+o.Head != "" {
 		return nil, &contract.Refusal{Cause: fmt.Sprintf("--base and --head need git's history: %v", noHistory)}

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"net/url"
 	"slices"
+	"strings"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -103,7 +104,7 @@ func SARIF(r *check.Result, rules []contract.Rule) ([]byte, error) {
 	run.Tool.Driver.Name = "stateward"
 	for _, rule := range rules {
 		if slices.ContainsFunc(r.Problems, func(p contract.Problem) bool { return p.Rule == rule.ID }) {
-			run.Tool.Driver.Rules = append(run.Tool.Driver.Rules, sarifRule{rule.ID, sarifText{rule.Meaning}})
+			run.Tool.Driver.Rules = append(run.Tool.Driver.Rules, sarifRule{rule.ID, sarifText{strings.TrimSpace(rule.Meaning + " " + rule.Remedy)}})
 		}
 	}
 	for _, p := range r.Problems {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/stateward/stateward/internal/check"
@@ -61,6 +62,8 @@ func (q *inquiry) hearCited(ctx context.Context) error {
 			doubt = spent
 		case !r.MadeBy(said):
 			doubt = "its commands do not make exactly this change"
+		case r.Witnessed && !q.witnessed(r.Comment, inHead):
+			doubt = "stateward has not answered it with this very entry; if it has by now, run the check again"
 		default:
 			r.Proof = "a command of " + authors[r.Comment]
 		}
@@ -98,6 +101,13 @@ func (q *inquiry) fetch(ctx context.Context, id int64, recorded map[int64]string
 	}
 	doubt, err = q.vouch(ctx, c, replies)
 	return c, doubt, err
+}
+
+// witnessed reports whether a reply of ours says that a comment had the effect that the head records.
+func (q *inquiry) witnessed(comment int64, recorded map[int64]string) bool {
+	return slices.ContainsFunc(slices.Concat(append(slices.Collect(maps.Values(q.elsewhere)), q.replies)...), func(r receipt.Reply) bool {
+		return r.Comment == comment && intact(r, recorded)
+	})
 }
 
 func committed(replies []receipt.Reply, comment int64) bool {

@@ -20,7 +20,7 @@ func (a *application) answerStatus(d *Document, subjects []state.Subject) error 
 		case rejected != nil:
 			fmt.Fprintf(&b, "**%s was rejected in the audit.** %s\n", subject, render.Text(rejected.Note))
 		case it == nil:
-			return refuse("the state has no finding %s", subject)
+			return contract.Refuse("the state has no finding %s", subject)
 		default:
 			fmt.Fprintf(&b, "**%s is %s** (%s, %s, %s): %s\n\n", subject, it.Status, it.Check, it.Severity, it.Theme, render.Text(it.Statement))
 			for _, f := range fieldsOf(d.State, subject).without("status", "by", "date", "check", "severity", "theme", "statement") {

@@ -13,13 +13,13 @@ import (
 	"github.com/stateward/stateward/state"
 )
 
-// Apply implements [contract.Contract].
+// Apply implements [contract.Commander].
 func (c Contract) Apply(ctx context.Context, snap contract.Snapshot, req contract.Request) (contract.Outcome, error) {
 	a := &application{Request: req, snap: snap, before: map[*Document]*state.State{}, shown: map[*Document]bool{}}
 	a.Scope = c.Name()
 	err := a.apply(ctx)
 	if faults, ok := errors.AsType[contract.Problems](err); ok {
-		err = refuse("%v", faults)
+		err = contract.Refuse("%v", faults)
 	}
 	if refusal, ok := errors.AsType[*contract.Refusal](err); ok {
 		return contract.Outcome{Documents: a.Documents, Refusal: refusal}, nil
@@ -44,7 +44,7 @@ func (a *application) apply(ctx context.Context) error {
 		return err
 	}
 	if len(docs) == 0 {
-		return refuse("there is no state: I looked for %s/*%s", Folder, stateSuffix)
+		return contract.Refuse("there is no state: I looked for %s/*%s", Folder, stateSuffix)
 	}
 	orders, err := resolve(docs, a.Calls)
 	concerned := slices.DeleteFunc(slices.Clone(docs), func(d *Document) bool {
@@ -99,7 +99,7 @@ func (a *application) carryOut(ctx context.Context, o order, labelled bool) (err
 	}
 	subjects := o.subjects(d.State)
 	if len(subjects) == 0 {
-		return refuse("%s has no item that %s applies to", o.target, o.Name)
+		return contract.Refuse("%s has no item that %s applies to", o.target, o.Name)
 	}
 	if o.Name == "status" {
 		return a.answerStatus(d, subjects)
@@ -114,7 +114,7 @@ func (a *application) carryOut(ctx context.Context, o order, labelled bool) (err
 	for _, o.target = range subjects {
 		err := o.run(d.State, stamp, o.target.ID)
 		if cause, ok := errors.AsType[*state.Refusal](err); ok {
-			err = refuse("%v", cause)
+			err = contract.Refuse("%v", cause)
 		}
 		if refusal, ok := errors.AsType[*contract.Refusal](err); ok {
 			refusal.Try = o.alternatives(labelled)

@@ -20,7 +20,7 @@ type review struct {
 	paths        []string // that the change touches, if there is any document
 }
 
-// Check implements [contract.Contract].
+// Check implements [contract.Checker].
 func (Contract) Check(ctx context.Context, change contract.Change) (contract.Report, error) {
 	r, err := startReview(ctx, change)
 	if err != nil {
@@ -35,7 +35,7 @@ func (Contract) Check(ctx context.Context, change contract.Change) (contract.Rep
 	return r.report, nil
 }
 
-// Decisions implements [contract.Contract].
+// Decisions implements [contract.Decider].
 func (Contract) Decisions(ctx context.Context, change contract.Change) ([]contract.Decision, error) {
 	r, err := startReview(ctx, change)
 	if err != nil {

@@ -9,7 +9,7 @@ import (
 	"github.com/stateward/stateward/state"
 )
 
-// Citations implements [contract.Contract].
+// Citations implements [contract.Commander].
 func (Contract) Citations(ctx context.Context, snap contract.Snapshot) (map[int64]string, error) {
 	docs, err := loadAll(ctx, snap)
 	if _, faulty := errors.AsType[contract.Problems](err); faulty {

@@ -23,7 +23,7 @@ var (
 	CommitPattern = regexp.MustCompile(`^[0-9a-f]{7,40}$`)
 )
 
-// Commands implements [contract.Contract].
+// Commands implements [contract.Commander].
 func (Contract) Commands() []contract.Command {
 	var (
 		findings = contract.Param{Name: "findings", Kind: contract.List, Pattern: targetPattern}
@@ -68,7 +68,7 @@ func ParseDebt(specs []string) ([]state.Debt, error) {
 	for _, spec := range specs {
 		m := debtPattern.FindStringSubmatch(strings.TrimSpace(spec))
 		if m == nil {
-			return nil, refuse("cannot read the debt %q; write what=TEXT,count=N or what=TEXT,count=N,baseline=PATH", spec)
+			return nil, contract.Refuse("cannot read the debt %q; write what=TEXT,count=N or what=TEXT,count=N,baseline=PATH", spec)
 		}
 		count, _ := strconv.Atoi(m[2]) // too large a count becomes the largest, which no state accepts
 		debt = append(debt, state.Debt{What: strings.TrimSpace(m[1]), Count: count, BaselineFile: state.Optional(m[3])})
@@ -82,7 +82,7 @@ func ParseVerification(command, result string) (*state.Verification, error) {
 	case command == "" && result == "":
 		return nil, nil
 	case command == "" || result == "":
-		return nil, refuse("a verification needs both --verification-command and --verification-result")
+		return nil, contract.Refuse("a verification needs both --verification-command and --verification-result")
 	}
 	return &state.Verification{Command: command, Result: result}, nil
 }

@@ -40,7 +40,7 @@ func Init(ctx context.Context, snap contract.Snapshot, r *audit.Report, origin a
 	}
 	folder, err := contract.Follow(ctx, snap, Folder)
 	if err == nil && folder.Kind != contract.Dir {
-		return nil, nil, refuse("%s is not a directory; move it away", Folder)
+		return nil, nil, contract.Refuse("%s is not a directory; move it away", Folder)
 	}
 	if err != nil && !errors.Is(err, contract.ErrMissing) {
 		return nil, nil, refuseUnusable(Folder, err)
@@ -48,7 +48,7 @@ func Init(ctx context.Context, snap contract.Snapshot, r *audit.Report, origin a
 	d := newDocument(snap, folder.Path, s.Repo.Label)
 	switch _, err := contract.Stat(ctx, snap, d.Path); {
 	case err == nil:
-		return nil, nil, refuse("the state %s already exists; go on working with it, or audit again under another label", d.Path)
+		return nil, nil, contract.Refuse("the state %s already exists; go on working with it, or audit again under another label", d.Path)
 	case !errors.Is(err, contract.ErrMissing):
 		return nil, nil, err
 	}
@@ -89,7 +89,7 @@ func (d *Document) editsWithSignposts(ctx context.Context) ([]contract.Edit, err
 
 func refuseUnusable(name string, err error) error {
 	if contract.IsUnusable(err) {
-		return refuse("%s %v; mend that and try again", name, err)
+		return contract.Refuse("%s %v; mend that and try again", name, err)
 	}
 	return err
 }

@@ -3,7 +3,6 @@ package readiness
 import (
 	"context"
 	"errors"
-	"fmt"
 	"path"
 	"slices"
 	"strings"
@@ -112,14 +111,14 @@ func open(ctx context.Context, snap contract.Snapshot, label string, parser func
 		return nil, err
 	}
 	if len(docs) == 0 {
-		return nil, refuse("there is no state: %s has no file named LABEL%s; create one with `stateward init --report FILE`", Folder, stateSuffix)
+		return nil, contract.Refuse("there is no state: %s has no file named LABEL%s; create one with `stateward init --report FILE`", Folder, stateSuffix)
 	}
 	d := withLabel(docs, label)
 	switch {
 	case label == "" && len(docs) == 1:
 		d = docs[0]
 	case label == "":
-		return nil, refuse("there are several states (%s); choose one with --label", contract.Enumerate(labels(docs)))
+		return nil, contract.Refuse("there are several states (%s); choose one with --label", contract.Enumerate(labels(docs)))
 	case d == nil:
 		return nil, refuseLabel(docs, label)
 	}
@@ -153,12 +152,8 @@ func withLabel(docs []*Document, label string) *Document {
 	return nil
 }
 
-func refuse(format string, args ...any) *contract.Refusal {
-	return &contract.Refusal{Cause: fmt.Sprintf(format, args...)}
-}
-
 func refuseLabel(docs []*Document, label string) error {
-	return refuse("no state has the label %q; the labels here are: %s", label, contract.Enumerate(labels(docs)))
+	return contract.Refuse("no state has the label %q; the labels here are: %s", label, contract.Enumerate(labels(docs)))
 }
 
 // Edits validates the state as it now is, and returns its view and then its

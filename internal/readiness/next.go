@@ -88,7 +88,7 @@ func plan(s *state.State, needs map[string][]string) Plan {
 			return planned[id] || !slices.Contains([]state.Status{state.Queued, state.Blocked, state.Deferred, state.Failed}, status[id])
 		})
 	}
-	for left := append(queued, later...); len(left) > 0; {
+	for left := slices.Concat(queued, later); len(left) > 0; {
 		i := slices.IndexFunc(left, func(it state.Item) bool { return len(unmet(it)) == 0 })
 		if i < 0 {
 			for _, it := range left {
@@ -175,14 +175,8 @@ func (s Step) String() string {
 	return fmt.Sprintf("%s in %s. %s", s.ID, s.Theme, s.Text)
 }
 
-// A Section is a titled list, in plain text.
-type Section struct {
-	Title string
-	Lines []string
-}
-
 // Sections returns what follows the summary. Preferences and skips come first and whole.
-func (p Plan) Sections() []Section {
+func (p Plan) Sections() []contract.Section {
 	const glance = 5
 	lines := func(steps []Step) (texts []string) {
 		for _, s := range steps {
@@ -198,8 +192,8 @@ func (p Plan) Sections() []Section {
 	if len(then) > glance {
 		then = append(then[:glance], fmt.Sprintf("and %d more", len(then)-glance))
 	}
-	return slices.DeleteFunc([]Section{
-		{"Preferences, which bind you", preferences}, {"Skipped for good", lines(p.Skipped)},
-		{"After that", then}, {"Waiting", lines(p.Waiting)}, {"Deferred until the owner says otherwise", lines(p.Deferred)},
-	}, func(s Section) bool { return len(s.Lines) == 0 })
+	return slices.DeleteFunc([]contract.Section{
+		{Title: "Preferences, which bind you", Lines: preferences}, {Title: "Skipped for good", Lines: lines(p.Skipped)}, {Title: "After that", Lines: then},
+		{Title: "Waiting", Lines: lines(p.Waiting)}, {Title: "Deferred until the owner says otherwise", Lines: lines(p.Deferred)},
+	}, func(s contract.Section) bool { return len(s.Lines) == 0 })
 }

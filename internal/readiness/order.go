@@ -81,11 +81,11 @@ func choose(docs []*Document, label string, target state.Subject, call contract.
 	})
 	switch len(candidates) {
 	case 0:
-		return nil, refuse("none of the states (%s) has an item %s", contract.Enumerate(labels(docs)), target.ID)
+		return nil, contract.Refuse("none of the states (%s) has an item %s", contract.Enumerate(labels(docs)), target.ID)
 	case 1:
 		return candidates[0], nil
 	}
-	refusal := refuse("%s could be in any of the states %s; say which one you mean", target, contract.Enumerate(labels(candidates)))
+	refusal := contract.Refuse("%s could be in any of the states %s; say which one you mean", target, contract.Enumerate(labels(candidates)))
 	for _, d := range candidates {
 		refusal.Try = append(refusal.Try, respell(call, d.Label))
 	}
@@ -146,7 +146,7 @@ func (o order) run(s *state.State, stamp state.Stamp, id string) error {
 		return s.Undefer(stamp, id, reason)
 	case "unblock":
 		if it := s.Item(id); it != nil && it.Status != state.Blocked {
-			return refuse("%s is %s, not blocked, so there is nothing to unblock", id, it.Status)
+			return contract.Refuse("%s is %s, not blocked, so there is nothing to unblock", id, it.Status)
 		}
 		return s.SetStatus(stamp, id, state.Queued, state.Update{Reason: reason})
 	case "note":

@@ -34,10 +34,8 @@ const (
 // view several times as large as its state.
 const maxMarkdown = 64 << 20
 
-// Contract implements [contract.Contract].
+// Contract is what the engines use.
 type Contract struct{}
-
-var _ contract.Contract = Contract{}
 
 // Name names the contract among others.
 func (Contract) Name() string { return "readiness" }

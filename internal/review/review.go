@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/stateward/stateward/internal/check"
 	"github.com/stateward/stateward/internal/contract"
@@ -41,7 +42,7 @@ func (r Review) Summary(limit int) string {
 }
 
 func (r Reviewer) run(ctx context.Context, change contract.Change, prover check.Prover, gaps ...string) (Review, error) {
-	change.Repo = r.Site
+	change.Repo, change.Now = r.Site, time.Now()
 	result, err := check.Run(ctx, check.Job{
 		Contract: r.Site.Contract, Change: change, FailOn: r.FailOn, Prover: prover, Gaps: gaps,
 		Config: r.Site.Config, ConfigFaults: r.Site.ConfigFaults,

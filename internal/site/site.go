@@ -19,7 +19,7 @@ import (
 // A Site serves one job. It is not safe for concurrent use.
 type Site struct {
 	*hub.Repo
-	Contract contract.Set
+	Contract contract.Contract
 	Language command.Language
 
 	Config       config.Config

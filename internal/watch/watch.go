@@ -30,7 +30,7 @@ const (
 
 // A Job says what to look at.
 type Job struct {
-	Contract     contract.Set
+	Contract     contract.Contract
 	Config       config.Config
 	ConfigFaults contract.Problems
 
@@ -81,7 +81,7 @@ func (s *Sight) inspect(ctx context.Context, job Job, tip contract.Snapshot) (er
 	s.Commit = tip.Commit()
 	s.Result, err = check.Run(ctx, check.Job{
 		Contract: job.Contract, Config: job.Config, ConfigFaults: job.ConfigFaults, FailOn: check.Never,
-		Change: contract.Change{Repo: job.Repo, Base: tip, Head: tip},
+		Change: contract.Change{Repo: job.Repo, Base: tip, Head: tip, Now: time.Now()},
 	})
 	if err != nil {
 		return err

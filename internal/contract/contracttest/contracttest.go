@@ -69,9 +69,14 @@ func (f Files) Read(_ context.Context, file contract.Entry) ([]byte, error) {
 	return []byte(f[file.Path]), nil
 }
 
+// Find implements [contract.Snapshot].
+func (f Files) Find(_ context.Context, suffix string) ([]string, error) {
+	return contract.Paths(slices.Sorted(maps.Keys(f))).Ending(suffix), nil
+}
+
 // Change returns the proposed change between two snapshots, in a repository that has no other commit.
 func Change(base, head Files) contract.Change {
-	return contract.Change{Repo: repository{}, Base: base, Head: head, Proposed: true}
+	return contract.Change{Repo: repository{}, Base: base, Head: head, Proposed: true, Now: Now}
 }
 
 type repository struct{}

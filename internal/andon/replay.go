@@ -1,0 +1,242 @@
+package andon
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/stateward/stateward/internal/contract"
+	"github.com/stateward/stateward/internal/paper"
+)
+
+// A replay walks the head's log, keeping what was known at each entry.
+//
+// Evidence has no history, so it only speaks for the present. It is held
+// against an entry that the change adds, for each wire that no later pass tries
+// again. Otherwise the log's own verdicts count.
+type replay struct {
+	*review
+	place    map[string]int // of each stage, from 1
+	lastPass map[Wire]int   // the index of the last pass on each wire
+	final    int            // and of the last of all
+
+	verdicts map[Wire]string
+	reopens  map[Wire]int
+}
+
+func texts(log []entry) []string {
+	texts := make([]string, len(log))
+	for i, e := range log {
+		texts[i] = e.text
+	}
+	return texts
+}
+
+func (r *review) checkLog() {
+	if r.head.log == nil && len(r.head.faults) > 0 {
+		return
+	}
+	added, lost := paper.Growth(texts(r.base.log), texts(r.head.log))
+	if lost >= 0 {
+		r.rewritten(lost)
+	}
+	p := &replay{review: r, place: map[string]int{}, lastPass: map[Wire]int{}, verdicts: map[Wire]string{}, reopens: map[Wire]int{}}
+	for i, name := range names(r.head.stream()) {
+		p.place[name] = i + 1
+	}
+	for i, e := range r.head.log {
+		if e.kind == pass {
+			p.lastPass[e.wire()], p.final = i, i
+		}
+	}
+	for i, e := range r.head.log {
+		switch {
+		case e.kind == pass:
+			p.pass(i, e, added[i])
+		case e.kind == subCycle:
+			p.work(e, added[i])
+			p.reopens[e.wire()] = max(p.reopens[e.wire()]+1, e.count)
+		case e.kind == converged:
+			p.converge(i, e, added[i])
+		case decisions[e.kind] != "" && added[i]:
+			p.decision(e)
+		}
+	}
+	for spelt, n := range cmp.Or(r.head.Counters(), &Counters{}).Reopens {
+		p.reopens[wireOf(spelt)] = max(p.reopens[wireOf(spelt)], n)
+	}
+	for _, wire := range slices.Sorted(maps.Keys(p.reopens)) {
+		if p.reopens[wire] >= maxReopens && r.wires[wire].verdict != green {
+			r.add(stopped.At(r.head.LogPath(), r.head.log[p.lastPass[wire]].line, "%s was reopened %d times, so it is escalated; make no further attempt, and ask the owner", wire, p.reopens[wire]), true)
+		}
+	}
+}
+
+// rewritten records the loss of an entry of the base's log, with all others that are gone.
+func (r *review) rewritten(lost int) {
+	missing, _ := paper.Growth(texts(r.head.log), texts(r.base.log))
+	var gone []string
+	for i, e := range r.base.log {
+		if missing[i] {
+			gone = append(gone, fmt.Sprintf("%q", e.text))
+		}
+	}
+	what := "its entries change their order"
+	if gone != nil {
+		what = "it loses " + strings.Join(gone, ", ")
+	}
+	e := r.base.log[lost]
+	r.breach("log", what, "Rewrite the andon log: "+what, logRewritten.At(r.head.LogPath(), e.line,
+		"%q was removed, edited or moved; the log only grows, so restore it and add new entries at the end", cmp.Or(e.heading, "The preamble")))
+}
+
+// fault records what is wrong with an entry. An old one only gets a warning.
+func (p *replay) fault(e entry, added bool, rule contract.Rule, what, remedy string) {
+	problem := rule.At(p.head.LogPath(), e.line, "%s %s; %s", e.heading, what, remedy)
+	if !added || rule.Fixed {
+		p.add(problem, added)
+		return
+	}
+	p.breach(rule.ID, e.gist()+"\n"+what, fmt.Sprintf("Accept that %s %s", e.heading, what), problem)
+}
+
+func (p *replay) work(e entry, added bool) {
+	if n := p.reopens[e.wire()]; n >= maxReopens {
+		p.fault(e, added, thrash, fmt.Sprintf("works on %s after it was reopened %d times", e.wire(), n), "it is escalated, so stop and ask the owner")
+	}
+}
+
+func (p *replay) pass(i int, e entry, added bool) {
+	own, verdict := e.wire(), e.bullets["verdict"]
+	if added && !e.legacy {
+		p.validate(e)
+	}
+	p.work(e, added)
+	if gap := find(p.head.Gaps, e.gap()); added && gap != nil && (verdict == green || verdict == red) {
+		p.checkWork(gap, p.head.LogPath(), e.line)
+	}
+	if e.legacy {
+		if verdict, _, _ = strings.Cut(verdict, " "); verdict == red {
+			p.reopens[own]++
+		}
+	}
+	if _, to := own.ends(); to != "" {
+		p.verdicts[own] = verdict
+	}
+
+	// A cursor that names no stage has left the stream, unless it names the gap that the pass was about.
+	cursor, gap, _ := strings.Cut(e.bullets["next-cursor"], "::")
+	here, next := p.place[e.bullets["stage"]], p.place[strings.TrimSpace(cursor)]
+	if next == 0 && !e.legacy && cursor != e.bullets["stage"] && cmp.Or(gap, cursor) != e.bullets["gap"] {
+		next = len(p.place) + 1
+	}
+	for _, wire := range p.known() {
+		from, _ := wire.ends()
+		if wire == own && next > here || wire != own && p.place[from] > 0 && p.place[from] < max(here, next) {
+			p.cross(i, e, added, wire)
+		}
+	}
+}
+
+func (p *replay) validate(e entry) {
+	for _, key := range []string{"stage", "wire", "gap", "verdict", "next-cursor"} {
+		if e.bullets[key] == "" {
+			p.add(invalid.At(p.head.LogPath(), e.line, "%s has no %s; write the entry with `stateward andon append-log`", e.heading, key), true)
+		}
+	}
+	if verdict := e.bullets["verdict"]; verdict != "" && !slices.Contains(verdicts, verdict) {
+		p.add(invalid.At(p.head.LogPath(), e.line, "%s has the verdict %.40q; use green, red or unknown", e.heading, verdict), true)
+	}
+}
+
+// known returns the wires that have been tried so far, or have evidence.
+func (p *replay) known() []Wire {
+	return slices.Compact(slices.Sorted(slices.Values(slices.AppendSeq(slices.Collect(maps.Keys(p.verdicts)), maps.Keys(p.wires)))))
+}
+
+// stands returns the verdict on a wire at an entry, or "" if nothing is known of it then.
+func (p *replay) stands(i int, added bool, wire Wire) string {
+	logged, s := p.verdicts[wire], p.wires[wire]
+	switch {
+	case added && s.held && (p.lastPass[wire] <= i || p.heldBefore(wire)):
+		return red
+	case !added || p.lastPass[wire] > i, p.lastPass[wire] == i && logged != green:
+		return logged
+	case s.evidence == nil && logged == green:
+		return "without evidence"
+	}
+	return cmp.Or(s.verdict, logged)
+}
+
+// cross judges a pass that gets beyond a wire.
+func (p *replay) cross(i int, e entry, added bool, wire Wire) {
+	verdict, s := p.stands(i, added, wire), p.wires[wire]
+	switch what := fmt.Sprintf("advances past %s, which is %s", wire, verdict); {
+	case verdict == green || verdict == "" || p.head.overridden(wire, s):
+	case s.held && added:
+		p.fault(e, added, tier1, what+" at tier 1", "nothing overrides that, so change the claim and prove it")
+	default:
+		p.fault(e, added, advanced, what, fmt.Sprintf("stay until it is green, or stop and ask the owner, who can post `%s`", spellOverride(wire)))
+	}
+}
+
+// converge judges the claim that a cycle converged.
+func (p *replay) converge(i int, e entry, added bool) {
+	var against []string
+	present := added && p.final < i
+	wires := p.known()
+	if present {
+		wires = slices.Compact(slices.Sorted(slices.Values(append(wires, p.head.hops()...))))
+	}
+	for _, wire := range wires {
+		switch verdict := p.stands(i, added, wire); {
+		case added && verdict == red && p.wires[wire].held:
+			p.fault(e, added, tier1, fmt.Sprintf("is claimed although tier 1 evidence contradicts %s", wire), "remove the claim")
+		case verdict == "" && present:
+			against = append(against, fmt.Sprintf("%s has no evidence", wire))
+		case verdict != green && verdict != "":
+			against = append(against, fmt.Sprintf("%s is %s", wire, verdict))
+		}
+	}
+	if open := p.head.open(); present && len(open) > 0 {
+		against = append(against, contract.Count(len(open), "gap")+" still open")
+	}
+	if doubt := p.head.doubt(); present && doubt != "" {
+		against = append(against, "the ledger is "+doubt)
+	}
+	if against != nil {
+		p.fault(e, added, unsupported, "is not supported ("+contract.Enumerate(against)+")", "remove the claim until every wire is green and no gap is open")
+	}
+}
+
+// decision records an entry in the owner's name.
+func (p *replay) decision(e entry) {
+	if e.kind == override && p.wires[e.wire()].held && (p.heldBefore(e.wire()) || e.bullets["evidence"] == p.wires[e.wire()].mark()) {
+		p.fault(e, true, tier1, "concerns a tier 1 contradiction", "nothing overrides that, so remove the entry")
+		return
+	}
+	p.decide(p.head.LogPath(), e.line, contract.Decision{
+		Subject: string(e.kind) + " " + e.subject, New: e.gist(), Summary: e.summary(), Comment: e.comment(), Witnessed: true,
+		MadeBy: func(said map[int64][]contract.Call) bool {
+			return slices.ContainsFunc(said[e.comment()], func(call contract.Call) bool {
+				o := orderOf(call)
+				return o.kind == e.kind && o.names(e.subject) && o.reason == e.bullets["reason"]
+			})
+		},
+	})
+}
+
+// summary says in plain words what an entry in the owner's name decides.
+func (e entry) summary() string {
+	what := map[entryKind]string{
+		authorize: fmt.Sprintf("Authorize the gap %s, with the blast radius %s", e.subject, e.bullets["blast-radius"]),
+		override:  fmt.Sprintf("Override the wire %s, whose evidence is %s", e.subject, e.bullets["evidence"]),
+		deferral:  "Defer the gap " + e.subject, skip: "Skip the gap " + e.subject, resume: "Take up the gap " + e.subject + " again",
+	}[e.kind]
+	if reason := e.bullets["reason"]; reason != "" {
+		return fmt.Sprintf("%s: %q", what, reason)
+	}
+	return what
+}

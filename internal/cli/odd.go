@@ -1,0 +1,171 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/stateward/stateward/internal/checkout"
+	"github.com/stateward/stateward/internal/contract"
+	"github.com/stateward/stateward/internal/odd"
+)
+
+func (v *invocation) odd() *cobra.Command {
+	cmd := group("odd", "Keep a state file of Outcome-Driven Development")
+	cmd.AddCommand(v.oddNew(), v.oddStatus(), v.oddJudge())
+	return tooled(cmd)
+}
+
+// tooled has the envelope name a group as the tool of its commands.
+func tooled(group *cobra.Command) *cobra.Command {
+	for _, cmd := range group.Commands() {
+		cmd.Annotations = map[string]string{toolAnnotation: group.Name()}
+	}
+	return group
+}
+
+// inside returns the checkout's path for a name on the command line, which is
+// from the working directory if that is in the checkout, and else from its root.
+func inside(co *checkout.Checkout, name string) (string, error) {
+	if rel, ok := co.Rel(name); ok {
+		return rel, nil
+	}
+	if contract.Escapes(name) {
+		return "", usage("%s is outside the repository %s; name a file in it", name, co.Root)
+	}
+	return path.Clean(name), nil
+}
+
+func (v *invocation) oddNew() *cobra.Command {
+	cmd := &cobra.Command{Use: "new [FILE]", Short: "Write a draft with every section of the format (default: odd-state.md)", Args: cobra.MaximumNArgs(1)}
+	title := cmd.Flags().String("title", "", "the `NAME` of the run (default: the file's)")
+	goal := cmd.Flags().String("goal", "", "the `TEXT` of its Goal")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		co, err := v.checkout()
+		if err != nil {
+			return err
+		}
+		file, err := inside(co, append(args, "odd-state.md")[0])
+		if err != nil {
+			return err
+		}
+		if *title == "" {
+			*title = strings.TrimSuffix(strings.TrimSuffix(path.Base(file), ".md"), "-odd-state")
+		}
+		if !strings.HasSuffix(file, "state.md") {
+			v.warnings = append(v.warnings, "commands will only find this file if its name ends in state.md, or odd.files in the configuration lists it")
+		}
+		err = co.Update(cmd.Context(), func(ctx context.Context, snap contract.Snapshot) ([]contract.Edit, error) {
+			e, err := contract.Stat(ctx, snap, file)
+			if !errors.Is(err, contract.ErrMissing) {
+				return nil, usage("%s exists already, or cannot be made; go on with it, or choose another name", file)
+			}
+			return []contract.Edit{{Path: e.Path, Data: odd.New(*title, *goal)}}, nil
+		})
+		if err != nil {
+			return err
+		}
+		return v.succeed(cmd, answer{lines: []string{"Wrote " + file + ". Fill it in, then stop and ask an owner to approve it."}, data: struct {
+			File string `json:"file"`
+		}{co.Abs(file)}})
+	}
+	return cmd
+}
+
+// oddFiles returns the state file that is named, or else all that are found.
+func oddFiles(ctx context.Context, co *checkout.Checkout, c odd.Contract, snap contract.Snapshot, args []string) ([]*odd.File, error) {
+	if len(args) == 0 {
+		files, err := c.Find(ctx, snap)
+		if err == nil && len(files) == 0 {
+			err = usage("there is no ODD state file with a name that ends in state.md; name one, or start one with `stateward odd new`")
+		}
+		return files, err
+	}
+	file, err := inside(co, args[0])
+	if err != nil {
+		return nil, err
+	}
+	f, err := odd.Open(ctx, snap, file)
+	if f == nil && err == nil {
+		err = usage("%s does not exist, or is no ODD state file: that has the sections Lifecycle, and Goal or Success Criteria", args[0])
+	}
+	return []*odd.File{f}, err
+}
+
+func (v *invocation) oddStatus() *cobra.Command {
+	return &cobra.Command{
+		Use: "status [FILE]", Short: "Say where each run stands, and where to take it up", Args: cobra.MaximumNArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			co, settings, err := v.settings(cmd.Context())
+			if err != nil {
+				return err
+			}
+			files, err := oddFiles(cmd.Context(), co, odd.Contract{Config: settings.ODD}, co.WorkTree(nil), args)
+			if err != nil {
+				return err
+			}
+			var lines []string
+			var data struct {
+				Runs []odd.Status `json:"runs"`
+			}
+			for _, f := range files {
+				s := f.Status()
+				data.Runs, lines = append(data.Runs, s), append(lines, fmt.Sprintf("%s: %s", s.File, s))
+				if s.Node != "" {
+					lines = append(lines, fmt.Sprintf("  It resumes at the node [%s].", s.Node))
+				}
+			}
+			return v.succeed(cmd, answer{data: data, lines: lines})
+		},
+	}
+}
+
+func (v *invocation) oddJudge() *cobra.Command {
+	var plea odd.Plea
+	cmd := &cobra.Command{
+		Use: "judge [FILE] --outcomes JSON", Short: "Score a round, judge it, and write both into the file", Args: cobra.MaximumNArgs(1),
+		Long: "Score a round from a file of outcomes, and write it with its judgment and log entry.\n" +
+			"It is ACCEPT at 0.90 with no hard constraint broken. Otherwise --judgment and --reason say what follows.",
+		Example: `  {"C1": {"success": false, "result": "0 of 3", "error": null, "state_changes": null,
+          "tokens_used": null, "latency_ms": 120, "summary": "Nothing is built yet."}}`,
+	}
+	name := cmd.Flags().String("outcomes", "", "the `JSON` file with the seven fields of each criterion's outcome")
+	cmd.Flags().StringSliceVar(&plea.Broken, "broken", nil, "the `ID` of a constraint that was broken; repeatable")
+	cmd.Flags().StringVar(&plea.Judgment, "judgment", "", "the `JUDGMENT` if the round is not accepted: RETRY, REPLAN or ESCALATE")
+	cmd.Flags().StringVar(&plea.Reason, "reason", "", "the `TEXT` of why")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		co, settings, err := v.settings(cmd.Context())
+		if err != nil {
+			return err
+		}
+		data, err := readAtMost(*name, odd.MaxSize/2)
+		if err != nil {
+			return usage("the outcomes cannot be read (%v); give --outcomes a JSON file", err)
+		}
+		outcomes, err := odd.ParseOutcomes(*name, data)
+		if err != nil {
+			return err
+		}
+		var verdict odd.Verdict
+		err = co.Update(cmd.Context(), func(ctx context.Context, snap contract.Snapshot) ([]contract.Edit, error) {
+			files, err := oddFiles(ctx, co, odd.Contract{Config: settings.ODD}, snap, args)
+			if err != nil {
+				return nil, err
+			}
+			if len(files) > 1 {
+				return nil, usage("there are several ODD state files; name one")
+			}
+			verdict, err = files[0].Judge(outcomes, plea)
+			return []contract.Edit{files[0].Edit()}, err
+		})
+		if err != nil {
+			return err
+		}
+		return v.succeed(cmd, answer{data: verdict, lines: []string{fmt.Sprintf("Round %d: %s, so %s.", verdict.Round, verdict.Sum, verdict.Judgment)}})
+	}
+	return cmd
+}

@@ -1,0 +1,181 @@
+// Package odd is the contract for the state files of Outcome-Driven Development.
+//
+// Such a [File] is Markdown that an agent writes by hand: a Goal, weighted
+// criteria, constraints, rounds of outcomes and a change log. Before any work
+// starts, a person must approve the first three at the hard gate.
+//
+// The format has no parser of its own, so this one is lenient about spelling
+// and strict about meaning. It reads only the sections that matter, since the
+// others name every state and judgment as boilerplate. The ten anti-patterns
+// of the method are rules under their own names. Passing the gate is an
+// owner's decision, bound to a digest of what was approved.
+package odd
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/stateward/stateward/internal/paper"
+)
+
+// MaxSize is the size in bytes of the largest state file.
+const MaxSize = 1 << 20
+
+// A line is a line of prose and its number.
+type line struct {
+	text string
+	n    int
+}
+
+// A section is a heading of level 2 and the lines under it that say anything.
+type section struct {
+	name    string // in lower case, without a T3 — before it
+	heading line
+	lines   []line
+}
+
+// A File is one state file, as far as it could be understood.
+type File struct {
+	Path, Title string
+	text        *paper.Text
+	sections    []section
+
+	State     State // empty if the lifecycle line names none
+	stateLine int
+
+	goal        string
+	criteria    []criterion
+	constraints []constraint
+	tasks       []task
+	rounds      []round // oldest first
+	log         []line  // each entry on one line
+	logEnd      int     // the last line of the last entry, or else of the heading
+}
+
+// The sections, by how their names start.
+const (
+	lifecycle    = "lifecycle"
+	tasks        = "tasks"
+	goal         = "goal"
+	criteria     = "success criteria"
+	constraints  = "constraints"
+	background   = "context"
+	outcomesName = "outcomes"
+	nextAction   = "next action"
+	changeLog    = "change log"
+)
+
+var (
+	headingPattern = regexp.MustCompile(`^ {0,3}(#{1,2})[ \t]+(.*?)[ #]*$`)
+	headingPrefix  = regexp.MustCompile(`^t[0-9]+ *[—–:.-]+ *`)
+	noise          = regexp.MustCompile(`^\s*(%% *\*?Last Modified.*%%|-{3,}|\*{3,}|_{3,})?\s*$`)
+	boldLabel      = regexp.MustCompile(`^(\*\*|__)[^*_]+(:(\*\*|__)|(\*\*|__):)`)
+	titleSuffix    = regexp.MustCompile(` *[—–-]+ *State$`)
+)
+
+// Parse reads a text. It returns nil if that is no state file.
+func Parse(path string, text *paper.Text) *File {
+	f := &File{Path: path, text: text}
+	for i, prose := range text.Prose() {
+		prose = strings.ReplaceAll(prose, "\u00a0", " ")
+		switch m := headingPattern.FindStringSubmatch(prose); {
+		case m != nil && m[1] == "##":
+			name := headingPrefix.ReplaceAllString(strings.ToLower(plain(m[2])), "")
+			f.sections = append(f.sections, section{name: strings.Replace(name, "changelog", changeLog, 1), heading: line{m[2], i + 1}})
+		case m != nil && f.Title == "":
+			f.Title = titleSuffix.ReplaceAllString(m[2], "")
+		case len(f.sections) > 0 && !noise.MatchString(prose):
+			last := &f.sections[len(f.sections)-1]
+			last.lines = append(last.lines, line{prose, i + 1})
+		}
+	}
+	if len(f.all(lifecycle)) == 0 || len(f.all(goal))+len(f.all(criteria)) == 0 {
+		return nil
+	}
+	f.readLifecycle()
+	for i, l := range f.section(goal).lines {
+		if i > 0 && boldLabel.MatchString(l.text) {
+			break
+		}
+		f.goal = paper.Squeeze(f.goal, l.text)
+	}
+	f.criteria, f.constraints, f.tasks = readCriteria(f.section(criteria)), readConstraints(f.section(constraints)), readTasks(f.section(tasks))
+	f.rounds = readRounds(f.all(outcomesName))
+	f.log, f.logEnd = bullets(f.section(changeLog).lines), f.section(changeLog).heading.n
+	if lines := f.section(changeLog).lines; len(lines) > 0 {
+		f.logEnd = lines[len(lines)-1].n
+	}
+	return f
+}
+
+// all returns the sections whose names start with some words.
+func (f *File) all(name string) []section {
+	return slices.DeleteFunc(slices.Clone(f.sections), func(s section) bool {
+		rest, ok := strings.CutPrefix(s.name, name)
+		return !ok || rest != "" && rest[0] != ' ' && rest[0] != ':'
+	})
+}
+
+// section returns the first of them, which is zero if there is none.
+func (f *File) section(name string) section { return append(f.all(name), section{})[0] }
+
+func (s section) text() string {
+	texts := make([]string, len(s.lines))
+	for i, l := range s.lines {
+		texts[i] = l.text
+	}
+	return paper.Squeeze(texts...)
+}
+
+// plain returns text without Markdown's emphasis and backticks.
+func plain(text string) string {
+	return strings.TrimSpace(strings.NewReplacer("**", "", "__", "", "`", "", `\_`, "_", `\[`, "[", `\]`, "]").Replace(text))
+}
+
+var bulletStart = regexp.MustCompile(`^ ?(?:[-*+]|[0-9]+[.)])\s+`)
+
+// bullets returns the items of the outermost lists, each with what follows it up to the next, a heading or a label.
+func bullets(lines []line) (items []line) {
+	var parts []string
+	flush := func() {
+		if parts != nil {
+			items[len(items)-1].text, parts = paper.Squeeze(parts...), nil
+		}
+	}
+	for _, l := range lines {
+		switch marker := bulletStart.FindString(l.text); {
+		case marker != "":
+			flush()
+			items, parts = append(items, l), []string{l.text[len(marker):]}
+		case boldLabel.MatchString(l.text) || strings.HasPrefix(l.text, "#"):
+			flush()
+		case parts != nil:
+			parts = append(parts, l.text)
+		}
+	}
+	flush()
+	return items
+}
+
+func digest(parts ...string) string {
+	return fmt.Sprintf("%.12x", sha256.Sum256(fmt.Appendf(nil, "%q", parts)))
+}
+
+// terms returns the criteria and the constraints by their ids, in the order of the file and whatever their layout.
+func (f *File) terms() (terms [][2]string) {
+	for _, c := range f.criteria {
+		terms = append(terms, [2]string{c.id, strings.Join(c.cells, " | ")})
+	}
+	for _, c := range f.constraints {
+		terms = append(terms, [2]string{c.id, c.text + " (" + c.under + ")"})
+	}
+	return terms
+}
+
+// Digest identifies what an owner approves: the Goal, the criteria and the constraints.
+func (f *File) Digest() string { return digest(f.goal, fmt.Sprintf("%q", f.terms())) }
+
+func (f *File) goalDigest() string { return digest(f.goal) }

@@ -1,0 +1,144 @@
+package odd
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/stateward/stateward/internal/contract"
+	"github.com/stateward/stateward/render"
+)
+
+// A Status says where a run stands, and where a new session takes it up.
+type Status struct {
+	File     string `json:"file"`
+	Title    string `json:"title"`
+	State    State  `json:"lifecycle"`
+	Approved bool   `json:"approved"` // as its log claims
+	Digest   string `json:"digest"`
+
+	Criteria  int     `json:"criteria"`
+	WeightSum decimal `json:"weight_sum"`
+	Hard      int     `json:"hard_constraints"`
+	Soft      int     `json:"soft_constraints"`
+	Tasks     int     `json:"tasks"`
+	TasksDone int     `json:"tasks_done"`
+	Entries   int     `json:"log_entries"`
+
+	Round    int     `json:"round"` // the latest, or 0
+	Score    decimal `json:"score"` // recomputed
+	Judgment string  `json:"judgment"`
+
+	Node string `json:"resume_at"` // of the process tree; empty if the run is over
+	Next string `json:"next"`
+}
+
+// Status returns where the run stands.
+func (f *File) Status() Status {
+	r := f.latest()
+	s := Status{
+		File: f.Path, Title: f.Title, State: f.State, Approved: f.approved(), Digest: f.Digest(),
+		Criteria: len(f.criteria), Tasks: len(f.tasks), Entries: len(f.log), Round: r.number, Judgment: r.judgment,
+	}
+	passed, _ := r.passing(f.criteria)
+	s.WeightSum, _ = addUp(f.criteria)
+	s.Score, _ = addUp(passed)
+	for _, c := range f.constraints {
+		if c.under == "soft" {
+			s.Soft++
+		} else {
+			s.Hard++
+		}
+	}
+	for _, t := range f.tasks {
+		if t.done {
+			s.TasksDone++
+		}
+	}
+	s.Node, s.Next = f.resume()
+	return s
+}
+
+func (f *File) resume() (node, next string) {
+	switch r := f.latest(); {
+	case f.State == "":
+		return "w", "Say in the Lifecycle which state is current."
+	case f.State.final():
+		return "", "The run is over."
+	case f.suspension().n > 0 && f.State == Suspended:
+		return "r", "The owner suspended the run; wait until the owner resumes it."
+	case !f.approved() && !f.authored():
+		return "a", "Go on writing the Goal, criteria and constraints, until `stateward check` finds nothing amiss."
+	case !f.approved():
+		return "e", "It waits at the hard gate: stop, and ask the owner to approve it."
+	case r.line == 0:
+		return "f", "Write a test for each criterion, and see them fail. Do not write the Goal again."
+	}
+	step := map[string][2]string{
+		"":         {"h", "Judge the latest round."},
+		"RETRY":    {"j", "Fix the code, leave the criteria alone, and test again."},
+		"REPLAN":   {"k", "Change the criteria or the structure, and test again."},
+		"ESCALATE": {"l", "The Goal is in doubt: stop, and ask the owner."},
+		"ACCEPT":   {"m", "Deploy and observe, or scope that out with a reason; then mark the run COMPLETED."},
+	}[f.latest().judgment]
+	return step[0], step[1]
+}
+
+// authored reports whether there is enough to approve, which the template's own criterion is not.
+func (f *File) authored() bool {
+	for _, p := range f.Lint() {
+		if p.Severity == contract.Error && p.Rule != gateBypass.ID && p.Rule != silentWrite.ID {
+			return false
+		}
+	}
+	return !slices.ContainsFunc(f.criteria, func(c criterion) bool { return strings.Contains(template, "| "+c.description+" | custom |") })
+}
+
+// String sums the status up in plain text, with nothing that a person typed.
+func (s Status) String() string {
+	line := fmt.Sprintf("%s, with %s and %s.", s.State, contract.Count(s.Criteria, "criterion"), contract.Count(s.Hard+s.Soft, "constraint"))
+	if s.Round > 0 {
+		line += fmt.Sprintf(" Round %d scores %s: %s.", s.Round, s.Score, cmp.Or(s.Judgment, "not judged"))
+	}
+	return line + " " + s.Next
+}
+
+// progress is empty if the file has no state.
+func (f *File) progress() string {
+	if f.State == "" {
+		return ""
+	}
+	return f.Status().String()
+}
+
+// details shows what an owner approves, unless the run is over.
+func (f *File) details() string {
+	if f.State.final() || f.State == "" {
+		return ""
+	}
+	var b strings.Builder
+	fmt.Fprintf(&b, "**Goal** (digest `%s`): %s\n\n", f.Digest(), render.Text(f.goal))
+	for _, c := range f.criteria {
+		fmt.Fprintf(&b, "- %s\n", render.Text(fmt.Sprintf("%s (%s): %s. Target: %s", c.id, c.weight, strings.TrimSuffix(c.description, "."), c.target)))
+	}
+	for _, c := range f.constraints {
+		fmt.Fprintf(&b, "- %s\n", render.Text(c.text))
+	}
+	if node, _ := f.resume(); node == "e" {
+		fmt.Fprintf(&b, "\nAn owner who approves exactly this posts `/stateward approve %s`.\n", f.Digest())
+	}
+	return b.String()
+}
+
+func (f *File) asks() []contract.Ask {
+	switch node, _ := f.resume(); node {
+	case "e":
+		return []contract.Ask{{Text: fmt.Sprintf("%s waits at the hard gate.", f.Path), Commands: []string{"/stateward approve " + f.Digest()}}}
+	case "r":
+		return []contract.Ask{{Text: fmt.Sprintf("%s is suspended.", f.Path), Commands: []string{"/stateward resume " + f.Path}}}
+	case "l":
+		return []contract.Ask{{Text: fmt.Sprintf("%s has escalated: its Goal is in doubt.", f.Path), Commands: []string{"/stateward suspend " + f.Path + " REASON"}}}
+	}
+	return nil
+}
