@@ -134,7 +134,7 @@ func TestPastGitHubsCaps(t *testing.T) {
 
 func TestRequestsDoNotGrowWithTheState(t *testing.T) {
 	w := newWorld(t)
-	w.enlarge(300)
+	w.Enlarge(300)
 	pull := w.work()
 	w.Repo.Commit("main", "Move on", githubsim.Files{".github/stateward.yml": "branch: main\n"})
 	wantPass(t, w.Check(pull))
@@ -172,7 +172,7 @@ func TestFailOn(t *testing.T) {
 func TestAuditedCommitIsGone(t *testing.T) {
 	w := newWorld(t)
 	w.remove(stage.StatePath)
-	w.Write(stage.ReportPath, auditOf("tidepool", strings.Repeat("ab", 6), 3))
+	w.Write(stage.ReportPath, stage.AuditOf("tidepool", strings.Repeat("ab", 6), 3))
 	w.Stateward("init", "--report", stage.ReportPath)
 	w.Push("Audit again")
 	result := w.Check(w.work())

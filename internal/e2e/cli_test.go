@@ -100,7 +100,7 @@ func TestTwentyWritersLoseNothing(t *testing.T) {
 // Each writer is killed the moment that it is seen to have staged a file.
 func TestKilledWriterLeavesAValidState(t *testing.T) {
 	w := newWorld(t)
-	w.enlarge(300)
+	w.Enlarge(300)
 	staged := func(name string) string {
 		return filepath.Join(w.Clone, filepath.Dir(name), "."+filepath.Base(name)+".stateward.tmp")
 	}
@@ -131,7 +131,7 @@ func TestKilledWriterLeavesAValidState(t *testing.T) {
 
 func TestEnvelopesStayUnder64KiB(t *testing.T) {
 	w := newWorld(t)
-	w.enlarge(1000)
+	w.Enlarge(1000)
 	w.edit(func(s *state.State) {
 		for i := range 4000 {
 			s.Log = append(s.Log, logEntry(fmt.Sprint("entry ", i)))

@@ -201,7 +201,7 @@ func TestWhereTheCommitGoes(t *testing.T) {
 		}, "main", "on `main`"},
 		"a pull request that changes another state": {func(w *world) *githubsim.Thread {
 			w.Switch("work", "main")
-			w.audit("rockpool", 2)
+			w.Audit("rockpool", 2)
 			return w.Propose("main", "Audit")
 		}, "main", "on `main`"},
 		"a closed pull request": {func(w *world) *githubsim.Thread { p := w.work(); p.Close(); return p }, "main", "on `main`"},
@@ -260,7 +260,7 @@ func TestNowhereToCommit(t *testing.T) {
 
 func TestSeveralStates(t *testing.T) {
 	w := newWorld(t)
-	w.audit("rockpool", 3)
+	w.Audit("rockpool", 3)
 	w.Push("A second audit")
 	w.Switch("work", "main")
 	for _, label := range []string{"tidepool", "rockpool"} {

@@ -21,38 +21,6 @@ import (
 	"github.com/stateward/stateward/state"
 )
 
-// auditOf returns a final report with n confirmed findings, each citing src/N.go.
-func auditOf(label, commit string, n int) string {
-	findings := make([]string, n)
-	for i := range findings {
-		findings[i] = fmt.Sprintf(`{"id": "F-%03[1]d", "key": "DOC-01:%[1]d", "check": "DOC-01", "severity": "COSMETIC",
-			"statement": "An agent cannot understand part %[1]d because nobody has written down what it is for.",
-			"evidence": [{"kind": "file", "path": "src/%[1]d.go"}], "remediation": {"summary": "Write it down."},
-			"disposition": "confirmed", "confirmed_via": "batch"}`, i+1)
-	}
-	return fmt.Sprintf(`{"schema_version": "0.2", "status": "final",
-		"provenance": {"framework": {"release": "0.3.4", "revision": null, "install": "copy"}, "catalogue_version": "0.7.0", "finalised_at": "2026-11-02T10:00:00Z",
-			"target": {"label": %q, "git_sha": %q, "branch": "main", "dirty": false}},
-		"run_context": {"eval_mode": false, "confirmation_policy": "interactive"}, "stack": {}, "components": [],
-		"checks": [{"id": "DOC-01", "title": "Parts are explained", "severity": "COSMETIC", "verdict": "FAIL"}],
-		"findings": [%s], "summary": {"phase1_score": 0, "blockers_remaining": {"total": 0}}, "unattested": [], "coverage": {}}`,
-		label, commit, strings.Join(findings, ",\n"))
-}
-
-// audit starts a state of n items in the clone, audited at its HEAD.
-func (w *world) audit(label string, n int) {
-	report := "docs/agentic-readiness-report/" + label + "-audit.json"
-	w.Write(report, auditOf(label, w.Git("rev-parse", "HEAD"), n))
-	w.Stateward("init", "--report", report)
-}
-
-// enlarge replaces main's state with one of n queued items.
-func (w *world) enlarge(n int) {
-	w.Git("rm", "--quiet", stage.StatePath)
-	w.audit("tidepool", n)
-	w.Push("Audit again")
-}
-
 func (w *world) remove(name string) {
 	if err := os.RemoveAll(filepath.Join(w.Clone, name)); err != nil {
 		w.t.Fatal(err)

@@ -110,7 +110,7 @@ func TestCommentOnAnotherThreadProves(t *testing.T) {
 
 func TestThirtyDecisionsOutliveAPushAndARebase(t *testing.T) {
 	w := newWorld(t)
-	w.enlarge(40)
+	w.Enlarge(40)
 	w.Switch("work", "main")
 	w.edit(func(s *state.State) {
 		stamp := state.Stamp{By: state.Owner, Date: "2026-12-01", Phase: "triage"}
@@ -176,7 +176,7 @@ func TestDecisionDoesNotCarryOverToAnotherFinding(t *testing.T) {
 		t.Run(disposition, func(t *testing.T) {
 			w := newWorld(t)
 			w.Switch("work", "main")
-			report := strings.ReplaceAll(auditOf("shop", w.Git("rev-parse", "HEAD"), 1), `"confirmed",`, `"`+disposition+`",`)
+			report := strings.ReplaceAll(stage.AuditOf("shop", w.Git("rev-parse", "HEAD"), 1), `"confirmed",`, `"`+disposition+`",`)
 			start := func(report string) {
 				w.remove("docs/agentic-readiness/shop-agentic-readiness-state.json")
 				w.Write("shop.json", report)

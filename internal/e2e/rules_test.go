@@ -110,9 +110,9 @@ func TestRules(t *testing.T) {
 		{name: "an inherited fault, in a change to the state", before: func(w *world) { w.remove("docs/agentic-readiness/README.md") },
 			change: func(w *world) { w.Stateward("set-status", "F3", "in_progress") }, want: []string{"error readme-missing"}},
 
-		{name: "a new state", change: func(w *world) { w.audit("rockpool", 3) }, want: []string{"notice finding-touched"}},
+		{name: "a new state", change: func(w *world) { w.Audit("rockpool", 3) }, want: []string{"notice finding-touched"}},
 		{name: "a new state that drops a finding", change: func(w *world) {
-			w.audit("tidepool", 3)
+			w.Audit("tidepool", 3)
 			w.edit(func(s *state.State) { s.Items = s.Items[1:] })
 		}, before: func(w *world) { w.remove(stage.StatePath) }, want: []string{"error identity-changed"}, says: "F-001 was removed"},
 

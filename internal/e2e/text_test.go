@@ -71,7 +71,7 @@ func TestUsersTextStaysText(t *testing.T) {
 
 func TestReplyAtAThousandItems(t *testing.T) {
 	w := newWorld(t)
-	w.enlarge(1000)
+	w.Enlarge(1000)
 	pull := w.work()
 	_, reply := w.say(pull, stage.Owner, "/skip T6 "+strings.Repeat("é", 20))
 	wantText(t, reply, "more\n", "is cut here", "[Open the full view]("+githubsim.WebURL+"/acme/tidepool/blob/"+w.Repo.Head("work")+"/"+stage.ViewPath+")")

@@ -110,13 +110,13 @@ func TestWhatElseIsNews(t *testing.T) {
 		"an edited report": {func(w *world) { w.Replace(stage.ReportPath, "Add a check", "Add no check") }, "report-digest"},
 		"an invalid state": {func(w *world) { w.Replace(stage.StatePath, `"count": 14,`, `"count": 14,,`) }, "state-invalid"},
 		"a missing commit": {func(w *world) {
-			w.Write("audit.json", auditOf("rockpool", strings.Repeat("a", 40), 1))
+			w.Write("audit.json", stage.AuditOf("rockpool", strings.Repeat("a", 40), 1))
 			w.Stateward("init", "--report", "audit.json")
 		}, "aaaaaaaaaaaa of rockpool is not in the repository"},
 		"cited lines": {func(w *world) {
 			w.Write("src/1.go", "a\nb\nc\n")
 			w.Write("src/2.go", "d\ne\nf\n")
-			w.Write("audit.json", strings.ReplaceAll(auditOf("rockpool", w.Push("Start"), 2), `.go"`, `.go", "lines": "2-3"`))
+			w.Write("audit.json", strings.ReplaceAll(stage.AuditOf("rockpool", w.Push("Start"), 2), `.go"`, `.go", "lines": "2-3"`))
 			w.Stateward("init", "--report", "audit.json")
 			w.Write("src/1.go", "a\nb\n")
 			w.Write("lib/2.go", "x\nd\ne\nf\n")
@@ -237,7 +237,7 @@ func TestWatchedDocuments(t *testing.T) {
 
 func TestDashboardOfALargeState(t *testing.T) {
 	w := newWorld(t)
-	w.enlarge(1000)
+	w.Enlarge(1000)
 	files := githubsim.Files{}
 	for i := range 1000 {
 		files[fmt.Sprintf("src/%d.go", i+1)] = "package src"
@@ -276,7 +276,7 @@ func TestCloseOutInTheSummary(t *testing.T) {
 	if summary := w.Check(pull).Summary; strings.Contains(summary, "Compared with") {
 		t.Errorf("an older audit was compared:\n%s", summary)
 	}
-	w.Write("docs/agentic-readiness-report/second.json", auditOf("tidepool", w.Git("rev-parse", "HEAD"), 1))
+	w.Write("docs/agentic-readiness-report/second.json", stage.AuditOf("tidepool", w.Git("rev-parse", "HEAD"), 1))
 	w.Push("Audit again")
 	wantText(t, w.Check(pull).Summary, "Compared with the new audit `second.json`", "New gaps (1)", "Accepted by the owner (1)", "(explained: done)")
 	_, reply := w.say(pull, stage.Agent, "/stateward next")

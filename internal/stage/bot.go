@@ -141,3 +141,6 @@ func (b *Bot) wait() Output {
 	_ = b.cmd.Wait() // the exit code says it all
 	return Output{Code: b.cmd.ProcessState.ExitCode(), Stderr: log}
 }
+
+// PID returns the id of the process.
+func (b *Bot) PID() int { return b.cmd.Process.Pid }

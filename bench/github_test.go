@@ -1,0 +1,134 @@
+package bench
+
+import (
+	"fmt"
+	"net/http"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/stateward/stateward/internal/githubsim"
+	"github.com/stateward/stateward/internal/stage"
+)
+
+// The pull request is behind its base, has 300 other files, and holds a decision that a comment proves.
+func BenchmarkPullRequest(b *testing.B) {
+	s := working(b, 1000)
+	for i := range 300 {
+		s.Write(fmt.Sprintf("src/%d.go", i), "")
+	}
+	pull := s.Propose("main", "Work")
+	s.Run(s.Job(pull.Comment(stage.Owner, "/skip F12 not for us").Event("created")))
+	s.Repo.Commit("main", "Move on", githubsim.Files{".github/stateward.yml": "branch: main\n"})
+	before := len(s.Hub.Requests())
+	if result := s.Check(pull); result.ExitCode != 0 {
+		b.Fatal(result.Log)
+	}
+	b.ReportMetric(float64(len(s.Hub.Requests())-before), "requests")
+	if testing.Verbose() {
+		b.Log(s.Hub.Requests()[before:])
+	}
+}
+
+func startBot(b *testing.B, s *stage.Stage) *stage.Bot {
+	bot := s.StartBot(s.Install(stage.AppPermissions()))
+	b.Cleanup(func() { bot.Kill() })
+	return bot
+}
+
+// A trip is a request that the simulator held up.
+type trip struct {
+	arrived      time.Time
+	method, path string
+}
+
+const latency = 100 * time.Millisecond
+
+// delay holds up each request, and returns a way to take those so far.
+func delay(s *stage.Stage) (take func() []trip) {
+	var mu sync.Mutex
+	var trips []trip
+	s.Hub.Intercept(func(_ http.ResponseWriter, r *http.Request) bool {
+		mu.Lock()
+		trips = append(trips, trip{time.Now(), r.Method, r.URL.Path})
+		mu.Unlock()
+		time.Sleep(latency)
+		return false
+	})
+	return func() (taken []trip) {
+		mu.Lock()
+		defer mu.Unlock()
+		taken, trips = trips, nil
+		return taken
+	}
+}
+
+// Each command follows another, whose commit the App has checked.
+func BenchmarkCommand(b *testing.B) {
+	for _, place := range []string{"issue", "pull"} {
+		b.Run(place, func(b *testing.B) {
+			s := working(b, 40)
+			bot, take := startBot(b, s), delay(s)
+			thread, branch := s.Repo.OpenIssue(stage.Owner, "Triage"), "main"
+			if place == "pull" {
+				thread, branch = s.Repo.OpenPull(stage.Agent, "main", "work"), "work"
+			}
+			var trips []trip
+			var started time.Time
+			for i := range 3 {
+				before := s.Repo.Head(branch)
+				take()
+				thread.Comment(stage.Owner, fmt.Sprintf("/skip F%d not for us", 10+i))
+				started = time.Now()
+				bot.Settle()
+				trips = take()
+				bot.Queue(s.Repo, s.Repo.PushEvent(branch, before, s.Repo.Head(branch)))
+				bot.Settle()
+			}
+
+			reply := slices.IndexFunc(trips, func(t trip) bool { return t.method == http.MethodPost && strings.HasSuffix(t.path, "/comments") })
+			series, writes, free := 0, 0, started
+			for _, t := range trips[:reply+1] {
+				if !t.arrived.Before(free) { // it could have waited for the last one that was counted
+					series, free = series+1, t.arrived.Add(latency)
+				}
+				if t.method != http.MethodGet && t.path != "/graphql" {
+					writes++
+				}
+				if testing.Verbose() {
+					b.Log(series, t.method, t.path)
+				}
+			}
+			b.ReportMetric(float64(series), "trips-in-series")
+			b.ReportMetric(float64(writes), "writes")
+			b.ReportMetric(float64(free.Sub(started).Milliseconds()), "ms")
+		})
+	}
+}
+
+func BenchmarkHundredCommands(b *testing.B) {
+	s := working(b, 100)
+	bot, before := startBot(b, s), s.Repo.Head("main")
+	for i := range 10 {
+		issue := s.Repo.OpenIssue(stage.Owner, "Triage")
+		for j := range 10 {
+			issue.Comment(stage.Owner, fmt.Sprintf("/skip F%d not for us", 10*i+j+1))
+		}
+	}
+	var senders sync.WaitGroup
+	for _, d := range bot.Take() {
+		senders.Go(func() { bot.Redeliver(d) })
+	}
+	senders.Wait()
+	stage.Await("the queue to empty", bot.Idle)
+
+	state, _ := s.Repo.File("main", stage.StatePath)
+	commits, err := strconv.Atoi(s.Repo.Git("rev-list", "--count", before+"..main"))
+	if skipped := strings.Count(state, `"status": "skipped"`); err != nil || skipped != 100 {
+		b.Fatalf("%d items are skipped: %v", skipped, err)
+	}
+	b.ReportMetric(float64(commits), "commits")
+}
