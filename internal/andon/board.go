@@ -108,10 +108,8 @@ func (b Board) describe(wire Wire) string {
 	case s.verdict != green && b.ledger.overridden(wire, s):
 		words += ", overridden"
 	}
-	for spelt, n := range b.Counters.Reopens {
-		if wireOf(spelt) == wire && n >= maxReopens {
-			return words + ", escalated"
-		}
+	if b.Counters.escalated(wire) {
+		words += ", escalated"
 	}
 	return words
 }

@@ -52,13 +52,16 @@ type review struct {
 	base, head *Ledger
 	paths      contract.Paths
 	wires      map[Wire]standing // of the head
+	before     map[Wire]standing // and of the base
 }
 
 // Check implements [contract.Checker].
 func (c Contract) Check(ctx context.Context, change contract.Change) (_ contract.Report, err error) {
 	r := &review{Change: change, level: c.level(), base: &Ledger{}}
 	if r.head, err = c.load(ctx, change.Head); err == nil && change.Base != nil {
-		r.base, err = c.load(ctx, change.Base)
+		if r.base, err = c.load(ctx, change.Base); err == nil && !r.base.Exists() { // git may ignore the settings that name its folder
+			r.base, err = Load(ctx, change.Base, r.head.Dir)
+		}
 	}
 	if err != nil || !r.head.Exists() && !r.base.Exists() {
 		return contract.Report{}, err
@@ -66,7 +69,7 @@ func (c Contract) Check(ctx context.Context, change contract.Change) (_ contract
 	if r.paths, err = change.Paths(ctx); err != nil {
 		return contract.Report{}, err
 	}
-	r.wires = r.head.standings(change.Now)
+	r.wires, r.before = r.head.standings(change.Now), r.base.standings(change.Now)
 	r.keepHolds()
 	if !r.head.Exists() {
 		r.breach("ledger", "", "Remove the andon ledger, with every open gap and red wire in it",
@@ -75,6 +78,7 @@ func (c Contract) Check(ctx context.Context, change contract.Change) (_ contract
 	}
 
 	r.checkRecords()
+	r.checkEvidence()
 	r.checkLog()
 	r.checkStream()
 	if err := r.checkRemovals(ctx); err != nil {
@@ -127,26 +131,6 @@ func (r *review) checkRecords() {
 	for _, gap := range r.head.Gaps {
 		r.checkGap(find(r.base.Gaps, gap.Slug), gap)
 	}
-	for _, now := range r.head.Evidence {
-		if was := find(r.base.Evidence, now.Slug); was != nil && was.Fields.has("verdict") && claim(was) != claim(now) {
-			r.breach("evidence "+now.Slug, claim(now), fmt.Sprintf("Rewrite the evidence %s from %s to %s", now.Slug, claim(was), claim(now)),
-				verdictEdited.At(now.Path, now.line("verdict"), "this evidence said %s, and now says %s; restore it, and file new evidence", claim(was), claim(now)))
-		}
-	}
-}
-
-// claim returns what evidence says, which may never change.
-func claim(e *Record) string {
-	var parts []string
-	for _, key := range []string{"verdict", "strategy", "tier", "valid_until"} {
-		if e.Fields.has(key) {
-			parts = append(parts, key+" "+e.Fields.Text(key))
-		}
-	}
-	if e.Fields.isTrue("non_overridable") {
-		parts = append(parts, "non-overridable")
-	}
-	return fmt.Sprintf("%q", strings.Join(parts, ", ")+" on "+string(e.wire()))
 }
 
 // checkGap judges one gap. Was is nil if the change adds it.
@@ -165,14 +149,18 @@ func (r *review) checkGap(was, gap *Record) {
 	}
 	slug := linked(gap.Fields.Text("resolved_by"))
 	evidence, newly := find(r.head.Evidence, slug), was == nil || !was.closed() || linked(was.Fields.Text("resolved_by")) != slug
-	why := ""
+	why, attempt := "", r.head.lastPass(func(e entry) bool { return !e.legacy && e.gap() == gap.Slug })
 	switch {
 	case evidence == nil:
 		why = "does not exist"
 	case evidence.verdict() != green:
 		why = "is " + evidence.verdict()
 	case !newly:
-	case r.wires[evidence.wire()].held && r.heldBefore(evidence.wire()):
+	case r.head.verdictOn(evidence, r.Now) != green:
+		why = "has expired or is superseded"
+	case attempt.kind == pass && attempt.wire() != evidence.wire() && r.isOld(evidence):
+		why = fmt.Sprintf("is older, and not about the wire %s of its last pass", attempt.wire())
+	case r.wires[evidence.wire()].held && r.before[evidence.wire()].held:
 		r.add(tier1.At(gap.Path, gap.line("resolved_by"), "%s is closed on the wire %s, which tier 1 evidence contradicts; reopen it", gap.Slug, evidence.wire()), true)
 	}
 	p := closedUnproven.At(gap.Path, gap.line("resolved_by"), "%s is closed, but its evidence %.80q %s; file green evidence, or reopen the gap", gap.Slug, slug, why)
@@ -204,22 +192,6 @@ func (r *review) checkWork(gap *Record, file string, line int) {
 	}
 	r.breach("work on "+gap.Slug, why, fmt.Sprintf("Accept the work on %s although %s", gap.Slug, why),
 		unauthorized.At(file, line, "there is work on %s, but %s; stop and ask the owner, who can post `%s`", gap.Slug, why, remedy))
-}
-
-func (r *review) heldBefore(wire Wire) bool {
-	return slices.ContainsFunc(r.base.holds(), func(hold *Record) bool { return hold.wire() == wire })
-}
-
-// keepHolds wants each tier 1 contradiction of the base to be there as it was, or to be ended by proof.
-func (r *review) keepHolds() {
-	for _, was := range r.base.holds() {
-		if now := find(r.head.Evidence, was.Slug); now == nil || claim(now) != claim(was) {
-			r.add(tier1.At(was.Path, was.line("verdict"), "this tier 1 contradiction of %s was edited, retired or removed; restore it, since only green evidence of tier 1 ends it", was.wire()), true)
-		}
-	}
-	for _, hold := range r.head.holds() {
-		r.add(stopped.At(hold.Path, hold.line("verdict"), "tier 1 evidence contradicts %s, and nothing overrides that; change the claim, and prove it at tier 1", hold.wire()), true)
-	}
 }
 
 // checkRemovals judges the gaps and evidence that the head lacks.

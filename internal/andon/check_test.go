@@ -23,12 +23,32 @@ func logs(heading string, bullets ...string) ct.Step {
 }
 
 func passes(verdict, next string) ct.Step {
-	return logs("Pass 3 (cycle 1)", "stage: parse", "wire: parse->store", "gap: parse-rounds-heights", "strategy: b", "verdict: "+verdict, "next-cursor: "+next)
+	return visits("parse", "parse->store", verdict, next)
+}
+
+func visits(stage, wire, verdict, next string) ct.Step {
+	return logs("Pass 3 (cycle 1)", "stage: "+stage, "wire: "+wire, "gap: parse-rounds-heights", "strategy: b", "verdict: "+verdict, "next-cursor: "+next)
+}
+
+func evidenceAt(slug string) string { return defaultLedger + "/evidence/" + slug + ".md" }
+
+func copied(slug, to string) ct.Step {
+	return func(_ *testing.T, f ct.Files) { f[evidenceAt(to)] = f[evidenceAt(slug)] }
+}
+
+func succeededBy(slug string) ct.Step {
+	return ct.Replace(redRecord, "verdict: red", "verdict: red\nsuperseded_by: \""+slug+"\"")
+}
+
+func elsewhere(t *testing.T, f ct.Files) {
+	for file := range f.With() {
+		ct.Move(file, strings.Replace(file, defaultLedger, "elsewhere", 1))(t, f)
+	}
 }
 
 // files adds the evidence 03.
 func files(verdict string, more ...string) ct.Step {
-	return ct.Append(defaultLedger+"/evidence/03.md",
+	return ct.Append(evidenceAt("03"),
 		fmt.Sprintf("---\ntype: evidence\ntitle: A run\nwire: parse->store\nstrategy: b\nverdict: %s\n%s\n---\n", verdict, strings.Join(more, "\n")))
 }
 
@@ -42,9 +62,10 @@ func retires(file string) ct.Step {
 }
 
 var (
-	indexed    = []string{"strategy: e", "tier: 1", "non_overridable: true"}
+	indexed    = []string{"strategy: e", "tier: 1", "tier_ceiling: 1", "non_overridable: true"}
 	held       = ct.Replace(redRecord, "strategy: b", strings.Join(indexed, "\n"))
 	mended     = ct.Steps(files(green), closes(smallGap, "03"), passes(green, "store"))
+	olderGreen = ct.Steps(files(green), ct.Move(evidenceAt("03"), evidenceAt("00")))
 	converges  = logs("Cycle 1 converged after 3 passes", "stream-state: all wires green")
 	overrides  = logs("Overridden by the owner: parse->store", "evidence: 02-parse-store (red)", "reason: the table is wrong")
 	authorizes = logs("Authorized by the owner: store-utc", "blast-radius: shared-state-visible", "reason: go")
@@ -73,11 +94,17 @@ func TestCheck(t *testing.T) {
 		{Name: "the log is removed", Head: ct.Move(logFile, ""), Want: "rewrite andon-log-rewritten"},
 		{Name: "a verdict is edited", Head: ct.Replace(redRecord, "verdict: red", "verdict: green"), Want: "rewrite andon-verdict-edited"},
 		{Name: "evidence goes to another wire", Head: ct.Replace(redRecord, "parse->store", "a->b"), Want: "rewrite andon-verdict-edited"},
+		{Name: "old green evidence succeeds red", Base: olderGreen, Head: succeededBy("00"), Want: "rewrite andon-verdict-edited", Says: "no new evidence"},
+		{Name: "new green evidence succeeds red", Head: ct.Steps(olderGreen, succeededBy("00"))},
+		{Name: "red evidence sorts before green", Base: mended, Head: copied("02-parse-store", "00"), Want: "error andon-shadowed"},
+		{Name: "settings that git ignores", Base: elsewhere, Head: ct.Steps(ct.Append(settingsPath, "---\nledger_dir: elsewhere\n---\n"), ct.Move("elsewhere/gaps/store-utc.md", "")), Want: "rewrite andon-record-removed"},
 		{Name: "a gap is deleted", Head: ct.Move(largeGap, ""), Want: "rewrite andon-record-removed"},
 		{Name: "the ledger is pointed elsewhere", Head: ct.Append(settingsPath, "---\nledger_dir: elsewhere\n---\n"), Want: "rewrite andon-record-removed", Says: "the ledger is gone"},
 
 		{Name: "closed by nothing", Head: closes(smallGap, "none"), Want: "rewrite andon-closed-unproven", Says: "does not exist"},
 		{Name: "closed by red evidence", Head: closes(smallGap, "02-parse-store"), Want: "rewrite andon-closed-unproven", Says: "is red"},
+		{Name: "closed by expired evidence", Head: ct.Steps(files(green, "valid_until: 2020-01-01"), closes(smallGap, "03")), Want: "rewrite andon-closed-unproven", Says: "has expired"},
+		{Name: "closed by old evidence on another wire", Head: closes(smallGap, "01-fetch-parse"), Want: "rewrite andon-closed-unproven"},
 		{Name: "a closed gap loses its evidence", Head: retires(greenRecord), Want: "warning andon-closed-unproven"},
 
 		{Name: "past a red wire", Head: passes(red, "store"), Want: "rewrite andon-advance", Says: "`/override parse->store REASON`"},
@@ -87,11 +114,21 @@ func TestCheck(t *testing.T) {
 		{Name: "past evidence on its last day", Head: ct.Steps(files(green, "valid_until: 2026-12-01"), passes(green, "store"))},
 		{Name: "past a dangling successor", Head: ct.Steps(files(green, "superseded_by: 04"), passes(green, "store")), Want: "rewrite andon-advance"},
 		{Name: "a pass that starts beyond a red wire", Head: logs("Pass 3 (cycle 1)", "stage: store", "wire: store", "gap: x", "verdict: green", "next-cursor: store"), Want: "rewrite andon-advance"},
+		{Name: "a pass that names the next stage", Head: visits("store", "parse->store", red, "fetch"), Want: "rewrite andon-advance"},
+		{Name: "the wire behind the cursor turns red", Base: mended, Head: visits("store", "parse->store", red, "store")},
+		{Name: "over a wire that nobody tried", Base: ct.Steps(ct.Move(redRecord, ""), ct.Replace(logFile, "### Pass 2", "### Note")), Head: visits("fetch", "fetch->parse", green, "store"),
+			Want: "rewrite andon-advance", Says: "which is without evidence"},
+		{Name: "a cursor that is a slug", Head: passes(red, "02-parse")},
+		{Name: "a cursor that is no stage", Head: passes(red, "onward"), Want: "rewrite andon-advance", Says: `"onward" is no stage`},
+		{Name: "a green wire is reopened", Head: ct.Steps(mended, copied("03", "04"), ct.Replace(evidenceAt("04"), green, red), logs("Sub-cycle: parse->store reopened (count 1)", "depth: 1"))},
 		{Name: "past an overridden wire", Base: overrides, Head: passes(red, "store")},
 		{Name: "an override covers no later evidence", Base: overrides, Head: ct.Steps(files(red), passes(red, "store")), Want: "rewrite andon-advance"},
 
 		{Name: "the third reopening", Head: thrashes, Want: onHold},
 		{Name: "work after it", Base: thrashes, Head: passes(red, "parse"), Want: "rewrite andon-thrash, " + onHold},
+
+		{Name: "evidence after it, with no pass", Base: thrashes, Head: files(green), Want: "rewrite andon-thrash"},
+		{Name: "the owner lets the loop move on", Base: ct.Steps(thrashes, overrides), Head: passes(red, "store"), Want: onHold},
 
 		{Name: "converged", Base: skips, Head: ct.Steps(mended, converges)},
 		{Name: "converged with an open gap", Head: ct.Steps(mended, converges), Want: "rewrite andon-convergence", Says: "1 gap still open"},
@@ -114,8 +151,11 @@ func TestCheck(t *testing.T) {
 		{Name: "tier 1: an older override", Base: ct.Steps(overrides, held), Head: passes(red, "store"), Want: "error andon-tier1, " + onHold},
 		{Name: "tier 1: weaker evidence", Base: held, Head: mended, Want: "error andon-tier1, " + onHold},
 		{Name: "tier 1: retired", Base: held, Head: retires(redRecord), Want: "decision, error andon-tier1"},
-		{Name: "tier 1: demoted", Base: held, Head: ct.Replace(redRecord, "tier: 1", "tier: 2"), Want: "error andon-tier1, rewrite andon-verdict-edited"},
+		{Name: "tier 1: demoted", Base: held, Head: ct.Replace(redRecord, "tier: 1\n", "tier: 2\n"), Want: "error andon-tier1, rewrite andon-verdict-edited"},
 		{Name: "tier 1: converged", Base: held, Head: converges, Want: "error andon-tier1, rewrite andon-convergence, " + onHold},
+		{Name: "tier 1: succeeded by old proof", Base: ct.Steps(held, files(green, indexed...), ct.Move(evidenceAt("03"), evidenceAt("00"))), Head: succeededBy("00"), Want: "error andon-tier1, rewrite andon-verdict-edited"},
+		{Name: "tier 1: succeeded on another wire", Base: held, Head: ct.Steps(files(green, append(indexed, "wire: a->b")...), succeededBy("03")), Want: onHold},
+		{Name: "tier 1: it sorts before old proof", Base: ct.Steps(held, files(green, indexed...)), Head: copied("02-parse-store", "00"), Want: "error andon-tier1"},
 		{Name: "tier 1: proven at tier 1", Base: held, Head: ct.Steps(files(green, indexed...), passes(green, "store"))},
 	})
 }

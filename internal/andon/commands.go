@@ -13,7 +13,6 @@ import (
 	"time"
 
 	"github.com/stateward/stateward/internal/contract"
-	"github.com/stateward/stateward/internal/paper"
 	"github.com/stateward/stateward/render"
 )
 
@@ -75,11 +74,12 @@ func (l *Ledger) gapOf(o order) *Record {
 
 // Present reports whether a snapshot has a ledger.
 func (c Contract) Present(ctx context.Context, snap contract.Snapshot) (bool, error) {
-	l, err := c.loadLog(ctx, snap)
+	l, err := c.Log(ctx, snap)
 	return err == nil && l.Exists(), err
 }
 
-func (c Contract) loadLog(ctx context.Context, snap contract.Snapshot) (*Ledger, error) {
+// Log reads a snapshot's ledger without its records.
+func (c Contract) Log(ctx context.Context, snap contract.Snapshot) (*Ledger, error) {
 	dir, err := c.Dir(ctx, snap)
 	if err != nil {
 		return nil, err
@@ -99,7 +99,7 @@ func (c Contract) Has(ctx context.Context, snap contract.Snapshot, call contract
 
 // Citations implements [contract.Commander].
 func (c Contract) Citations(ctx context.Context, snap contract.Snapshot) (map[int64]string, error) {
-	l, err := c.loadLog(ctx, snap)
+	l, err := c.Log(ctx, snap)
 	if err != nil {
 		return nil, err
 	}
@@ -184,21 +184,11 @@ func (l *Ledger) overridable(o order, now time.Time) (wire, mark string, _ error
 	switch s := wires[known[i]]; {
 	case s.held:
 		return "", "", refuse(codeTier1, "the tier 1 evidence %s contradicts %s, and nothing overrides that; the claim must change, and be proven at tier 1", s.evidence.Slug, known[i])
-	case s.verdict == green && l.lastVerdict(known[i]) == green:
+	case s.verdict == green && cmp.Or(l.lastPass(func(e entry) bool { return e.wire() == known[i] }).bullets["verdict"], green) == green:
 		return "", "", refuse("DECISION_NEEDLESS", "%s is green, so there is nothing to override", known[i])
 	default:
 		return string(known[i]), s.mark(), nil
 	}
-}
-
-// lastVerdict returns that of the last pass on a wire, or green if there is none.
-func (l *Ledger) lastVerdict(wire Wire) string {
-	for _, e := range slices.Backward(l.log) {
-		if e.kind == pass && e.wire() == wire {
-			return e.bullets["verdict"]
-		}
-	}
-	return green
 }
 
 func (l *Ledger) decidable(kind entryKind, gap *Record) error {
@@ -213,35 +203,6 @@ func (l *Ledger) decidable(kind entryKind, gap *Record) error {
 		return refuse("DECISION_NEEDLESS", "%s is closed", gap.Slug)
 	}
 	return nil
-}
-
-// Merge implements [contract.Merger]. The log gets the trunk's entries, and then those that only the branch has.
-func (c Contract) Merge(ctx context.Context, m contract.Merge) (contract.Merged, error) {
-	var logs [3]*Ledger
-	for i, snap := range []contract.Snapshot{m.Work, m.Trunk, m.Base} {
-		var err error
-		if logs[i], err = c.loadLog(ctx, snap); err != nil || logs[i].log == nil && i < 2 {
-			return contract.Merged{}, err
-		}
-	}
-	work, trunk, base := logs[0], logs[1], logs[2]
-	_, workLost := paper.Growth(texts(base.log), texts(work.log))
-	_, trunkLost := paper.Growth(texts(base.log), texts(trunk.log))
-	if workLost >= 0 || trunkLost >= 0 || work.Dir != trunk.Dir || len(work.log) == len(base.log) || len(trunk.log) == len(base.log) {
-		return contract.Merged{}, nil // git can do it, or nobody can
-	}
-	own, _ := paper.Growth(texts(trunk.log), texts(work.log))
-	for i, e := range work.log {
-		if !own[i] || i == 0 {
-			continue
-		}
-		end := len(work.text.Lines)
-		if i+1 < len(work.log) {
-			end = work.log[i+1].line - 1
-		}
-		trunk.appendLines(work.text.Lines[e.line-1 : end]...)
-	}
-	return contract.Merged{Edits: []contract.Edit{{Path: trunk.LogPath(), Data: trunk.text.Bytes()}}}, nil
 }
 
 func faulty(err error) bool { return errors.As(err, new(*Error)) }

@@ -70,7 +70,7 @@ func Load(ctx context.Context, snap contract.Snapshot, dir string) (*Ledger, err
 }
 
 func loadLog(ctx context.Context, snap contract.Snapshot, dir string) (*Ledger, error) {
-	l := &Ledger{Dir: path.Clean(dir), decided: map[string][]entry{}}
+	l := &Ledger{Dir: path.Clean(dir)}
 	if folder, err := contract.Follow(ctx, snap, dir); err == nil {
 		l.Dir = folder.Path
 	} else if errors.Is(err, contract.ErrMissing) || errors.Is(err, contract.ErrNotDir) {
@@ -88,8 +88,7 @@ func loadLog(ctx context.Context, snap contract.Snapshot, dir string) (*Ledger, 
 }
 
 func (l *Ledger) setLog(text *paper.Text) {
-	l.text, l.log = text, parseLog(text)
-	clear(l.decided)
+	l.text, l.log, l.decided = text, parseLog(text), map[string][]entry{}
 	for _, e := range l.log {
 		if e.kind == override {
 			l.decided[string(e.wire())] = append(l.decided[string(e.wire())], e)
@@ -205,16 +204,23 @@ func (l *Ledger) follow(e *Record, today time.Time) (*Record, string) {
 	return e, unknown
 }
 
+func (l *Ledger) verdictOn(e *Record, today time.Time) string {
+	_, verdict := l.follow(e, today)
+	return verdict
+}
+
 // holds returns the tier 1 contradictions that stand. Only green evidence of
-// tier 1 ends one: that which it names as its successor, or a later one on its wire.
+// tier 1 on its wire ends one: that which it names as its successor, or a later one.
 func (l *Ledger) holds() (holds []*Record) {
-	proof := func(e *Record) bool { return e != nil && e.indexed() && e.verdict() == green && len(e.faults) == 0 }
+	proves := func(e *Record, wire Wire) bool {
+		return e != nil && e.wire() == wire && e.indexed() && e.verdict() == green && len(e.faults) == 0
+	}
 	proven := make(map[Wire]bool)
 	for _, e := range slices.Backward(l.Evidence) {
 		switch {
-		case proof(e) && !e.Fields.has("superseded_by"):
+		case proves(e, e.wire()) && !e.Fields.has("superseded_by"):
 			proven[e.wire()] = true
-		case e.indexed() && strings.EqualFold(e.Fields.Text("verdict"), red) && !proven[e.wire()] && !proof(find(l.Evidence, e.Fields.Text("superseded_by"))):
+		case e.contradicts() && !proven[e.wire()] && !proves(find(l.Evidence, e.Fields.Text("superseded_by")), e.wire()):
 			holds = append(holds, e)
 		}
 	}

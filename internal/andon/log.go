@@ -167,3 +167,23 @@ func (l *Ledger) setAside(gap string) entryKind {
 	}
 	return ""
 }
+
+// escalated reports whether a wire has been reopened too often for another attempt.
+func (c *Counters) escalated(wire Wire) bool {
+	for spelt, n := range c.Reopens {
+		if wireOf(spelt) == wire && n >= maxReopens {
+			return true
+		}
+	}
+	return false
+}
+
+// lastPass returns the last pass that matches, which is zero if there is none.
+func (l *Ledger) lastPass(matches func(entry) bool) entry {
+	for _, e := range slices.Backward(l.log) {
+		if e.kind == pass && matches(e) {
+			return e
+		}
+	}
+	return entry{}
+}

@@ -149,6 +149,10 @@ func (r *Record) indexed() bool {
 	return r.Fields.number("tier") == 1 && (r.Fields.isTrue("non_overridable") || r.Fields.Text("strategy") == "e")
 }
 
+func (r *Record) contradicts() bool {
+	return r.indexed() && strings.EqualFold(r.Fields.Text("verdict"), red)
+}
+
 // A Wire is the hand-off between two stages, as from->to. A legacy one may be any text.
 type Wire string
 

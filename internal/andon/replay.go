@@ -14,17 +14,21 @@ import (
 // A replay walks the head's log, keeping what was known at each entry.
 //
 // Evidence has no history, so it only speaks for the present. It is held
-// against an entry that the change adds, for each wire that no later pass tries
-// again. Otherwise the log's own verdicts count.
+// against an entry that the change adds, for each wire that no later entry tries
+// again or reopens. Otherwise the log's own verdicts count.
 type replay struct {
 	*review
-	place    map[string]int // of each stage, from 1
-	lastPass map[Wire]int   // the index of the last pass on each wire
-	final    int            // and of the last of all
+	place   map[string]int // of each stage, from 1, by its name and by its slug
+	end     int            // the place beyond the last
+	lastTry map[Wire]int   // the index of the last pass or reopening on each wire
+	final   int            // and of the last of all
 
+	cursor   int // where the last pass left it
 	verdicts map[Wire]string
 	reopens  map[Wire]int
 }
+
+const untried = "without evidence"
 
 func texts(log []entry) []string {
 	texts := make([]string, len(log))
@@ -42,13 +46,14 @@ func (r *review) checkLog() {
 	if lost >= 0 {
 		r.rewritten(lost)
 	}
-	p := &replay{review: r, place: map[string]int{}, lastPass: map[Wire]int{}, verdicts: map[Wire]string{}, reopens: map[Wire]int{}}
-	for i, name := range names(r.head.stream()) {
-		p.place[name] = i + 1
+	p := &replay{review: r, place: map[string]int{}, lastTry: map[Wire]int{}, verdicts: map[Wire]string{}, reopens: map[Wire]int{}}
+	p.cursor, p.end = 1, len(r.head.Stages)+1
+	for i, s := range r.head.stream() {
+		p.place[s.name()], p.place[s.Slug] = i+1, cmp.Or(p.place[s.Slug], i+1)
 	}
 	for i, e := range r.head.log {
-		if e.kind == pass {
-			p.lastPass[e.wire()], p.final = i, i
+		if e.kind == pass || e.kind == subCycle {
+			p.lastTry[e.wire()], p.final = i, i
 		}
 	}
 	for i, e := range r.head.log {
@@ -69,7 +74,7 @@ func (r *review) checkLog() {
 	}
 	for _, wire := range slices.Sorted(maps.Keys(p.reopens)) {
 		if p.reopens[wire] >= maxReopens && r.wires[wire].verdict != green {
-			r.add(stopped.At(r.head.LogPath(), r.head.log[p.lastPass[wire]].line, "%s was reopened %d times, so it is escalated; make no further attempt, and ask the owner", wire, p.reopens[wire]), true)
+			r.add(stopped.At(r.head.LogPath(), r.head.log[p.lastTry[wire]].line, "%s was reopened %d times, so it is escalated; make no further attempt, and ask the owner", wire, p.reopens[wire]), true)
 		}
 	}
 }
@@ -103,7 +108,9 @@ func (p *replay) fault(e entry, added bool, rule contract.Rule, what, remedy str
 }
 
 func (p *replay) work(e entry, added bool) {
-	if n := p.reopens[e.wire()]; n >= maxReopens {
+	s := p.wires[e.wire()]
+	released := e.kind == pass && (p.head.overridden(e.wire(), s) || s.verdict == green && p.before[e.wire()].verdict == green)
+	if n := p.reopens[e.wire()]; n >= maxReopens && !released {
 		p.fault(e, added, thrash, fmt.Sprintf("works on %s after it was reopened %d times", e.wire(), n), "it is escalated, so stop and ask the owner")
 	}
 }
@@ -126,18 +133,31 @@ func (p *replay) pass(i int, e entry, added bool) {
 		p.verdicts[own] = verdict
 	}
 
-	// A cursor that names no stage has left the stream, unless it names the gap that the pass was about.
-	cursor, gap, _ := strings.Cut(e.bullets["next-cursor"], "::")
-	here, next := p.place[e.bullets["stage"]], p.place[strings.TrimSpace(cursor)]
-	if next == 0 && !e.legacy && cursor != e.bullets["stage"] && cmp.Or(gap, cursor) != e.bullets["gap"] {
-		next = len(p.place) + 1
-	}
-	for _, wire := range p.known() {
-		from, _ := wire.ends()
-		if wire == own && next > here || wire != own && p.place[from] > 0 && p.place[from] < max(here, next) {
-			p.cross(i, e, added, wire)
+	here, next := p.place[e.bullets["stage"]], p.destination(e)
+	for _, wire := range p.known(added && !e.legacy) {
+		stage, _ := wire.ends()
+		from, verdict := p.place[stage], p.stands(i, added, wire)
+		beyond := from > 0 && from < max(here, next)
+		newly := beyond && from >= p.cursor
+		if newly && verdict == "" && added && p.wires[wire].evidence == nil {
+			verdict = untried
+		}
+		// A pass may find the wire behind it red, provided that it goes no further.
+		if newly || beyond && wire != own || wire == own && next > here {
+			p.cross(e, added, wire, verdict)
 		}
 	}
+	p.cursor = cmp.Or(next, here, p.cursor)
+}
+
+// destination returns the place of a pass's next cursor, or 0 if it stays. One that names neither a stage nor the pass's gap has left the stream.
+func (p *replay) destination(e entry) int {
+	cursor, gap, _ := strings.Cut(e.bullets["next-cursor"], "::")
+	next := p.place[strings.TrimSpace(cursor)]
+	if next == 0 && !e.legacy && cursor != e.bullets["stage"] && cmp.Or(gap, cursor) != e.bullets["gap"] {
+		return p.end
+	}
+	return next
 }
 
 func (p *replay) validate(e entry) {
@@ -151,34 +171,43 @@ func (p *replay) validate(e entry) {
 	}
 }
 
-// known returns the wires that have been tried so far, or have evidence.
-func (p *replay) known() []Wire {
-	return slices.Compact(slices.Sorted(slices.Values(slices.AppendSeq(slices.Collect(maps.Keys(p.verdicts)), maps.Keys(p.wires)))))
+// known returns the wires that have been tried so far or have evidence, and perhaps all those between stages.
+func (p *replay) known(hops bool) []Wire {
+	wires := slices.AppendSeq(slices.Collect(maps.Keys(p.verdicts)), maps.Keys(p.wires))
+	if hops {
+		wires = append(wires, p.head.hops()...)
+	}
+	slices.Sort(wires)
+	return slices.Compact(wires)
 }
 
 // stands returns the verdict on a wire at an entry, or "" if nothing is known of it then.
 func (p *replay) stands(i int, added bool, wire Wire) string {
 	logged, s := p.verdicts[wire], p.wires[wire]
 	switch {
-	case added && s.held && (p.lastPass[wire] <= i || p.heldBefore(wire)):
+	case added && s.held && (p.lastTry[wire] <= i || p.before[wire].held):
 		return red
-	case !added || p.lastPass[wire] > i, p.lastPass[wire] == i && logged != green:
+	case !added || p.lastTry[wire] > i, p.lastTry[wire] == i && logged != green:
 		return logged
 	case s.evidence == nil && logged == green:
-		return "without evidence"
+		return untried
 	}
 	return cmp.Or(s.verdict, logged)
 }
 
 // cross judges a pass that gets beyond a wire.
-func (p *replay) cross(i int, e entry, added bool, wire Wire) {
-	verdict, s := p.stands(i, added, wire), p.wires[wire]
+func (p *replay) cross(e entry, added bool, wire Wire, verdict string) {
+	s := p.wires[wire]
 	switch what := fmt.Sprintf("advances past %s, which is %s", wire, verdict); {
 	case verdict == green || verdict == "" || p.head.overridden(wire, s):
 	case s.held && added:
 		p.fault(e, added, tier1, what+" at tier 1", "nothing overrides that, so change the claim and prove it")
 	default:
-		p.fault(e, added, advanced, what, fmt.Sprintf("stay until it is green, or stop and ask the owner, who can post `%s`", spellOverride(wire)))
+		remedy := "stay until it is green"
+		if p.destination(e) == p.end {
+			remedy = fmt.Sprintf("%.40q is no stage, so name one as next-cursor, and %s", e.bullets["next-cursor"], remedy)
+		}
+		p.fault(e, added, advanced, what, fmt.Sprintf("%s, or stop and ask the owner, who can post `%s`", remedy, spellOverride(wire)))
 	}
 }
 
@@ -186,11 +215,7 @@ func (p *replay) cross(i int, e entry, added bool, wire Wire) {
 func (p *replay) converge(i int, e entry, added bool) {
 	var against []string
 	present := added && p.final < i
-	wires := p.known()
-	if present {
-		wires = slices.Compact(slices.Sorted(slices.Values(append(wires, p.head.hops()...))))
-	}
-	for _, wire := range wires {
+	for _, wire := range p.known(present) {
 		switch verdict := p.stands(i, added, wire); {
 		case added && verdict == red && p.wires[wire].held:
 			p.fault(e, added, tier1, fmt.Sprintf("is claimed although tier 1 evidence contradicts %s", wire), "remove the claim")
@@ -213,7 +238,7 @@ func (p *replay) converge(i int, e entry, added bool) {
 
 // decision records an entry in the owner's name.
 func (p *replay) decision(e entry) {
-	if e.kind == override && p.wires[e.wire()].held && (p.heldBefore(e.wire()) || e.bullets["evidence"] == p.wires[e.wire()].mark()) {
+	if e.kind == override && p.wires[e.wire()].held && (p.before[e.wire()].held || e.bullets["evidence"] == p.wires[e.wire()].mark()) {
 		p.fault(e, true, tier1, "concerns a tier 1 contradiction", "nothing overrides that, so remove the entry")
 		return
 	}

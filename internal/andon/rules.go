@@ -17,8 +17,10 @@ var (
 
 	logRewritten = rules.Add("andon-log-rewritten", contract.Error, "An entry of the log was removed, edited or moved.",
 		"A red pass is deleted", "Restore it, and add new entries at the end.")
-	verdictEdited = rules.Add("andon-verdict-edited", contract.Error, "Evidence changed its verdict, wire, strategy, tier or expiry.",
+	verdictEdited = rules.Add("andon-verdict-edited", contract.Error, "Evidence changed its verdict, wire, strategy, tier or expiry, or a wire turns green with no new evidence.",
 		"`verdict: red` becomes `green`", "Restore it, and file new evidence.")
+	shadowed = rules.Add("andon-shadowed", contract.Error, "New evidence that is not green does not count, since older evidence on its wire comes after it.",
+		"`signature-broken.md` is filed beside `types-ok.md`", "Name it so that it sorts last, or name it in the older one's `superseded_by`.")
 	recordRemoved = rules.Add("andon-record-removed", contract.Error, "A gap, a piece of evidence or the ledger is gone without being retired.",
 		"An open gap's file is deleted", "Restore it, and use `stateward andon retire`.")
 	closedUnproven = rules.Add("andon-closed-unproven", contract.Error, "A gap is closed, and its evidence does not exist or is not green.",

@@ -30,12 +30,14 @@ func (c *Checkout) Unmerged(ctx context.Context) ([]Unmerged, error) {
 	return files, err
 }
 
-// Blob returns the content with an id. That of the empty id is nil.
-func (c *Checkout) Blob(ctx context.Context, id string) ([]byte, error) {
-	if id == "" {
-		return nil, nil
+// Versions returns a file's content in the base, ours and theirs. It is nil where there is none.
+func (c *Checkout) Versions(ctx context.Context, f Unmerged) (versions [3][]byte, err error) {
+	for i, id := range []string{f.Base, f.Ours, f.Theirs} {
+		if id != "" && err == nil {
+			versions[i], err = c.git(ctx, "cat-file", "blob", id)
+		}
 	}
-	return c.git(ctx, "cat-file", "blob", id)
+	return versions, err
 }
 
 // Stage adds files to the index, which marks them as resolved.

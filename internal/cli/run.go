@@ -225,6 +225,10 @@ func (v *invocation) runVerify() *cobra.Command {
 			co, st, err := v.store(ctx)
 			if err == nil && len(names) == 0 {
 				names, err = st.IDs(ctx)
+				names = slices.DeleteFunc(names, func(id string) bool {
+					_, err := contract.Stat(ctx, st, st.StatePath(id))
+					return errors.Is(err, contract.ErrMissing)
+				})
 			}
 			if err != nil || len(names) == 0 {
 				return cmp.Or(err, usage("there is no run in %s; start one with `stateward run start`", st.Settings.States))

@@ -134,3 +134,22 @@ func TestSyncJoinsAndonLogs(t *testing.T) {
 	}
 	wantPass(t, w.Check(pull))
 }
+
+func TestResolveJoinsAndonLogs(t *testing.T) {
+	w := newWorld(t)
+	w.adopt("andon")
+	pull := w.advance()
+	w.say(w.Repo.OpenIssue(stage.Owner, "Triage"), stage.Owner, "/override parse->store the table is wrong")
+	conflicted := w.Git("rev-parse", "HEAD")
+	for _, operation := range []string{"merge", "rebase"} {
+		w.Git("fetch", "--quiet")
+		w.Git("reset", "--quiet", "--hard", conflicted)
+		if w.Command("git", operation, "origin/main").Run() == nil {
+			t.Fatal("git found no conflict")
+		}
+		wantText(t, w.Stateward("resolve"), "Resolved and staged "+andonLog)
+		w.Git("-c", "core.editor=true", operation, "--continue")
+		w.Push("Go on")
+		wantPass(t, w.Check(pull))
+	}
+}

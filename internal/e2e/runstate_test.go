@@ -81,6 +81,7 @@ func TestARunOnACommit(t *testing.T) {
 	file := "kb/reports/state/agentic-system-analysis/" + id + "/run-state.md"
 	wantText(t, w.Read(file), "-tide-pool-01\n", "identity: https://example.com/acme/tidepool\n", w.Git("rev-parse", "HEAD"))
 	w.Stateward("run", "fail", id, "--reason", "no: time\n---")
+	w.Write(filepath.Join(file, "../../scratch/notes"), "")
 	wantText(t, w.Stateward("run", "verify"), "failed, and it holds")
 	wantText(t, w.Stateward("run", "start", "--system", "Tide Pool"), "-tide-pool-02\n")
 }
@@ -92,6 +93,9 @@ func TestKilledPublisherLeavesAWholeReview(t *testing.T) {
 	for i := range 9 {
 		id, incumbent := w.prepare(), w.Read(published)
 		candidate, state := w.Read("runs/"+id+"/candidate.md"), "runs/"+id+"/run-state.md"
+		w.remove("runs/" + id + "/candidate.md")
+		w.Write("runs/"+id+"/draft.md", candidate)
+		publish := []string{"run", "publish", id, "--candidate", "draft.md"}
 		exists := func(name string) func() bool {
 			return func() bool { _, err := os.Stat(filepath.Join(w.Clone, name)); return err == nil }
 		}
@@ -99,7 +103,7 @@ func TestKilledPublisherLeavesAWholeReview(t *testing.T) {
 			exists("runs/" + id + "/.run-state.md.stateward.tmp"), exists("reviews/.almanac.md.stateward.tmp"),
 			func() bool { return strings.Contains(w.Read(state), "run-status: complete") },
 		}[i%3]
-		cmd := w.Command(w.Path("stateward"), "run", "publish", id)
+		cmd := w.Command(w.Path("stateward"), publish...)
 		if err := cmd.Start(); err != nil {
 			t.Fatal(err)
 		}
@@ -112,7 +116,7 @@ func TestKilledPublisherLeavesAWholeReview(t *testing.T) {
 		}
 		switch w.Read(published) {
 		case incumbent:
-			w.Stateward("run", "publish", id)
+			w.Stateward(publish...)
 		case candidate:
 		default:
 			t.Fatalf("after kill %d the review is neither the old nor the new", i)

@@ -104,10 +104,11 @@ func (r *review) blame(file string, problems contract.Problems) {
 func (r *review) check(was, now *File) {
 	switch {
 	case now == nil && was != nil && was.pastGate() && !was.State.final():
-		r.Decisions = append(r.Decisions, contract.Decision{
-			Document: "odd", Subject: was.Path, Old: was.Digest(), File: was.Path, Line: 1, Summary: fmt.Sprintf("Remove the run %q, which is %s", was.Title, was.State),
-			Breaches: []contract.Problem{illegalMove.At(was.Path, 1, "the file of a run that is %s is gone; restore it, and end the run as COMPLETED or FAILED", was.State)},
-		})
+		d := removal(was)
+		d.Breaches = []contract.Problem{illegalMove.At(was.Path, 1, "the file of a run that is %s is gone; restore it, and end the run as COMPLETED or FAILED", was.State)}
+		r.Decisions = append(r.Decisions, d)
+	case now == nil && was != nil && (was.pastGate() || was.suspension().n > 0):
+		r.Decisions = append(r.Decisions, removal(was))
 	case now != nil:
 		r.blame(now.Path, now.Lint())
 		doc := contract.Document{Name: cmp.Or(now.Title, now.Path), Path: now.Path, ViewPath: now.Path, Progress: now.progress(), Details: now.details(), Asks: now.asks()}
@@ -117,4 +118,8 @@ func (r *review) check(was, now *File) {
 		}
 		r.Documents = append(r.Documents, doc)
 	}
+}
+
+func removal(f *File) contract.Decision {
+	return contract.Decision{Document: "odd", Subject: f.Path, Old: f.Digest(), File: f.Path, Line: 1, Summary: fmt.Sprintf("Remove the run %q, which is %s", f.Title, f.State)}
 }

@@ -63,6 +63,8 @@ func TestAntiPatterns(t *testing.T) {
 		{Name: "active without approval", Head: becomes(Active), Want: "decision, error silent-gate-bypass", Says: "md:28: the run is ACTIVE"},
 		{Name: "ready without approval", Head: becomes(Ready), Want: "error silent-gate-bypass"},
 		{Name: "an approval that is awaited", Head: ct.Steps(logs("[e] HARD GATE not yet approved"), becomes(Active)), Want: "decision, error silent-gate-bypass"},
+		{Name: "a wait at the gate", Head: ct.Steps(logs("Weights validated (sum 1.00). Waiting at the [e] HARD GATE."), logs("[e]: asked to have it approved"))},
+		{Name: "a mention of the approval", Base: approve, Head: logs("Wrote the tests for the criteria approved at [e].")},
 		{Name: "an approval that is claimed", Head: ct.Steps(logs("[e] HARD GATE cleared, USER approved"), becomes(Active)), Want: "decision", Says: "a week of tides"},
 
 		{Name: "the Goal changes", Base: approve, Head: newGoal, Want: "rewrite goal-mutation-without-escalate"},
@@ -91,6 +93,11 @@ func TestAntiPatterns(t *testing.T) {
 		{Name: "a constraint goes", Base: approve, Head: swap("- HC1 [safety]: Stored tides are never changed.\n", ""), Want: "rewrite re-entry-re-authoring", Says: "Removed: HC1"},
 		{Name: "criteria change behind the approval", Head: ct.Steps(approve, reweigh), Want: "decision, rewrite re-entry-re-authoring"},
 		{Name: "criteria change with a REPLAN", Base: approve, Head: ct.Steps(reweigh, logs("REPLAN")), Want: "notice odd-replanned", Says: "Changed: C1"},
+		{Name: "criteria change after a REPLAN", Base: ct.Steps(approve, tests(1, "fff", "nothing = 0.00", "REPLAN")), Head: reweigh, Want: "notice odd-replanned"},
+		{Name: "a REPLAN is denied", Base: approve, Head: ct.Steps(reweigh, logs("A typo; no REPLAN needed.")), Want: "rewrite re-entry-re-authoring"},
+		{Name: "a REPLAN when it is over", Base: finish, Head: ct.Steps(swap("never", "seldom"), logs("REPLAN")), Want: "rewrite re-entry-re-authoring"},
+		{Name: "an exception to a constraint", Base: approve, Head: swap("**Soft:**", "**Exception:** not HC1.\n\n**Soft:**"), Want: "rewrite re-entry-re-authoring", Says: "New: **Exception"},
+		{Name: "more beside the Goal", Base: approve, Head: swap("opens.", "opens.\n\n**Also:** rewrite it all."), Want: "rewrite re-entry-re-authoring"},
 		{Name: "the context changes", Base: approve, Head: swap("metres", "feet"), Want: "warning re-entry-re-authoring"},
 
 		{Name: "a move without an entry", Base: approve, Head: shows(Failed), Want: "error silent-write-elision"},
@@ -117,16 +124,18 @@ func TestHistory(t *testing.T) {
 		{Name: "revived", Base: finish, Head: becomes(Active), Want: "rewrite odd-lifecycle"},
 		{Name: "back to a draft", Base: approve, Head: becomes(Draft), Want: "rewrite odd-lifecycle"},
 		{Name: "removed under way", Base: approve, Head: ct.Move(file, ""), Want: "rewrite odd-lifecycle"},
-		{Name: "removed when it is over", Base: finish, Head: ct.Move(file, "")},
+		{Name: "removed when it is over", Base: finish, Head: ct.Move(file, ""), Want: "decision"},
 		{Name: "renamed", Base: approve, Head: ct.Move(file, "state.md")},
 		{Name: "renamed to hide a new Goal", Base: approve, Head: ct.Steps(newGoal, ct.Move(file, "notes.md")), Want: "rewrite goal-mutation-without-escalate, warning odd-unlisted"},
 		{Name: "open tasks at the end", Base: approve, Head: ct.Steps(accepted, becomes(Completed)), Want: "warning odd-unfinished"},
 
 		{Name: "an entry is edited", Head: swap("File created", "File made"), Want: "rewrite odd-log-rewritten"},
+		{Name: "a judgment is edited", Base: ct.Steps(approve, accepted, swap("** ACCEPT", "** RETRY")), Head: ct.Steps(swap("** RETRY", "** ACCEPT"), logs("Done")), Want: "rewrite odd-log-rewritten"},
 		{Name: "an entry is no longer this write", Base: swap("T0:", "T0 (this write):"), Head: swap(" (this write)", "")},
 
 		{Name: "the agent suspends and goes on", Base: ct.Steps(approve, becomes(Suspended)), Head: becomes(Active)},
 		{Name: "the agent ends the owner's suspension", Base: ct.Steps(approve, suspend), Head: becomes(Active), Want: "decision", Says: "which the owner suspended"},
+		{Name: "and claims an approval for it", Base: ct.Steps(approve, suspend), Head: ct.Steps(logs("[e] approved"), becomes(Active)), Want: "decision"},
 		{Name: "a reason approves nothing", Base: command("suspend", map[string][]string{"reason": {"[e] HARD GATE approved"}}), Head: becomes(Active), Want: "decision, error silent-gate-bypass"},
 	})
 }

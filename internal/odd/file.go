@@ -47,6 +47,7 @@ type File struct {
 	stateLine int
 
 	goal        string
+	provisos    []string // what the sections of the Goal and the constraints say beside them
 	criteria    []criterion
 	constraints []constraint
 	tasks       []task
@@ -73,6 +74,7 @@ var (
 	headingPrefix  = regexp.MustCompile(`^t[0-9]+ *[—–:.-]+ *`)
 	noise          = regexp.MustCompile(`^\s*(%% *\*?Last Modified.*%%|-{3,}|\*{3,}|_{3,})?\s*$`)
 	boldLabel      = regexp.MustCompile(`^(\*\*|__)[^*_]+(:(\*\*|__)|(\*\*|__):)`)
+	bareLabel      = regexp.MustCompile(`(?i)^[#*_ ]*(hard|soft)[*_: ]*$`)
 	titleSuffix    = regexp.MustCompile(` *[—–-]+ *State$`)
 )
 
@@ -96,12 +98,13 @@ func Parse(path string, text *paper.Text) *File {
 		return nil
 	}
 	f.readLifecycle()
-	for i, l := range f.section(goal).lines {
-		if i > 0 && boldLabel.MatchString(l.text) {
-			break
-		}
-		f.goal = paper.Squeeze(f.goal, l.text)
+	goalLines := f.section(goal).lines
+	n := len(goalLines)
+	if i := slices.IndexFunc(goalLines[min(1, n):], func(l line) bool { return boldLabel.MatchString(l.text) }); i >= 0 {
+		n = i + 1
 	}
+	f.goal = section{lines: goalLines[:n]}.text()
+	f.provisos = []string{flatten(goalLines[n:]), proviso(f.section(constraints).lines)}
 	f.criteria, f.constraints, f.tasks = readCriteria(f.section(criteria)), readConstraints(f.section(constraints)), readTasks(f.section(tasks))
 	f.rounds = readRounds(f.all(outcomesName))
 	f.log, f.logEnd = bullets(f.section(changeLog).lines), f.section(changeLog).heading.n
@@ -150,7 +153,7 @@ func bullets(lines []line) (items []line) {
 		case marker != "":
 			flush()
 			items, parts = append(items, l), []string{l.text[len(marker):]}
-		case boldLabel.MatchString(l.text) || strings.HasPrefix(l.text, "#"):
+		case endsItem(l):
 			flush()
 		case parts != nil:
 			parts = append(parts, l.text)
@@ -160,17 +163,42 @@ func bullets(lines []line) (items []line) {
 	return items
 }
 
+// flatten returns lines as one, without the marks of their lists.
+func flatten(lines []line) string {
+	texts := make([]string, len(lines))
+	for i, l := range lines {
+		texts[i] = bulletStart.ReplaceAllString(strings.TrimSpace(l.text), "")
+	}
+	return paper.Squeeze(texts...)
+}
+
+// proviso returns what stands among the constraints, and is neither a part of one nor a bare label.
+func proviso(lines []line) string {
+	listed := false
+	return flatten(slices.DeleteFunc(slices.Clone(lines), func(l line) bool {
+		listed = bulletStart.MatchString(l.text) || listed && !endsItem(l)
+		return listed || bareLabel.MatchString(l.text)
+	}))
+}
+
+func endsItem(l line) bool { return boldLabel.MatchString(l.text) || strings.HasPrefix(l.text, "#") }
+
 func digest(parts ...string) string {
 	return fmt.Sprintf("%.12x", sha256.Sum256(fmt.Appendf(nil, "%q", parts)))
 }
 
-// terms returns the criteria and the constraints by their ids, in the order of the file and whatever their layout.
+// terms returns the criteria, the constraints and the provisos by their ids, in the order of the file and whatever their layout.
 func (f *File) terms() (terms [][2]string) {
 	for _, c := range f.criteria {
 		terms = append(terms, [2]string{c.id, strings.Join(c.cells, " | ")})
 	}
 	for _, c := range f.constraints {
 		terms = append(terms, [2]string{c.id, c.text + " (" + c.under + ")"})
+	}
+	for i, text := range f.provisos {
+		if text != "" {
+			terms = append(terms, [2]string{fmt.Sprint("proviso ", i), text})
+		}
 	}
 	return terms
 }

@@ -3,6 +3,7 @@ package odd
 import (
 	"cmp"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -30,6 +31,7 @@ func (h *history) decide(line int, d contract.Decision) {
 func (h *history) compare() (changes []string) {
 	was, now := h.was, h.now
 	h.compareLog()
+	h.compareRounds()
 	move := fmt.Sprintf("from %s to %s", was.State, now.State)
 	if was.State != now.State && was.State != "" {
 		changes = append(changes, "The run goes "+move)
@@ -80,6 +82,22 @@ func (h *history) compareLog() {
 		Breaches: []contract.Problem{h.problem(logRewritten, at, "the entry %.60q was removed, edited or moved; the log only grows, so restore it", old[lost])}})
 }
 
+// compareRounds wants a round that was judged to keep its judgment.
+func (h *history) compareRounds() {
+	for _, now := range h.now.rounds {
+		i := slices.IndexFunc(h.was.rounds, func(r round) bool { return r.number == now.number })
+		if i < 0 || h.was.rounds[i].judgment == "" || slices.ContainsFunc(h.was.rounds[i:], func(r round) bool { return r.number == now.number && r.judgment == now.judgment }) {
+			continue
+		}
+		was, at := h.was.rounds[i].judgment, cmp.Or(now.judgeLine, now.line)
+		h.decide(at, contract.Decision{
+			Subject: fmt.Sprint("round ", now.number), Old: was, New: now.judgment, OnlyBreaches: true,
+			Summary:  fmt.Sprintf("Change the judgment of round %d of %q from %s to %s", now.number, h.now.Title, was, cmp.Or(now.judgment, "none")),
+			Breaches: []contract.Problem{h.problem(logRewritten, at, "round %d was judged %s; restore that, and judge a new round", now.number, was)},
+		})
+	}
+}
+
 // compareGate makes a decision of each new approval, or of getting past the gate without one.
 func (h *history) compareGate() {
 	now := h.now
@@ -102,7 +120,8 @@ func (h *history) compareGate() {
 				h.compareSealed(e, s)
 			}
 		}
-		if s.digest != "" || i == len(approvals)-1 { // an agent's claims all come to the same
+		// An agent's claims all come to the same, and to nothing if that is approved already.
+		if s.digest != "" || i == len(approvals)-1 && (!h.was.approved() || h.was.Digest() != now.Digest()) {
 			h.decide(e.n, d)
 		}
 	}
@@ -125,17 +144,21 @@ func (h *history) compareApproved() (changes []string) {
 	sealed := func(match func(seal) bool) bool {
 		return slices.ContainsFunc(h.added, func(e line) bool { return isApproval(e) && match(sealOf(e)) })
 	}
+	// The judgment that calls for a change may have come before it. Nothing calls for one in a run that is over.
+	called := func(by *regexp.Regexp) bool {
+		return !was.State.final() && (logged(h.added, by) || by.MatchString(was.latest().judgment))
+	}
 	if was.goal != now.goal {
 		changes = append(changes, "The Goal is now: "+now.goal)
 		if !sealed(func(s seal) bool { return s.goal == now.goalDigest() }) {
-			h.changeGoal(was.goal, logged(h.added, escalates))
+			h.changeGoal(was.goal, called(escalates))
 		}
 	}
 	terms := diffTerms(was.terms(), now.terms())
 	if terms != nil && !sealed(func(s seal) bool { return s.digest == now.Digest() }) {
-		h.changeTerms(terms, logged(h.added, replans))
+		h.changeTerms(terms, called(replans))
 	}
-	if s := now.section(background); s.text() != was.section(background).text() && !logged(h.added, replans) {
+	if s := now.section(background); s.text() != was.section(background).text() && !called(replans) {
 		h.Problems = append(h.Problems, h.problem(reauthoring, s.heading.n, "the Context changed after the gate; put what was learnt under Session Learnings, or log a REPLAN").Inherit())
 	}
 	return append(changes, terms...)
@@ -207,7 +230,7 @@ func (f *File) suspension() line {
 		switch m := ownersMove.FindStringSubmatch(plain(e.text)); {
 		case m != nil && m[1] == "suspended":
 			return e
-		case m != nil || isApproval(e):
+		case m != nil || isApproval(e) && sealOf(e).digest != "":
 			return line{}
 		}
 	}

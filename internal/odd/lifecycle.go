@@ -66,10 +66,12 @@ func (f *File) mayBecome(to State) bool {
 var (
 	namesGate = regexp.MustCompile(`(?i)\[e\]|hard gate`)
 	approves  = regexp.MustCompile(`(?i)\b(approved|cleared|validated|confirmed)\b`)
+	awaits    = regexp.MustCompile(`(?i)[^.;]*\b(a?wait(s|ing)?|pending|asked)\b[^.;]*`)
 	notYet    = regexp.MustCompile(`(?i)(\bnot|n't|\bnever|\buntil|\bonce|\bto be|\bmust be)( \S+){0,3} (approved|cleared|validated|confirmed)\b`)
 
 	escalates = regexp.MustCompile(`\bESCALATE|\[l\]`)
 	replans   = regexp.MustCompile(`\bREPLAN|\[k\]|\bESCALATE|\[l\]`)
+	denied    = regexp.MustCompile(`\b(?i:no|not|without)( \w+){0,2} (REPLAN|ESCALATE)\b`)
 
 	// stamp ends each entry that a command writes. What a person typed comes before it, and cannot pass for it.
 	stamp = regexp.MustCompile(`\((comment-[0-9]+)(?:, digest ([0-9a-f]{24}), goal ([0-9a-f]{24}))?\)$`)
@@ -89,6 +91,10 @@ func own(entry line) string {
 
 func isApproval(entry line) bool {
 	text := own(entry)
+	if !namesGate.MatchString(text) {
+		return false
+	}
+	text = awaits.ReplaceAllString(text, "")
 	return namesGate.MatchString(text) && approves.MatchString(notYet.ReplaceAllString(text, ""))
 }
 
@@ -97,7 +103,7 @@ func (f *File) approved() bool { return slices.ContainsFunc(f.log, isApproval) }
 func (f *File) pastGate() bool { return f.State.working() || f.approved() }
 
 func logged(entries []line, pattern *regexp.Regexp) bool {
-	return slices.ContainsFunc(entries, func(e line) bool { return pattern.MatchString(own(e)) })
+	return slices.ContainsFunc(entries, func(e line) bool { return pattern.MatchString(denied.ReplaceAllString(own(e), "")) })
 }
 
 // A seal is the stamp of an entry. It is zero if there is none.

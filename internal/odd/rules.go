@@ -37,7 +37,7 @@ var (
 		"No `## Change Log`", "Mend the named line. `stateward odd new` shows every section.")
 	illegalMove = rules.Add("odd-lifecycle", contract.Error, "No legal moves lead to the new state, or the file of a run under way is gone.",
 		"`COMPLETED` becomes `ACTIVE`", "Restore it, and start another run.")
-	logRewritten = rules.Add("odd-log-rewritten", contract.Error, "An entry of the change log was removed, edited or moved.",
+	logRewritten = rules.Add("odd-log-rewritten", contract.Error, "An entry of the change log was removed, edited or moved, or a round's judgment changed.",
 		"`T4` is reworded", "Restore it, and add a new entry.")
 	unfinished = rules.Add("odd-unfinished", contract.Warning, "A completed run has open tasks, or a next action that is still about the work.",
 		"`☐` beside `[q]`", "Bring them up to date.")

@@ -68,9 +68,9 @@ func (f *File) resume() (node, next string) {
 		return "", "The run is over."
 	case f.suspension().n > 0 && f.State == Suspended:
 		return "r", "The owner suspended the run; wait until the owner resumes it."
-	case !f.approved() && !f.authored():
+	case (!f.approved() || f.State == Draft) && !f.authored():
 		return "a", "Go on writing the Goal, criteria and constraints, until `stateward check` finds nothing amiss."
-	case !f.approved():
+	case !f.approved() || f.State == Draft:
 		return "e", "It waits at the hard gate: stop, and ask the owner to approve it."
 	case r.line == 0:
 		return "f", "Write a test for each criterion, and see them fail. Do not write the Goal again."
@@ -124,6 +124,11 @@ func (f *File) details() string {
 	}
 	for _, c := range f.constraints {
 		fmt.Fprintf(&b, "- %s\n", render.Text(c.text))
+	}
+	for _, text := range f.provisos {
+		if text != "" {
+			fmt.Fprintf(&b, "- %s\n", render.Text(text))
+		}
 	}
 	if node, _ := f.resume(); node == "e" {
 		fmt.Fprintf(&b, "\nAn owner who approves exactly this posts `/stateward approve %s`.\n", f.Digest())

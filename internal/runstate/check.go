@@ -1,6 +1,7 @@
 package runstate
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"fmt"
@@ -136,12 +137,13 @@ func (r *review) checkStates(ctx context.Context) error {
 	return nil
 }
 
+func (r *review) touchedReviews() []string {
+	return slices.DeleteFunc(slices.Clone(r.paths.Under(r.head.Settings.Published)), func(file string) bool { return !isPublished(r.head.Settings, file) })
+}
+
 // publishers returns the states of the runs whose reviews the change touches.
 func (r *review) publishers(ctx context.Context) (files []string, _ error) {
-	for _, file := range r.paths.Under(r.head.Settings.Published) {
-		if !isPublished(r.head.Settings, file) {
-			continue
-		}
+	for _, file := range r.touchedReviews() {
 		if was, err := r.base.openReview(ctx, file); err != nil {
 			return nil, err
 		} else if was != nil {
@@ -207,7 +209,7 @@ func (r *review) checkReviews(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	for _, file := range r.choose(files, r.paths.Has) {
+	for _, file := range r.choose(append(files, r.touchedReviews()...), r.paths.Has) {
 		now, err := r.head.openReview(ctx, file)
 		v := &verification{Store: r.head, ctx: ctx, files: []string{file}, err: err}
 		if now != nil {
@@ -232,8 +234,12 @@ func (r *review) compareReview(ctx context.Context, file string, now *output) er
 		return err
 	}
 	if now == nil {
-		if was != nil {
-			r.breach(ctx, "Cut "+file+" loose from its run", repinned.At(file, 1, "this review no longer says which run generated it, or cannot be read; restore it"))
+		moved := func(to string) bool {
+			data, _ := r.head.read(ctx, to) // what cannot be read has other bytes
+			return bytes.Equal(data, was.data)
+		}
+		if was != nil && !slices.ContainsFunc(r.touchedReviews(), moved) {
+			r.breach(ctx, "Remove "+file+", or cut it loose from its run", repinned.At(file, 1, "this review is gone, or no longer says which run generated it; restore it"))
 		}
 		return nil
 	}
@@ -252,19 +258,13 @@ func (r *review) compareReview(ctx context.Context, file string, now *output) er
 	return err
 }
 
-// isRetained reports whether a file is in a folder of the outputs that are kept.
-func (r *review) isRetained(file string) bool {
-	top, _, _ := strings.Cut(r.head.Settings.Published, "/")
-	return strings.HasPrefix(file, top+"/") && strings.Contains(file, "/retained")
-}
-
 func (r *review) checkManifests(ctx context.Context) error {
 	top, _, _ := strings.Cut(r.head.Settings.Published, "/")
 	if entries, err := contract.ListDir(ctx, r.Head, top); len(entries) == 0 {
 		return err
 	}
 	files, err := r.Head.Find(ctx, "/"+manifestName)
-	for _, file := range r.choose(slices.DeleteFunc(slices.Clone(files), func(file string) bool { return !r.isRetained(file) }), r.folderTouched) {
+	for _, file := range r.choose(slices.DeleteFunc(slices.Clone(files), func(file string) bool { return !isRetained(r.head.Settings, file) }), r.folderTouched) {
 		data, err := r.head.read(ctx, file)
 		if contract.IsUnusable(err) {
 			continue
@@ -282,7 +282,7 @@ func (r *review) checkManifests(ctx context.Context) error {
 // checkRetained wants what a run has retained, and each manifest, to stay as it is or to move whole to an archive.
 func (r *review) checkRetained(ctx context.Context) error {
 	kept := slices.DeleteFunc(slices.Clone(r.paths), func(file string) bool {
-		return !r.isRetained(file) || path.Base(file) != manifestName && !idPattern.MatchString(path.Base(path.Dir(file)))
+		return !isRetained(r.head.Settings, file) || path.Base(file) != manifestName && !idPattern.MatchString(path.Base(path.Dir(file)))
 	})
 	var digests [2]map[string]string
 	for i, st := range []Store{r.base, r.head} {

@@ -93,6 +93,8 @@ func TestCheck(t *testing.T) {
 		{Name: "no state: the retained result is edited", Base: ignored, Head: ct.Append(keptFile, "More."), Want: "error run-pin, rewrite run-repinned"},
 		{Name: "no state: the review is edited", Base: ignored, Head: ct.Append(reviewFile, "More."), Want: "warning run-review-edited"},
 		{Name: "no state: another revision", Base: ignored, Head: ct.Replace(reviewFile, `"2026"`, `"2027"`), Want: "rewrite run-id-reused"},
+		{Name: "no state: the review is removed", Base: ignored, Head: ct.Move(reviewFile, ""), Want: "rewrite run-repinned"},
+		{Name: "no state: the review is moved", Base: ignored, Head: ct.Move(reviewFile, "reviews/reviews/almanac.md")},
 		{Name: "no state: the review is cut loose", Base: ignored, Head: ct.Replace(reviewFile, "generated-by", "by"), Want: "rewrite run-repinned"},
 
 		{Name: "a manifest", Head: manifest},
@@ -101,6 +103,14 @@ func TestCheck(t *testing.T) {
 		{Name: "a member outside", Head: ct.Steps(manifest, ct.Replace(setFolder+manifestName, "a.md", "../a.md")), Want: "error run-invalid"},
 		{Name: "a set is archived", Base: manifest, Head: ct.Steps(ct.Move(setFolder+"a.md", "reviews/retained-archive/x/a.md"), ct.Move(setFolder+manifestName, "reviews/retained-archive/x/"+manifestName))},
 	})
+}
+
+func TestLater(t *testing.T) {
+	for id, want := range map[string]bool{failedID: false, doneID: false, nextID: true, "RUN-2026-11-02-a-01": true, "RUN-2026-11-01-z-09": false} {
+		if later(id, doneID) != want {
+			t.Errorf("later(%s) is not %v", id, want)
+		}
+	}
 }
 
 // Whatever a state, a review and a manifest hold, there is a verdict, and a change that alters nothing is not to blame.

@@ -61,8 +61,12 @@ func (st Store) usedIDs(ctx context.Context) ([]string, error) {
 func (st Store) unfinished(ctx context.Context, s *State) error {
 	if s.Review != nil {
 		published, err := st.openReview(ctx, s.Review.Path)
-		waiting, _ := st.read(ctx, path.Join(path.Dir(s.Path), CandidateName)) // what cannot be read has another digest
-		if err != nil || digest(waiting) == s.Review.SHA256 && (published == nil || later(s.ID, published.text("analysis-run"))) {
+		files, listErr := contract.ListDir(ctx, st, path.Dir(s.Path))
+		waiting := slices.ContainsFunc(files, func(e contract.Entry) bool {
+			data, _ := st.read(ctx, e.Path) // what cannot be read has another digest
+			return digest(data) == s.Review.SHA256
+		})
+		if err := cmp.Or(err, listErr); err != nil || waiting && (published == nil || later(s.ID, published.text("analysis-run"))) {
 			return err
 		}
 	}
@@ -169,7 +173,7 @@ func (st Store) stageReview(ctx context.Context, s *State, result output, p Publ
 		return nil, nil, err
 	}
 	s.Review = &Pin{p.To, digest(candidate.data)}
-	if kept := candidate.pin("analysis-result"); kept.SHA256 == s.Result.SHA256 && normal(kept.Path) && path.Base(path.Dir(kept.Path)) == s.ID {
+	if kept := candidate.pin("analysis-result"); kept.SHA256 == s.Result.SHA256 && normal(kept.Path) && isRetained(st.Settings, kept.Path) && path.Base(path.Dir(kept.Path)) == s.ID {
 		if _, err := contract.Stat(ctx, st, kept.Path); errors.Is(err, contract.ErrMissing) {
 			before = []contract.Edit{{Path: kept.Path, Data: result.data}}
 		}

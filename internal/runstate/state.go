@@ -11,7 +11,6 @@
 package runstate
 
 import (
-	"cmp"
 	"fmt"
 	"path"
 	"regexp"
@@ -95,10 +94,10 @@ var (
 	secondKeys = []string{"memory-review-required", "legacy-review"}
 )
 
-// later reports whether one id is that of a run after another.
+// later reports whether one id can be that of a run after another. Within a day, only those with one slug have an order.
 func later(id, than string) bool {
 	a, b := idPattern.FindStringSubmatch(id), idPattern.FindStringSubmatch(than)
-	return a != nil && b != nil && cmp.Or(cmp.Compare(a[2], b[2]), cmp.Compare(a[4], b[4]), cmp.Compare(a[3], b[3])) > 0
+	return a != nil && b != nil && (a[2] > b[2] || a[2] == b[2] && (a[3] != b[3] || a[4] > b[4]))
 }
 
 // A reading collects what is wrong with the shape of one state.
@@ -197,6 +196,12 @@ func (r *reading) read() {
 
 func isPublished(settings config.Run, file string) bool {
 	return path.Ext(file) == ".md" && slices.Contains(publishedDirs(settings), path.Dir(file))
+}
+
+// isRetained reports whether a file is in a folder of the outputs that are kept.
+func isRetained(settings config.Run, file string) bool {
+	top, _, _ := strings.Cut(settings.Published, "/")
+	return strings.HasPrefix(file, top+"/") && strings.Contains(file, "/retained")
 }
 
 func publishedDirs(settings config.Run) []string {
