@@ -28,7 +28,7 @@ func Text(s string) string {
 	s = oneLine(s)
 	var b strings.Builder
 	done := 0
-	for _, run := range live.FindAllStringIndex(s, -1) {
+	for _, run := range liveRuns(s) {
 		b.WriteString(escape(s[done:run[0]]))
 		b.WriteString("`" + s[run[0]:run[1]] + "`")
 		done = run[1]
@@ -41,6 +41,14 @@ func Text(s string) string {
 		return text[:last] + `\` + text[last:]
 	}
 	return text
+}
+
+// liveRuns spares most texts the search, which is slow.
+func liveRuns(s string) [][]int {
+	if lower := strings.ToLower(s); !strings.ContainsAny(s, "@#") && !strings.Contains(s, "://") && !strings.Contains(lower, "gh-") && !strings.Contains(lower, "www.") {
+		return nil
+	}
+	return live.FindAllStringIndex(s, -1)
 }
 
 // Code is like [Text], but shows s as code where that is safe.
@@ -93,5 +101,5 @@ func oneLine(s string) string {
 // invisible reports whether r is a control or format character, other than
 // the joiners that emoji and some scripts are written with.
 func invisible(r rune) bool {
-	return unicode.In(r, unicode.Cc, unicode.Cf) && !unicode.Is(unicode.Join_Control, r)
+	return (r < ' ' || r > '~') && unicode.In(r, unicode.Cc, unicode.Cf) && !unicode.Is(unicode.Join_Control, r)
 }

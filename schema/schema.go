@@ -44,20 +44,19 @@ func (n Name) Source() []byte {
 // another by its file name. Nothing is ever fetched.
 const baseURL = "embedded:///"
 
-var compiled sync.Map // Name to *jsonschema.Schema
+var compiled sync.Map // Name to the function that compiles it once
 
 // compile returns the compiled schema, doing the work on first use.
 func (n Name) compile() (*jsonschema.Schema, error) {
-	if s, ok := compiled.Load(n); ok {
-		return s.(*jsonschema.Schema), nil
-	}
-	c := jsonschema.NewCompiler()
-	c.UseLoader(embeddedLoader{})
-	s, err := c.Compile(baseURL + string(n))
+	once, _ := compiled.LoadOrStore(n, sync.OnceValues(func() (*jsonschema.Schema, error) {
+		c := jsonschema.NewCompiler()
+		c.UseLoader(embeddedLoader{})
+		return c.Compile(baseURL + string(n))
+	}))
+	s, err := once.(func() (*jsonschema.Schema, error))()
 	if err != nil {
 		return nil, fmt.Errorf("compile schema %s: %w", n, err)
 	}
-	compiled.Store(n, s)
 	return s, nil
 }
 

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/stateward/stateward/internal/command"
 	"github.com/stateward/stateward/internal/config"
 	"github.com/stateward/stateward/internal/dispatch"
 	"github.com/stateward/stateward/internal/hub"
@@ -25,7 +26,7 @@ func (j *job) answer(ctx context.Context) error {
 	switch {
 	case err != nil:
 		return err
-	case !event.Addressed(j.Contracts(config.Config{})):
+	case !event.Addressed(command.NewLanguage(j.Contracts(config.Config{}), false)):
 		return j.pass("There is no new command for stateward here.")
 	case j.token == "":
 		return misuse("commands need a token; leave the input token at its default")

@@ -85,6 +85,13 @@ type installation struct {
 	readsTeams bool
 }
 
+func (a *app) lastRead(id int64) (installation, bool) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	in, ok := a.known[id]
+	return in, ok
+}
+
 // installation reads one afresh, unless the App's own rate limit would hold up everybody's work.
 func (a *app) installation(ctx context.Context, id int64) (installation, error) {
 	client, err := a.client()

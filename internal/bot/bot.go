@@ -19,6 +19,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/stateward/stateward/internal/command"
 	"github.com/stateward/stateward/internal/config"
 	"github.com/stateward/stateward/internal/queue"
 )
@@ -30,9 +31,10 @@ type Bot struct {
 	Log       *slog.Logger
 	Now       func() time.Time
 
-	app     *app
-	queue   *queue.Queue
-	metrics *metrics
+	language command.Language // with every command that any settings allow
+	app      *app
+	queue    *queue.Queue
+	metrics  *metrics
 }
 
 // Serve runs the bot until ctx is done, and then finishes the work in hand.
@@ -41,6 +43,7 @@ func (b *Bot) Serve(ctx context.Context) (err error) {
 		return fmt.Errorf("open STATEWARD_DATABASE: %w", err)
 	}
 	defer b.queue.Close()
+	b.language = command.NewLanguage(b.Contracts(config.Config{}), false)
 	b.metrics = newMetrics(b.queue)
 	b.app = newApp(b.Settings, b.metrics.countRequests(http.DefaultTransport))
 

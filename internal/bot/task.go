@@ -9,8 +9,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/stateward/stateward/internal/command"
-	"github.com/stateward/stateward/internal/config"
 	"github.com/stateward/stateward/internal/dispatch"
 	"github.com/stateward/stateward/internal/hub"
 	"github.com/stateward/stateward/internal/queue"
@@ -131,7 +129,7 @@ func (b *Bot) taskFor(event string, payload []byte) (*task, error) {
 		return nil, nil
 	}
 	var w webhook
-	if err := json.Unmarshal(payload, &w); err != nil || w.Installation.ID == 0 || !slices.Contains(wanted[event], w.Action) {
+	if err := hub.DecodePayload(payload, &w); err != nil || w.Installation.ID == 0 || !slices.Contains(wanted[event], w.Action) {
 		return nil, err
 	}
 	t := &task{Installation: w.Installation.ID, Repo: w.Repository.FullName}
@@ -146,15 +144,14 @@ func (b *Bot) taskFor(event string, payload []byte) (*task, error) {
 
 	case event == "issue_comment" && w.Action != "created":
 		// The comment never runs, but it may have been the proof of a decision.
-		language := command.NewLanguage(b.Contracts(config.Config{}), false)
-		if w.Issue.Pull == nil || language.Parse(cmp.Or(w.Changes.Body.From, w.Comment.Body)).Needs == "" {
+		if w.Issue.Pull == nil || b.language.Parse(cmp.Or(w.Changes.Body.From, w.Comment.Body)).Needs == "" {
 			return nil, nil
 		}
 		t.Check = &review.Subject{Kind: review.PullRequest, Pull: w.Issue.Number}
 
 	case dispatch.IsAboutPosts(event):
 		post, err := dispatch.ParseEvent(event, payload)
-		if err != nil || !post.Addressed(b.Contracts(config.Config{})) {
+		if err != nil || !post.Addressed(b.language) {
 			return nil, err
 		}
 		t.Post = &post

@@ -119,14 +119,14 @@ func (s *shift) run(ctx context.Context) (errs []error) {
 		}
 	}()
 
-	var err error
-	if s.installation, err = s.app.installation(ctx, first.Installation); err != nil {
+	host, err := s.begin(ctx)
+	if err != nil {
 		return all(err)
 	}
 	if first.kind() == "check" && !s.installation.checks && (first.Check == nil || first.Check.Kind != review.Push) {
 		return all(nil) // the App is only here for commands
 	}
-	if s.site, err = site.Open(ctx, s.app.host(first.Installation), first.Repo, s.Contracts, true); err != nil {
+	if s.site, err = site.Open(ctx, host, first.Repo, s.Contracts, true); err != nil {
 		return all(err)
 	}
 	s.site.ReadsTeams = s.installation.readsTeams

@@ -16,7 +16,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/stateward/stateward/internal/contract"
@@ -26,6 +25,10 @@ import (
 // It implements [contract.Repository].
 type Checkout struct {
 	Root string // absolute, with no symbolic link in it
+
+	sizes, contents catFile
+	commits         map[string]*commit // by id
+	defaultBranch   *string            // nil until it is asked for
 }
 
 // Open returns the checkout rooted at dir. If dir is empty, it is the
@@ -80,7 +83,28 @@ func (c *Checkout) Head(ctx context.Context) (contract.Snapshot, error) {
 
 // Commit implements [contract.Repository], and takes any revision that git does.
 func (c *Checkout) Commit(ctx context.Context, rev string) (contract.Snapshot, error) {
-	return c.commitFrom(ctx, "rev-parse", "--verify", "--quiet", "--end-of-options", rev+"^{commit}")
+	if strings.ContainsAny(rev, "\r\n") {
+		return nil, contract.ErrNoCommit
+	}
+	found, err := c.describe(ctx, rev+"^{commit}")
+	if err != nil {
+		return nil, err
+	}
+	if found[0].id == "" {
+		return nil, contract.ErrNoCommit
+	}
+	return c.at(found[0].id), nil
+}
+
+// at returns the one snapshot of a commit, which keeps what has been read of it.
+func (c *Checkout) at(id string) *commit {
+	if c.commits == nil {
+		c.commits = make(map[string]*commit)
+	}
+	if c.commits[id] == nil {
+		c.commits[id] = &commit{checkout: c, id: id, dirs: map[string][]contract.Entry{}, diffs: diffs{}}
+	}
+	return c.commits[id]
 }
 
 // Branch implements [contract.Repository]. It prefers origin's branch to the
@@ -101,11 +125,6 @@ func (c *Checkout) MergeBase(ctx context.Context, a, b contract.Snapshot) (contr
 			args = append(args, merging.Commit())
 		}
 	}
-	return c.commitFrom(ctx, args...)
-}
-
-// commitFrom runs a git command that prints a commit's id, or exits with 1 if there is none.
-func (c *Checkout) commitFrom(ctx context.Context, args ...string) (contract.Snapshot, error) {
 	out, err := c.git(ctx, args...)
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok && exit.ExitCode() == 1 {
 		return nil, contract.ErrNoCommit
@@ -113,39 +132,7 @@ func (c *Checkout) commitFrom(ctx context.Context, args ...string) (contract.Sna
 	if err != nil {
 		return nil, err
 	}
-	return &commit{checkout: c, id: strings.TrimSpace(string(out)), dirs: map[string][]contract.Entry{}, diffs: map[string][]string{}}, nil
-}
-
-// Diff implements [contract.Repository]. A work tree's untracked files count
-// as changed, unless git ignores them.
-func (c *Checkout) Diff(ctx context.Context, from, to contract.Snapshot) ([]string, error) {
-	if known, ok := diffsOf(to)[from.Commit()]; ok {
-		return slices.Clone(known), nil
-	}
-	diff := []string{"diff", "-z", "--name-only", "--no-renames", "--no-ext-diff", "--relative", from.Commit()}
-	commands := [][]string{append(slices.Clip(diff), to.Commit(), "--")}
-	if _, ok := to.(*workTree); ok {
-		commands = [][]string{append(diff, "--"), {"ls-files", "-z", "--others", "--exclude-standard"}}
-	}
-	var paths []string
-	for _, args := range commands {
-		out, err := c.git(ctx, args...)
-		if err != nil {
-			return nil, err
-		}
-		paths = append(paths, records(out)...)
-	}
-	slices.Sort(paths)
-	diffsOf(to)[from.Commit()] = slices.Compact(paths)
-	return c.Diff(ctx, from, to)
-}
-
-// diffsOf returns what a snapshot is known to differ in, by the commit that it was compared with. Each contract asks.
-func diffsOf(snap contract.Snapshot) map[string][]string {
-	if w, ok := snap.(*workTree); ok {
-		return w.diffs
-	}
-	return snap.(*commit).diffs
+	return c.at(strings.TrimSpace(string(out))), nil
 }
 
 // Dirty reports whether anything is uncommitted, untracked files included.
@@ -174,6 +161,13 @@ func (c *Checkout) CurrentBranch(ctx context.Context) string {
 // DefaultBranch returns origin's default branch or, if the clone does not
 // know it, main or master. It returns "" if there is none of these.
 func (c *Checkout) DefaultBranch(ctx context.Context) string {
+	if c.defaultBranch == nil {
+		c.defaultBranch = new(c.findDefaultBranch(ctx))
+	}
+	return *c.defaultBranch
+}
+
+func (c *Checkout) findDefaultBranch(ctx context.Context) string {
 	if name := c.symbolicRef(ctx, "refs/remotes/origin/HEAD", "refs/remotes/origin/"); name != "" {
 		return name
 	}
@@ -190,16 +184,27 @@ func (c *Checkout) symbolicRef(ctx context.Context, ref, prefix string) string {
 	return strings.TrimPrefix(strings.TrimSpace(string(out)), prefix)
 }
 
-func (c *Checkout) git(ctx context.Context, args ...string) ([]byte, error) {
+func (c *Checkout) command(ctx context.Context, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, "git", args...)
 	cmd.Dir = c.Root
 	cmd.Env = append(os.Environ(), "GIT_OPTIONAL_LOCKS=0", "GIT_NO_REPLACE_OBJECTS=1") // stay out of another git's way, and see what GitHub would
-	out, err := cmd.Output()
+	return cmd
+}
+
+func (c *Checkout) git(ctx context.Context, args ...string) ([]byte, error) {
+	out, err := c.command(ctx, args...).Output()
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
-		cause, _, _ := bytes.Cut(bytes.TrimSpace(exit.Stderr), []byte("\n"))
-		return nil, fmt.Errorf("git %s: %s (%w)", args[0], cause, err)
+		return nil, failure(args[0], exit.Stderr, err)
 	}
 	return out, err
+}
+
+func failure(subcommand string, stderr []byte, err error) error {
+	cause, _, _ := bytes.Cut(bytes.TrimSpace(stderr), []byte("\n"))
+	if bytes.Contains(cause, []byte("not a git repository")) {
+		return errors.New("this is not a git repository")
+	}
+	return fmt.Errorf("git %s: %s (%w)", subcommand, cause, err)
 }
 
 // records splits the output of a git command that was given -z.

@@ -34,7 +34,9 @@ func (c *Checkout) Unmerged(ctx context.Context) ([]Unmerged, error) {
 func (c *Checkout) Versions(ctx context.Context, f Unmerged) (versions [3][]byte, err error) {
 	for i, id := range []string{f.Base, f.Ours, f.Theirs} {
 		if id != "" && err == nil {
-			versions[i], err = c.git(ctx, "cat-file", "blob", id)
+			var blob object
+			blob, err = c.read(ctx, id)
+			versions[i] = blob.data
 		}
 	}
 	return versions, err

@@ -1,15 +1,18 @@
 package checkout
 
 import (
+	"bytes"
+	"cmp"
 	"context"
+	"encoding/hex"
 	"errors"
 	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/stateward/stateward/internal/contract"
 )
@@ -20,7 +23,7 @@ type commit struct {
 	id       string
 	dirs     map[string][]contract.Entry // by path
 	files    contract.Paths              // nil until one is sought
-	diffs    map[string][]string
+	diffs    diffs
 }
 
 func (c *commit) Commit() string { return c.id }
@@ -29,28 +32,48 @@ func (c *commit) List(ctx context.Context, dir contract.Entry) ([]contract.Entry
 	if entries, ok := c.dirs[dir.Path]; ok {
 		return entries, nil
 	}
-	args := []string{"ls-tree", "-z", "--long", "--full-tree", dir.ID}
-	if dir.Path == "" {
-		args = []string{"ls-tree", "-z", "--long", c.id} // relative to the checkout's root
+	tree, err := c.checkout.read(ctx, cmp.Or(dir.ID, c.id+":./")) // relative to the checkout's root
+	if errors.Is(err, errNoObject) && dir.Path == "" {
+		return nil, nil // which this commit does not have yet
 	}
-	out, err := c.checkout.git(ctx, args...)
 	if err != nil {
 		return nil, err
 	}
-	var entries []contract.Entry
-	for _, record := range records(out) {
-		info, name, _ := strings.Cut(record, "\t")
-		fields := strings.Fields(info)                 // mode, type, id, size
-		size, _ := strconv.ParseInt(fields[3], 10, 64) // "-" for a directory
-		entries = append(entries, contract.Entry{Path: path.Join(dir.Path, name), Kind: contract.KindOf(fields[0]), Size: size, ID: fields[2]})
+	entries := parseTree(tree, dir.Path)
+	ids := make([]string, len(entries))
+	for i, e := range entries {
+		if ids[i] = e.ID; e.Kind == contract.Other {
+			ids[i] = tree.id // a submodule's commit is not here to ask about
+		}
+	}
+	objects, err := c.checkout.describe(ctx, ids...)
+	if err != nil {
+		return nil, err
+	}
+	for i, o := range objects {
+		entries[i].Size = o.size
 	}
 	contract.SortEntries(entries)
 	c.dirs[dir.Path] = entries
 	return entries, nil
 }
 
+// parseTree reads the entries of a tree: each is a mode, a space, a name, a zero and a binary id.
+func parseTree(tree object, dir string) (entries []contract.Entry) {
+	idSize := len(tree.id) / 2
+	for data := tree.data; ; {
+		head, rest, _ := bytes.Cut(data, []byte{0})
+		if len(rest) < idSize {
+			return entries
+		}
+		mode, name, _ := strings.Cut(string(head), " ")
+		entries, data = append(entries, contract.Entry{Path: path.Join(dir, name), Kind: contract.KindOf(mode), ID: hex.EncodeToString(rest[:idSize])}), rest[idSize:]
+	}
+}
+
 func (c *commit) Read(ctx context.Context, file contract.Entry) ([]byte, error) {
-	return c.checkout.git(ctx, "cat-file", "blob", file.ID)
+	blob, err := c.checkout.read(ctx, file.ID)
+	return blob.data, err
 }
 
 func (c *commit) Find(ctx context.Context, suffix string) ([]string, error) {
@@ -66,7 +89,7 @@ func (c *commit) Find(ctx context.Context, suffix string) ([]string, error) {
 
 // WorkTree returns the files as they are on disk, laid over head, which may be nil.
 func (c *Checkout) WorkTree(head contract.Snapshot) contract.Snapshot {
-	w := &workTree{checkout: c, diffs: map[string][]string{}}
+	w := &workTree{checkout: c, diffs: diffs{}}
 	if head != nil {
 		w.head = head.Commit()
 	}
@@ -76,7 +99,33 @@ func (c *Checkout) WorkTree(head contract.Snapshot) contract.Snapshot {
 type workTree struct {
 	checkout *Checkout
 	head     string
-	diffs    map[string][]string
+	diffs    diffs
+
+	mu     sync.Mutex
+	listed *listing // nil until git has been asked
+}
+
+// A listing is the files of a work tree that git does not ignore.
+type listing struct{ all, untracked contract.Paths }
+
+func (w *workTree) files(ctx context.Context) (listing, error) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.listed != nil {
+		return *w.listed, nil
+	}
+	out, err := w.checkout.git(ctx, "ls-files", "-z", "-t", "--cached", "--others", "--exclude-standard")
+	if err != nil {
+		return listing{}, err
+	}
+	w.listed = new(listing)
+	for _, record := range records(out) {
+		tag, name, _ := strings.Cut(record, " ")
+		if w.listed.all = append(w.listed.all, name); tag == "?" {
+			w.listed.untracked = append(w.listed.untracked, name)
+		}
+	}
+	return *w.listed, nil
 }
 
 func (w *workTree) Commit() string { return w.head }
@@ -102,8 +151,8 @@ func (w *workTree) List(_ context.Context, dir contract.Entry) ([]contract.Entry
 
 // Find asks git, and walks the directories only where that cannot be done.
 func (w *workTree) Find(ctx context.Context, suffix string) ([]string, error) {
-	out, err := w.checkout.git(ctx, "ls-files", "-z", "--cached", "--others", "--exclude-standard", "--", "*"+suffix)
-	found := records(out)
+	files, err := w.files(ctx)
+	found := files.all.Ending(suffix)
 	if err != nil {
 		err = fs.WalkDir(os.DirFS(w.checkout.Root), ".", func(name string, e fs.DirEntry, err error) error {
 			if err != nil || e.IsDir() && (e.Name() == ".git" || e.Name() == "node_modules") {

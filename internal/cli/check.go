@@ -10,6 +10,7 @@ import (
 	"github.com/stateward/stateward/internal/exit"
 	"github.com/stateward/stateward/internal/local"
 	"github.com/stateward/stateward/internal/output"
+	"github.com/stateward/stateward/internal/readiness"
 )
 
 func (v *invocation) check() *cobra.Command {
@@ -31,6 +32,7 @@ func (v *invocation) check() *cobra.Command {
 		if err != nil {
 			return err
 		}
+		go readiness.WarmUp()
 		result, err := local.Check(cmd.Context(), co, contracts.For, options)
 		if err != nil {
 			return err

@@ -66,6 +66,14 @@ func (v *invocation) runDrift(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return usage("drift needs a git repository with a commit: %v", err)
 	}
+	// Looking at every file takes longest, so all else is done meanwhile.
+	dirty := make(chan *bool, 1)
+	go func() {
+		if is, err := co.Dirty(ctx); err == nil {
+			dirty <- &is
+		}
+		close(dirty)
+	}()
 	drift, err := report.Drift(ctx, co, head)
 	if err != nil {
 		return err
@@ -76,9 +84,6 @@ func (v *invocation) runDrift(cmd *cobra.Command, args []string) error {
 		Versions:      v.versionsOf(report, state.Tool{Release: state.Release}),
 		ReportChanged: v.reportChanged(ctx, co, report, data, name, inside),
 	}
-	if dirty, err := co.Dirty(ctx); err == nil {
-		d.Dirty = &dirty
-	}
 	if d.Drifted = drift.Status == contract.Drifted; d.Drifted {
 		d.ChangedCount = new(len(drift.Changed))
 		base, err := co.MergeBase(ctx, drift.Audited, head)
@@ -87,6 +92,7 @@ func (v *invocation) runDrift(cmd *cobra.Command, args []string) error {
 		}
 	}
 	truncated := d.fill(drift)
+	d.Dirty = <-dirty
 	return v.succeed(cmd, answer{data: d, lines: d.describe(drift), truncated: truncated})
 }
 

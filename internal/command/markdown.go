@@ -12,19 +12,19 @@ import (
 	"github.com/yuin/goldmark/util"
 )
 
-// newParser returns a Markdown parser that knows no emphasis. Emphasis hides
-// nothing, and the stars of two globs must not swallow a command between them.
-func newParser() parser.Parser {
-	return parser.NewParser(
-		parser.WithBlockParsers(parser.DefaultBlockParsers()...),
-		parser.WithParagraphTransformers(parser.DefaultParagraphTransformers()...),
-		parser.WithInlineParsers(
-			util.Prioritized(parser.NewCodeSpanParser(), 100),
-			util.Prioritized(parser.NewLinkParser(), 200),
-			util.Prioritized(parser.NewRawHTMLParser(), 300),
-		),
-	)
-}
+// markdown is a parser that knows no emphasis. Emphasis hides nothing,
+// and the stars of two globs must not swallow a command between them.
+var markdown = parser.NewParser(
+	parser.WithBlockParsers(parser.DefaultBlockParsers()...),
+	parser.WithParagraphTransformers(parser.DefaultParagraphTransformers()...),
+	parser.WithInlineParsers(
+		util.Prioritized(parser.NewCodeSpanParser(), 100),
+		util.Prioritized(parser.NewLinkParser(), 200),
+		util.Prioritized(parser.NewRawHTMLParser(), 300),
+	),
+)
+
+var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 
 // slashLines returns the lines of ordinary text that start with a slash,
 // without that slash and without HTML comments.
@@ -32,11 +32,11 @@ func slashLines(body string) []string {
 	if !strings.Contains(body, "/") {
 		return nil
 	}
-	r := &reader{source: []byte(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(body)), fenced: map[int]bool{}}
+	r := &reader{source: []byte(lineEnds.Replace(body)), fenced: map[int]bool{}}
 	if convoluted(r.source) {
 		return nil
 	}
-	r.block(newParser().Parse(text.NewReader(r.source)))
+	r.block(markdown.Parse(text.NewReader(r.source)))
 	if len(r.lines) == 0 {
 		return nil
 	}

@@ -1,11 +1,9 @@
 package dispatch
 
 import (
-	"encoding/json"
 	"fmt"
 
 	"github.com/stateward/stateward/internal/command"
-	"github.com/stateward/stateward/internal/contract"
 	"github.com/stateward/stateward/internal/hub"
 )
 
@@ -45,7 +43,7 @@ func ParseEvent(name string, payload []byte) (Event, error) {
 		Comment hub.Comment `json:"comment"`
 		Review  hub.Comment `json:"review"`
 	}
-	if err := json.Unmarshal(payload, &p); err != nil {
+	if err := hub.DecodePayload(payload, &p); err != nil {
 		return Event{}, fmt.Errorf("read the %s event: %w", name, err)
 	}
 	if p.Action != newPosts[name] {
@@ -61,10 +59,10 @@ func ParseEvent(name string, payload []byte) (Event, error) {
 	return e, nil
 }
 
-// Addressed reports whether a person wrote something that may be a command.
+// Addressed reports whether a person wrote something that may be a command in a language.
 // Nothing else is worth a request to GitHub.
-func (e Event) Addressed(c contract.Commander) bool {
-	return e.Thread != 0 && !e.Comment.User.IsBot() && command.NewLanguage(c, false).Parse(e.Comment.Body).Needs != ""
+func (e Event) Addressed(l command.Language) bool {
+	return e.Thread != 0 && !e.Comment.User.IsBot() && l.Parse(e.Comment.Body).Needs != ""
 }
 
 // ParseClosing reports whether an event says that a pull request was closed and, if it was merged, gives its number.
@@ -76,7 +74,7 @@ func ParseClosing(name string, payload []byte) (merged int, closed bool) {
 			Merged bool `json:"merged"`
 		} `json:"pull_request"`
 	}
-	if name != "pull_request" && name != "pull_request_target" || json.Unmarshal(payload, &p) != nil || p.Action != "closed" {
+	if name != "pull_request" && name != "pull_request_target" || hub.DecodePayload(payload, &p) != nil || p.Action != "closed" {
 		return 0, false
 	}
 	if !p.Pull.Merged {

@@ -17,6 +17,8 @@ import (
 	"net/url"
 	"strings"
 
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 	"github.com/google/go-github/v62/github"
 
 	"github.com/stateward/stateward/internal/contract"
@@ -138,4 +140,9 @@ func (r *Repo) query(ctx context.Context, query string, variables map[string]str
 		Data any `json:"data"`
 	}{data})
 	return err
+}
+
+// DecodePayload reads an event's JSON. People's text in it need not be valid Unicode.
+func DecodePayload(payload []byte, into any) error {
+	return json.Unmarshal(payload, into, jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
 }

@@ -26,6 +26,8 @@ type Options struct {
 // If a revision is unknown, the error is a [*contract.Refusal].
 func Check(ctx context.Context, co *checkout.Checkout, contracts config.Contracts, o Options) (*check.Result, error) {
 	job := check.Job{FailOn: o.FailOn, Gaps: o.Gaps, Change: contract.Change{Now: time.Now()}}
+	current := make(chan string, 1)
+	go func() { current <- co.CurrentBranch(ctx) }()
 	head, noHistory := co.Head(ctx)
 	if noHistory != nil && o.Base+o.Head != "" {
 		return nil, &contract.Refusal{Cause: fmt.Sprintf("--base and --head need git's history: %v", noHistory)}
@@ -71,8 +73,9 @@ func Check(ctx context.Context, co *checkout.Checkout, contracts config.Contract
 	case err != nil:
 		return nil, err
 	default:
+		co.StartDiff(ctx, job.Change.Base, job.Change.Head)
 		// On the integration branch itself, an old fault is nobody else's to mend.
-		branch := co.CurrentBranch(ctx)
+		branch := <-current
 		job.Change.Trunk = tip
 		job.Change.Proposed = o.Base != "" || branch != integration && (branch != "" || job.Change.Base.Commit() != job.Change.Head.Commit())
 	}

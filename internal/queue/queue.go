@@ -78,7 +78,7 @@ type Postponement interface {
 
 // client is what this package uses of a River client, whatever its driver.
 type client interface {
-	Insert(context.Context, river.JobArgs, *river.InsertOpts) (*rivertype.JobInsertResult, error)
+	InsertManyFast(context.Context, []river.InsertManyParams) (int, error)
 	JobList(context.Context, *river.JobListParams) (*river.JobListResult, error)
 	JobDelete(context.Context, int64) (*rivertype.JobRow, error)
 	Start(context.Context) error
@@ -108,10 +108,11 @@ type Queue struct {
 	store  store
 	handle Handler
 	log    *slog.Logger
+	intake intake
 
 	mu      sync.Mutex
-	groups  map[string]bool // that this process holds
-	tenants map[int64]int   // how many groups each holds
+	groups  map[string]int // that this process holds, with the number of tasks put there meanwhile
+	tenants map[int64]int  // how many groups each holds
 }
 
 // noPath matches what is meant for a server. It may hold a password, so it must neither be quoted nor name a file.
@@ -119,7 +120,7 @@ var noPath = regexp.MustCompile(`(?i)://|postgres(ql)?:|\b(host|user|password|db
 
 // Open opens a postgres:// URL or a SQLite file, and brings its tables up to date.
 func Open(ctx context.Context, database string, handle Handler, log *slog.Logger) (*Queue, error) {
-	q := &Queue{handle: handle, log: log, groups: map[string]bool{}, tenants: map[int64]int{}}
+	q := &Queue{handle: handle, log: log, groups: map[string]int{}, tenants: map[int64]int{}}
 	config := &river.Config{
 		ID:                          rand.Text(),
 		Logger:                      slog.New(warningsOnly{log.Handler()}),
@@ -150,16 +151,6 @@ func Open(ctx context.Context, database string, handle Handler, log *slog.Logger
 
 // Close releases the database. Call it after [Queue.Run] has returned.
 func (q *Queue) Close() { q.store.close() }
-
-// Put stores a task, to be done after a delay. Once it has returned nil, no crash can lose the task.
-func (q *Queue) Put(ctx context.Context, t Task, delay time.Duration) error {
-	options := &river.InsertOpts{}
-	if delay > 0 {
-		options.ScheduledAt = time.Now().Add(delay)
-	}
-	_, err := q.client.Insert(ctx, t, options)
-	return err
-}
 
 // Pending returns how many tasks are not finished, in all replicas.
 func (q *Queue) Pending(ctx context.Context) (int, error) { return q.store.pending(ctx) }
@@ -194,9 +185,9 @@ var ErrBusy = errors.New("busy")
 // Exclusively runs f under a group's lock, or returns [ErrBusy] at once.
 func (q *Queue) Exclusively(tenant int64, group string, f func() error) error {
 	q.mu.Lock()
-	busy := q.groups[group] || q.tenants[tenant] >= tenantWorkers
-	if !busy {
-		q.groups[group] = true
+	_, busy := q.groups[group]
+	if busy = busy || q.tenants[tenant] >= tenantWorkers; !busy {
+		q.groups[group] = 0
 		q.tenants[tenant]++
 	}
 	q.mu.Unlock()

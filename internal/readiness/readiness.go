@@ -17,6 +17,7 @@ import (
 	"slices"
 
 	"github.com/stateward/stateward/internal/contract"
+	"github.com/stateward/stateward/schema"
 )
 
 // Where the files are.
@@ -62,4 +63,10 @@ func (Contract) Has(ctx context.Context, snap contract.Snapshot, call contract.C
 			return d.State == nil || d.State.Item(id) != nil || d.State.Rejection(id) != nil || d.State.Theme(id) != nil
 		})
 	}), err
+}
+
+// WarmUp compiles the schemas of the state and the report, which a caller can have done while it waits for git.
+func WarmUp() {
+	empty, _ := schema.Parse([]byte("{}"))
+	_, _ = empty.Validate(schema.State), empty.Validate(schema.Report)
 }

@@ -2,9 +2,10 @@ package review
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"strings"
+
+	"github.com/stateward/stateward/internal/hub"
 )
 
 // A Kind is a kind of change to check.
@@ -58,7 +59,7 @@ func ParseSubject(name string, payload []byte) (Subject, error) {
 			ID string `json:"id"` // unlike After, never an annotated tag
 		} `json:"head_commit"`
 	}
-	err := json.Unmarshal(payload, &p)
+	err := hub.DecodePayload(payload, &p)
 	var s Subject
 	switch {
 	case name == "pull_request" || name == "pull_request_target":

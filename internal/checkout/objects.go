@@ -1,0 +1,99 @@
+package checkout
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os/exec"
+	"strings"
+	"sync"
+)
+
+// A catFile is a `git cat-file` that stays running, since starting git costs
+// more than most answers. It ends with its input, and so with this process.
+type catFile struct {
+	mu     sync.Mutex
+	cmd    *exec.Cmd // nil until it is asked, and after it has failed
+	in     io.WriteCloser
+	out    *bufio.Reader
+	stderr bytes.Buffer
+}
+
+// An object is git's answer about a name. It is zero if there is no such object.
+type object struct {
+	id   string
+	size int64
+	data []byte // if it was asked for
+}
+
+// describe returns the objects with some names, without their content.
+func (c *Checkout) describe(ctx context.Context, names ...string) ([]object, error) {
+	return c.sizes.ask(ctx, c, "--batch-check", names)
+}
+
+// read returns an object that must exist, with its content.
+func (c *Checkout) read(ctx context.Context, name string) (object, error) {
+	found, err := c.contents.ask(ctx, c, "--batch", []string{name})
+	if err != nil {
+		return object{}, err
+	}
+	if found[0].id == "" {
+		return object{}, fmt.Errorf("git cat-file: %s: %w", name, errNoObject)
+	}
+	return found[0], nil
+}
+
+var errNoObject = errors.New("no such object")
+
+func (f *catFile) ask(ctx context.Context, c *Checkout, mode string, names []string) ([]object, error) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.cmd == nil {
+		if err := f.start(c.command(context.WithoutCancel(ctx), "cat-file", mode)); err != nil {
+			return nil, err
+		}
+	}
+	// Git answers while it is still being asked. If it has died, reading tells.
+	go io.WriteString(f.in, strings.Join(append(names, ""), "\n")) //nolint:errcheck // see above
+	objects := make([]object, len(names))
+	for i := range objects {
+		var err error
+		if objects[i], err = f.next(mode == "--batch"); err != nil {
+			f.in.Close()
+			err, f.cmd = f.cmd.Wait(), nil
+			return nil, failure("cat-file", f.stderr.Bytes(), cmp.Or(err, io.ErrUnexpectedEOF))
+		}
+	}
+	return objects, nil
+}
+
+func (f *catFile) start(cmd *exec.Cmd) error {
+	f.stderr.Reset()
+	cmd.Stderr = &f.stderr
+	in, inErr := cmd.StdinPipe()
+	out, outErr := cmd.StdoutPipe()
+	if err := errors.Join(inErr, outErr, cmd.Start()); err != nil {
+		return err
+	}
+	f.cmd, f.in, f.out = cmd, in, bufio.NewReader(out)
+	return nil
+}
+
+func (f *catFile) next(withContent bool) (o object, _ error) {
+	line, err := f.out.ReadString('\n')
+	if err != nil || strings.HasSuffix(line, " missing\n") || strings.HasSuffix(line, " ambiguous\n") {
+		return object{}, err
+	}
+	var kind string
+	if _, err := fmt.Sscan(line, &o.id, &kind, &o.size); err != nil || !withContent {
+		return o, err
+	}
+	o.data = make([]byte, o.size+1) // a line end follows
+	_, err = io.ReadFull(f.out, o.data)
+	o.data = o.data[:o.size]
+	return o, err
+}
