@@ -59,13 +59,15 @@ func verifyFrameworkView(s *state.State, lines []string) error {
 	return nil
 }
 
+var unescaped = strings.NewReplacer(`\\`, "", `\|`, "", `\_`, "_")
+
 // cells splits a table's row at the bars that are not escaped.
 func cells(line string) []string {
 	line, ok := strings.CutPrefix(line, "|")
 	if !ok {
 		return nil
 	}
-	row := strings.Split(strings.NewReplacer(`\\`, "", `\|`, "", `\_`, "_").Replace(line), "|")
+	row := strings.SplitN(unescaped.Replace(line), "|", 6) // no later column matters
 	for i := range row {
 		row[i] = strings.TrimSpace(row[i])
 	}

@@ -23,6 +23,10 @@ var marker = regexp.MustCompile(`^<!-- stateward:view format=([0-9]+) state=sha2
 // each finding's status and on the counts, so that both tools can work on one
 // repository.
 func Verify(s *state.State, view []byte) error {
+	const maxLines = 200_000 // far more than any state gives
+	if bytes.Count(view, []byte("\n")) > maxLines {
+		return stale(maxLines, "the file is too long to be a view")
+	}
 	text := strings.ReplaceAll(strings.TrimPrefix(string(view), "\ufeff"), "\r\n", "\n")
 	lines := splitLines(text)
 	if strings.HasPrefix(text, frameworkTitle) {

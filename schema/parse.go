@@ -12,10 +12,15 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 )
 
-// maxDepth bounds the nesting of objects and arrays.
-const maxDepth = 100
+// The limits of a document, which bound the work on one that is hostile.
+const (
+	maxDepth    = 100     // of objects and arrays, one in another
+	maxChildren = 20_000  // of one of them
+	maxValues   = 250_000 // in all
+)
 
-// Parse reads one JSON value. Its error is a [Faults].
+// Parse reads one JSON value, which may have 250,000 values in all and 20,000
+// in one array or object, nested 100 deep. Its error is a [Faults].
 // The Document keeps data, which the caller must not change afterwards.
 func Parse(data []byte) (*Document, error) {
 	p := &parser{data: data, dec: jsontext.NewDecoder(bytes.NewBuffer(data)), line: 1}
@@ -39,6 +44,7 @@ type parser struct {
 
 	counted int // the lines before this offset are counted
 	line    int // the line at that offset
+	values  int
 }
 
 func (p *parser) token() (jsontext.Token, error) {
@@ -76,6 +82,9 @@ func (p *parser) children(parent *node) error {
 		return p.fault(p.counted, "values are nested more than %d deep; flatten them", maxDepth)
 	}
 	for p.dec.PeekKind() != '}' && p.dec.PeekKind() != ']' {
+		if p.values++; p.values > maxValues || len(parent.children) == maxChildren {
+			return p.fault(p.counted, "there are too many values; keep to %d in one array or object, and to %d in all", maxChildren, maxValues)
+		}
 		key, line := "", 0
 		if parent.kind == '{' {
 			token, err := p.token()

@@ -15,7 +15,7 @@ import (
 )
 
 // Validate checks the document against a schema.
-// If it does not conform, the error is a [Faults] in the order of the file.
+// If it does not conform, the error is a [Faults] in the order of the file, with at most a thousand.
 func (d *Document) Validate(name Name) error {
 	s, err := name.compile()
 	if err != nil {
@@ -40,7 +40,12 @@ type translator struct {
 	faults  Faults
 }
 
+const maxFaults = 1000
+
 func (t *translator) translate(e *jsonschema.ValidationError) {
+	if len(t.faults) == maxFaults {
+		return
+	}
 	for _, cause := range e.Causes {
 		t.translate(cause)
 	}
@@ -59,7 +64,7 @@ func (t *translator) translate(e *jsonschema.ValidationError) {
 	}
 	known := t.schemas.at(e.SchemaURL).child("properties")
 	for _, member := range value.children {
-		if key := member.key; known.child(key) == nil {
+		if key := member.key; known.child(key) == nil && len(t.faults) < maxFaults {
 			t.add(member.line, pointer.AppendToken(key), fmt.Sprintf("%s has the unknown key %s; %s", subject, quote(key), suggestKey(key, known)))
 		}
 	}

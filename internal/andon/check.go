@@ -43,11 +43,18 @@ func (c Contract) load(ctx context.Context, snap contract.Snapshot) (*Ledger, er
 	return Load(ctx, snap, dir)
 }
 
+// The most that a check says. Past the first it leaves old faults out, and past the second it stops and fails.
+const (
+	maxInherited = 100
+	maxFindings  = 5000
+)
+
 // A review is the work on one change.
 type review struct {
 	contract.Change
 	contract.Report
-	level string
+	level     string
+	inherited int // problems
 
 	base, head *Ledger
 	paths      contract.Paths
@@ -97,7 +104,9 @@ func (r *review) touched(file string) bool { return r.Base == nil || r.paths.Has
 
 func (r *review) add(p contract.Problem, blamed bool) {
 	if !blamed {
-		p = p.Inherit()
+		if p, r.inherited = p.Inherit(), r.inherited+1; r.inherited > maxInherited {
+			return
+		}
 	}
 	r.Problems = append(r.Problems, p)
 }

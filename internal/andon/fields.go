@@ -62,7 +62,9 @@ func parseValue(text string) jsontext.Value {
 	case text[0] == '[' && text[n-1] == ']':
 		items := []jsontext.Value{}
 		for item := range strings.SplitSeq(text[1:n-1], ",") {
-			if item = strings.TrimSpace(item); item != "" {
+			if item = strings.TrimSpace(item); strings.HasPrefix(item, "[") { // only JSON nests
+				items = append(items, encode(item))
+			} else if item != "" {
 				items = append(items, parseValue(item))
 			}
 		}

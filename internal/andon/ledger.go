@@ -33,6 +33,8 @@ const (
 	maxRecords    = 2000 // in each folder
 	maxRecordSize = 1 << 20
 	maxLogSize    = 8 << 20
+	maxEntries    = 20_000
+	maxWires      = 1000 // that the log names
 )
 
 // maxReopens is how often a wire may be reopened before it is escalated.
@@ -77,14 +79,31 @@ func loadLog(ctx context.Context, snap contract.Snapshot, dir string) (*Ledger, 
 		return l, nil
 	}
 	_, text, err := paper.Read(ctx, snap, l.LogPath(), maxLogSize)
-	switch {
-	case err == nil:
-		l.setLog(text)
-	case !errors.Is(err, contract.ErrMissing):
-		l.faults, err = unreadable.Sift(l.LogPath(), err)
-		return l, err
+	if errors.Is(err, contract.ErrMissing) {
+		return l, nil
 	}
-	return l, nil
+	if err == nil {
+		l.setLog(text)
+		err = checkLimits(l.log)
+	}
+	if err != nil {
+		l.text, l.log, l.decided = nil, nil, nil
+		l.faults, err = unreadable.Sift(l.LogPath(), err)
+	}
+	return l, err
+}
+
+func checkLimits(log []entry) error {
+	wires := make(map[Wire]bool)
+	for i, e := range log {
+		if e.kind == pass || e.kind == subCycle {
+			wires[e.wire()] = true
+		}
+		if i > maxEntries || len(wires) > maxWires {
+			return paper.Fault(e.line, fmt.Sprintf("the log has over %d entries or %d wires; ask the owner to confirm a shorter one", maxEntries, maxWires))
+		}
+	}
+	return nil
 }
 
 func (l *Ledger) setLog(text *paper.Text) {

@@ -51,6 +51,9 @@ func newRecord(file string, text *paper.Text, err error) *Record {
 }
 
 var (
+	// The first five mark a record as legacy.
+	legacyLabels = []string{"stage", "wire", "verdict", "outgoing wires", "incoming wires", "resolved by", "on constraint", "non-overridable", "reopen count", "proposal"}
+
 	bulletPattern = regexp.MustCompile(`^[-*+] \**([A-Za-z][A-Za-z -]*?)\**:\**\s*(.*)$`)
 	radiusInProse = regexp.MustCompile("(?i)blast radius:[ *`]*([a-z+-]*[a-z])")
 	linkPattern   = regexp.MustCompile(`\[\[(?:[^\]|#]*/)?([^\]|#/]+?)(?:\.md)?(?:[|#][^\]]*)?\]\]`)
@@ -72,7 +75,7 @@ func (r *Record) readLegacy(body []string, firstLine int) {
 	}
 	var bullets Fields
 	for i, line := range body {
-		if m := bulletPattern.FindStringSubmatch(line); m != nil {
+		if m := bulletPattern.FindStringSubmatch(line); m != nil && slices.Contains(legacyLabels, strings.ToLower(m[1])) {
 			text := []string{m[2]}
 			for j := i + 1; j < len(body) && strings.HasPrefix(body[j], " "); j++ {
 				text = append(text, body[j])
@@ -80,7 +83,7 @@ func (r *Record) readLegacy(body []string, firstLine int) {
 			bullets.put(Field{strings.ToLower(m[1]), encode(paper.Squeeze(text...)), firstLine + i})
 		}
 	}
-	if r.legacy = slices.ContainsFunc([]string{"stage", "wire", "verdict", "outgoing wires", "incoming wires"}, bullets.has); !r.legacy {
+	if r.legacy = slices.ContainsFunc(legacyLabels[:5], bullets.has); !r.legacy {
 		return
 	}
 

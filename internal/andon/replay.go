@@ -18,10 +18,11 @@ import (
 // again or reopens. Otherwise the log's own verdicts count.
 type replay struct {
 	*review
-	place   map[string]int // of each stage, from 1, by its name and by its slug
-	end     int            // the place beyond the last
-	lastTry map[Wire]int   // the index of the last pass or reopening on each wire
-	final   int            // and of the last of all
+	place     map[string]int // of each stage, from 1, by its name and by its slug
+	end       int            // the place beyond the last
+	lastTry   map[Wire]int   // the index of the last pass or reopening on each wire
+	final     int            // and of the last of all
+	all, hops []Wire         // every one that is named anywhere, in order; those between stages
 
 	cursor   int // where the last pass left it
 	verdicts map[Wire]string
@@ -56,14 +57,19 @@ func (r *review) checkLog() {
 			p.lastTry[e.wire()], p.final = i, i
 		}
 	}
+	p.hops = r.head.hops()
+	p.all = slices.Compact(slices.Sorted(slices.Values(slices.Concat(p.hops, slices.Collect(maps.Keys(p.lastTry)), slices.Collect(maps.Keys(p.wires))))))
 	for i, e := range r.head.log {
 		switch {
+		case len(r.Problems)+len(r.Decisions) > maxFindings:
+			r.add(unreadable.At(r.head.LogPath(), e.line, "the check stops here, after %d faults; mend those first", maxFindings), true)
+			return
 		case e.kind == pass:
 			p.pass(i, e, added[i])
 		case e.kind == subCycle:
 			p.work(e, added[i])
 			p.reopens[e.wire()] = max(p.reopens[e.wire()]+1, e.count)
-		case e.kind == converged:
+		case e.kind == converged && (added[i] || r.inherited <= maxInherited):
 			p.converge(i, e, added[i])
 		case decisions[e.kind] != "" && added[i]:
 			p.decision(e)
@@ -134,16 +140,17 @@ func (p *replay) pass(i int, e entry, added bool) {
 	}
 
 	here, next := p.place[e.bullets["stage"]], p.destination(e)
-	for _, wire := range p.known(added && !e.legacy) {
+	for _, wire := range p.all {
 		stage, _ := wire.ends()
-		from, verdict := p.place[stage], p.stands(i, added, wire)
+		from := p.place[stage]
 		beyond := from > 0 && from < max(here, next)
 		newly := beyond && from >= p.cursor
-		if newly && verdict == "" && added && p.wires[wire].evidence == nil {
-			verdict = untried
-		}
 		// A pass may find the wire behind it red, provided that it goes no further.
 		if newly || beyond && wire != own || wire == own && next > here {
+			verdict := p.stands(i, added, wire)
+			if verdict == "" && newly && added && !e.legacy && p.wires[wire].evidence == nil && slices.Contains(p.hops, wire) {
+				verdict = untried
+			}
 			p.cross(e, added, wire, verdict)
 		}
 	}
@@ -171,16 +178,6 @@ func (p *replay) validate(e entry) {
 	}
 }
 
-// known returns the wires that have been tried so far or have evidence, and perhaps all those between stages.
-func (p *replay) known(hops bool) []Wire {
-	wires := slices.AppendSeq(slices.Collect(maps.Keys(p.verdicts)), maps.Keys(p.wires))
-	if hops {
-		wires = append(wires, p.head.hops()...)
-	}
-	slices.Sort(wires)
-	return slices.Compact(wires)
-}
-
 // stands returns the verdict on a wire at an entry, or "" if nothing is known of it then.
 func (p *replay) stands(i int, added bool, wire Wire) string {
 	logged, s := p.verdicts[wire], p.wires[wire]
@@ -197,12 +194,12 @@ func (p *replay) stands(i int, added bool, wire Wire) string {
 
 // cross judges a pass that gets beyond a wire.
 func (p *replay) cross(e entry, added bool, wire Wire, verdict string) {
-	s := p.wires[wire]
-	switch what := fmt.Sprintf("advances past %s, which is %s", wire, verdict); {
-	case verdict == green || verdict == "" || p.head.overridden(wire, s):
+	switch s := p.wires[wire]; {
+	case verdict == green || verdict == "" || p.head.overridden(wire, s) || !added && p.inherited > maxInherited:
 	case s.held && added:
-		p.fault(e, added, tier1, what+" at tier 1", "nothing overrides that, so change the claim and prove it")
+		p.fault(e, added, tier1, fmt.Sprintf("advances past %s, which is %s at tier 1", wire, verdict), "nothing overrides that, so change the claim and prove it")
 	default:
+		what := fmt.Sprintf("advances past %s, which is %s", wire, verdict)
 		remedy := "stay until it is green"
 		if p.destination(e) == p.end {
 			remedy = fmt.Sprintf("%.40q is no stage, so name one as next-cursor, and %s", e.bullets["next-cursor"], remedy)
@@ -215,11 +212,11 @@ func (p *replay) cross(e entry, added bool, wire Wire, verdict string) {
 func (p *replay) converge(i int, e entry, added bool) {
 	var against []string
 	present := added && p.final < i
-	for _, wire := range p.known(present) {
+	for _, wire := range p.all {
 		switch verdict := p.stands(i, added, wire); {
 		case added && verdict == red && p.wires[wire].held:
 			p.fault(e, added, tier1, fmt.Sprintf("is claimed although tier 1 evidence contradicts %s", wire), "remove the claim")
-		case verdict == "" && present:
+		case verdict == "" && present && slices.Contains(p.hops, wire):
 			against = append(against, fmt.Sprintf("%s has no evidence", wire))
 		case verdict != green && verdict != "":
 			against = append(against, fmt.Sprintf("%s is %s", wire, verdict))

@@ -24,6 +24,8 @@ import (
 // MaxSize is the size in bytes of the largest state file.
 const MaxSize = 1 << 20
 
+const maxLines = 10_000
+
 // A line is a line of prose and its number.
 type line struct {
 	text string
@@ -134,9 +136,9 @@ func (s section) text() string {
 }
 
 // plain returns text without Markdown's emphasis and backticks.
-func plain(text string) string {
-	return strings.TrimSpace(strings.NewReplacer("**", "", "__", "", "`", "", `\_`, "_", `\[`, "[", `\]`, "]").Replace(text))
-}
+func plain(text string) string { return strings.TrimSpace(markup.Replace(text)) }
+
+var markup = strings.NewReplacer("**", "", "__", "", "`", "", `\_`, "_", `\[`, "[", `\]`, "]")
 
 var bulletStart = regexp.MustCompile(`^ ?(?:[-*+]|[0-9]+[.)])\s+`)
 

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"path"
 	"slices"
 	"strings"
@@ -85,6 +86,9 @@ func Open(ctx context.Context, snap contract.Snapshot, file string) (*File, erro
 	at, text, err := paper.Read(ctx, snap, file, MaxSize)
 	if errors.Is(err, contract.ErrMissing) {
 		return nil, nil
+	}
+	if err == nil && len(text.Lines) > maxLines {
+		err = paper.Fault(maxLines+1, fmt.Sprintf("the file has over %d lines; remove old rounds of outcomes", maxLines))
 	}
 	if faults, _ := invalid.Sift(file, err); faults != nil {
 		return nil, faults

@@ -153,10 +153,14 @@ func (l *linter) checkTasks() {
 }
 
 func (l *linter) checkRounds() {
+	named := map[string]bool{"": true}
+	for _, judgment := range []string{"ACCEPT", "RETRY", "REPLAN", "ESCALATE"} {
+		named[judgment] = logged(l.log, regexp.MustCompile(judgment))
+	}
 	for i, r := range l.rounds {
 		l.checkOutcomes(r)
 		l.checkScore(r, i == len(l.rounds)-1)
-		if r.judgment != "" && !logged(l.log, regexp.MustCompile(r.judgment)) {
+		if !named[r.judgment] {
 			l.warn(silentWrite, r.judgeLine, "no entry of the change log names the %s of round %d; log every judgment", r.judgment, r.number)
 		}
 	}

@@ -10,7 +10,7 @@ import (
 	"bytes"
 	"context"
 	"errors"
-	"regexp"
+	"fmt"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -29,10 +29,15 @@ type Text struct {
 	bom  string
 }
 
-var (
-	lineEnd        = regexp.MustCompile(`\r\n|\r|\n`)
-	conflictMarker = regexp.MustCompile(`^(<{7}|>{7}) `)
+// The limits of a text.
+const (
+	maxLines       = 200_000
+	maxFrontMatter = 64 << 10 // bytes
 )
+
+func isConflictMarker(line string) bool {
+	return strings.HasPrefix(line, "<<<<<<< ") || strings.HasPrefix(line, ">>>>>>> ")
+}
 
 // Parse splits a file into lines. Its error is a [schema.Faults].
 func Parse(data []byte) (*Text, error) {
@@ -46,16 +51,24 @@ func Parse(data []byte) (*Text, error) {
 	}
 	for text != "" {
 		line, end := text, ""
-		if at := lineEnd.FindStringIndex(text); at != nil {
-			line, end = text[:at[0]], text[at[0]:at[1]]
+		if i := strings.IndexAny(text, "\r\n"); i >= 0 {
+			if line, end = text[:i], text[i:i+1]; strings.HasPrefix(text[i:], "\r\n") {
+				end = "\r\n"
+			}
+		}
+		if len(t.Lines) == maxLines {
+			return nil, Fault(maxLines+1, fmt.Sprintf("the file has over %d lines; shorten it", maxLines))
 		}
 		if !utf8.ValidString(line) {
 			return nil, Fault(len(t.Lines)+1, "this line is not UTF-8; save the file as UTF-8")
 		}
 		t.Lines, t.ends, text = append(t.Lines, line), append(t.ends, end), text[len(line)+len(end):]
 	}
-	if i := slices.IndexFunc(t.Prose(), conflictMarker.MatchString); i >= 0 {
+	if i := slices.IndexFunc(t.Prose(), isConflictMarker); i >= 0 {
 		return nil, Fault(i+1, "the file has git conflict markers; resolve the conflict and remove them")
+	}
+	if front, _, _ := t.FrontMatter(); len(strings.Join(front, "\n")) > maxFrontMatter {
+		return nil, Fault(1, fmt.Sprintf("the front matter has over %d KiB; move its long texts to the body", maxFrontMatter>>10))
 	}
 	return t, nil
 }

@@ -31,9 +31,11 @@ const (
 	agentsPath  = "AGENTS.md"
 )
 
-// maxMarkdown bounds the Markdown files that are read. Escaping can make a
-// view several times as large as its state.
-const maxMarkdown = 64 << 20
+// The sizes of the Markdown files that are read. Escaping can make a view several times as large as its state.
+const (
+	maxAgents = 1 << 20
+	maxView   = 64 << 20
+)
 
 // Contract is what the engines use.
 type Contract struct{}

@@ -40,7 +40,7 @@ func (d *Document) missingSignposts(ctx context.Context) ([]contract.Edit, error
 		return nil, refuseUnusable(readmePath, err)
 	}
 
-	e, data, err := contract.ReadText(ctx, d.snap, agentsPath, maxMarkdown)
+	e, data, err := contract.ReadText(ctx, d.snap, agentsPath, maxAgents)
 	if err != nil && !errors.Is(err, contract.ErrMissing) {
 		return nil, refuseUnusable(agentsPath, err)
 	}
@@ -58,7 +58,7 @@ func (d *Document) checkSignposts(ctx context.Context) (contract.Problems, error
 		return nil, err
 	}
 
-	e, data, err := contract.ReadText(ctx, d.snap, agentsPath, maxMarkdown)
+	e, data, err := contract.ReadText(ctx, d.snap, agentsPath, maxAgents)
 	if contract.IsUnusable(err) {
 		return append(found, agentsLine.At(agentsPath, 1, "%s %v, so no agent is told about the state; make it a file with this line: %s", agentsPath, err, d.signpost())), nil
 	}

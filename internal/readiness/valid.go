@@ -35,7 +35,7 @@ func (d *Document) checkSources(ctx context.Context) (contract.Problems, error) 
 }
 
 func (d *Document) checkView(ctx context.Context) (contract.Problems, error) {
-	_, view, err := contract.ReadFile(ctx, d.snap, d.ViewPath, maxMarkdown)
+	_, view, err := contract.ReadFile(ctx, d.snap, d.ViewPath, maxView)
 	switch {
 	case errors.Is(err, contract.ErrMissing):
 		return contract.Problems{viewMissing.At(d.Path, 1, "the view %s does not exist; run `stateward render`", d.ViewPath)}, nil

@@ -214,6 +214,9 @@ func (v *verification) manifest(file string, data []byte) {
 }
 
 func membersOf(data []byte) (mapping, error) {
+	if len(data) > maxStateSize {
+		return mapping{}, paper.Fault(1, fmt.Sprintf("the manifest has over %d MiB; list fewer members", maxStateSize>>20))
+	}
 	text, err := paper.Parse(data)
 	if err != nil {
 		return mapping{}, err
