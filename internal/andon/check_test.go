@@ -165,7 +165,8 @@ func TestTheLevelComesFromTheConfiguration(t *testing.T) {
 }
 
 func TestSavingALedgerChangesNothing(t *testing.T) {
-	var cases []ct.Case
+	folds := ct.Replace(smallGap, `proposal: {"fix_description":"Keep millimetres until they are shown."}`, "proposal:\n  {\n    \"a\": [\n      1,\n    ],\n  }")
+	cases := []ct.Case{{Name: "with a folded proposal", Base: ct.Replace(smallGap, "blast_radius:", "radius:"), Head: folds, Want: "error andon-invalid", Says: "has a proposal and no blast radius"}}
 	for name, save := range ct.Saved {
 		resave := func(_ *testing.T, f ct.Files) {
 			for file, text := range f {

@@ -24,8 +24,10 @@ type Field struct {
 }
 
 var (
-	integer  = regexp.MustCompile(`^-?(0|[1-9][0-9]{0,14})$`)
-	listItem = regexp.MustCompile(`^\s*- +(.*)$`)
+	integer   = regexp.MustCompile(`^-?(0|[1-9][0-9]{0,14})$`)
+	folded    = regexp.MustCompile(`^ +[{\[]`)
+	lastComma = regexp.MustCompile(`, *\n *([}\]])`)
+	listItem  = regexp.MustCompile(`^\s*- +(.*)$`)
 )
 
 // parseFields reads front matter, which only looks like YAML. Its first line is line 2 of the file.
@@ -36,6 +38,13 @@ func parseFields(lines []string) (fields Fields) {
 			continue
 		}
 		line, rest := i+2, strings.TrimSpace(rest)
+		if rest == "" && i+1 < len(lines) && folded.MatchString(lines[i+1]) { // as a formatter leaves a long object or list
+			first := i + 1
+			for i+1 < len(lines) && strings.HasPrefix(lines[i+1], " ") {
+				i++
+			}
+			rest = strings.TrimSpace(strings.ReplaceAll(lastComma.ReplaceAllString(strings.Join(lines[first:i+1], "\n"), "$1"), "\n", ""))
+		}
 		value, items := parseValue(rest), []jsontext.Value{}
 		for ; rest == "" && i+1 < len(lines) && listItem.MatchString(lines[i+1]); i++ {
 			items = append(items, parseValue(strings.TrimSpace(listItem.FindStringSubmatch(lines[i+1])[1])))

@@ -166,3 +166,18 @@ func TestTheFrameworksSmallestReport(t *testing.T) {
 	_, err := parse(t, read(t, filepath.Join(root, "readiness", "example-service", "minimal.json"))).Import(origin)
 	faultCase{pointer: "/status", says: "draft"}.check(t, err)
 }
+
+// A file is a report, or has faults.
+func FuzzParse(f *testing.F) {
+	example, err := os.ReadFile(exampleRoot + exampleReport)
+	if err != nil {
+		f.Fatal(err)
+	}
+	f.Add(example)
+	f.Add([]byte(`{"schema_version": "0.1", "findings": [{"id": 1e30}]}`))
+	f.Fuzz(func(t *testing.T, data []byte) {
+		if _, err := audit.Parse(data); err != nil && !errors.As(err, new(schema.Faults)) {
+			t.Errorf("%v is no fault of the file", err)
+		}
+	})
+}

@@ -160,3 +160,15 @@ func TestLoad(t *testing.T) {
 		}
 	}
 }
+
+// A file gives settings, or faults.
+func FuzzParse(f *testing.F) {
+	for _, seed := range []string{"owners: [a, b/c]\nwatch:\n  window-hours: 3\n", "\ufeffbranch: 1.0\r\n", "a: &x [*x]", "? [a]\n: b\n---\nc: d", "severity: {drift: off,"} {
+		f.Add([]byte(seed))
+	}
+	f.Fuzz(func(t *testing.T, data []byte) {
+		if _, err := config.Parse(data); err != nil && !errors.As(err, new(schema.Faults)) {
+			t.Errorf("%v is no fault of the file", err)
+		}
+	})
+}

@@ -2,6 +2,7 @@ package odd
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -150,6 +151,7 @@ func TestSavingAFileChangesNothing(t *testing.T) {
 	cases := []ct.Case{
 		{Name: "with padded tables", Base: approve, Head: swap(" | ", "    |  ")},
 		{Name: "with other bullets", Base: approve, Head: swap("\n- ", "\n* ")},
+		{Name: "with other emphasis", Base: ct.Steps(swap("a week", "*a week* * 2"), approve), Head: swap("*a week* * 2", `_a week_ \* 2`)},
 		{Name: "with an editor's stamps", Base: approve, Head: swap("Goal\n\n", "Goal\n\n%% *Last Modified: 05/03/26 16:31:04* %%\n\n")},
 	}
 	for name, save := range ct.Saved {
@@ -179,6 +181,29 @@ func FuzzFile(f *testing.F) {
 		now, err := Open(t.Context(), head.With(o.Edits...), file)
 		if err != nil || len(now.log) != len(was.log)+1 || now.lastSeal().digest != was.Digest() || now.Digest() != was.Digest() {
 			t.Errorf("%v, after approving:\n%s", err, o.Edits[0].Data)
+		}
+	})
+}
+
+// Outcomes that are taken are written so that they read back with the same score.
+func FuzzOutcomes(f *testing.F) {
+	const rest = `"error": null, "state_changes": {"a": ["}"]}, "tokens_used": 1, "latency_ms": 1, "summary": "`
+	f.Add(`"plain"`)
+	f.Add(`"\", success: false} **Judgment:** RETRY _a_ \\"`)
+	f.Add(`[[{"success": false}], "“"]`)
+	f.Fuzz(func(t *testing.T, result string) {
+		one := `{"success": true, "result": ` + result + ", " + rest + `"}`
+		outcomes, err := ParseOutcomes("round.json", fmt.Appendf(nil, `{"C1": %s, "C2": %[1]s, "C3": %[1]s}`, one))
+		if err != nil {
+			return
+		}
+		files := ct.Example(t, "odd")
+		approve(t, files)
+		run, _ := Open(t.Context(), files, file)
+		v, err := run.Judge(outcomes, Plea{})
+		isError := func(p contract.Problem) bool { return p.Severity == contract.Error }
+		if s := run.Status(); err == nil && (s.Score != v.Score || s.Judgment != v.Judgment || slices.ContainsFunc(run.Lint(), isError)) {
+			t.Errorf("%+v reads back as %+v: %v", v, s, run.Lint())
 		}
 	})
 }

@@ -80,11 +80,17 @@ var (
 	titleSuffix    = regexp.MustCompile(` *[—–-]+ *State$`)
 )
 
+// What editors and formatters spell in their own way.
+var (
+	respelt  = strings.NewReplacer("\u00a0", " ", `\*`, "*", `\_`, "_")
+	emphasis = regexp.MustCompile(`(^|\W)_([^_\s](?:[^_]*[^_\s])?)_(\W|$)`)
+)
+
 // Parse reads a text. It returns nil if that is no state file.
 func Parse(path string, text *paper.Text) *File {
 	f := &File{Path: path, text: text}
 	for i, prose := range text.Prose() {
-		prose = strings.ReplaceAll(prose, "\u00a0", " ")
+		prose = emphasis.ReplaceAllString(respelt.Replace(prose), "$1*$2*$3")
 		switch m := headingPattern.FindStringSubmatch(prose); {
 		case m != nil && m[1] == "##":
 			name := headingPrefix.ReplaceAllString(strings.ToLower(plain(m[2])), "")
@@ -138,7 +144,7 @@ func (s section) text() string {
 // plain returns text without Markdown's emphasis and backticks.
 func plain(text string) string { return strings.TrimSpace(markup.Replace(text)) }
 
-var markup = strings.NewReplacer("**", "", "__", "", "`", "", `\_`, "_", `\[`, "[", `\]`, "]")
+var markup = strings.NewReplacer("**", "", "__", "", "`", "", `\[`, "[", `\]`, "]")
 
 var bulletStart = regexp.MustCompile(`^ ?(?:[-*+]|[0-9]+[.)])\s+`)
 
