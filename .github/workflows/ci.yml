@@ -22,6 +22,19 @@ jobs:
           go-version: "1.26"
       - run: .ci/run
 
+  rehearse:
+    runs-on: ubuntu-latest
+    timeout-minutes: 20
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          fetch-depth: 0
+          persist-credentials: false
+      - uses: actions/setup-go@v6
+        with:
+          go-version: "1.26"
+      - run: .ci/rehearse
+
   # Builds the Action's image and runs it on the example. The Action looks for
   # states at the root, so the example goes there and no token is given.
   example:

@@ -97,6 +97,7 @@ func (v *invocation) root() *cobra.Command {
 	root.AddCommand(v.check(), v.drift(), v.initialize(), v.show(), v.render(), v.upgrade(), v.setup(), v.setStatus(), v.pref(), v.theme(), v.merge(), v.resolve())
 	root.AddCommand(v.next(), v.compare(), v.watch(), v.conformance(), v.andon(), v.odd(), v.run())
 	root.AddCommand(v.decisions()...)
+	v.complete(root)
 	return root
 }
 

@@ -21,7 +21,7 @@ func (v *invocation) setup() *cobra.Command {
 		Long: "Write the workflows and the configuration, keep formatters off the state and its report, install the merge driver, and say what is left to do.\n" +
 			"It is safe to repeat: a file that is there is never replaced.",
 	}
-	action := cmd.Flags().String("action", setup.DefaultAction, "the `USES` value by which the workflows find the Action")
+	action := cmd.Flags().String("action", setup.DefaultAction(version()), "the `USES` value by which the workflows find the Action")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		co, err := v.checkout()
 		if err != nil {

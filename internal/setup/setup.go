@@ -23,8 +23,16 @@ import (
 	"github.com/stateward/stateward/internal/readiness"
 )
 
-// DefaultAction is the Action's address in the workflows, unless another is given.
-const DefaultAction = "stateward/stateward@main"
+// releaseTag matches a version that is a tag, and not one that Go has made up for a commit.
+var releaseTag = regexp.MustCompile(`^v[0-9]+\.[0-9]+\.[0-9]+(-[A-Za-z][0-9A-Za-z.]*)?$`)
+
+// DefaultAction returns the Action's address in the workflows that a version of the program writes.
+func DefaultAction(version string) string {
+	if !releaseTag.MatchString(version) {
+		version = "main"
+	}
+	return "stateward/stateward@" + version
+}
 
 const (
 	checkWorkflow    = ".github/workflows/stateward.yml"
@@ -101,7 +109,7 @@ func New(ctx context.Context, snap contract.Snapshot, o Options) (*Plan, error) 
 		return nil, err
 	}
 
-	if o.Action == DefaultAction {
+	if o.Action == DefaultAction("") {
 		p.todo("Point `uses:` in the workflows at a repository that holds stateward, pinned to a commit.")
 	}
 	p.todo("Get the files under .github/ onto GitHub's default branch%s: commands, schedules and settings are read only from there. The workflows must also be on %s.",

@@ -1,5 +1,5 @@
 // Package runner runs the binary of a container Action the way the GitHub Actions
-// runner would, against the simulator and without a container.
+// runner would, against the simulator and by default without a container.
 //
 // What goes wrong with an Action is mostly the protocol around it: an input whose
 // name has a dash, a program that a scratch image lacks, untrusted text in the log
@@ -39,6 +39,10 @@ type Job struct {
 	WorkflowPath string            // by default .github/workflows/ci.yml
 	RunID        int64             // by default 1
 	Env          map[string]string // added last, so it can override anything
+
+	// Contain, if set, returns a command that runs the step in a container, which
+	// must have the step's environment and see a directory at the same path.
+	Contain func(step *exec.Cmd, dir string) *exec.Cmd
 }
 
 // A Result is what a step left behind.
@@ -70,6 +74,9 @@ func Run(ctx context.Context, job Job) (_ *Result, err error) {
 	cmd, err := job.command(ctx, m)
 	if err != nil {
 		return nil, err
+	}
+	if job.Contain != nil {
+		cmd = job.Contain(cmd, dir)
 	}
 	log := newLog()
 	stdout, stderr := &stream{log: log}, &stream{log: log}
