@@ -2,10 +2,13 @@ package e2e
 
 import (
 	"cmp"
+	"encoding/json"
 	"flag"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -15,6 +18,8 @@ import (
 	"github.com/stateward/stateward/internal/config"
 	"github.com/stateward/stateward/internal/contracts"
 	"github.com/stateward/stateward/internal/registration"
+	"github.com/stateward/stateward/internal/stage"
+	"github.com/stateward/stateward/schema"
 )
 
 var update = flag.Bool("update", false, "write the generated parts of the documentation")
@@ -37,8 +42,11 @@ func TestGeneratedDocumentationIsFresh(t *testing.T) {
 	fmt.Fprintf(&permissions, "\nIt subscribes to `%s`.\n", strings.Join(registration.Events(), "`, `"))
 
 	const begin, end = "<!-- generated: go test ./internal/e2e -run Documentation -update -->\n", "<!-- end -->\n"
-	for page, want := range map[string]string{"rules.md": rules.String(), "bot.md": permissions.String(), "commands.md": command.NewLanguage(contracts.For(config.Config{}), false).Table()} {
-		file := filepath.Join(programs.Module, "docs", page)
+	for page, want := range map[string]string{
+		"docs/rules.md": rules.String(), "docs/bot.md": permissions.String(), "docs/cli.md": cliTable(t), "README.md": checkWorkflow(t),
+		"docs/commands.md": command.NewLanguage(contracts.For(config.Config{}), false).Table(),
+	} {
+		file := filepath.Join(programs.Module, page)
 		data, err := os.ReadFile(file)
 		before, rest, _ := strings.Cut(string(data), begin)
 		got, after, found := strings.Cut(rest, end)
@@ -53,4 +61,90 @@ func TestGeneratedDocumentationIsFresh(t *testing.T) {
 			t.Errorf("%s is stale; run this test with -update", page)
 		}
 	}
+}
+
+func cliTable(t *testing.T) string {
+	type manifest struct {
+		Usage, Summary string
+		Flags          []struct{ Name string }
+		Commands       []manifest
+	}
+	var root manifest
+	if err := json.Unmarshal([]byte(runIn(t, t.TempDir(), "--describe").Stdout), &root); err != nil {
+		t.Fatal(err)
+	}
+	rows := []string{"| Command | What it does | Flags |", "| --- | --- | --- |"}
+	var list func(manifest)
+	list = func(m manifest) {
+		var flags []string
+		for _, f := range m.Flags {
+			flags = append(flags, "`"+f.Name+"`")
+		}
+		if usage := strings.NewReplacer("stateward ", "", " [flags]", "", "|", `\|`).Replace(m.Usage); m.Commands == nil && !strings.HasPrefix(usage, "completion") {
+			rows = append(rows, fmt.Sprintf("| `%s` | %s | %s |", usage, m.Summary, strings.Join(flags, " ")))
+		}
+		for _, sub := range m.Commands {
+			list(sub)
+		}
+	}
+	list(root)
+	return strings.Join(rows, "\n") + "\n"
+}
+
+// checkWorkflow returns what setup writes for the check, without its comments.
+func checkWorkflow(t *testing.T) string {
+	dir := t.TempDir()
+	runIn(t, dir, "setup", "--action", "OWNER/stateward@COMMIT")
+	data, err := os.ReadFile(filepath.Join(dir, stage.CheckWorkflow))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return "```yaml\n" + regexp.MustCompile(`(?m)^(#.*)?\n| #.*`).ReplaceAllString(string(data), "") + "```\n"
+}
+
+func readDoc(t *testing.T, page string) string {
+	t.Helper()
+	data, err := os.ReadFile(filepath.Join(programs.Module, page))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return string(data)
+}
+
+func TestDocumentationNamesEverySetting(t *testing.T) {
+	t.Parallel()
+	type object struct{ Properties map[string]object }
+	var root object
+	if err := json.Unmarshal(schema.Config.Source(), &root); err != nil {
+		t.Fatal(err)
+	}
+	page := readDoc(t, "docs/configuration.md")
+	for key, value := range root.Properties {
+		if value.Properties == nil || key == "severity" {
+			wantText(t, page, "| `"+key+"` |")
+			continue
+		}
+		for name := range value.Properties {
+			wantText(t, page, "`"+key+".", "."+name+"`")
+		}
+	}
+}
+
+func TestDocumentationLinksLeadSomewhere(t *testing.T) {
+	t.Parallel()
+	pages, _ := fs.Glob(os.DirFS(programs.Module), "docs/*.md") // the pattern is valid
+	for _, page := range append(pages, "README.md") {
+		for _, link := range regexp.MustCompile(`\]\(([^:)#]*)(?:#([^)]+))?\)`).FindAllStringSubmatch(readDoc(t, page), -1) {
+			target := filepath.Join(filepath.Dir(page), cmp.Or(link[1], filepath.Base(page)))
+			if _, err := os.Stat(filepath.Join(programs.Module, target)); err != nil {
+				t.Errorf("%s: %v", page, err)
+			} else if heading := "# " + link[2] + "\n"; link[2] != "" && !strings.Contains(anchors(readDoc(t, target)), anchors(heading)) {
+				t.Errorf("%s: %s has no heading %s", page, target, link[2])
+			}
+		}
+	}
+}
+
+func anchors(markdown string) string {
+	return strings.NewReplacer(" ", "-", "'", "", ",", "", "`", "").Replace(strings.ToLower(markdown))
 }
