@@ -51,8 +51,8 @@ func TestFilesAsTheyAreSaved(t *testing.T) {
 
 func TestInputPastALimitIsRefusedUnderAMemoryCap(t *testing.T) {
 	t.Parallel()
-	if runtime.GOOS != "linux" {
-		t.Skip("only Linux counts a Go program's heap as data")
+	if runtime.GOOS != "linux" || *racePrograms {
+		t.Skip("only Linux counts a Go program's heap as data, and the race detector needs more")
 	}
 	const mib = 1 << 20
 	many := strings.Repeat

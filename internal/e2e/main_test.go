@@ -23,7 +23,7 @@ import (
 
 var programs stage.Programs
 
-var raceBot = flag.Bool("race-bot", false, "build the bot, the one concurrent program, with the race detector")
+var racePrograms = flag.Bool("race-programs", false, "build the bot and the CLI, which are concurrent, with the race detector")
 
 func TestMain(m *testing.M) { os.Exit(buildAndRun(m)) }
 
@@ -33,8 +33,8 @@ func buildAndRun(m *testing.M) int {
 		defer os.RemoveAll(dir)
 		programs, err = stage.Build(context.Background(), dir)
 	}
-	if flag.Parse(); err == nil && *raceBot {
-		err = programs.Build(context.Background(), "-race", "./cmd/bot")
+	if flag.Parse(); err == nil && *racePrograms {
+		err = programs.Build(context.Background(), "-race", "./cmd/bot", "./cmd/stateward")
 	}
 	if err != nil {
 		fmt.Fprintln(os.Stderr, err)
