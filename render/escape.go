@@ -35,7 +35,10 @@ func Text(s string) string {
 	}
 	b.WriteString(escape(s[done:]))
 
-	text := headingEnd.ReplaceAllString(b.String(), ` \$1`)
+	text := b.String()
+	if strings.HasSuffix(text, "#") {
+		text = headingEnd.ReplaceAllString(text, ` \$1`)
+	}
 	if marker := strings.TrimSpace(listMarker.FindString(text)); marker != "" {
 		last := len(marker) - 1
 		return text[:last] + `\` + text[last:]
