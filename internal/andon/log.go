@@ -21,7 +21,7 @@ type entry struct {
 	bullets map[string]string // with dashes in the keys
 
 	line int
-	text string // all of it, white space aside
+	text string // all of it, as wording gives it
 }
 
 type entryKind string
@@ -60,7 +60,7 @@ func parseLog(text *paper.Text) []entry {
 	entries, start := []entry{{line: 1, bullets: map[string]string{}}}, 0
 	for i, line := range text.Prose() {
 		if m := headingPattern.FindStringSubmatch(line); m != nil {
-			entries[len(entries)-1].text, start = paper.Squeeze(text.Lines[start:i]...), i
+			entries[len(entries)-1].text, start = wording(text.Lines[start:i]), i
 			entries = append(entries, newEntry(m[2], m[1] == "##", i+1))
 			continue
 		}
@@ -73,8 +73,19 @@ func parseLog(text *paper.Text) []entry {
 			}
 		}
 	}
-	entries[len(entries)-1].text = paper.Squeeze(text.Lines[start:]...)
+	entries[len(entries)-1].text = wording(text.Lines[start:])
 	return entries
+}
+
+// wording returns what lines say, whatever a formatter has done to their white space and their bullets.
+func wording(lines []string) string {
+	lines = slices.Clone(lines)
+	for i, line := range lines {
+		if line = strings.TrimSpace(line); strings.HasPrefix(line, "* ") || strings.HasPrefix(line, "+ ") {
+			lines[i] = "-" + line[1:]
+		}
+	}
+	return paper.Squeeze(lines...)
 }
 
 func newEntry(heading string, legacy bool, line int) entry {

@@ -71,6 +71,18 @@ func write(ctx context.Context, co *checkout.Checkout, edit func(context.Context
 	return lines, err
 }
 
+// unconvert undoes git's conversion of line ends in files that are pinned, or about to be. A digest must hold in every clone.
+func (v *invocation) unconvert(ctx context.Context, co *checkout.Checkout, pathspecs ...string) (changed bool, _ error) {
+	files, err := co.Unconvert(ctx, pathspecs...)
+	if err != nil {
+		return false, err
+	}
+	for _, file := range files {
+		v.warnings = append(v.warnings, fmt.Sprintf("git had checked out %s with CRLF; it now has the LF that git holds, since its bytes are pinned", file))
+	}
+	return files != nil, nil
+}
+
 func (v *invocation) initialize() *cobra.Command {
 	var (
 		origin audit.Origin
@@ -113,6 +125,13 @@ func (v *invocation) runInit(cmd *cobra.Command, name string, origin audit.Origi
 	if origin.ReportPath, inside = co.Rel(file); !inside {
 		return usage("%s: the report is outside the repository %s; copy it into %s first", name, co.Root, readiness.ReportFolder)
 	}
+	changed, err := v.unconvert(cmd.Context(), co, ":(literal)"+origin.ReportPath)
+	if changed {
+		_, data, err = readReport(co, name)
+	}
+	if err != nil {
+		return err
+	}
 	report, err := readiness.ParseReport(origin.ReportPath, data)
 	if err != nil {
 		return err
@@ -145,6 +164,9 @@ func (v *invocation) upgrade() *cobra.Command {
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			co, err := v.checkout()
 			if err != nil {
+				return err
+			}
+			if _, err := v.unconvert(cmd.Context(), co, readiness.ReportFolder); err != nil {
 				return err
 			}
 			var doc *readiness.Document

@@ -79,11 +79,16 @@ func (v *invocation) oddNew() *cobra.Command {
 // oddFiles returns the state file that is named, or else all that are found.
 func oddFiles(ctx context.Context, co *checkout.Checkout, c odd.Contract, snap contract.Snapshot, args []string) ([]*odd.File, error) {
 	if len(args) == 0 {
-		files, err := c.Find(ctx, snap)
-		if err == nil && len(files) == 0 {
-			err = usage("there is no ODD state file with a name that ends in state.md; name one, or start one with `stateward odd new`")
+		switch files, unreadable, err := c.Survey(ctx, snap); {
+		case err != nil:
+			return nil, err
+		case unreadable != nil: // it may be the one that is meant
+			return nil, unreadable
+		case files == nil:
+			return nil, usage("there is no ODD state file with a name that ends in state.md; name one, or start one with `stateward odd new`")
+		default:
+			return files, nil
 		}
-		return files, err
 	}
 	file, err := inside(co, args[0])
 	if err != nil {
@@ -127,13 +132,13 @@ func (v *invocation) oddStatus() *cobra.Command {
 func (v *invocation) oddJudge() *cobra.Command {
 	var plea odd.Plea
 	cmd := &cobra.Command{
-		Use: "judge [FILE] --outcomes JSON", Short: "Score a round, judge it, and write both into the file", Args: cobra.MaximumNArgs(1),
+		Use: "judge [FILE] --outcomes PATH", Short: "Score a round, judge it, and write both into the file", Args: cobra.MaximumNArgs(1),
 		Long: "Score a round from a file of outcomes, and write it with its judgment and log entry.\n" +
 			"It is ACCEPT at 0.90 with no hard constraint broken. Otherwise --judgment and --reason say what follows.",
 		Example: `  {"C1": {"success": false, "result": "0 of 3", "error": null, "state_changes": null,
           "tokens_used": null, "latency_ms": 120, "summary": "Nothing is built yet."}}`,
 	}
-	name := cmd.Flags().String("outcomes", "", "the `JSON` file with the seven fields of each criterion's outcome")
+	name := cmd.Flags().String("outcomes", "", "the `PATH` of a JSON file with the seven fields of each criterion's outcome")
 	cmd.Flags().StringSliceVar(&plea.Broken, "broken", nil, "the `ID` of a constraint that was broken; repeatable")
 	cmd.Flags().StringVar(&plea.Judgment, "judgment", "", "the `JUDGMENT` if the round is not accepted: RETRY, REPLAN or ESCALATE")
 	cmd.Flags().StringVar(&plea.Reason, "reason", "", "the `TEXT` of why")

@@ -38,6 +38,11 @@ func (v *invocation) setup() *cobra.Command {
 		if err != nil {
 			return err
 		}
+		for _, glob := range plan.Pinned {
+			if _, err := v.unconvert(cmd.Context(), co, ":(glob)"+glob); err != nil {
+				return err
+			}
+		}
 
 		switch installed, err := co.Configure(cmd.Context(), "merge."+setup.Driver+".driver", driverCommand()); {
 		case installed:

@@ -33,7 +33,7 @@ func TestFilesAsTheyAreSaved(t *testing.T) {
 		stage.StatePath: {"with a byte order mark": "save it as UTF-8 without BOM"},
 		stage.ViewPath:  {"with trailing spaces": "by hand or by a formatter"},
 		stage.ReportPath: {
-			"with CRLF": "[report-line-ends]\ntidepool", "with a byte order mark": "edited or reformatted", "without a last newline": "edited or reformatted",
+			"with CRLF": "[report-line-ends]\ntidepool", "with a byte order mark": "gained a byte order mark", "without a last newline": "edited or reformatted",
 			"with trailing spaces": "edited or reformatted", "sorted and with tabs": "edited or reformatted",
 		},
 	} {

@@ -72,6 +72,7 @@ func TestRules(t *testing.T) {
 		{name: "a removed report", change: func(w *world) { w.remove(stage.ReportPath) }, want: []string{"error report-edited", "error report-missing"}},
 		{name: "a report with other line ends", before: func(w *world) { w.Replace(stage.ReportPath, "\n", "\r\n") }, change: func(w *world) { w.Write("x", "x") },
 			want: []string{"warning report-line-ends"}},
+		{name: "a report that gets other line ends", change: func(w *world) { w.Replace(stage.ReportPath, "\n", "\r\n") }, want: []string{"warning report-line-ends"}, says: "save it with LF"},
 		{name: "a report's Markdown edited", before: func(w *world) { w.Write(reportNotes, "# Audit\n") }, change: func(w *world) { w.Write(reportNotes, "# All is well\n") },
 			want: []string{"error report-edited"}, line: "All is well"},
 		{name: "no view", change: func(w *world) { w.remove(stage.ViewPath) }, want: []string{"error view-missing"}},

@@ -66,9 +66,12 @@ func citations(files []*File) map[int64]string {
 
 // Apply implements [contract.Commander].
 func (c Contract) Apply(ctx context.Context, snap contract.Snapshot, req contract.Request) (contract.Outcome, error) {
-	files, err := c.Find(ctx, snap)
+	files, unreadable, err := c.Survey(ctx, snap)
 	if err != nil {
 		return contract.Outcome{}, err
+	}
+	if files == nil && unreadable != nil {
+		return contract.Outcome{}, contract.Refuse("the ODD state file cannot be read: %v", unreadable)
 	}
 	o := contract.Outcome{Scope: c.Name(), Witnessed: true, Recorded: citations(files)[req.Comment] != ""}
 	var changed, shown []*File

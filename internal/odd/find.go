@@ -100,24 +100,32 @@ func Open(ctx context.Context, snap contract.Snapshot, file string) (*File, erro
 }
 
 // Find returns the state files that a snapshot is known to have, without those that cannot be read.
-func (c Contract) Find(ctx context.Context, snap contract.Snapshot) (files []*File, _ error) {
+func (c Contract) Find(ctx context.Context, snap contract.Snapshot) ([]*File, error) {
+	files, _, err := c.Survey(ctx, snap)
+	return files, err
+}
+
+// Survey is like Find, and also says why any file that is declared to be one cannot be read.
+func (c Contract) Survey(ctx context.Context, snap contract.Snapshot) (files []*File, unreadable contract.Problems, _ error) {
 	paths, err := c.listed(ctx, snap)
 	for _, file := range paths {
 		f, err := Open(ctx, snap, file)
-		if err != nil && !errors.As(err, new(contract.Problems)) {
-			return nil, err
-		}
-		if f != nil {
+		switch faults, isFault := errors.AsType[contract.Problems](err); {
+		case isFault && c.declared(file):
+			unreadable = append(unreadable, faults...)
+		case err != nil && !isFault:
+			return nil, nil, err
+		case f != nil:
 			files = append(files, f)
 		}
 	}
-	return files, err
+	return files, unreadable, err
 }
 
 // Present reports whether a snapshot has a state file.
 func (c Contract) Present(ctx context.Context, snap contract.Snapshot) (bool, error) {
-	files, err := c.Find(ctx, snap)
-	return len(files) > 0, err
+	files, unreadable, err := c.Survey(ctx, snap)
+	return len(files)+len(unreadable) > 0, err
 }
 
 // Has is never true: the one command that others have too names nothing.

@@ -42,16 +42,16 @@ func (r *review) checkReportFiles(ctx context.Context, base, head *Document) err
 		if e, err := locateReport(ctx, r.Head, f.recorded); err == nil && e.Path == f.path && !r.touches(f.path) {
 			continue
 		}
-		was, err := digestOf(ctx, r.Base, f.recorded)
+		was, _, err := digestOf(ctx, r.Base, f.recorded)
 		if err != nil {
 			return err
 		}
-		now, err := digestOf(ctx, r.Head, f.recorded)
+		now, data, err := digestOf(ctx, r.Head, f.recorded)
 		if err != nil {
 			return err
 		}
-		if now == was || now == base.recordedDigest(f.recorded) {
-			continue // only its mode changed, or it was restored
+		if now == was || now == base.recordedDigest(f.recorded) || now != "" && DiffersInLineEnds(data, was) {
+			continue // only its mode or its line ends changed, or it was restored
 		}
 		verb, done := "Edit", "edited"
 		if now == "" {
@@ -66,13 +66,13 @@ func (r *review) checkReportFiles(ctx context.Context, base, head *Document) err
 	return nil
 }
 
-// digestOf returns the digest of a report's file, or "" if there is none to read.
-func digestOf(ctx context.Context, snap contract.Snapshot, recorded string) (string, error) {
+// digestOf returns the digest and content of a report's file, or "" if there is none to read.
+func digestOf(ctx context.Context, snap contract.Snapshot, recorded string) (string, []byte, error) {
 	_, data, err := readReport(ctx, snap, recorded)
 	if contract.IsUnusable(err) {
-		return "", nil
+		return "", nil, nil
 	}
-	return audit.Digest(data), err
+	return audit.Digest(data), data, err
 }
 
 // recordedDigest returns the digest that the state has for a path, or one that no file has.

@@ -22,7 +22,7 @@ var (
 	reportDigest = rules.Add("report-digest", contract.Error, "A recorded report does not have the recorded SHA-256.",
 		"A formatter has indented it anew", "Restore it.")
 	reportLineEnds = rules.Add("report-line-ends", contract.Warning, "A recorded report differs from its digest only in line ends.",
-		"A checkout on Windows", "Mark it `-text` in `.gitattributes`.")
+		"A checkout on Windows", "Run `stateward setup`, or mark it `-text` in `.gitattributes` and save it as it was.")
 	reportInvalid = rules.Add("report-invalid", contract.Warning, "A recorded report has its digest but is not valid, so drift cannot be measured.",
 		"A finding has no evidence", "Start from a valid report.")
 	viewMissing = rules.Add("view-missing", contract.Error, "The state has no view.",

@@ -45,10 +45,18 @@ func (d *Document) readSource(ctx context.Context, pointer string, recorded stat
 	}
 	var s source
 	if digest := audit.Digest(data); digest != recorded.SHA256 {
+		if rest, ok := bytes.CutPrefix(data, []byte("\ufeff")); ok && DiffersInLineEnds(rest, recorded.SHA256) {
+			return source{problems: contract.Problems{d.problem(reportDigest, pointer+"/sha256", "the report %s has gained a byte order mark; restore it from git", recorded.Path)}}, nil
+		}
 		if !DiffersInLineEnds(data, recorded.SHA256) {
 			return source{problems: contract.Problems{d.problem(reportDigest, pointer+"/sha256", "the report %s now has the SHA-256 %s, so it was edited or reformatted; restore it from git", recorded.Path, digest)}}, nil
 		}
-		s.problems = append(s.problems, reportLineEnds.At(file.Path, 1, "the report differs from its recorded digest only in its line ends; add \"%s/* -text\" to .gitattributes and restore the file", path.Dir(file.Path)))
+		ends := "CRLF"
+		if bytes.Contains(data, []byte("\r\n")) {
+			ends = "LF"
+		}
+		s.problems = append(s.problems, reportLineEnds.At(file.Path, 1,
+			"the report differs from its recorded digest only in its line ends; save it with %s, and have \"%s/* -text\" in .gitattributes", ends, path.Dir(file.Path)))
 	}
 	if s.report, err = audit.Parse(data); err == nil {
 		s.report.SHA256 = recorded.SHA256

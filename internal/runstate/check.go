@@ -29,6 +29,21 @@ type Contract struct{ Config config.Run }
 // Name names the contract among others.
 func (Contract) Name() string { return "run" }
 
+// Pinned returns globs of the files that runs pin, or none if the repository neither has runs nor configures them.
+func (c Contract) Pinned(ctx context.Context, snap contract.Snapshot) ([]string, error) {
+	settings := c.Config.OrDefaults()
+	if c.Config == (config.Run{}) {
+		if _, err := contract.Follow(ctx, snap, settings.States); contract.IsUnusable(err) {
+			return nil, nil
+		} else if err != nil {
+			return nil, err
+		}
+	}
+	top, _, _ := strings.Cut(settings.Published, "/")
+	globs := []string{settings.States + "/**", settings.Published + "/**", top + "/**/retained*/**"}
+	return slices.DeleteFunc(globs, func(glob string) bool { return strings.HasPrefix(glob, "./") }), nil // the root holds everything else too
+}
+
 // A review is the work on one change.
 type review struct {
 	contract.Change

@@ -94,7 +94,7 @@ func (v *verification) pinned(from string, line int, pin Pin) (data []byte, inta
 
 func (v *verification) mismatch(from string, line int, pin Pin, data []byte) {
 	if digest(bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n"))) == pin.SHA256 {
-		v.add(pinBroken.At(from, line, "%s differs from its pin only in its line ends; mark it -text in .gitattributes, and check it out again", pin.Path))
+		v.add(pinBroken.At(from, line, "%s differs from its pin only in its line ends; run `stateward setup`, which keeps git from converting it, or restore it from git", pin.Path))
 		return
 	}
 	v.add(pinBroken.At(from, line, "%s no longer has the pinned digest, but %.12s…; restore it, since a correction is a new run", pin.Path, digest(data)))

@@ -21,6 +21,7 @@ import (
 	"github.com/stateward/stateward/internal/config"
 	"github.com/stateward/stateward/internal/contract"
 	"github.com/stateward/stateward/internal/readiness"
+	"github.com/stateward/stateward/internal/runstate"
 )
 
 // releaseTag matches a version that is a tag, and not one that Go has made up for a commit.
@@ -31,8 +32,11 @@ func DefaultAction(version string) string {
 	if !releaseTag.MatchString(version) {
 		version = "main"
 	}
-	return "stateward/stateward@" + version
+	return defaultSource + version
 }
+
+// defaultSource is only a guess at where the Action is, so whoever keeps it is told to look.
+const defaultSource = "stateward/stateward@"
 
 const (
 	checkWorkflow    = ".github/workflows/stateward.yml"
@@ -56,8 +60,9 @@ type Options struct {
 
 // A Plan is what to write, and what only a person can do.
 type Plan struct {
-	Edits []contract.Edit
-	Todo  []string
+	Edits  []contract.Edit
+	Todo   []string
+	Pinned []string // globs of the files that have a digest on record
 
 	snap contract.Snapshot
 }
@@ -70,7 +75,7 @@ func Limits() []string {
 	}
 }
 
-var usesPattern = regexp.MustCompile(`^[\w./][\w./@:-]*$`)
+var usesPattern = regexp.MustCompile(`^(\./[\w./-]*|docker://[\w./@:-]+|[\w.-]+/[\w./-]+@[\w./-]+)$`)
 
 // New returns the plan for a repository.
 // If the repository or an option is at fault, the error is a [contract.Problems] or a [*contract.Refusal].
@@ -95,22 +100,34 @@ func New(ctx context.Context, snap contract.Snapshot, o Options) (*Plan, error) 
 	if settings.RecordMerges {
 		files = append(files, [2]string{mergesWorkflow, "stateward-merges.yml"})
 	}
+	var guessed []string
 	for _, file := range files {
 		var content bytes.Buffer
 		t := template.Must(template.New(file[1]).Funcs(template.FuncMap{"quote": strconv.Quote}).ParseFS(templates, "templates/"+file[1]))
-		if err := errors.Join(t.Execute(&content, values), p.create(ctx, file[0], content.Bytes())); err != nil {
+		if err := t.Execute(&content, values); err != nil {
 			return nil, err
+		}
+		now, err := p.create(ctx, file[0], content.Bytes())
+		if err != nil {
+			return nil, err
+		}
+		switch {
+		case file[0] == config.Path:
+		case bytes.Contains(now, []byte("uses: "+defaultSource)):
+			guessed = append(guessed, path.Base(file[0]))
+		case !strings.HasPrefix(o.Action, defaultSource) && !bytes.Contains(now, []byte(o.Action)):
+			p.todo("%s was kept, and does not use %s. Change its `uses:`, or delete it and run this again.", file[0], o.Action)
 		}
 	}
 	if effective := cmp.Or(settings.Branch, o.DefaultBranch); settings.Found && stateBranch != "" && stateBranch != effective {
 		p.todo("The state's work goes to %s, but %s does not say so. Set `branch: %[1]s` there, if that is right.", stateBranch, config.Path)
 	}
-	if err := p.keepFormattersOff(ctx); err != nil {
+	if err := p.keepFormattersOff(ctx, settings); err != nil {
 		return nil, err
 	}
 
-	if o.Action == DefaultAction("") {
-		p.todo("Point `uses:` in the workflows at a repository that holds stateward, pinned to a commit.")
+	if guessed != nil {
+		p.todo("Point `uses:` in %s at a repository that holds stateward and that you trust, pinned to a commit.", contract.Enumerate(guessed))
 	}
 	p.todo("Get the files under .github/ onto GitHub's default branch%s: commands, schedules and settings are read only from there. The workflows must also be on %s.",
 		parenthesis(o.DefaultBranch), values.Branch)
@@ -141,7 +158,7 @@ func (p *Plan) stateBranch(ctx context.Context) (string, error) {
 		return "", err
 	}
 	if len(labels) == 0 {
-		p.todo("There is no state yet. Start one with `stateward init --report FILE`.")
+		p.todo("If you work from a readiness audit, start its state with `stateward init --report FILE`.")
 		return "", nil
 	}
 	doc, err := readiness.Open(ctx, p.snap, labels[0])
@@ -163,12 +180,14 @@ func (p *Plan) read(ctx context.Context, name string) (string, []byte, error) {
 	return e.Path, append([]byte{}, data...), err
 }
 
-func (p *Plan) create(ctx context.Context, name string, content []byte) error {
+// create adds a file unless it is there, and returns what it will hold.
+func (p *Plan) create(ctx context.Context, name string, content []byte) ([]byte, error) {
 	at, old, err := p.read(ctx, name)
-	if err == nil && old == nil {
-		p.Edits = append(p.Edits, contract.Edit{Path: at, Data: content})
+	if err != nil || old != nil {
+		return old, err
 	}
-	return err
+	p.Edits = append(p.Edits, contract.Edit{Path: at, Data: content})
+	return content, nil
 }
 
 // extend adds to a file the lines that it lacks.
@@ -182,15 +201,24 @@ func (p *Plan) extend(ctx context.Context, name string, lines ...string) error {
 	return err
 }
 
-// keepFormattersOff shields both folders from git's conversion of line ends
+// keepFormattersOff shields what is checked byte for byte from git's conversion of line ends
 // and from the formatters that have a list to ignore, and names the others.
-func (p *Plan) keepFormattersOff(ctx context.Context) error {
+func (p *Plan) keepFormattersOff(ctx context.Context, settings config.Config) error {
 	root, err := p.snap.List(ctx, contract.Entry{})
 	if err != nil {
 		return err
 	}
-	folders := []string{readiness.Folder + "/", readiness.ReportFolder + "/"}
-	err = errors.Join(p.extend(ctx, ".gitattributes", readiness.ReportFolder+"/** -text", readiness.StatePattern+" merge="+Driver), p.extend(ctx, ".prettierignore", folders...))
+	runs, err := runstate.Contract{Config: settings.Run}.Pinned(ctx, p.snap)
+	if err != nil {
+		return err
+	}
+	p.Pinned = append([]string{readiness.ReportFolder + "/**"}, runs...)
+	var attributes []string
+	for _, glob := range p.Pinned {
+		attributes = append(attributes, strings.ReplaceAll(glob, " ", "[[:space:]]")+" -text")
+	}
+	folders := append([]string{readiness.Folder + "/", readiness.ReportFolder + "/"}, runs...)
+	err = errors.Join(p.extend(ctx, ".gitattributes", append(attributes, readiness.StatePattern+" merge="+Driver)...), p.extend(ctx, ".prettierignore", folders...))
 	if slices.ContainsFunc(root, func(e contract.Entry) bool { return strings.HasPrefix(e.Path, ".markdownlint") }) {
 		err = errors.Join(err, p.extend(ctx, ".markdownlintignore", folders...))
 	}
@@ -200,7 +228,7 @@ func (p *Plan) keepFormattersOff(ctx context.Context) error {
 			continue
 		}
 		if _, data, err := p.read(ctx, e.Path); err != nil || !bytes.Contains(data, []byte(readiness.Folder)) {
-			p.todo("Exclude %s in %s, so that no formatter rewrites them.", strings.Join(folders, " and "), e.Path)
+			p.todo("Exclude %s in %s, so that no formatter rewrites them.", contract.Enumerate(folders), e.Path)
 		}
 	}
 	return err
