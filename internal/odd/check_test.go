@@ -168,13 +168,17 @@ func FuzzFile(f *testing.F) {
 	f.Add(example[file])
 	f.Add(strings.Replace(example[file], "## [OBS]", "## Outcomes — Round 1\n- C1 Outcome: {success: true, result: \"}\"}\n|Criterion|pass|\n|-|-|\n|C2|1/1|\nScore: 1 + = .5\nVerdict: RETRY\n## [OBS]", 1))
 	f.Add("## Lifecycle\nDRAFT\n## Goal\n## Constraints\n- \n## Change Log\n```")
+	f.Add("caf\xe9")
 	f.Fuzz(func(t *testing.T, text string) {
 		head := ct.Files{file: text}
 		if _, err := (Contract{}).Check(t.Context(), ct.Change(example, head)); err != nil {
 			t.Fatal(err)
 		}
 		o, err := Contract{}.Apply(t.Context(), head, contract.Request{Comment: 1, Calls: []contract.Call{{Name: "approve"}}})
-		if err != nil || len(o.Edits) == 0 {
+		if err != nil {
+			t.Fatalf("a fault in a file must be a refusal: %v", err)
+		}
+		if len(o.Edits) == 0 {
 			return
 		}
 		was, _ := Open(t.Context(), head, file)

@@ -71,7 +71,7 @@ func (c Contract) Apply(ctx context.Context, snap contract.Snapshot, req contrac
 		return contract.Outcome{}, err
 	}
 	if files == nil && unreadable != nil {
-		return contract.Outcome{}, contract.Refuse("the ODD state file cannot be read: %v", unreadable)
+		return contract.Outcome{Refusal: contract.Refuse("the ODD state file cannot be read: %v", unreadable)}, nil
 	}
 	o := contract.Outcome{Scope: c.Name(), Witnessed: true, Recorded: citations(files)[req.Comment] != ""}
 	var changed, shown []*File
