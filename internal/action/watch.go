@@ -39,7 +39,7 @@ func (j *job) watch(ctx context.Context) (int, error) {
 	if j.routed = run.Routed; err != nil && !run.Routed {
 		return 0, err
 	} else if err != nil { // the news is out, so whatever it starts must start
-		j.Annotate(workflow.Annotation{Level: "warning", Title: "The dashboard is behind", Message: err.Error()})
+		j.warnBehind(err)
 	}
 
 	lead := "There is nothing to watch, or the watch is turned off."
@@ -56,6 +56,10 @@ func (j *job) watch(ctx context.Context) (int, error) {
 // refresh brings the dashboard up to date, if the token may. Its failure fails nothing, as the next watch makes up for it.
 func (j *job) refresh(ctx context.Context, s *site.Site, self string) {
 	if err := (dashboard.Keeper{Site: s, Self: self}).Refresh(ctx); err != nil && !errors.Is(err, hub.ErrForbidden) {
-		j.Annotate(workflow.Annotation{Level: string(contract.Warning), Title: "The dashboard is behind", Message: err.Error()})
+		j.warnBehind(err)
 	}
+}
+
+func (j *job) warnBehind(err error) {
+	j.Annotate(workflow.Annotation{Level: string(contract.Warning), Title: "The dashboard is behind", Message: err.Error()})
 }

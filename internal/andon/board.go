@@ -173,9 +173,10 @@ func (b Board) diagram() string {
 	}
 	var out strings.Builder
 	out.WriteString("```mermaid\nflowchart LR\n")
+	cursor := b.ledger.Cursor()
 	for i, name := range stages {
 		shape := `["%s"]`
-		if name == b.ledger.Cursor().Stage {
+		if name == cursor.Stage {
 			shape = `[["%s"]]`
 		}
 		fmt.Fprintf(&out, "  s%d"+shape+"\n", i, label(name))

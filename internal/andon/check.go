@@ -211,7 +211,7 @@ func (r *review) checkRemovals(ctx context.Context) error {
 		if folder == "gaps" {
 			blocking = !was.closed() && r.base.setAside(was.Slug) != skip
 		}
-		if find(map[string][]*Record{"gaps": r.head.Gaps, "evidence": r.head.Evidence}[folder], was.Slug) != nil {
+		if find(r.head.in(folder), was.Slug) != nil {
 			continue
 		}
 		_, err := contract.Stat(ctx, r.Head, path.Join(r.head.Dir, "retired", name+".md"))

@@ -23,8 +23,6 @@ var (
 	commandKinds = map[string]entryKind{"authorize": authorize, "override": override, "defer": deferral, "skip": skip, "undefer": resume, "unskip": resume}
 )
 
-const maxReason = 500
-
 // Commands implements [contract.Commander].
 func (Contract) Commands() []contract.Command {
 	gap, reason := contract.Param{Name: "gap", Kind: contract.Word, Pattern: gapPattern}, contract.Param{Name: "reason", Kind: contract.Rest}
@@ -134,9 +132,9 @@ func (c Contract) Apply(ctx context.Context, snap contract.Snapshot, req contrac
 		if o.Recorded || call.Name == "status" {
 			continue
 		}
-		err := l.decide(orderOf(call), contract.Citation(req.Comment), req.Now)
-		if n := len([]rune(call.Arg("reason"))); n > maxReason {
-			err = fmt.Errorf("the reason has %d characters; shorten it to %d", n, maxReason)
+		err := contract.CheckReason(call.Arg("reason"))
+		if err == nil {
+			err = l.decide(orderOf(call), contract.Citation(req.Comment), req.Now)
 		}
 		if err != nil {
 			return contract.Outcome{Documents: o.Documents, Refusal: &contract.Refusal{Cause: err.Error(), Try: []string{"/stateward status"}}}, nil

@@ -138,6 +138,11 @@ func (l *Ledger) loadFolder(ctx context.Context, snap contract.Snapshot, name st
 
 func (l *Ledger) records() []*Record { return slices.Concat(l.Stages, l.Gaps, l.Evidence) }
 
+// in returns the records that can be retired from a folder, which is gaps or evidence.
+func (l *Ledger) in(folder string) []*Record {
+	return map[string][]*Record{"gaps": l.Gaps, "evidence": l.Evidence}[folder]
+}
+
 func find(records []*Record, slug string) *Record {
 	i, found := slices.BinarySearchFunc(records, slug+".md", func(r *Record, name string) int { return strings.Compare(r.Slug+".md", name) })
 	if !found {

@@ -143,7 +143,7 @@ func (l *Ledger) Append(kind string, f Fields, now time.Time) error {
 
 // Retire returns the edits that move a gap or a piece of evidence away and log that. A refusal is an [*Error].
 func (l *Ledger) Retire(ctx context.Context, snap contract.Snapshot, folder, slug, reason string, now time.Time) ([]contract.Edit, error) {
-	r := find(map[string][]*Record{"gaps": l.Gaps, "evidence": l.Evidence}[folder], slug)
+	r := find(l.in(folder), slug)
 	switch {
 	case r == nil:
 		return nil, refuse("RETIRE_NOT_FOUND", "%s has no %s/%s.md", l.Dir, folder, slug)

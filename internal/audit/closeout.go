@@ -75,12 +75,13 @@ func remainderLines(list []Remainder, say func(Remainder) string) (lines []strin
 
 func reasonOf(r Remainder) string { return string(r.Reason) }
 
-func debtOf(r Remainder) string {
-	var parts []string
-	for _, d := range r.Debt {
-		parts = append(parts, describeDebt(d))
+func debtOf(r Remainder) string { return DescribeDebt(r.Debt) }
+
+// DescribeDebt returns an item's debt on one line.
+func DescribeDebt(debt []state.Debt) string {
+	parts := make([]string, len(debt))
+	for i, d := range debt {
+		parts[i] = fmt.Sprintf("%s: %d", d.What, d.Count)
 	}
 	return strings.Join(parts, "; ")
 }
-
-func describeDebt(d state.Debt) string { return fmt.Sprintf("%s: %d", d.What, d.Count) }

@@ -101,6 +101,15 @@ func ledgerIn(ctx context.Context, co *checkout.Checkout, snap contract.Snapshot
 	return andon.Load(ctx, snap, dir)
 }
 
+// readableLedger is like ledgerIn, and refuses a ledger whose log or one of whose folders cannot be read.
+func readableLedger(ctx context.Context, co *checkout.Checkout, dir string) (*andon.Ledger, error) {
+	l, err := ledgerIn(ctx, co, co.WorkTree(nil), dir)
+	if err != nil {
+		return nil, err
+	}
+	return l, l.Readable()
+}
+
 func parseArgument[T any](text string) (value T, _ error) {
 	if err := json.Unmarshal([]byte(text), &value); err != nil {
 		return value, usage("%.60q is not the JSON that is needed here (%v); check its quotes", text, err)
@@ -133,10 +142,7 @@ func (v *invocation) andonSettings() []*cobra.Command {
 func (v *invocation) andonReading() []*cobra.Command {
 	reading := func(use, short string, read func(l *andon.Ledger, args []string) (any, error)) *cobra.Command {
 		return v.plugin(use, short, withRoot(func(ctx context.Context, co *checkout.Checkout, args []string) (any, error) {
-			l, err := ledgerIn(ctx, co, co.WorkTree(nil), args[0])
-			if err == nil {
-				err = l.Readable()
-			}
+			l, err := readableLedger(ctx, co, args[0])
 			if err != nil {
 				return nil, err
 			}
@@ -337,10 +343,7 @@ func (v *invocation) andonStatus() *cobra.Command {
 			if len(args) == 2 {
 				dir = args[1]
 			}
-			l, err := ledgerIn(ctx, co, co.WorkTree(nil), dir)
-			if err == nil {
-				err = l.Readable()
-			}
+			l, err := readableLedger(ctx, co, dir)
 			if refusal, ok := errors.AsType[*andon.Error](err); ok {
 				return usage("%v", refusal)
 			} else if err != nil {

@@ -20,8 +20,11 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/stateward/stateward/internal/checkout"
+	"github.com/stateward/stateward/internal/config"
 	"github.com/stateward/stateward/internal/contract"
 	"github.com/stateward/stateward/internal/exit"
+	"github.com/stateward/stateward/internal/local"
+	"github.com/stateward/stateward/internal/readiness"
 	"github.com/stateward/stateward/internal/workflow"
 )
 
@@ -149,6 +152,29 @@ func (v *invocation) checkout() (*checkout.Checkout, error) {
 		return nil, usage("cannot use the target: %v; give --target a repository's directory", err)
 	}
 	return co, nil
+}
+
+// settings returns the checkout with its configuration, which must be valid.
+func (v *invocation) settings(ctx context.Context) (*checkout.Checkout, config.Config, error) {
+	co, err := v.checkout()
+	if err != nil {
+		return nil, config.Config{}, err
+	}
+	settings, faults, err := local.Settings(ctx, co, co.WorkTree(nil))
+	if faults != nil {
+		err = faults
+	}
+	return co, settings, err
+}
+
+// document returns the checkout with the readiness state that --label chooses, for reading.
+func (v *invocation) document(ctx context.Context) (*checkout.Checkout, *readiness.Document, error) {
+	co, err := v.checkout()
+	if err != nil {
+		return nil, nil, err
+	}
+	doc, err := readiness.Open(ctx, co.WorkTree(nil), v.label)
+	return co, doc, err
 }
 
 func (v *invocation) labelFlag(cmd *cobra.Command) *cobra.Command {

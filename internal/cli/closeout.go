@@ -20,11 +20,7 @@ func (v *invocation) next() *cobra.Command {
 		Long: "Say what to work on: work in progress, then themes in the order of their dependencies, the findings'\n" +
 			"own dependencies, and severity. Every preference and skip is printed whole; read them before you plan.",
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			co, err := v.checkout()
-			if err != nil {
-				return err
-			}
-			doc, err := readiness.Open(cmd.Context(), co.WorkTree(nil), v.label)
+			_, doc, err := v.document(cmd.Context())
 			if err != nil {
 				return err
 			}

@@ -6,7 +6,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/stateward/stateward/internal/readiness"
 	"github.com/stateward/stateward/state"
 )
 
@@ -35,28 +34,22 @@ func (v *invocation) complete(cmd *cobra.Command) {
 }
 
 func (v *invocation) wordsFor(cmd *cobra.Command, argument string) (words []cobra.Completion) {
-	if argument == "STATUS" {
+	switch argument {
+	case "STATUS":
 		for _, status := range state.Statuses() {
 			words = append(words, string(status))
 		}
-		return words
-	}
-	co, err := v.checkout()
-	if err != nil {
-		return nil
-	}
-	doc, err := readiness.Open(cmd.Context(), co.WorkTree(nil), v.label)
-	if err != nil {
-		return nil
-	}
-	for _, it := range doc.State.Items {
-		if argument == "FINDING" {
-			words = append(words, cobra.CompletionWithDesc(it.Finding, fmt.Sprint(it.Check, ", ", it.Status)))
+	case "FINDING":
+		if _, doc, err := v.document(cmd.Context()); err == nil {
+			for _, it := range doc.State.Items {
+				words = append(words, cobra.CompletionWithDesc(it.Finding, fmt.Sprint(it.Check, ", ", it.Status)))
+			}
 		}
-	}
-	for _, theme := range doc.State.Themes {
-		if argument == "THEME" {
-			words = append(words, theme.ID)
+	case "THEME":
+		if _, doc, err := v.document(cmd.Context()); err == nil {
+			for _, theme := range doc.State.Themes {
+				words = append(words, theme.ID)
+			}
 		}
 	}
 	return words

@@ -79,7 +79,7 @@ func (v *invocation) oddNew() *cobra.Command {
 // oddFiles returns the state file that is named, or else all that are found.
 func oddFiles(ctx context.Context, co *checkout.Checkout, c odd.Contract, snap contract.Snapshot, args []string) ([]*odd.File, error) {
 	if len(args) == 0 {
-		switch files, unreadable, err := c.Survey(ctx, snap); {
+		switch files, unreadable, err := c.Find(ctx, snap); {
 		case err != nil:
 			return nil, err
 		case unreadable != nil: // it may be the one that is meant

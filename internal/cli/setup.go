@@ -38,10 +38,12 @@ func (v *invocation) setup() *cobra.Command {
 		if err != nil {
 			return err
 		}
+		var pinned []string
 		for _, glob := range plan.Pinned {
-			if _, err := v.unconvert(cmd.Context(), co, ":(glob)"+glob); err != nil {
-				return err
-			}
+			pinned = append(pinned, ":(glob)"+glob)
+		}
+		if _, err := v.unconvert(cmd.Context(), co, pinned...); err != nil {
+			return err
 		}
 
 		switch installed, err := co.Configure(cmd.Context(), "merge."+setup.Driver+".driver", driverCommand()); {

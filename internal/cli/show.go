@@ -7,7 +7,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/stateward/stateward/internal/readiness"
 	"github.com/stateward/stateward/state"
 )
 
@@ -43,11 +42,7 @@ func (v *invocation) show() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "show", Short: "Show the items, preferences and skips", Args: expect(),
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			co, err := v.checkout()
-			if err != nil {
-				return err
-			}
-			doc, err := readiness.Open(cmd.Context(), co.WorkTree(nil), v.label)
+			co, doc, err := v.document(cmd.Context())
 			if err != nil {
 				return err
 			}

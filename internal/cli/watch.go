@@ -21,7 +21,6 @@ import (
 	"github.com/stateward/stateward/internal/contract"
 	"github.com/stateward/stateward/internal/contracts"
 	"github.com/stateward/stateward/internal/gate"
-	"github.com/stateward/stateward/internal/local"
 	"github.com/stateward/stateward/internal/output"
 	"github.com/stateward/stateward/internal/watch"
 	"github.com/stateward/stateward/internal/workflow"
@@ -57,19 +56,6 @@ func (f *gateFlags) gate(cmd *cobra.Command, now time.Time, settings config.Conf
 		g.Window = time.Duration(f.hours * float64(time.Hour))
 	}
 	return g, nil
-}
-
-// settings returns the checkout with its configuration, which must be valid.
-func (v *invocation) settings(ctx context.Context) (*checkout.Checkout, config.Config, error) {
-	co, err := v.checkout()
-	if err != nil {
-		return nil, config.Config{}, err
-	}
-	settings, faults, err := local.Settings(ctx, co, co.WorkTree(nil))
-	if faults != nil {
-		err = faults
-	}
-	return co, settings, err
 }
 
 // deliver prints a result in either format. Unlike other output, it fails if nobody got it.

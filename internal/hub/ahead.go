@@ -70,10 +70,11 @@ func (a *ahead) record(req *http.Request) (*http.Response, error) {
 	if err != nil {
 		return nil, err
 	}
+	kept := answer{resp.StatusCode, resp.Header, body}
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	a.answers[question(req)] = answer{resp.StatusCode, resp.Header, body}
-	return a.answers[question(req)].to(req), nil
+	a.answers[question(req)] = kept
+	return kept.to(req), nil
 }
 
 func (a *ahead) replay(req *http.Request) (*http.Response, error) {

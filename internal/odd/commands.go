@@ -12,8 +12,6 @@ import (
 	"github.com/stateward/stateward/render"
 )
 
-const maxReason = 500
-
 var (
 	filePattern   = regexp.MustCompile(`^\S+\.md$`)
 	targetPattern = regexp.MustCompile(`^(\S+\.md|[0-9a-f]{24})$`)
@@ -48,7 +46,7 @@ func madeBy(comment int64, command string) func(map[int64][]contract.Call) bool 
 
 // Citations implements [contract.Commander].
 func (c Contract) Citations(ctx context.Context, snap contract.Snapshot) (map[int64]string, error) {
-	files, err := c.Find(ctx, snap)
+	files, _, err := c.Find(ctx, snap)
 	return citations(files), err
 }
 
@@ -66,7 +64,7 @@ func citations(files []*File) map[int64]string {
 
 // Apply implements [contract.Commander].
 func (c Contract) Apply(ctx context.Context, snap contract.Snapshot, req contract.Request) (contract.Outcome, error) {
-	files, unreadable, err := c.Survey(ctx, snap)
+	files, unreadable, err := c.Find(ctx, snap)
 	if err != nil {
 		return contract.Outcome{}, err
 	}
@@ -174,8 +172,8 @@ func (f *File) obey(call contract.Call, citation string) error {
 	if why := f.objection(call.Name); why != "" {
 		return contract.Refuse("%s %s", f.Path, why)
 	}
-	if n := len([]rune(call.Arg("reason"))); n > maxReason {
-		return contract.Refuse("the reason has %d characters; shorten it to %d", n, maxReason)
+	if err := contract.CheckReason(call.Arg("reason")); err != nil {
+		return err
 	}
 	switch from := f.State; call.Name {
 	case "suspend":

@@ -99,14 +99,8 @@ func Open(ctx context.Context, snap contract.Snapshot, file string) (*File, erro
 	return Parse(at, text), nil
 }
 
-// Find returns the state files that a snapshot is known to have, without those that cannot be read.
-func (c Contract) Find(ctx context.Context, snap contract.Snapshot) ([]*File, error) {
-	files, _, err := c.Survey(ctx, snap)
-	return files, err
-}
-
-// Survey is like Find, and also says why any file that is declared to be one cannot be read.
-func (c Contract) Survey(ctx context.Context, snap contract.Snapshot) (files []*File, unreadable contract.Problems, _ error) {
+// Find returns the state files that a snapshot is known to have, and says why any that is declared to be one cannot be read.
+func (c Contract) Find(ctx context.Context, snap contract.Snapshot) (files []*File, unreadable contract.Problems, _ error) {
 	paths, err := c.listed(ctx, snap)
 	for _, file := range paths {
 		f, err := Open(ctx, snap, file)
@@ -124,7 +118,7 @@ func (c Contract) Survey(ctx context.Context, snap contract.Snapshot) (files []*
 
 // Present reports whether a snapshot has a state file.
 func (c Contract) Present(ctx context.Context, snap contract.Snapshot) (bool, error) {
-	files, unreadable, err := c.Survey(ctx, snap)
+	files, unreadable, err := c.Find(ctx, snap)
 	return len(files)+len(unreadable) > 0, err
 }
 

@@ -5,8 +5,8 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 
+	"github.com/stateward/stateward/internal/audit"
 	"github.com/stateward/stateward/internal/contract"
 	"github.com/stateward/stateward/state"
 )
@@ -145,11 +145,7 @@ func workOn(it state.Item) Step {
 	case state.Failed:
 		return stepFor(it, "Try it again (%s); it failed: %s", it.Severity, it.Reason)
 	case state.Partial:
-		var debt []string
-		for _, d := range it.Debt {
-			debt = append(debt, fmt.Sprintf("%s: %d", d.What, d.Count))
-		}
-		return stepFor(it, "Pay off its debt (%s): %s", it.Severity, strings.Join(debt, "; "))
+		return stepFor(it, "Pay off its debt (%s): %s", it.Severity, audit.DescribeDebt(it.Debt))
 	}
 	return stepFor(it, "Start it (%s): %s", it.Severity, it.Statement)
 }

@@ -39,8 +39,7 @@ func (c Contract) Pinned(ctx context.Context, snap contract.Snapshot) ([]string,
 			return nil, err
 		}
 	}
-	top, _, _ := strings.Cut(settings.Published, "/")
-	globs := []string{settings.States + "/**", settings.Published + "/**", top + "/**/retained*/**"}
+	globs := []string{settings.States + "/**", settings.Published + "/**", topFolder(settings) + "/**/retained*/**"}
 	return slices.DeleteFunc(globs, func(glob string) bool { return strings.HasPrefix(glob, "./") }), nil // the root holds everything else too
 }
 
@@ -174,13 +173,16 @@ func (r *review) compareState(ctx context.Context, file string, now *State, faul
 		return nil
 	}
 	was, _, err := r.base.Open(ctx, file)
+	reused := func() {
+		r.breach(ctx, "Use the id "+was.ID+" for another run", idReused.At(file, now.front.line("source"), "%s was a run of another system or source; restore it, and start a new run", was.ID))
+	}
 	switch {
 	case err != nil, now == nil && faulty:
 	case was == nil && now != nil:
 		return r.checkNewID(ctx, now)
 	case was == nil:
 	case was.Status == Running && now != nil && (was.System != now.System || was.Source != nil && !sameSource(was.Source, now.Source)):
-		r.breach(ctx, "Use the id "+was.ID+" for another run", idReused.At(file, now.front.line("source"), "%s was a run of another system or source; restore it, and start a new run", was.ID))
+		reused()
 	case was.Status == Running:
 	case now == nil:
 		r.breach(ctx, "Remove the finished run "+was.ID, finishedChanged.At(file, 1, "%s was %s, and is gone, so its id could be used again; restore it", was.ID, was.Status))
@@ -188,7 +190,7 @@ func (r *review) compareState(ctx context.Context, file string, now *State, faul
 		r.breach(ctx, fmt.Sprintf("Take the run %s from %s to %s", was.ID, was.Status, now.Status),
 			finishedChanged.At(file, now.front.line("run-status"), "%s was %s, and a run is never resumed; restore it, and start a new run", was.ID, was.Status))
 	case was.System != now.System || !sameSource(was.Source, now.Source):
-		r.breach(ctx, "Use the id "+was.ID+" for another run", idReused.At(file, now.front.line("source"), "%s was a run of another system or source; restore it, and start a new run", was.ID))
+		reused()
 	case !reflect.DeepEqual(was.pins(), now.pins()):
 		r.breach(ctx, "Pin other outputs in the finished run "+was.ID, repinned.At(file, now.front.line("result"), "%s now pins other bytes than when it finished; restore it and its outputs, and start a new run", was.ID))
 	case paper.Squeeze(was.text.Lines...) != paper.Squeeze(now.text.Lines...):
@@ -274,8 +276,7 @@ func (r *review) compareReview(ctx context.Context, file string, now *output) er
 }
 
 func (r *review) checkManifests(ctx context.Context) error {
-	top, _, _ := strings.Cut(r.head.Settings.Published, "/")
-	if entries, err := contract.ListDir(ctx, r.Head, top); len(entries) == 0 {
+	if entries, err := contract.ListDir(ctx, r.Head, topFolder(r.head.Settings)); len(entries) == 0 {
 		return err
 	}
 	files, err := r.Head.Find(ctx, "/"+manifestName)
@@ -310,8 +311,9 @@ func (r *review) checkRetained(ctx context.Context) error {
 			}
 		}
 	}
+	present := slices.Collect(maps.Values(digests[1]))
 	for _, file := range kept {
-		if was := digests[0][file]; was != "" && !slices.Contains(slices.Collect(maps.Values(digests[1])), was) {
+		if was := digests[0][file]; was != "" && !slices.Contains(present, was) {
 			r.breach(ctx, "Edit or remove the retained file "+file, repinned.At(file, 1, "a finished run retained this file, and it was edited or removed; restore it, and start a new run"))
 		}
 	}

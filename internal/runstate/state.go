@@ -200,8 +200,13 @@ func isPublished(settings config.Run, file string) bool {
 
 // isRetained reports whether a file is in a folder of the outputs that are kept.
 func isRetained(settings config.Run, file string) bool {
+	return strings.HasPrefix(file, topFolder(settings)+"/") && strings.Contains(file, "/retained")
+}
+
+// topFolder returns the folder at the root that holds the reviews, and what runs retain.
+func topFolder(settings config.Run) string {
 	top, _, _ := strings.Cut(settings.Published, "/")
-	return strings.HasPrefix(file, top+"/") && strings.Contains(file, "/retained")
+	return top
 }
 
 func publishedDirs(settings config.Run) []string {
