@@ -5,16 +5,16 @@ import (
 	"path/filepath"
 	"testing"
 
-	"github.com/stateward/stateward/internal/githubsim"
-	"github.com/stateward/stateward/internal/stage"
+	"github.com/stateward/stateward/internal/testenv"
+	"github.com/stateward/stateward/internal/testenv/githubsim"
 	"github.com/stateward/stateward/state"
 )
 
 // working returns a stage whose clone is on a branch that moves one of some items, with five log entries for each.
-func working(b *testing.B, items int) *stage.Stage {
+func working(b *testing.B, items int) *testenv.Stage {
 	s := newStage(b)
 	s.Enlarge(items)
-	st, err := state.Parse([]byte(s.Read(stage.StatePath)))
+	st, err := state.Parse([]byte(s.Read(testenv.StatePath)))
 	if err != nil {
 		b.Fatal(err)
 	}
@@ -25,7 +25,7 @@ func working(b *testing.B, items int) *stage.Stage {
 	if err != nil {
 		b.Fatal(err)
 	}
-	s.Write(stage.StatePath, string(data))
+	s.Write(testenv.StatePath, string(data))
 	s.Stateward("render")
 	s.Push("Take notes")
 	s.Switch("work", "main")
@@ -37,7 +37,7 @@ func working(b *testing.B, items int) *stage.Stage {
 func BenchmarkCheck(b *testing.B) {
 	s := working(b, 40)
 	ms := race(b, in(s, s.Path("stateward"), "check"),
-		in(s, rival(b, "ajv"), "validate", "--spec=draft2020", "--strict=false", "-s", filepath.Join(s.Module, "schema", "state.schema.json"), "-d", stage.StatePath))
+		in(s, rival(b, "ajv"), "validate", "--spec=draft2020", "--strict=false", "-s", filepath.Join(s.Module, "schema", "state.schema.json"), "-d", testenv.StatePath))
 	b.ReportMetric(ms[0], "ms")
 	b.ReportMetric(ms[1], "ajv-ms")
 	b.ReportMetric(ms[1]/ms[0], "times-faster")

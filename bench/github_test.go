@@ -10,8 +10,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/stateward/stateward/internal/githubsim"
-	"github.com/stateward/stateward/internal/stage"
+	"github.com/stateward/stateward/internal/testenv"
+	"github.com/stateward/stateward/internal/testenv/githubsim"
 )
 
 // The pull request is behind its base, has 300 other files, and holds a decision that a comment proves.
@@ -21,7 +21,7 @@ func BenchmarkPullRequest(b *testing.B) {
 		s.Write(fmt.Sprintf("src/%d.go", i), "")
 	}
 	pull := s.Propose("main", "Work")
-	s.Run(s.Job(pull.Comment(stage.Owner, "/skip F12 not for us").Event("created")))
+	s.Run(s.Job(pull.Comment(testenv.Owner, "/skip F12 not for us").Event("created")))
 	s.Repo.Commit("main", "Move on", githubsim.Files{".github/stateward.yml": "branch: main\n"})
 	before := len(s.Hub.Requests())
 	if result := s.Check(pull); result.ExitCode != 0 {
@@ -33,8 +33,8 @@ func BenchmarkPullRequest(b *testing.B) {
 	}
 }
 
-func startBot(b *testing.B, s *stage.Stage) *stage.Bot {
-	bot := s.StartBot(s.Install(stage.AppPermissions()))
+func startBot(b *testing.B, s *testenv.Stage) *testenv.Bot {
+	bot := s.StartBot(s.Install(testenv.AppPermissions()))
 	b.Cleanup(func() { bot.Kill() })
 	return bot
 }
@@ -48,7 +48,7 @@ type trip struct {
 const latency = 100 * time.Millisecond
 
 // delay holds up each request, and returns a way to take those so far.
-func delay(s *stage.Stage) (take func() []trip) {
+func delay(s *testenv.Stage) (take func() []trip) {
 	var mu sync.Mutex
 	var trips []trip
 	s.Hub.Intercept(func(_ http.ResponseWriter, r *http.Request) bool {
@@ -72,16 +72,16 @@ func BenchmarkCommand(b *testing.B) {
 		b.Run(place, func(b *testing.B) {
 			s := working(b, 40)
 			bot, take := startBot(b, s), delay(s)
-			thread, branch := s.Repo.OpenIssue(stage.Owner, "Triage"), "main"
+			thread, branch := s.Repo.OpenIssue(testenv.Owner, "Triage"), "main"
 			if place == "pull" {
-				thread, branch = s.Repo.OpenPull(stage.Agent, "main", "work"), "work"
+				thread, branch = s.Repo.OpenPull(testenv.Agent, "main", "work"), "work"
 			}
 			var trips []trip
 			var started time.Time
 			for i := range 3 {
 				before := s.Repo.Head(branch)
 				take()
-				thread.Comment(stage.Owner, fmt.Sprintf("/skip F%d not for us", 10+i))
+				thread.Comment(testenv.Owner, fmt.Sprintf("/skip F%d not for us", 10+i))
 				started = time.Now()
 				bot.Settle()
 				trips = take()
@@ -113,9 +113,9 @@ func BenchmarkHundredCommands(b *testing.B) {
 	s := working(b, 100)
 	bot, before := startBot(b, s), s.Repo.Head("main")
 	for i := range 10 {
-		issue := s.Repo.OpenIssue(stage.Owner, "Triage")
+		issue := s.Repo.OpenIssue(testenv.Owner, "Triage")
 		for j := range 10 {
-			issue.Comment(stage.Owner, fmt.Sprintf("/skip F%d not for us", 10*i+j+1))
+			issue.Comment(testenv.Owner, fmt.Sprintf("/skip F%d not for us", 10*i+j+1))
 		}
 	}
 	var senders sync.WaitGroup
@@ -123,9 +123,9 @@ func BenchmarkHundredCommands(b *testing.B) {
 		senders.Go(func() { bot.Redeliver(d) })
 	}
 	senders.Wait()
-	stage.Await("the queue to empty", bot.Idle)
+	testenv.Await("the queue to empty", bot.Idle)
 
-	state, _ := s.Repo.File("main", stage.StatePath)
+	state, _ := s.Repo.File("main", testenv.StatePath)
 	commits, err := strconv.Atoi(s.Repo.Git("rev-list", "--count", before+"..main"))
 	if skipped := strings.Count(state, `"status": "skipped"`); err != nil || skipped != 100 {
 		b.Fatalf("%d items are skipped: %v", skipped, err)

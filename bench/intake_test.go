@@ -17,7 +17,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/stateward/stateward/internal/stage"
+	"github.com/stateward/stateward/internal/testenv"
 )
 
 const (
@@ -72,7 +72,7 @@ func peakOf(b *testing.B, pid int) float64 {
 }
 
 // startProbot returns the address of its webhook and its process.
-func startProbot(b *testing.B, s *stage.Stage, bot *stage.Bot) (url string, pid int) {
+func startProbot(b *testing.B, s *testenv.Stage, bot *testenv.Bot) (url string, pid int) {
 	free, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
 		b.Fatal(err)
@@ -87,7 +87,7 @@ func startProbot(b *testing.B, s *stage.Stage, bot *stage.Bot) (url string, pid 
 		b.Fatal(err)
 	}
 	b.Cleanup(func() { _, _ = cmd.Process.Kill(), cmd.Wait() })
-	stage.Await("Probot to listen", func() bool {
+	testenv.Await("Probot to listen", func() bool {
 		conn, err := net.Dial("tcp", address)
 		return err == nil && conn.Close() == nil
 	})
@@ -100,7 +100,7 @@ func BenchmarkIntake(b *testing.B) {
 	bot := startBot(b, s)
 	probot, probotPID := startProbot(b, s, bot)
 	s.Hub.Intercept(func(_ http.ResponseWriter, r *http.Request) bool { <-r.Context().Done(); return true })
-	s.Repo.OpenIssue(stage.Owner, "Triage").Comment(stage.Owner, "/skip F12 not for us")
+	s.Repo.OpenIssue(testenv.Owner, "Triage").Comment(testenv.Owner, "/skip F12 not for us")
 	payload := bot.Take()[0].Payload
 
 	var ours, theirs []float64

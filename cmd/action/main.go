@@ -7,11 +7,11 @@ import (
 	"time"
 
 	"github.com/stateward/stateward/internal/action"
-	"github.com/stateward/stateward/internal/contracts"
-	"github.com/stateward/stateward/internal/workflow"
+	"github.com/stateward/stateward/internal/format"
+	"github.com/stateward/stateward/internal/githubactions"
 )
 
 func main() {
-	a := action.Action{Step: workflow.Step{Log: os.Stdout, Getenv: os.Getenv}, Contracts: contracts.For, Now: time.Now}
+	a := action.Action{Step: githubactions.Step{Log: os.Stdout, Getenv: os.Getenv}, Contracts: format.For, Now: time.Now}
 	os.Exit(a.Run(context.Background()))
 }

@@ -12,9 +12,9 @@ import (
 	"time"
 
 	"github.com/stateward/stateward/internal/bot"
-	"github.com/stateward/stateward/internal/contracts"
+	"github.com/stateward/stateward/internal/bot/registration"
 	"github.com/stateward/stateward/internal/exit"
-	"github.com/stateward/stateward/internal/registration"
+	"github.com/stateward/stateward/internal/format"
 )
 
 func main() { os.Exit(run(os.Args[1:])) }
@@ -36,7 +36,7 @@ func run(args []string) int {
 		log.Error("cannot start", "error", err)
 		return exit.Refused
 	}
-	b := &bot.Bot{Settings: settings, Contracts: contracts.For, Log: log, Now: time.Now}
+	b := &bot.Bot{Settings: settings, Contracts: format.For, Log: log, Now: time.Now}
 	if err := b.Serve(ctx); err != nil {
 		log.Error("cannot serve", "error", err)
 		return exit.Internal

@@ -11,8 +11,8 @@ import (
 	"os"
 	"os/signal"
 
-	"github.com/stateward/stateward/internal/githubsim"
-	"github.com/stateward/stateward/internal/stage"
+	"github.com/stateward/stateward/internal/testenv"
+	"github.com/stateward/stateward/internal/testenv/githubsim"
 )
 
 func main() {
@@ -37,13 +37,13 @@ func run() (err error) {
 	}()
 
 	fmt.Println("Building the CLI, the Action and the bot...")
-	programs, err := stage.Build(ctx, dir)
+	programs, err := testenv.Build(ctx, dir)
 	if err != nil {
 		return err
 	}
-	s := stage.New(ctx, programs, dir, githubsim.Options{})
+	s := testenv.New(ctx, programs, dir, githubsim.Options{})
 	defer s.Hub.Close()
-	bot := s.StartBot(s.Install(stage.AppPermissions()))
+	bot := s.StartBot(s.Install(testenv.AppPermissions()))
 	defer bot.Stop()
 	(&show{Stage: s, bot: bot}).play()
 	return nil

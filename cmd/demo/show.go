@@ -6,24 +6,24 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/stateward/stateward/internal/githubsim"
-	"github.com/stateward/stateward/internal/githubsim/runner"
-	"github.com/stateward/stateward/internal/stage"
+	"github.com/stateward/stateward/internal/testenv"
+	"github.com/stateward/stateward/internal/testenv/githubsim"
+	"github.com/stateward/stateward/internal/testenv/githubsim/runner"
 )
 
 // A show plays the scenes and tells what happens in them.
 type show struct {
-	*stage.Stage
-	bot    *stage.Bot
+	*testenv.Stage
+	bot    *testenv.Bot
 	scenes int
 }
 
 func (s *show) play() {
-	fmt.Printf("In acme/tidepool, %s is the owner, and %s is a coding agent with write access.\n", stage.Owner, stage.Agent)
+	fmt.Printf("In acme/tidepool, %s is the owner, and %s is a coding agent with write access.\n", testenv.Owner, testenv.Agent)
 
 	s.scene("A bad pull request: the agent marks F-003 done by editing the file")
 	s.Switch("shortcut", "main")
-	s.Replace(stage.StatePath, `Python version.",
+	s.Replace(testenv.StatePath, `Python version.",
       "status": "queued"`, `Python version.",
       "status": "done"`)
 	s.check(s.Propose("main", "Finish F-003"), false)
@@ -38,23 +38,23 @@ func (s *show) play() {
 	good.Merge(githubsim.Squash)
 
 	s.scene("The owner skips a finding from an issue")
-	issue := s.Repo.OpenIssue(stage.Agent, "What shall we do about F-012?")
-	s.say(issue, stage.Agent, "/skip F12 too much work")
+	issue := s.Repo.OpenIssue(testenv.Agent, "What shall we do about F-012?")
+	s.say(issue, testenv.Agent, "/skip F12 too much work")
 	before := s.Repo.Head("main")
-	s.say(issue, stage.Owner, "/skip F12 we all use one editor")
+	s.say(issue, testenv.Owner, "/skip F12 we all use one editor")
 	expect(s.Repo.Head("main^") == before, "the command did not make exactly one commit")
 	fmt.Println("\n  $ git show main")
-	quote(s.Repo.Git("show", "--format=%h %an%n%n%B", "--stat=110", "main") + "\n\n" + s.Repo.Git("diff", "--unified=0", "main^", "main", "--", stage.StatePath))
+	quote(s.Repo.Git("show", "--format=%h %an%n%n%B", "--stat=110", "main") + "\n\n" + s.Repo.Git("diff", "--unified=0", "main^", "main", "--", testenv.StatePath))
 
 	s.scene("A forged skip: the agent writes \"by owner\" itself")
 	s.Switch("fewer-tests", "main")
 	s.agent("skip", "F8", "--by", "owner", "--reason", "one test is enough")
 	forged := s.Propose("main", "Skip F-008")
-	run := s.Repo.AddWorkflowRun(stage.CheckWorkflow, "pull_request", s.Repo.Head("fewer-tests"), "completed", "failure")
+	run := s.Repo.AddWorkflowRun(testenv.CheckWorkflow, "pull_request", s.Repo.Head("fewer-tests"), "completed", "failure")
 	line := regexp.MustCompile(`(?m)^/confirm .*`).FindString(s.check(forged, false).Summary)
 
 	s.scene("The owner agrees after all, and pastes the line from the check's summary")
-	s.say(forged, stage.Owner, line)
+	s.say(forged, testenv.Owner, line)
 	expect(run.Attempts() == 2, "the check was not run again")
 	s.check(forged, true)
 }

@@ -15,15 +15,15 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/stateward/stateward/internal/check"
-	"github.com/stateward/stateward/internal/config"
 	"github.com/stateward/stateward/internal/contract"
-	"github.com/stateward/stateward/internal/dispatch"
+	"github.com/stateward/stateward/internal/engine/check"
+	"github.com/stateward/stateward/internal/engine/config"
+	"github.com/stateward/stateward/internal/engine/output"
 	"github.com/stateward/stateward/internal/exit"
-	"github.com/stateward/stateward/internal/hub"
-	"github.com/stateward/stateward/internal/output"
-	"github.com/stateward/stateward/internal/site"
-	"github.com/stateward/stateward/internal/workflow"
+	"github.com/stateward/stateward/internal/github/api"
+	"github.com/stateward/stateward/internal/github/dispatch"
+	"github.com/stateward/stateward/internal/github/repo"
+	"github.com/stateward/stateward/internal/githubactions"
 )
 
 // limitPatience is how long to wait for a rate limit, within a job's ten minutes.
@@ -31,7 +31,7 @@ const limitPatience = 3 * time.Minute
 
 // An Action is one run of the Action.
 type Action struct {
-	workflow.Step
+	githubactions.Step
 	Contracts config.Contracts
 	Now       func() time.Time
 
@@ -53,7 +53,7 @@ func (a Action) Run(ctx context.Context) int {
 	if err == nil {
 		return code
 	}
-	a.Annotate(workflow.Annotation{Level: "error", Title: "stateward could not finish", Message: err.Error()})
+	a.Annotate(githubactions.Annotation{Level: "error", Title: "stateward could not finish", Message: err.Error()})
 	summary := "## ❌ stateward could not finish\n\n" + output.Excerpt(err.Error()) + "\n"
 	if err := errors.Join(a.setOutputs(false, 1, 0, ""), a.AddSummary(summary)); err != nil {
 		a.Print(err.Error())
@@ -91,10 +91,10 @@ func misuse(format string, args ...any) error {
 	return contract.Refuse(format, args...)
 }
 
-func (j *job) openSite(ctx context.Context) (*site.Site, error) {
-	return site.Open(ctx, hub.Host{
-		API: cmp.Or(j.Getenv("GITHUB_API_URL"), hub.DefaultAPI), GraphQL: j.Getenv("GITHUB_GRAPHQL_URL"), Token: j.token,
-		Transport: &hub.Transport{Next: http.DefaultTransport, Patience: limitPatience},
+func (j *job) openSite(ctx context.Context) (*repo.Site, error) {
+	return repo.Open(ctx, api.Host{
+		API: cmp.Or(j.Getenv("GITHUB_API_URL"), api.DefaultAPI), GraphQL: j.Getenv("GITHUB_GRAPHQL_URL"), Token: j.token,
+		Transport: &api.Transport{Next: http.DefaultTransport, Patience: limitPatience},
 	}, j.Getenv("GITHUB_REPOSITORY"), j.Contracts, false)
 }
 

@@ -6,12 +6,12 @@ import (
 	"strings"
 	"time"
 
-	"github.com/stateward/stateward/internal/command"
-	"github.com/stateward/stateward/internal/config"
-	"github.com/stateward/stateward/internal/dispatch"
-	"github.com/stateward/stateward/internal/hub"
-	"github.com/stateward/stateward/internal/review"
-	"github.com/stateward/stateward/internal/site"
+	"github.com/stateward/stateward/internal/engine/command"
+	"github.com/stateward/stateward/internal/engine/config"
+	"github.com/stateward/stateward/internal/github/api"
+	"github.com/stateward/stateward/internal/github/checkrun"
+	"github.com/stateward/stateward/internal/github/dispatch"
+	"github.com/stateward/stateward/internal/github/repo"
 )
 
 // patience is how long to wait for a check that is still running, in order to run it again.
@@ -62,10 +62,10 @@ func (j *job) record(ctx context.Context, merged int) error {
 	return j.pass("No theme waits for this merge.")
 }
 
-func (j *job) desk(ctx context.Context, s *site.Site) *dispatch.Desk {
-	reviewer, workflow := review.Reviewer{Site: s, FailOn: j.failOn}, j.workflowPath()
-	publish := func(ctx context.Context, pull hub.Pull) error {
-		return reviewer.Publish(ctx, review.Subject{Kind: review.PullRequest, Pull: pull.Number, SHA: pull.HeadSHA})
+func (j *job) desk(ctx context.Context, s *repo.Site) *dispatch.Desk {
+	reviewer, workflow := checkrun.Reviewer{Site: s, FailOn: j.failOn}, j.workflowPath()
+	publish := func(ctx context.Context, pull api.Pull) error {
+		return reviewer.Publish(ctx, checkrun.Subject{Kind: checkrun.PullRequest, Pull: pull.Number, SHA: pull.HeadSHA})
 	}
 	self := s.Self(ctx)
 	return &dispatch.Desk{
@@ -79,7 +79,7 @@ func (j *job) desk(ctx context.Context, s *site.Site) *dispatch.Desk {
 			}
 			return s.Arrived(ctx, workflow)
 		},
-		Recheck: func(ctx context.Context, pull hub.Pull) (bool, error) {
+		Recheck: func(ctx context.Context, pull api.Pull) (bool, error) {
 			if again, err := reviewer.Rerun(ctx, pull, workflow, patience); again && err == nil {
 				return true, nil
 			}

@@ -6,39 +6,39 @@ import (
 	"errors"
 	"os"
 
-	"github.com/stateward/stateward/internal/check"
 	"github.com/stateward/stateward/internal/checkout"
+	"github.com/stateward/stateward/internal/checkout/localcheck"
 	"github.com/stateward/stateward/internal/contract"
+	"github.com/stateward/stateward/internal/engine/check"
+	"github.com/stateward/stateward/internal/engine/output"
 	"github.com/stateward/stateward/internal/exit"
-	"github.com/stateward/stateward/internal/local"
-	"github.com/stateward/stateward/internal/output"
-	"github.com/stateward/stateward/internal/review"
-	"github.com/stateward/stateward/internal/workflow"
+	"github.com/stateward/stateward/internal/github/checkrun"
+	"github.com/stateward/stateward/internal/githubactions"
 )
 
 // checkEvent checks, through the API, the change that the event is about.
 func (j *job) checkEvent(ctx context.Context) (int, error) {
-	subject, err := review.ParseSubject(j.event, j.payload)
+	subject, err := checkrun.ParseSubject(j.event, j.payload)
 	switch {
 	case err != nil:
 		return 0, err
 	case subject.Kind == "" && j.event == "push":
 		return exit.OK, j.pass("The push deleted a reference, so there is nothing to check.")
 	case subject.Kind == "":
-		subject = review.Subject{Kind: review.Push, SHA: j.Getenv("GITHUB_SHA")}
+		subject = checkrun.Subject{Kind: checkrun.Push, SHA: j.Getenv("GITHUB_SHA")}
 	}
 	s, err := j.openSite(ctx)
 	if err != nil {
 		return 0, err
 	}
-	r, err := review.Reviewer{Site: s, FailOn: j.failOn}.Review(ctx, subject)
+	r, err := checkrun.Reviewer{Site: s, FailOn: j.failOn}.Review(ctx, subject)
 	if err != nil {
 		return 0, err
 	}
-	if subject.Kind == review.Push && subject.Ref == "refs/heads/"+s.Integration && len(r.Documents) > 0 {
+	if subject.Kind == checkrun.Push && subject.Ref == "refs/heads/"+s.Integration && len(r.Documents) > 0 {
 		j.refresh(ctx, s, s.Self(ctx))
 	}
-	return j.report(r.Result, r.Summary(workflow.MaxSummary))
+	return j.report(r.Result, r.Summary(githubactions.MaxSummary))
 }
 
 // checkWorkspace checks the files that an earlier step checked out.
@@ -50,14 +50,14 @@ func (j *job) checkWorkspace(ctx context.Context) (int, error) {
 	if entries, err := os.ReadDir(co.Root); err != nil || len(entries) == 0 {
 		return 0, misuse("there is neither a token nor a checkout, so nothing can be checked; leave the input token at its default")
 	}
-	result, err := local.Check(ctx, co, j.Contracts, local.Options{
+	result, err := localcheck.Check(ctx, co, j.Contracts, localcheck.Options{
 		FailOn: j.failOn,
 		Gaps:   []string{"the Action has no token, so it checked the workspace and proved no decision of the owner; give it one for the whole check"},
 	})
 	if err != nil {
 		return 0, err
 	}
-	return j.report(result, output.Summary(result, output.Page{Limit: workflow.MaxSummary}))
+	return j.report(result, output.Summary(result, output.Page{Limit: githubactions.MaxSummary}))
 }
 
 func (j *job) report(r *check.Result, summary string) (int, error) {

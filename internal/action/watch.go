@@ -9,11 +9,11 @@ import (
 
 	"github.com/stateward/stateward/internal/checkout"
 	"github.com/stateward/stateward/internal/contract"
-	"github.com/stateward/stateward/internal/dashboard"
-	"github.com/stateward/stateward/internal/hub"
-	"github.com/stateward/stateward/internal/output"
-	"github.com/stateward/stateward/internal/site"
-	"github.com/stateward/stateward/internal/workflow"
+	"github.com/stateward/stateward/internal/engine/output"
+	"github.com/stateward/stateward/internal/github/api"
+	"github.com/stateward/stateward/internal/github/dashboard"
+	"github.com/stateward/stateward/internal/github/repo"
+	"github.com/stateward/stateward/internal/githubactions"
 )
 
 func (j *job) isWatch() bool { return j.event == "schedule" || j.event == "workflow_dispatch" }
@@ -50,16 +50,16 @@ func (j *job) watch(ctx context.Context) (int, error) {
 	j.Print(fmt.Sprint("ROUTE=", run.Routed))
 	result := run.Sight.Result
 	result.FailOn = j.failOn
-	return j.report(result, lead+"\n\n"+output.Summary(result, output.Page{Limit: workflow.MaxSummary / 2}))
+	return j.report(result, lead+"\n\n"+output.Summary(result, output.Page{Limit: githubactions.MaxSummary / 2}))
 }
 
 // refresh brings the dashboard up to date, if the token may. Its failure fails nothing, as the next watch makes up for it.
-func (j *job) refresh(ctx context.Context, s *site.Site, self string) {
-	if err := (dashboard.Keeper{Site: s, Self: self}).Refresh(ctx); err != nil && !errors.Is(err, hub.ErrForbidden) {
+func (j *job) refresh(ctx context.Context, s *repo.Site, self string) {
+	if err := (dashboard.Keeper{Site: s, Self: self}).Refresh(ctx); err != nil && !errors.Is(err, api.ErrForbidden) {
 		j.warnBehind(err)
 	}
 }
 
 func (j *job) warnBehind(err error) {
-	j.Annotate(workflow.Annotation{Level: string(contract.Warning), Title: "The dashboard is behind", Message: err.Error()})
+	j.Annotate(githubactions.Annotation{Level: string(contract.Warning), Title: "The dashboard is behind", Message: err.Error()})
 }

@@ -12,7 +12,7 @@ import (
 	"github.com/bradleyfalzon/ghinstallation/v2"
 	"github.com/google/go-github/v62/github"
 
-	"github.com/stateward/stateward/internal/hub"
+	"github.com/stateward/stateward/internal/github/api"
 )
 
 const (
@@ -27,21 +27,21 @@ const (
 type app struct {
 	settings Settings
 	network  http.RoundTripper
-	cache    *hub.Cache
-	own      *hub.Transport
+	cache    *api.Cache
+	own      *api.Transport
 
 	mu     sync.Mutex
 	known  map[int64]installation              // as each was last read
-	limits map[int64]*hub.Transport            // by installation
+	limits map[int64]*api.Transport            // by installation
 	tokens map[int64]*ghinstallation.Transport // each keeps its token until it expires
 }
 
 func newApp(settings Settings, network http.RoundTripper) *app {
 	return &app{
-		settings: settings, network: network, cache: hub.NewCache(cacheSize),
-		own:    &hub.Transport{Next: network, Patience: limitPatience},
+		settings: settings, network: network, cache: api.NewCache(cacheSize),
+		own:    &api.Transport{Next: network, Patience: limitPatience},
 		known:  map[int64]installation{},
-		limits: map[int64]*hub.Transport{}, tokens: map[int64]*ghinstallation.Transport{},
+		limits: map[int64]*api.Transport{}, tokens: map[int64]*ghinstallation.Transport{},
 	}
 }
 
@@ -53,20 +53,20 @@ func (a *app) signing(next http.RoundTripper) *ghinstallation.AppsTransport {
 
 // client returns a client that acts as the App itself.
 func (a *app) client() (*github.Client, error) {
-	return hub.Host{API: a.settings.APIURL, Transport: a.signing(a.own)}.Client()
+	return api.Host{API: a.settings.APIURL, Transport: a.signing(a.own)}.Client()
 }
 
 // host returns GitHub as an installation sees it.
-func (a *app) host(id int64) hub.Host {
+func (a *app) host(id int64) api.Host {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	if a.limits[id] == nil {
-		a.limits[id] = &hub.Transport{Next: a.network, Patience: limitPatience}
+		a.limits[id] = &api.Transport{Next: a.network, Patience: limitPatience}
 	}
 	if a.tokens[id] == nil {
 		a.tokens[id] = ghinstallation.NewFromAppsTransport(a.signing(a.limits[id]), id)
 	}
-	return hub.Host{API: a.settings.APIURL, Transport: a.cache.Wrap(id, a.tokens[id])}
+	return api.Host{API: a.settings.APIURL, Transport: a.cache.Wrap(id, a.tokens[id])}
 }
 
 // forgetToken drops an installation's token, which may have been revoked, or be
@@ -102,7 +102,7 @@ func (a *app) installation(ctx context.Context, id int64) (installation, error) 
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	before, known := a.known[id]
-	if _, throttled := errors.AsType[*hub.Throttled](err); throttled && known {
+	if _, throttled := errors.AsType[*api.Throttled](err); throttled && known {
 		before.changed = time.Now() // for all that is known
 		return before, nil
 	}
@@ -122,10 +122,10 @@ func (a *app) installation(ctx context.Context, id int64) (installation, error) 
 	return in, nil
 }
 
-// lasting is [hub.Permanent], and also knows the refusal of a token to a suspended or removed installation.
+// lasting is [api.Permanent], and also knows the refusal of a token to a suspended or removed installation.
 func lasting(err error) bool {
 	if refusal, ok := errors.AsType[*ghinstallation.HTTPError](err); ok && refusal.Response != nil {
 		return refusal.Response.StatusCode == http.StatusForbidden || refusal.Response.StatusCode == http.StatusNotFound
 	}
-	return hub.Permanent(err)
+	return api.Permanent(err)
 }

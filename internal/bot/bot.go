@@ -19,9 +19,9 @@ import (
 	"sync"
 	"time"
 
-	"github.com/stateward/stateward/internal/command"
-	"github.com/stateward/stateward/internal/config"
-	"github.com/stateward/stateward/internal/queue"
+	"github.com/stateward/stateward/internal/bot/queue"
+	"github.com/stateward/stateward/internal/engine/command"
+	"github.com/stateward/stateward/internal/engine/config"
 )
 
 // A Bot is the server.

@@ -10,7 +10,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promauto"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
-	"github.com/stateward/stateward/internal/queue"
+	"github.com/stateward/stateward/internal/bot/queue"
 )
 
 // metrics name no repository and no person, so their number is bounded and they give nothing away.

@@ -10,8 +10,8 @@ import (
 
 	"github.com/google/go-github/v62/github"
 
-	"github.com/stateward/stateward/internal/hub"
-	"github.com/stateward/stateward/internal/queue"
+	"github.com/stateward/stateward/internal/bot/queue"
+	"github.com/stateward/stateward/internal/github/api"
 )
 
 const (
@@ -42,7 +42,7 @@ func (b *Bot) keepRecovering(ctx context.Context) {
 			b.Log.Warn("could not recover failed deliveries", "error", err)
 			pause = min(pause, time.Minute)
 		}
-		_ = hub.Sleep(ctx, pause) // the loop sees why it ended
+		_ = api.Sleep(ctx, pause) // the loop sees why it ended
 	}
 }
 
@@ -74,7 +74,7 @@ func (r *recovery) resume(ctx context.Context) error {
 
 func (r *recovery) readPage(ctx context.Context, client *github.Client) error {
 	page, resp, err := client.Apps.ListHookDeliveries(ctx, &github.ListCursorOptions{PerPage: 100, Cursor: r.cursor})
-	if hub.Permanent(err) {
+	if api.Permanent(err) {
 		r.cursor = "" // it may have expired
 	}
 	if err != nil {
@@ -104,11 +104,11 @@ func (r *recovery) askAgain(ctx context.Context, client *github.Client, d *githu
 	case accepted || err == nil:
 		r.metrics.recovered.Inc()
 		r.Log.Info("asked for a delivery again", "delivery", d.GetGUID())
-	case hub.Permanent(err):
+	case api.Permanent(err):
 		r.Log.Error("GitHub will not send a delivery again", "delivery", d.GetGUID(), "error", err)
 	default:
 		return fmt.Errorf("ask for delivery %s again: %w", d.GetGUID(), err)
 	}
 	r.settled[d.GetGUID()] = true
-	return hub.Sleep(ctx, redeliveryPace)
+	return api.Sleep(ctx, redeliveryPace)
 }

@@ -12,8 +12,8 @@ import (
 
 	"github.com/golang-jwt/jwt/v4"
 
-	"github.com/stateward/stateward/internal/hub"
-	"github.com/stateward/stateward/internal/queue"
+	"github.com/stateward/stateward/internal/bot/queue"
+	"github.com/stateward/stateward/internal/github/api"
 )
 
 // Settings are what the bot takes from its environment.
@@ -34,7 +34,7 @@ type Settings struct {
 func ReadSettings(getenv func(string) string) (Settings, error) {
 	s := Settings{
 		Database: cmp.Or(getenv("STATEWARD_DATABASE"), "stateward.db"),
-		APIURL:   cmp.Or(getenv("STATEWARD_GITHUB_API_URL"), hub.DefaultAPI),
+		APIURL:   cmp.Or(getenv("STATEWARD_GITHUB_API_URL"), api.DefaultAPI),
 		Listen:   cmp.Or(getenv("STATEWARD_LISTEN"), ":8080"),
 	}
 	var faults []error
@@ -53,7 +53,7 @@ func ReadSettings(getenv func(string) string) (Settings, error) {
 	if s.PrivateKey, err = readKey(getenv); err != nil {
 		faults = append(faults, err)
 	}
-	if _, err := (hub.Host{API: s.APIURL}).Client(); err != nil {
+	if _, err := (api.Host{API: s.APIURL}).Client(); err != nil {
 		faults = append(faults, fmt.Errorf("STATEWARD_GITHUB_API_URL: %w", err))
 	}
 	duration := func(variable, otherwise string) time.Duration {

@@ -9,10 +9,10 @@ import (
 	"strings"
 	"time"
 
-	"github.com/stateward/stateward/internal/dispatch"
-	"github.com/stateward/stateward/internal/hub"
-	"github.com/stateward/stateward/internal/queue"
-	"github.com/stateward/stateward/internal/review"
+	"github.com/stateward/stateward/internal/bot/queue"
+	"github.com/stateward/stateward/internal/github/api"
+	"github.com/stateward/stateward/internal/github/checkrun"
+	"github.com/stateward/stateward/internal/github/dispatch"
 )
 
 // A task is what the queue keeps of a delivery. Exactly one of its optional fields is set.
@@ -21,11 +21,11 @@ type task struct {
 	Installation int64  `json:"installation"`
 	Repo         string `json:"repo"`
 
-	Post   *dispatch.Event `json:"post,omitempty"`   // a comment to answer
-	Check  *review.Subject `json:"check,omitempty"`  // a change to check
-	Rerun  string          `json:"rerun,omitempty"`  // a commit whose checks are asked for again
-	Merged int             `json:"merged,omitempty"` // a pull request whose merge may have to be recorded
-	Watch  occasion        `json:"watch,omitempty"`  // why to look at the integration branch
+	Post   *dispatch.Event   `json:"post,omitempty"`   // a comment to answer
+	Check  *checkrun.Subject `json:"check,omitempty"`  // a change to check
+	Rerun  string            `json:"rerun,omitempty"`  // a commit whose checks are asked for again
+	Merged int               `json:"merged,omitempty"` // a pull request whose merge may have to be recorded
+	Watch  occasion          `json:"watch,omitempty"`  // why to look at the integration branch
 }
 
 // An occasion says whether a look at the integration branch may tell anyone.
@@ -129,7 +129,7 @@ func (b *Bot) taskFor(event string, payload []byte) (*task, error) {
 		return nil, nil
 	}
 	var w webhook
-	if err := hub.DecodePayload(payload, &w); err != nil || w.Installation.ID == 0 || !slices.Contains(wanted[event], w.Action) {
+	if err := api.DecodePayload(payload, &w); err != nil || w.Installation.ID == 0 || !slices.Contains(wanted[event], w.Action) {
 		return nil, err
 	}
 	t := &task{Installation: w.Installation.ID, Repo: w.Repository.FullName}
@@ -147,7 +147,7 @@ func (b *Bot) taskFor(event string, payload []byte) (*task, error) {
 		if w.Issue.Pull == nil || b.language.Parse(cmp.Or(w.Changes.Body.From, w.Comment.Body)).Needs == "" {
 			return nil, nil
 		}
-		t.Check = &review.Subject{Kind: review.PullRequest, Pull: w.Issue.Number}
+		t.Check = &checkrun.Subject{Kind: checkrun.PullRequest, Pull: w.Issue.Number}
 
 	case dispatch.IsAboutPosts(event):
 		post, err := dispatch.ParseEvent(event, payload)
@@ -157,10 +157,10 @@ func (b *Bot) taskFor(event string, payload []byte) (*task, error) {
 		t.Post = &post
 
 	default:
-		subject, err := review.ParseSubject(event, payload)
+		subject, err := checkrun.ParseSubject(event, payload)
 		workBranch := strings.HasPrefix(subject.Ref, "refs/heads/") &&
-			!strings.HasPrefix(subject.Ref, "refs/heads/gh-readonly-queue/") && !strings.HasPrefix(subject.Ref, "refs/heads/"+hub.ScratchPrefix)
-		if subject.Kind == "" || subject.Kind == review.Push && !workBranch || w.Action == "edited" && w.Changes.Base == nil {
+			!strings.HasPrefix(subject.Ref, "refs/heads/gh-readonly-queue/") && !strings.HasPrefix(subject.Ref, "refs/heads/"+api.ScratchPrefix)
+		if subject.Kind == "" || subject.Kind == checkrun.Push && !workBranch || w.Action == "edited" && w.Changes.Base == nil {
 			return nil, err
 		}
 		t.Check = &subject

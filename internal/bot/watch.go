@@ -9,8 +9,8 @@ import (
 
 	"github.com/google/go-github/v62/github"
 
-	"github.com/stateward/stateward/internal/dashboard"
-	"github.com/stateward/stateward/internal/hub"
+	"github.com/stateward/stateward/internal/github/api"
+	"github.com/stateward/stateward/internal/github/dashboard"
 )
 
 // watchesPerMinute spreads an installation's watches out, so that they leave its rate limit to the commands.
@@ -24,7 +24,7 @@ func (b *Bot) keepWatching(ctx context.Context) {
 		queued := make(map[int64]bool) // the installations whose turn is over
 		for err := b.queueWatches(day, queued); err != nil && day.Err() == nil; err = b.queueWatches(day, queued) {
 			b.Log.Warn("could not list the repositories to watch", "error", err)
-			_ = hub.Sleep(day, 5*time.Minute) // the loop sees why it ended
+			_ = api.Sleep(day, 5*time.Minute) // the loop sees why it ended
 		}
 		<-day.Done()
 		cancel()

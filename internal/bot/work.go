@@ -8,11 +8,11 @@ import (
 	"slices"
 	"time"
 
-	"github.com/stateward/stateward/internal/dispatch"
-	"github.com/stateward/stateward/internal/hub"
-	"github.com/stateward/stateward/internal/queue"
-	"github.com/stateward/stateward/internal/review"
-	"github.com/stateward/stateward/internal/site"
+	"github.com/stateward/stateward/internal/bot/queue"
+	"github.com/stateward/stateward/internal/github/api"
+	"github.com/stateward/stateward/internal/github/checkrun"
+	"github.com/stateward/stateward/internal/github/dispatch"
+	"github.com/stateward/stateward/internal/github/repo"
 )
 
 const (
@@ -38,7 +38,7 @@ type shift struct {
 	origins []string // the deliveries that they came from
 
 	installation installation
-	site         *site.Site
+	site         *repo.Site
 }
 
 // work is the queue's handler.
@@ -58,7 +58,7 @@ func (b *Bot) work(ctx context.Context, batch queue.Batch) []error {
 	for i, err := range errs {
 		t, outcome := s.tasks[i], "failed"
 		log := b.Log.With("delivery", s.origins[i], "repository", t.Repo, "task", t.kind())
-		if errors.Is(err, hub.ErrBadToken) || lasting(err) {
+		if errors.Is(err, api.ErrBadToken) || lasting(err) {
 			b.app.forgetToken(t.Installation)
 		}
 		_, postponed := errors.AsType[queue.Postponement](err)
@@ -93,7 +93,7 @@ func (b *Bot) hopeless(batch queue.Batch, err error) bool {
 func (s *shift) giveUp(ctx context.Context, t *task, cause error) bool {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), apologyLimit)
 	defer cancel()
-	repo, err := hub.Attach(s.app.host(t.Installation), t.Repo)
+	repo, err := api.Attach(s.app.host(t.Installation), t.Repo)
 	switch {
 	case err != nil:
 	case s.installation.login == "":
@@ -105,7 +105,7 @@ func (s *shift) giveUp(ctx context.Context, t *task, cause error) bool {
 			return false // its own way is now clear
 		}
 	case t.Check != nil:
-		err = review.PublishFailure(ctx, repo, *t.Check, cause)
+		err = checkrun.PublishFailure(ctx, repo, *t.Check, cause)
 	}
 	return err == nil || lasting(err)
 }
@@ -123,10 +123,10 @@ func (s *shift) run(ctx context.Context) (errs []error) {
 	if err != nil {
 		return all(err)
 	}
-	if first.kind() == "check" && !s.installation.checks && (first.Check == nil || first.Check.Kind != review.Push) {
+	if first.kind() == "check" && !s.installation.checks && (first.Check == nil || first.Check.Kind != checkrun.Push) {
 		return all(nil) // the App is only here for commands
 	}
-	if s.site, err = site.Open(ctx, host, first.Repo, s.Contracts, true); err != nil {
+	if s.site, err = repo.Open(ctx, host, first.Repo, s.Contracts, true); err != nil {
 		return all(err)
 	}
 	s.site.ReadsTeams = s.installation.readsTeams
@@ -167,28 +167,28 @@ func (s *shift) revisit(e dispatch.Event) {
 }
 
 // recheck has our own check run again, and the Action's if the repository also uses that.
-func (s *shift) recheck(ctx context.Context, pull hub.Pull) (bool, error) {
+func (s *shift) recheck(ctx context.Context, pull api.Pull) (bool, error) {
 	if s.installation.checks {
-		if err := s.request(ctx, review.Subject{Kind: review.PullRequest, Pull: pull.Number, SHA: pull.HeadSHA}); err != nil {
+		if err := s.request(ctx, checkrun.Subject{Kind: checkrun.PullRequest, Pull: pull.Number, SHA: pull.HeadSHA}); err != nil {
 			return false, fmt.Errorf("ask for the check: %w", err)
 		}
 	}
-	again, err := review.Reviewer{Site: s.site}.Rerun(ctx, pull, "", runPatience)
-	if s.installation.checks && (err == nil || errors.Is(err, hub.ErrForbidden)) {
+	again, err := checkrun.Reviewer{Site: s.site}.Rerun(ctx, pull, "", runPatience)
+	if s.installation.checks && (err == nil || errors.Is(err, api.ErrForbidden)) {
 		return true, nil
 	}
 	return again, err
 }
 
 // request queues a check, which will take the lock of its own change.
-func (s *shift) request(ctx context.Context, subject review.Subject) error {
+func (s *shift) request(ctx context.Context, subject checkrun.Subject) error {
 	return s.put(ctx, s.origins[0], &task{Installation: s.tasks[0].Installation, Repo: s.tasks[0].Repo, Check: &subject})
 }
 
 // check publishes each distinct subject once, the newest last. A result is
 // published on the commit that was checked, so it can stand for no other.
 func (s *shift) check(ctx context.Context) []error {
-	errs, last := make([]error, len(s.tasks)), make(map[review.Subject]int)
+	errs, last := make([]error, len(s.tasks)), make(map[checkrun.Subject]int)
 	for i, t := range s.tasks {
 		last[*t.Check] = i
 	}
@@ -203,8 +203,8 @@ func (s *shift) check(ctx context.Context) []error {
 	return errs
 }
 
-func (s *shift) publish(ctx context.Context, subject review.Subject) error {
-	if subject.Kind == review.Push && subject.Ref == "refs/heads/"+s.site.Integration {
+func (s *shift) publish(ctx context.Context, subject checkrun.Subject) error {
+	if subject.Kind == checkrun.Push && subject.Ref == "refs/heads/"+s.site.Integration {
 		if err := s.refresh(ctx); err != nil {
 			return err
 		}
@@ -213,7 +213,7 @@ func (s *shift) publish(ctx context.Context, subject review.Subject) error {
 		return nil
 	}
 	if subject.SHA != "" {
-		return review.Reviewer{Site: s.site}.Publish(ctx, subject)
+		return checkrun.Reviewer{Site: s.site}.Publish(ctx, subject)
 	}
 	pull, err := s.site.Pull(ctx, subject.Pull) // whose head has the lock that matters
 	if err != nil {
@@ -227,7 +227,7 @@ func (s *shift) publish(ctx context.Context, subject review.Subject) error {
 func (s *shift) rerun(ctx context.Context, sha string) error {
 	ids, err := s.site.VerdictIDs(ctx, s.AppID, sha)
 	for _, id := range ids {
-		if subject, ok := review.SubjectOf(id, sha); ok {
+		if subject, ok := checkrun.SubjectOf(id, sha); ok {
 			err = errors.Join(err, s.request(ctx, subject))
 		}
 	}

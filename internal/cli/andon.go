@@ -13,11 +13,11 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/spf13/cobra"
 
-	"github.com/stateward/stateward/internal/andon"
 	"github.com/stateward/stateward/internal/checkout"
 	"github.com/stateward/stateward/internal/contract"
+	"github.com/stateward/stateward/internal/engine/output"
 	"github.com/stateward/stateward/internal/exit"
-	"github.com/stateward/stateward/internal/output"
+	"github.com/stateward/stateward/internal/format/andon"
 )
 
 // andonUsage is the plugin's exit code for a command line that makes no sense.

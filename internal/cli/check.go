@@ -5,16 +5,16 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/stateward/stateward/internal/check"
-	"github.com/stateward/stateward/internal/contracts"
+	"github.com/stateward/stateward/internal/checkout/localcheck"
+	"github.com/stateward/stateward/internal/engine/check"
+	"github.com/stateward/stateward/internal/engine/output"
 	"github.com/stateward/stateward/internal/exit"
-	"github.com/stateward/stateward/internal/local"
-	"github.com/stateward/stateward/internal/output"
-	"github.com/stateward/stateward/internal/readiness"
+	"github.com/stateward/stateward/internal/format"
+	"github.com/stateward/stateward/internal/format/readiness"
 )
 
 func (v *invocation) check() *cobra.Command {
-	var options local.Options
+	var options localcheck.Options
 	cmd := &cobra.Command{
 		Use: "check", Short: "Check that every state is valid and that its change is legal", Args: expect(),
 		Long: "Check that every state is valid and that its change is legal, and report drift.\n" +
@@ -33,7 +33,7 @@ func (v *invocation) check() *cobra.Command {
 			return err
 		}
 		go readiness.WarmUp()
-		result, err := local.Check(cmd.Context(), co, contracts.For, options)
+		result, err := localcheck.Check(cmd.Context(), co, format.For, options)
 		if err != nil {
 			return err
 		}
@@ -44,7 +44,7 @@ func (v *invocation) check() *cobra.Command {
 		case "json":
 			return v.print(output.JSON(result))
 		case "sarif":
-			return v.print(output.SARIF(result, slices.Concat(contracts.Rules(), check.Rules())))
+			return v.print(output.SARIF(result, slices.Concat(format.Rules(), check.Rules())))
 		case "github":
 			output.Annotations(v.out, result)
 		default:

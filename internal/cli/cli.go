@@ -20,12 +20,12 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/stateward/stateward/internal/checkout"
-	"github.com/stateward/stateward/internal/config"
+	"github.com/stateward/stateward/internal/checkout/localcheck"
 	"github.com/stateward/stateward/internal/contract"
+	"github.com/stateward/stateward/internal/engine/config"
 	"github.com/stateward/stateward/internal/exit"
-	"github.com/stateward/stateward/internal/local"
-	"github.com/stateward/stateward/internal/readiness"
-	"github.com/stateward/stateward/internal/workflow"
+	"github.com/stateward/stateward/internal/format/readiness"
+	"github.com/stateward/stateward/internal/githubactions"
 )
 
 // A CLI is the command, with all that it takes from its process.
@@ -38,7 +38,7 @@ type CLI struct {
 // An invocation is one run of the command.
 type invocation struct {
 	CLI
-	out, err workflow.Step // print lines that no terminal or runner acts on
+	out, err githubactions.Step // print lines that no terminal or runner acts on
 
 	target, label, format string
 	json                  bool // --json, where the framework's tools have it
@@ -49,7 +49,7 @@ type invocation struct {
 
 // Run runs a command line and returns the exit code.
 func (c CLI) Run(ctx context.Context, args []string) (code int) {
-	v := &invocation{CLI: c, out: workflow.Step{Log: c.Stdout}, err: workflow.Step{Log: c.Stderr}}
+	v := &invocation{CLI: c, out: githubactions.Step{Log: c.Stdout}, err: githubactions.Step{Log: c.Stderr}}
 	root := v.root()
 	root.SetArgs(args)
 	root.SetOut(c.Stdout)
@@ -160,7 +160,7 @@ func (v *invocation) settings(ctx context.Context) (*checkout.Checkout, config.C
 	if err != nil {
 		return nil, config.Config{}, err
 	}
-	settings, faults, err := local.Settings(ctx, co, co.WorkTree(nil))
+	settings, faults, err := localcheck.Settings(ctx, co, co.WorkTree(nil))
 	if faults != nil {
 		err = faults
 	}

@@ -12,10 +12,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/stateward/stateward/internal/audit"
 	"github.com/stateward/stateward/internal/checkout"
 	"github.com/stateward/stateward/internal/contract"
-	"github.com/stateward/stateward/internal/readiness"
+	"github.com/stateward/stateward/internal/format/readiness"
+	"github.com/stateward/stateward/internal/format/readiness/audit"
 	"github.com/stateward/stateward/state"
 )
 

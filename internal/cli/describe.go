@@ -4,7 +4,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/stateward/stateward/internal/output"
+	"github.com/stateward/stateward/internal/engine/output"
 )
 
 // A manifest describes a command for a program that wants to call it.

@@ -9,9 +9,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/stateward/stateward/internal/contract"
+	"github.com/stateward/stateward/internal/engine/output"
 	"github.com/stateward/stateward/internal/exit"
-	"github.com/stateward/stateward/internal/output"
-	"github.com/stateward/stateward/internal/readiness"
+	"github.com/stateward/stateward/internal/format/readiness"
 	"github.com/stateward/stateward/state"
 )
 

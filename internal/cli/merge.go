@@ -14,7 +14,7 @@ import (
 
 	"github.com/stateward/stateward/internal/checkout"
 	"github.com/stateward/stateward/internal/contract"
-	"github.com/stateward/stateward/internal/readiness"
+	"github.com/stateward/stateward/internal/format/readiness"
 	"github.com/stateward/stateward/state"
 )
 

@@ -10,7 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/stateward/stateward/internal/contract"
-	"github.com/stateward/stateward/internal/readiness"
+	"github.com/stateward/stateward/internal/format/readiness"
 	"github.com/stateward/stateward/state"
 )
 

@@ -11,7 +11,7 @@ import (
 
 	"github.com/stateward/stateward/internal/checkout"
 	"github.com/stateward/stateward/internal/contract"
-	"github.com/stateward/stateward/internal/odd"
+	"github.com/stateward/stateward/internal/format/odd"
 )
 
 func (v *invocation) odd() *cobra.Command {

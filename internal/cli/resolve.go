@@ -9,11 +9,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/stateward/stateward/internal/andon"
 	"github.com/stateward/stateward/internal/checkout"
-	"github.com/stateward/stateward/internal/config"
 	"github.com/stateward/stateward/internal/contract"
-	"github.com/stateward/stateward/internal/readiness"
+	"github.com/stateward/stateward/internal/engine/config"
+	"github.com/stateward/stateward/internal/format/andon"
+	"github.com/stateward/stateward/internal/format/readiness"
 	"github.com/stateward/stateward/state"
 )
 

@@ -13,10 +13,9 @@ import (
 
 	"github.com/stateward/stateward/internal/checkout"
 	"github.com/stateward/stateward/internal/contract"
+	"github.com/stateward/stateward/internal/engine/output"
 	"github.com/stateward/stateward/internal/exit"
-	"github.com/stateward/stateward/internal/local"
-	"github.com/stateward/stateward/internal/output"
-	"github.com/stateward/stateward/internal/runstate"
+	"github.com/stateward/stateward/internal/format/runstate"
 )
 
 func (v *invocation) run() *cobra.Command {
@@ -72,7 +71,7 @@ func verify(ctx context.Context, co *checkout.Checkout, st runstate.Store, name 
 		return r, err
 	}
 	problems, err := st.Verify(ctx, r.run)
-	if why := local.CheckSource(ctx, r.run.Source); why != nil {
+	if why := checkSource(ctx, r.run.Source); why != nil {
 		problems = append(problems, r.run.SourceProblem(why))
 	}
 	r.Status, r.Problems, r.Superseded, r.RefusedFor = r.run.Status, append(r.Problems, problems...), runstate.IsSuperseded(problems), new("identity")
@@ -97,7 +96,7 @@ func (v *invocation) tellOfRun(cmd *cobra.Command, co *checkout.Checkout, s *run
 func (v *invocation) runStart() *cobra.Command {
 	var (
 		when   stampFlags
-		source local.Freeze
+		source sourceFlags
 	)
 	cmd := &cobra.Command{
 		Use: "start --system NAME", Short: "Freeze a git commit or a captured file under a new id", Args: expect(),
@@ -184,7 +183,7 @@ func (v *invocation) runPublish() *cobra.Command {
 	candidate := cmd.Flags().String("candidate", "", "the review's `FILE`, in the run's folder (default: "+runstate.CandidateName+")")
 	to := cmd.Flags().String("to", "", "the `FILE` to publish as (default: the slug of the id, in the folder of reviews)")
 	return v.ender(cmd, func(ctx context.Context, co *checkout.Checkout, st runstate.Store, s *runstate.State) (_ []contract.Edit, err error) {
-		if why := local.CheckSource(ctx, s.Source); why != nil {
+		if why := checkSource(ctx, s.Source); why != nil {
 			return nil, contract.Problems{s.SourceProblem(why)}
 		}
 		p := runstate.Publication{Uncommitted: func(file string) bool { return co.Uncommitted(ctx, file) }}

@@ -11,8 +11,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/stateward/stateward/internal/cli/setup"
 	"github.com/stateward/stateward/internal/contract"
-	"github.com/stateward/stateward/internal/setup"
 )
 
 func (v *invocation) setup() *cobra.Command {

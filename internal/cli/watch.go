@@ -16,14 +16,14 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/stateward/stateward/internal/checkout"
-	"github.com/stateward/stateward/internal/config"
-	"github.com/stateward/stateward/internal/conformance"
 	"github.com/stateward/stateward/internal/contract"
-	"github.com/stateward/stateward/internal/contracts"
-	"github.com/stateward/stateward/internal/gate"
-	"github.com/stateward/stateward/internal/output"
-	"github.com/stateward/stateward/internal/watch"
-	"github.com/stateward/stateward/internal/workflow"
+	"github.com/stateward/stateward/internal/engine/config"
+	"github.com/stateward/stateward/internal/engine/output"
+	"github.com/stateward/stateward/internal/engine/watch"
+	"github.com/stateward/stateward/internal/engine/watch/conformance"
+	"github.com/stateward/stateward/internal/engine/watch/gate"
+	"github.com/stateward/stateward/internal/format"
+	"github.com/stateward/stateward/internal/githubactions"
 )
 
 // gateFlags are the flags of a gated check.
@@ -65,7 +65,7 @@ func (v *invocation) deliver(result any, lines []string) error {
 	}
 	var b strings.Builder
 	for _, line := range lines {
-		b.WriteString(workflow.Inert(line) + "\n")
+		b.WriteString(githubactions.Inert(line) + "\n")
 	}
 	return v.print([]byte(b.String()), nil)
 }
@@ -162,7 +162,7 @@ func (v *invocation) watch() *cobra.Command {
 			return usage("watch needs a git repository: %v", err)
 		}
 		sight, err := watch.Look(ctx, watch.Job{
-			Contract: contracts.For(settings), Config: settings, Repo: co, Workspace: co.WorkTree(nil),
+			Contract: format.For(settings), Config: settings, Repo: co, Workspace: co.WorkTree(nil),
 			Branch: cmp.Or(settings.Branch, co.DefaultBranch(ctx), co.CurrentBranch(ctx)),
 		})
 		if err != nil {

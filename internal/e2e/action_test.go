@@ -11,8 +11,8 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"go.yaml.in/yaml/v3"
 
-	"github.com/stateward/stateward/internal/githubsim"
-	"github.com/stateward/stateward/internal/stage"
+	"github.com/stateward/stateward/internal/testenv"
+	"github.com/stateward/stateward/internal/testenv/githubsim"
 	"github.com/stateward/stateward/state"
 )
 
@@ -93,7 +93,7 @@ func TestForkPullRequest(t *testing.T) {
 	w.Repo.Grant("sam", "read")
 	fork := w.Repo.Fork("sam")
 	w.Stateward("skip", "F3", "--by", "owner", "--reason", "from afar")
-	fork.Commit("main", "Skip", githubsim.Files{stage.StatePath: w.Read(stage.StatePath), stage.ViewPath: w.Read(stage.ViewPath)})
+	fork.Commit("main", "Skip", githubsim.Files{testenv.StatePath: w.Read(testenv.StatePath), testenv.ViewPath: w.Read(testenv.ViewPath)})
 	wantFail(t, w.Check(w.Repo.OpenForkPull("sam", "main", fork, "main")), "decision-unproven")
 }
 
@@ -102,7 +102,7 @@ func TestNoState(t *testing.T) {
 	w.remove("docs")
 	w.Push("Forget the audit")
 	w.Repo.Commit("work", "Work", githubsim.Files{"x": "x"})
-	job := w.Job(w.Repo.OpenPull(stage.Agent, "main", "work").PullRequestEvent("pull_request", "opened"))
+	job := w.Job(w.Repo.OpenPull(testenv.Agent, "main", "work").PullRequestEvent("pull_request", "opened"))
 	job.Inputs["token"] = w.Repo.WorkflowToken(githubsim.Permissions{"contents": "read"})
 	result := w.Run(job)
 	wantPass(t, result)
@@ -124,10 +124,10 @@ func TestPastGitHubsCaps(t *testing.T) {
 		change[fmt.Sprintf("assets/7/new-%d", i)] = "x"
 	}
 	w.edit(dropLastEntry)
-	change[stage.StatePath], change[stage.ViewPath] = w.Read(stage.StatePath), w.Read(stage.ViewPath)
+	change[testenv.StatePath], change[testenv.ViewPath] = w.Read(testenv.StatePath), w.Read(testenv.ViewPath)
 	w.Repo.Commit("work", "Change many files", change)
 
-	result := w.Check(w.Repo.OpenPull(stage.Agent, "main", "work"))
+	result := w.Check(w.Repo.OpenPull(testenv.Agent, "main", "work"))
 	wantFail(t, result, "log-rewritten")
 	wantText(t, result.Log, "touches tests/test_low.py, which F-008", "100307 paths changed since the audit")
 }
@@ -152,7 +152,7 @@ func TestFailOn(t *testing.T) {
 	w.Write("Makefile", "check:\n")
 	drift := w.Propose("main", "Change what F-002 cites")
 	w.Switch("error", "main")
-	w.remove(stage.ViewPath)
+	w.remove(testenv.ViewPath)
 	failure := w.Propose("main", "Remove the view")
 
 	for setting, want := range map[string][3]int{"": {0, 0, 2}, "warning": {2, 0, 2}, "drift": {0, 2, 2}, "never": {0, 0, 0}, "always": {1, 1, 1}} {
@@ -171,9 +171,9 @@ func TestFailOn(t *testing.T) {
 
 func TestAuditedCommitIsGone(t *testing.T) {
 	w := newWorld(t)
-	w.remove(stage.StatePath)
-	w.Write(stage.ReportPath, stage.AuditOf("tidepool", strings.Repeat("ab", 6), 3))
-	w.Stateward("init", "--report", stage.ReportPath)
+	w.remove(testenv.StatePath)
+	w.Write(testenv.ReportPath, testenv.AuditOf("tidepool", strings.Repeat("ab", 6), 3))
+	w.Stateward("init", "--report", testenv.ReportPath)
 	w.Push("Audit again")
 	result := w.Check(w.work())
 	wantPass(t, result)
@@ -194,7 +194,7 @@ func TestWithoutAToken(t *testing.T) {
 	result := w.Run(job)
 	wantPass(t, result)
 	wantText(t, result.Log, "has no token", "the history and drift were not checked")
-	w.Replace(stage.StatePath, `"owner"`, `"agent"`)
+	w.Replace(testenv.StatePath, `"owner"`, `"agent"`)
 	wantFail(t, w.Run(job), "state-invalid")
 	if requests := w.Hub.Requests(); len(requests) > 0 {
 		t.Errorf("it asked GitHub: %v", requests)
@@ -205,7 +205,7 @@ func TestWithoutAToken(t *testing.T) {
 func TestGitHubFails(t *testing.T) {
 	w := newWorld(t)
 	pull := w.work()
-	w.say(pull, stage.Owner, "/skip F12 not for us", githubsim.UpdatedLate())
+	w.say(pull, testenv.Owner, "/skip F12 not for us", githubsim.UpdatedLate())
 	job := w.Job(pull.PullRequestEvent("pull_request", "synchronize"))
 	job.Inputs["fail-on"] = "never"
 	before := len(w.Hub.Requests())

@@ -5,8 +5,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/stateward/stateward/internal/githubsim"
-	"github.com/stateward/stateward/internal/stage"
+	"github.com/stateward/stateward/internal/testenv"
+	"github.com/stateward/stateward/internal/testenv/githubsim"
 )
 
 const (
@@ -35,9 +35,9 @@ func TestOverrideReleasesARedWire(t *testing.T) {
 		wantText(t, result.Summary, "/override parse", "```mermaid", `s1 -.->|"red"| s2`, "Cursor: parse", "Constraint: ", "Heights are rounded twice")
 
 		head := w.Repo.Head("work")
-		w.post(hear, pull, stage.Agent, "/override parse->store I say so")
+		w.post(hear, pull, testenv.Agent, "/override parse->store I say so")
 		w.wantUnmoved("work", head)
-		wantText(t, w.post(hear, pull, stage.Owner, "/override Parse->Store the table is @wrong"), "Recorded in", `"red, overridden"`)
+		wantText(t, w.post(hear, pull, testenv.Owner, "/override Parse->Store the table is @wrong"), "Recorded in", `"red, overridden"`)
 		wantPass(t, w.Check(pull))
 
 		w.Git("push", "--quiet", "--force", "origin", "HEAD")
@@ -53,7 +53,7 @@ func TestNothingWaivesTier1(t *testing.T) {
 	w.Push("The index contradicts the claim")
 	pull := w.advance()
 	head := w.Repo.Head("work")
-	_, reply := w.say(pull, stage.Owner, "/override parse->store never mind")
+	_, reply := w.say(pull, testenv.Owner, "/override parse->store never mind")
 	wantText(t, reply, "nothing overrides that")
 	w.wantUnmoved("work", head)
 	result := w.Check(pull)
@@ -76,13 +76,13 @@ func TestDecisionsOnGaps(t *testing.T) {
 	wantText(t, board.Read().Body, "```mermaid", "`/authorize store-utc REASON`", "`/override parse->store REASON`")
 
 	// Both contracts have /skip and /defer, and each gets what it has.
-	_, reply := w.say(board, stage.Owner, "/defer parse-rounds-heights after the release\n/skip F12 not for us")
+	_, reply := w.say(board, testenv.Owner, "/defer parse-rounds-heights after the release\n/skip F12 not for us")
 	wantText(t, reply, "Defer the gap parse-rounds-heights", "F-012", "Cursor: store")
 	w.wantStatus("main", "F-012", "skipped")
 	wantText(t, w.Repo.Git("log", "-1", "--format=%s", "main"), "chore(readiness,andon): ")
 	head := w.Repo.Head("main")
 	for _, refused := range []string{"/skip nothing-such at all", "/authorize store-utc", "/override fetch->parse why not", "/unskip store-utc", "/skip F10 no\n/defer fetch-keeps-bom later"} {
-		_, reply := w.say(board, stage.Owner, refused)
+		_, reply := w.say(board, testenv.Owner, refused)
 		wantText(t, reply, "othing")
 		w.wantUnmoved("main", head)
 	}
@@ -91,7 +91,7 @@ func TestDecisionsOnGaps(t *testing.T) {
 	w.Replace(ledger+"/gaps/store-utc.md", "status: open", "status: closed\nresolved_by: \"[[evidence/01-fetch-parse]]\"")
 	pull := w.Propose("main", "Migrate")
 	wantFail(t, w.Check(pull), "andon-unauthorized")
-	w.say(pull, stage.Owner, "/authorize store-utc we have a backup")
+	w.say(pull, testenv.Owner, "/authorize store-utc we have a backup")
 	wantPass(t, w.Check(pull))
 }
 
@@ -101,10 +101,10 @@ func TestForgedAndonDecisions(t *testing.T) {
 	pull := w.advance()
 	forged := w.Read(andonLog) + "### Overridden by the owner: parse->store\n- evidence: 02-parse-store (red)\n- reason: fine\n- source: comment-%d\n"
 	for _, c := range []*githubsim.Comment{
-		pull.Comment(stage.Agent, "/override parse->store fine"),
-		pull.Comment(stage.Owner, "fine"),
-		pull.Comment(stage.Owner, "/override fetch->parse fine"),
-		pull.Comment(stage.Owner, "/override parse->store fine"), // which may have meant other evidence
+		pull.Comment(testenv.Agent, "/override parse->store fine"),
+		pull.Comment(testenv.Owner, "fine"),
+		pull.Comment(testenv.Owner, "/override fetch->parse fine"),
+		pull.Comment(testenv.Owner, "/override parse->store fine"), // which may have meant other evidence
 	} {
 		w.Write(andonLog, fmt.Sprintf(forged, c.ID))
 		w.Push("Forge")
@@ -117,7 +117,7 @@ func TestForgedAndonDecisions(t *testing.T) {
 	pull = w.Propose("main", "Tidy up")
 	result := w.Check(pull)
 	wantFail(t, result, "decision-unproven")
-	_, reply := w.say(pull, stage.Owner, confirmLine(t, result.Summary))
+	_, reply := w.say(pull, testenv.Owner, confirmLine(t, result.Summary))
 	wantText(t, reply, "Confirmed 2 decisions")
 	wantPass(t, w.Check(pull))
 }
@@ -126,8 +126,8 @@ func TestSyncJoinsAndonLogs(t *testing.T) {
 	w := newWorld(t)
 	w.adopt("andon")
 	pull := w.advance()
-	w.say(w.Repo.OpenIssue(stage.Owner, "Triage"), stage.Owner, "/override parse->store the table is wrong")
-	_, reply := w.say(pull, stage.Agent, "/stateward sync")
+	w.say(w.Repo.OpenIssue(testenv.Owner, "Triage"), testenv.Owner, "/override parse->store the table is wrong")
+	_, reply := w.say(pull, testenv.Agent, "/stateward sync")
 	log, _ := w.Repo.File("work", andonLog)
 	if _, after, _ := strings.Cut(log, "Overridden by the owner"); !strings.Contains(after, "Pass 3") {
 		t.Fatalf("after %s\nthe log is:\n%s", reply, log)
@@ -139,7 +139,7 @@ func TestResolveJoinsAndonLogs(t *testing.T) {
 	w := newWorld(t)
 	w.adopt("andon")
 	pull := w.advance()
-	w.say(w.Repo.OpenIssue(stage.Owner, "Triage"), stage.Owner, "/override parse->store the table is wrong")
+	w.say(w.Repo.OpenIssue(testenv.Owner, "Triage"), testenv.Owner, "/override parse->store the table is wrong")
 	conflicted := w.Git("rev-parse", "HEAD")
 	for _, operation := range []string{"merge", "rebase"} {
 		w.Git("fetch", "--quiet")

@@ -7,14 +7,14 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/stateward/stateward/internal/githubsim"
-	"github.com/stateward/stateward/internal/githubsim/runner"
-	"github.com/stateward/stateward/internal/stage"
+	"github.com/stateward/stateward/internal/testenv"
+	"github.com/stateward/stateward/internal/testenv/githubsim"
+	"github.com/stateward/stateward/internal/testenv/githubsim/runner"
 	"github.com/stateward/stateward/state"
 )
 
 // tell has the bot hear of an event, and waits for its work.
-func (w *world) tell(bot *stage.Bot, event githubsim.Event) {
+func (w *world) tell(bot *testenv.Bot, event githubsim.Event) {
 	bot.Queue(w.Repo, event)
 	bot.Settle()
 }
@@ -36,7 +36,7 @@ func (w *world) wantVerdicts(rev string, want ...string) {
 
 func TestAppPublishesWhatTheActionFinds(t *testing.T) {
 	w := newWorld(t)
-	bot := w.startBot(stage.AppPermissions())
+	bot := w.startBot(testenv.AppPermissions())
 	w.Switch("work", "main")
 	w.edit(dropLastEntry)
 	w.Write("Makefile", "check:\n")
@@ -74,17 +74,17 @@ func TestAppPublishesWhatTheActionFinds(t *testing.T) {
 
 func TestAppsCheckFollowsTheProof(t *testing.T) {
 	w := newWorld(t)
-	bot := w.startBot(stage.AppPermissions(), "STATEWARD_GIVE_UP_AFTER=1ms")
+	bot := w.startBot(testenv.AppPermissions(), "STATEWARD_GIVE_UP_AFTER=1ms")
 	w.Switch("work", "main")
 	w.Stateward("skip", "F12", "--by", "owner", "--reason", "not for us")
 	pull := w.Propose("main", "Skip")
 	w.tell(bot, pull.PullRequestEvent("pull_request", "opened"))
-	c := pull.Comment(stage.Owner, confirmLine(t, w.Repo.CheckRuns(w.Repo.Head("work"))[0].Summary))
+	c := pull.Comment(testenv.Owner, confirmLine(t, w.Repo.CheckRuns(w.Repo.Head("work"))[0].Summary))
 	bot.Settle()
 	wantText(t, w.replyTo(pull, c.ID), "runs again")
 	c.Delete()
 	bot.Settle()
-	c = pull.Comment(stage.Owner, c.Body)
+	c = pull.Comment(testenv.Owner, c.Body)
 	bot.Settle()
 
 	// A pass does not outlive its proof, even if the check cannot finish.
@@ -101,7 +101,7 @@ func TestAppsCheckFollowsTheProof(t *testing.T) {
 
 func TestAPassForOneBaseDoesNotStandForAnother(t *testing.T) {
 	w := newWorld(t)
-	bot := w.startBot(stage.AppPermissions())
+	bot := w.startBot(testenv.AppPermissions())
 	w.Switch("work", "main")
 	w.Stateward("skip", "F12", "--by", "owner", "--reason", "forged")
 	w.Repo.Branch("mine", w.Push("Forge"))
@@ -110,12 +110,12 @@ func TestAPassForOneBaseDoesNotStandForAnother(t *testing.T) {
 	bot.Queue(w.Repo, decoy.PullRequestEvent("pull_request", "opened"))
 	bot.Deliver()
 	<-arrived
-	twin := w.Repo.OpenPull(stage.Agent, "main", "work")
+	twin := w.Repo.OpenPull(testenv.Agent, "main", "work")
 	bot.Queue(w.Repo, twin.PullRequestEvent("pull_request", "opened"))
 	bot.Deliver()
-	w.Repo.OpenIssue(stage.Owner, "Meanwhile").Comment(stage.Owner, "/stateward status")
+	w.Repo.OpenIssue(testenv.Owner, "Meanwhile").Comment(testenv.Owner, "/stateward status")
 	bot.Deliver()
-	stage.Await("later work", func() bool { return bot.Metric(`stateward_tasks_total{outcome="done",task="command"}`) != "" })
+	testenv.Await("later work", func() bool { return bot.Metric(`stateward_tasks_total{outcome="done",task="command"}`) != "" })
 	release()
 	bot.Settle()
 
@@ -127,7 +127,7 @@ func TestAPassForOneBaseDoesNotStandForAnother(t *testing.T) {
 
 func TestSlowResultDoesNotStandForANewerHead(t *testing.T) {
 	w := newWorld(t)
-	bot, pull := w.startBot(stage.AppPermissions()), w.work()
+	bot, pull := w.startBot(testenv.AppPermissions()), w.work()
 	old, stale := w.Repo.Head("work"), pull.PullRequestEvent("pull_request", "opened")
 	arrived, release := w.stall(http.MethodPost, "/check-runs")
 	bot.Queue(w.Repo, stale)
@@ -149,11 +149,11 @@ func TestSlowResultDoesNotStandForANewerHead(t *testing.T) {
 
 func TestAppIsSilentWithoutAState(t *testing.T) {
 	w := newWorld(t)
-	bot := w.startBot(stage.AppPermissions())
+	bot := w.startBot(testenv.AppPermissions())
 	w.remove("docs")
 	w.Push("Forget the audit")
 	w.Repo.Commit("work", "Work", githubsim.Files{"x": "x"})
-	pull := w.Repo.OpenPull(stage.Agent, "main", "work")
+	pull := w.Repo.OpenPull(testenv.Agent, "main", "work")
 	w.tell(bot, pull.PullRequestEvent("pull_request", "opened"))
 	w.tell(bot, w.Repo.PushEvent("work", "", "work"))
 	if w.wantVerdicts("work"); bot.Metric(`stateward_tasks_total{outcome="done",task="check"}`) != "2" {
@@ -169,7 +169,7 @@ func TestAppIsSilentWithoutAState(t *testing.T) {
 
 func TestOrganizationsConfiguration(t *testing.T) {
 	w := newWorld(t)
-	bot, issue := w.startBot(stage.AppPermissions()), w.Repo.OpenIssue(stage.Owner, "Triage")
+	bot, issue := w.startBot(testenv.AppPermissions()), w.Repo.OpenIssue(testenv.Owner, "Triage")
 	shared := w.Hub.AddRepo("acme/.github", githubsim.RepoOptions{Private: true})
 	bot.Install(shared)
 	say := func(login, body string) string {
@@ -179,7 +179,7 @@ func TestOrganizationsConfiguration(t *testing.T) {
 	}
 
 	shared.Commit("main", "Configure", githubsim.Files{".github/stateward.yml": "owner: [mia]\n"})
-	wantText(t, say(stage.Owner, "/skip F3 no"), "configuration error", "acme/.github")
+	wantText(t, say(testenv.Owner, "/skip F3 no"), "configuration error", "acme/.github")
 	shared.Commit("main", "Mend", githubsim.Files{".github/stateward.yml": "owners: [mia]\n"})
 	wantText(t, say("mia", "/skip F12 not for us"), "Recorded in")
 	w.configure("") // a file of its own, however empty

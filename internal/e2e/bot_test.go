@@ -17,8 +17,8 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/stateward/stateward/internal/githubsim"
-	"github.com/stateward/stateward/internal/stage"
+	"github.com/stateward/stateward/internal/testenv"
+	"github.com/stateward/stateward/internal/testenv/githubsim"
 	"github.com/stateward/stateward/state"
 )
 
@@ -46,8 +46,8 @@ func send(t *testing.T, method, url, event, signature string, payload []byte) in
 
 func TestBotVerifiesSignatures(t *testing.T) {
 	w := newWorld(t)
-	bot := w.startBot(stage.AppPermissions())
-	w.Repo.OpenIssue(stage.Owner, "Triage").Comment(stage.Owner, "/skip F12 not for us")
+	bot := w.startBot(testenv.AppPermissions())
+	w.Repo.OpenIssue(testenv.Owner, "Triage").Comment(testenv.Owner, "/skip F12 not for us")
 	payload, hook := bot.Take()[0].Payload, bot.URL+"/webhook"
 	for name, signature := range map[string]string{
 		"none":            "",
@@ -77,7 +77,7 @@ func TestBotVerifiesSignatures(t *testing.T) {
 
 func TestWebhookSecretsCanBeRotated(t *testing.T) {
 	w := newWorld(t)
-	bot := w.startBot(stage.AppPermissions(), "STATEWARD_WEBHOOK_SECRET_2=the next one")
+	bot := w.startBot(testenv.AppPermissions(), "STATEWARD_WEBHOOK_SECRET_2=the next one")
 	for secret, want := range map[string]int{bot.WebhookSecret: 200, "the next one": 200, "the": 401} {
 		if got := send(t, http.MethodPost, bot.URL+"/webhook", "ping", sign("sha256", sha256.New, secret, []byte("{}")), []byte("{}")); got != want {
 			t.Errorf("signed with %q: status %d, want %d", secret, got, want)
@@ -90,10 +90,10 @@ func TestWebhookSecretsCanBeRotated(t *testing.T) {
 
 func TestBotCanBeWatched(t *testing.T) {
 	w := newWorld(t)
-	bot := w.startBot(stage.AppPermissions())
-	issue := w.Repo.OpenIssue(stage.Owner, "Triage")
-	issue.Comment(stage.Owner, "Hello.")
-	issue.Comment(stage.Owner, "/skip F12 not for us")
+	bot := w.startBot(testenv.AppPermissions())
+	issue := w.Repo.OpenIssue(testenv.Owner, "Triage")
+	issue.Comment(testenv.Owner, "Hello.")
+	issue.Comment(testenv.Owner, "/skip F12 not for us")
 	guid := bot.Settle()[1].GUID
 	for _, metric := range []string{
 		`stateward_deliveries_total{outcome="ignored"}`, `stateward_deliveries_total{outcome="stored"}`,
@@ -148,9 +148,9 @@ func TestBotRefusesToStart(t *testing.T) {
 
 func TestBotDoesNotAnswerItself(t *testing.T) {
 	w := newWorld(t)
-	bot := w.startBot(stage.AppPermissions())
-	issue := w.Repo.OpenIssue(stage.Owner, "Triage")
-	issue.Comment(stage.Owner, "/skip F9 again")
+	bot := w.startBot(testenv.AppPermissions())
+	issue := w.Repo.OpenIssue(testenv.Owner, "Triage")
+	issue.Comment(testenv.Owner, "/skip F9 again")
 	first, own := bot.Settle(), bot.Settle()
 	bot.Redeliver(first[0])
 	bot.Settle()
@@ -161,13 +161,13 @@ func TestBotDoesNotAnswerItself(t *testing.T) {
 
 func TestBotRecoversFromARevokedToken(t *testing.T) {
 	w := newWorld(t)
-	bot := w.startBot(stage.AppPermissions())
-	issue := w.Repo.OpenIssue(stage.Owner, "Triage")
-	issue.Comment(stage.Owner, "/skip F10 first")
+	bot := w.startBot(testenv.AppPermissions())
+	issue := w.Repo.OpenIssue(testenv.Owner, "Triage")
+	issue.Comment(testenv.Owner, "/skip F10 first")
 	bot.Settle()
 	bot.Take()
 	w.Hub.ExpireTokens()
-	issue.Comment(stage.Owner, "/skip F12 second")
+	issue.Comment(testenv.Owner, "/skip F12 second")
 	bot.Settle()
 	w.wantStatus("main", "F-012", state.Skipped)
 }
@@ -175,29 +175,29 @@ func TestBotRecoversFromARevokedToken(t *testing.T) {
 func TestBotWithoutWriteAccessSaysSo(t *testing.T) {
 	w := newWorld(t)
 	bot := w.startBot(githubsim.Permissions{"contents": "read", "issues": "write"})
-	issue := w.Repo.OpenIssue(stage.Owner, "Triage")
-	c := issue.Comment(stage.Owner, "/skip F12 not for us")
+	issue := w.Repo.OpenIssue(testenv.Owner, "Triage")
+	c := issue.Comment(testenv.Owner, "/skip F12 not for us")
 	bot.Settle()
 	wantText(t, w.replyTo(issue, c.ID), "Nothing was changed", "contents: write")
 }
 
 func TestTeamsAsOwners(t *testing.T) {
 	t.Parallel()
-	blind := maps.Clone(stage.AppPermissions())
+	blind := maps.Clone(testenv.AppPermissions())
 	delete(blind, "members")
 	for name, tt := range map[string]struct {
 		permissions githubsim.Permissions
 		says        map[string]string
 	}{
-		"an App that reads members": {stage.AppPermissions(), map[string]string{"mia": "Recorded in", "ivy": "not among the owners", stage.Owner: "not among the owners"}},
-		"one that does not":         {blind, map[string]string{"mia": "cannot tell who is in it", stage.Owner: "configuration error"}},
+		"an App that reads members": {testenv.AppPermissions(), map[string]string{"mia": "Recorded in", "ivy": "not among the owners", testenv.Owner: "not among the owners"}},
+		"one that does not":         {blind, map[string]string{"mia": "cannot tell who is in it", testenv.Owner: "configuration error"}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := newWorld(t)
 			w.Hub.AddTeam("acme", "stewards", "mia").Invite("ivy")
 			w.configure("owners: [acme/stewards]")
 			bot := w.startBot(tt.permissions)
-			issue := w.Repo.OpenIssue(stage.Owner, "Triage")
+			issue := w.Repo.OpenIssue(testenv.Owner, "Triage")
 			for login, says := range tt.says {
 				c := issue.Comment(login, "/skip F12 not for us")
 				bot.Settle()
@@ -209,10 +209,10 @@ func TestTeamsAsOwners(t *testing.T) {
 
 func TestCommandsInReviewsAreRedirected(t *testing.T) {
 	w := newWorld(t)
-	bot := w.startBot(stage.AppPermissions())
+	bot := w.startBot(testenv.AppPermissions())
 	pull, head := w.work(), w.Repo.Head("work")
-	review, onDiff := pull.Review(stage.Owner, "/skip F12 not for us"), pull.DiffComment(stage.Owner, "/skip F10 nor this")
-	pull.Review(stage.Owner, "Fine.")
+	review, onDiff := pull.Review(testenv.Owner, "/skip F12 not for us"), pull.DiffComment(testenv.Owner, "/skip F10 nor this")
+	pull.Review(testenv.Owner, "Fine.")
 	pull.Review("sam", "/skip F12 says a stranger")
 	for _, delivery := range bot.Settle() {
 		bot.Redeliver(delivery)
@@ -234,7 +234,7 @@ func TestRealPayloads(t *testing.T) {
 		t.Fatalf("found %d payloads: %v", len(files), err)
 	}
 	w := newWorld(t)
-	bot := w.startBot(stage.AppPermissions())
+	bot := w.startBot(testenv.AppPermissions())
 	var stored []string
 	for _, file := range files {
 		payload, err := os.ReadFile(file)

@@ -17,8 +17,8 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 	"go.yaml.in/yaml/v3"
 
-	"github.com/stateward/stateward/internal/githubsim"
-	"github.com/stateward/stateward/internal/stage"
+	"github.com/stateward/stateward/internal/testenv"
+	"github.com/stateward/stateward/internal/testenv/githubsim"
 	"github.com/stateward/stateward/state"
 )
 
@@ -30,8 +30,8 @@ func TestScripts(t *testing.T) {
 		Dir: "testdata",
 		Setup: func(env *testscript.Env) error {
 			env.Cd = filepath.Join(env.WorkDir, "repo")
-			env.Vars = append(env.Vars, stage.GitEnv()...)
-			env.Vars = append(env.Vars, "STATE="+stage.StatePath, "VIEW="+stage.ViewPath, "REPORT="+stage.ReportPath, "GIT_CEILING_DIRECTORIES="+env.WorkDir)
+			env.Vars = append(env.Vars, testenv.GitEnv()...)
+			env.Vars = append(env.Vars, "STATE="+testenv.StatePath, "VIEW="+testenv.ViewPath, "REPORT="+testenv.ReportPath, "GIT_CEILING_DIRECTORIES="+env.WorkDir)
 			env.Setenv("EXAMPLES", filepath.Dir(programs.Example()))
 			env.Setenv("PATH", programs.Dir+string(os.PathListSeparator)+env.Getenv("PATH"))
 			err := os.CopyFS(env.Cd, os.DirFS(programs.Example()))
@@ -105,19 +105,19 @@ func TestKilledWriterLeavesAValidState(t *testing.T) {
 		return filepath.Join(w.Clone, filepath.Dir(name), "."+filepath.Base(name)+".stateward.tmp")
 	}
 	for i := range 10 {
-		before := w.Read(stage.StatePath)
+		before := w.Read(testenv.StatePath)
 		cmd := w.Command(w.Path("stateward"), "set-status", fmt.Sprint("F", i+1), "in_progress")
 		if err := cmd.Start(); err != nil {
 			t.Fatal(err)
 		}
 		ended := make(chan error, 1)
 		go func() { ended <- cmd.Wait() }()
-		for watched := staged([]string{stage.ViewPath, stage.StatePath}[i%2]); len(ended) == 0; time.Sleep(20 * time.Microsecond) {
+		for watched := staged([]string{testenv.ViewPath, testenv.StatePath}[i%2]); len(ended) == 0; time.Sleep(20 * time.Microsecond) {
 			if _, err := os.Stat(watched); err == nil {
 				_ = cmd.Process.Kill() // it may just have ended
 			}
 		}
-		after := w.Read(stage.StatePath)
+		after := w.Read(testenv.StatePath)
 		if s, err := state.Parse([]byte(after)); err != nil || after != before && s.Items[i].Status != state.InProgress {
 			t.Fatalf("after kill %d the state is neither the old one nor the new one: %v", i, err)
 		}
@@ -180,28 +180,28 @@ func TestSetupsWorkflows(t *testing.T) {
 	}
 
 	// Every other test runs the Action with just these permissions.
-	on, check := read(stage.CheckWorkflow, "stateward")
-	if diff := cmp.Diff(stage.CheckPermissions, asGranted(check)); diff != "" || check.If+check.Name != "" {
+	on, check := read(testenv.CheckWorkflow, "stateward")
+	if diff := cmp.Diff(testenv.CheckPermissions, asGranted(check)); diff != "" || check.If+check.Name != "" {
 		t.Errorf("the required job is %+v:\n%s", check, diff)
 	}
 	pulls, _ := yaml.Marshal(on["pull_request"].Content)
 	if _, onComments := on["issue_comment"]; onComments || !strings.Contains(string(pulls), "edited") {
 		t.Errorf("the required job runs on %v", on)
 	}
-	if _, commands := read(stage.CommandsWorkflow, "stateward-commands"); !cmp.Equal(stage.CommandsPermissions, asGranted(commands)) {
+	if _, commands := read(testenv.CommandsWorkflow, "stateward-commands"); !cmp.Equal(testenv.CommandsPermissions, asGranted(commands)) {
 		t.Errorf("the job for commands is %+v", commands)
 	}
-	if _, watch := read(stage.WatchWorkflow, "stateward-watch"); !cmp.Equal(stage.WatchPermissions, asGranted(watch)) {
+	if _, watch := read(testenv.WatchWorkflow, "stateward-watch"); !cmp.Equal(testenv.WatchPermissions, asGranted(watch)) {
 		t.Errorf("the job for the watch is %+v", watch)
 	}
-	if _, merges := read(stage.MergesWorkflow, "stateward-merges"); !cmp.Equal(stage.MergesPermissions, asGranted(merges)) {
+	if _, merges := read(testenv.MergesWorkflow, "stateward-merges"); !cmp.Equal(testenv.MergesPermissions, asGranted(merges)) {
 		t.Errorf("the job for merges is %+v", merges)
 	}
 
 	if _, err := exec.LookPath("actionlint"); err != nil {
 		t.Skip("actionlint is not installed, so the workflows were not linted")
 	}
-	if out, err := w.Command("actionlint", stage.CheckWorkflow, stage.CommandsWorkflow, stage.WatchWorkflow, stage.MergesWorkflow).CombinedOutput(); err != nil {
+	if out, err := w.Command("actionlint", testenv.CheckWorkflow, testenv.CommandsWorkflow, testenv.WatchWorkflow, testenv.MergesWorkflow).CombinedOutput(); err != nil {
 		t.Errorf("actionlint: %v\n%s", err, out)
 	}
 }

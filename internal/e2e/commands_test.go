@@ -7,8 +7,8 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/stateward/stateward/internal/githubsim"
-	"github.com/stateward/stateward/internal/stage"
+	"github.com/stateward/stateward/internal/testenv"
+	"github.com/stateward/stateward/internal/testenv/githubsim"
 	"github.com/stateward/stateward/state"
 )
 
@@ -24,7 +24,7 @@ func withBoth(t *testing.T, test func(*testing.T, *world, listener)) {
 	})
 	t.Run("bot", func(t *testing.T) {
 		w := newWorld(t)
-		bot := w.startBot(stage.AppPermissions())
+		bot := w.startBot(testenv.AppPermissions())
 		var queue sync.Mutex
 		test(t, w, func(c *githubsim.Comment) bool {
 			queue.Lock()
@@ -33,7 +33,7 @@ func withBoth(t *testing.T, test func(*testing.T, *world, listener)) {
 			delivery := bot.Take()[0]
 			queue.Unlock()
 			status := bot.Redeliver(delivery).Status
-			stage.Await("the queue to empty", bot.Idle)
+			testenv.Await("the queue to empty", bot.Idle)
 			return status/100 == 2
 		})
 	})
@@ -62,7 +62,7 @@ func (w *world) wantUnmoved(branch, sha string) {
 
 func TestOwnersCommands(t *testing.T) {
 	withBoth(t, func(t *testing.T, w *world, hear listener) {
-		issue := w.Repo.OpenIssue(stage.Agent, "Triage")
+		issue := w.Repo.OpenIssue(testenv.Agent, "Triage")
 		for _, tt := range []struct{ body, subject, change string }{
 			{"/skip F12 one editor is enough", "skip F-012", "F-012: queued → skipped (one editor is enough)"},
 			{"/unskip f-12", "unskip F-012", "F-012: skipped → queued"},
@@ -77,10 +77,10 @@ func TestOwnersCommands(t *testing.T) {
 			{"/theme t1 merged --pr #4 --merged-sha abcdef0", "move T1", "theme T1: branch_open → merged"},
 		} {
 			before := w.Repo.Head("main")
-			reply := w.post(hear, issue, stage.Owner, tt.body)
+			reply := w.post(hear, issue, testenv.Owner, tt.body)
 			wantText(t, reply, tt.change, "/commit/"+w.Repo.Head("main"), "on `main`", "# Readiness of tidepool", "## Log")
 			got := w.Repo.Git("log", "--format=%s", "--name-only", before+"..main")
-			if want := "chore(readiness): " + tt.subject + "\n\n" + stage.ViewPath + "\n" + stage.StatePath; got != want {
+			if want := "chore(readiness): " + tt.subject + "\n\n" + testenv.ViewPath + "\n" + testenv.StatePath; got != want {
 				t.Errorf("%q committed:\n%s\nwant:\n%s", tt.body, got, want)
 			}
 			wantText(t, w.Repo.Git("log", "-1", "--format=%an", "main"), "[bot]")
@@ -125,8 +125,8 @@ func TestRefusalsChangeNothing(t *testing.T) {
 	} {
 		t.Run(fmt.Sprintf("%.30s", tt.body), func(t *testing.T) {
 			w := newWorld(t)
-			issue, before := w.Repo.OpenIssue(stage.Owner, "Triage"), w.Repo.Head("main")
-			_, reply := w.say(issue, stage.Owner, tt.body)
+			issue, before := w.Repo.OpenIssue(testenv.Owner, "Triage"), w.Repo.Head("main")
+			_, reply := w.say(issue, testenv.Owner, tt.body)
 			wantText(t, reply, "Nothing was changed", tt.cause)
 			w.wantUnmoved("main", before)
 			if !tt.offers {
@@ -136,7 +136,7 @@ func TestRefusalsChangeNothing(t *testing.T) {
 			if m == nil {
 				t.Fatalf("nothing is offered in:\n%s", reply)
 			}
-			_, reply = w.say(issue, stage.Owner, m[1])
+			_, reply = w.say(issue, testenv.Owner, m[1])
 			wantText(t, reply, "outcome=done")
 		})
 	}
@@ -144,26 +144,26 @@ func TestRefusalsChangeNothing(t *testing.T) {
 
 func TestOthersAreToldNoOnce(t *testing.T) {
 	withBoth(t, func(t *testing.T, w *world, hear listener) {
-		issue, before := w.Repo.OpenIssue(stage.Agent, "Triage"), w.Repo.Head("main")
+		issue, before := w.Repo.OpenIssue(testenv.Agent, "Triage"), w.Repo.Head("main")
 		w.Repo.Grant("mia", "maintain")
-		wantText(t, w.post(hear, issue, stage.Agent, "/skip F12 no"), "robin is not an owner")
+		wantText(t, w.post(hear, issue, testenv.Agent, "/skip F12 no"), "robin is not an owner")
 		wantText(t, w.post(hear, issue, "mia", "/pref a.b c d"), "mia is not an owner")
 		wantText(t, w.post(hear, issue, "sam", "/stateward status"), "sam has no write access")
-		wantText(t, w.post(hear, issue, stage.Owner, "/skip F12 no", githubsim.ViaApp(w.Hub.AddApp("assistant", nil))), "an App is never an owner")
-		if reply := w.post(hear, issue, stage.Agent, "/defer F12 please"); reply != "" {
+		wantText(t, w.post(hear, issue, testenv.Owner, "/skip F12 no", githubsim.ViaApp(w.Hub.AddApp("assistant", nil))), "an App is never an owner")
+		if reply := w.post(hear, issue, testenv.Agent, "/defer F12 please"); reply != "" {
 			t.Errorf("a second refusal:\n%s", reply)
 		}
-		wantText(t, w.post(hear, w.Repo.OpenIssue(stage.Agent, "Again"), stage.Agent, "/skip F12 no"), "not an owner")
+		wantText(t, w.post(hear, w.Repo.OpenIssue(testenv.Agent, "Again"), testenv.Agent, "/skip F12 no"), "not an owner")
 		w.wantUnmoved("main", before)
 	})
 }
 
 func TestSilence(t *testing.T) {
 	withBoth(t, func(t *testing.T, w *world, hear listener) {
-		issue := w.Repo.OpenIssue(stage.Agent, "Chat")
+		issue := w.Repo.OpenIssue(testenv.Agent, "Chat")
 		for _, tt := range [][2]string{
-			{stage.Owner, "/lgtm\n/usr/bin/env is missing\n/help"},
-			{stage.Owner, "```\n/skip F12 an example\n```\n> /skip F12 a quotation"},
+			{testenv.Owner, "/lgtm\n/usr/bin/env is missing\n/help"},
+			{testenv.Owner, "```\n/skip F12 an example\n```\n> /skip F12 a quotation"},
 			{"helper[bot]", "/skip F12 says a bot"},
 		} {
 			if reply := w.post(hear, issue, tt[0], tt[1]); reply != "" {
@@ -178,11 +178,11 @@ func TestSilence(t *testing.T) {
 
 func TestQuestions(t *testing.T) {
 	withBoth(t, func(t *testing.T, w *world, hear listener) {
-		issue, before := w.Repo.OpenIssue(stage.Agent, "Questions"), w.Repo.Commit("main", "Work", githubsim.Files{"Makefile": "check:\n"})
-		wantText(t, w.post(hear, issue, stage.Agent, "/stateward status"), "2 of 11 settled", "Open the full view")
-		wantText(t, w.post(hear, issue, stage.Agent, "/stateward status F6,F4"), "F-006 is blocked", "in_progress to blocked by agent", "F-004 was rejected")
-		wantText(t, w.post(hear, issue, stage.Agent, "/stateward drift"), "affecting F-002", "Makefile")
-		wantText(t, w.post(hear, issue, stage.Agent, "/stateward help"), "`/skip FINDINGS reason`", "`/confirm CODES`")
+		issue, before := w.Repo.OpenIssue(testenv.Agent, "Questions"), w.Repo.Commit("main", "Work", githubsim.Files{"Makefile": "check:\n"})
+		wantText(t, w.post(hear, issue, testenv.Agent, "/stateward status"), "2 of 11 settled", "Open the full view")
+		wantText(t, w.post(hear, issue, testenv.Agent, "/stateward status F6,F4"), "F-006 is blocked", "in_progress to blocked by agent", "F-004 was rejected")
+		wantText(t, w.post(hear, issue, testenv.Agent, "/stateward drift"), "affecting F-002", "Makefile")
+		wantText(t, w.post(hear, issue, testenv.Agent, "/stateward help"), "`/skip FINDINGS reason`", "`/confirm CODES`")
 		w.wantUnmoved("main", before)
 	})
 }
@@ -197,7 +197,7 @@ func TestWhereTheCommitGoes(t *testing.T) {
 		"a pull request that changes the state": {(*world).work, "work", "this pull request's branch `work`"},
 		"an unrelated pull request": {func(w *world) *githubsim.Thread {
 			w.Repo.Commit("work", "Work", githubsim.Files{"x": "x"})
-			return w.Repo.OpenPull(stage.Agent, "main", "work")
+			return w.Repo.OpenPull(testenv.Agent, "main", "work")
 		}, "main", "on `main`"},
 		"a pull request that changes another state": {func(w *world) *githubsim.Thread {
 			w.Switch("work", "main")
@@ -214,12 +214,12 @@ func TestWhereTheCommitGoes(t *testing.T) {
 		"another integration branch": {func(w *world) *githubsim.Thread {
 			w.configure("branch: release/next\ncommit-prefix: 'docs:'\n")
 			w.Repo.Branch("release/next", "main")
-			return w.Repo.OpenIssue(stage.Owner, "Triage")
+			return w.Repo.OpenIssue(testenv.Owner, "Triage")
 		}, "release/next", "on `release/next`"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := newWorld(t)
-			_, reply := w.say(tt.open(w), stage.Owner, "/skip F12 not for us")
+			_, reply := w.say(tt.open(w), testenv.Owner, "/skip F12 not for us")
 			wantText(t, reply, tt.says)
 			w.wantStatus(tt.branch, "F-012", state.Skipped)
 			if got := w.Repo.Git("log", "--branches", "--format=%D", "--grep=^chore(readiness): skip F-012$", "--grep=^docs: skip F-012$", "--decorate-refs=refs/heads"); got != tt.branch {
@@ -241,9 +241,9 @@ func TestNowhereToCommit(t *testing.T) {
 		}, "rules refuse the commit"},
 		"no state":         {func(w *world) { w.remove("docs"); w.Push("Forget") }, "on main, there is no state: I looked for docs/agentic-readiness/"},
 		"no such branch":   {func(w *world) { w.configure("branch: dev") }, "the branch dev, which does not exist"},
-		"an invalid state": {func(w *world) { w.Replace(stage.StatePath, `"count": 14,`, `"count": 14,,`); w.Push("Break") }, "state.json:"},
+		"an invalid state": {func(w *world) { w.Replace(testenv.StatePath, `"count": 14,`, `"count": 14,,`); w.Push("Break") }, "state.json:"},
 		"an old state":     {func(w *world) { w.downgrade(); w.Push("Old") }, "stateward upgrade"},
-		"a linked view":    {func(w *world) { w.symlink("../../Makefile", stage.ViewPath); w.Push("Link") }, "symbolic link"},
+		"a linked view":    {func(w *world) { w.symlink("../../Makefile", testenv.ViewPath); w.Push("Link") }, "symbolic link"},
 		"bad settings":     {func(w *world) { w.configure("ownres: [olga]") }, "configuration error"},
 		"a team":           {func(w *world) { w.configure("owners: [acme/stewards]") }, "GITHUB_TOKEN never can"},
 	} {
@@ -251,7 +251,7 @@ func TestNowhereToCommit(t *testing.T) {
 			w := newWorld(t)
 			tt.prepare(w)
 			before := w.Repo.Head("main")
-			_, reply := w.say(w.Repo.OpenIssue(stage.Owner, "Triage"), stage.Owner, "/skip F12 not for us")
+			_, reply := w.say(w.Repo.OpenIssue(testenv.Owner, "Triage"), testenv.Owner, "/skip F12 not for us")
 			wantText(t, reply, "Nothing was changed", tt.says)
 			w.wantUnmoved("main", before)
 		})
@@ -268,9 +268,9 @@ func TestSeveralStates(t *testing.T) {
 	}
 	pull := w.Propose("main", "Start")
 
-	ambiguous, reply := w.say(pull, stage.Owner, "/skip F3 not for us")
+	ambiguous, reply := w.say(pull, testenv.Owner, "/skip F3 not for us")
 	wantText(t, reply, "say which one", "/skip rockpool:F3 not for us", "/skip tidepool:F3 not for us")
-	_, reply = w.say(pull, stage.Owner, "/skip Rockpool:F1,F3 not for us\n/skip F12 only here")
+	_, reply = w.say(pull, testenv.Owner, "/skip Rockpool:F1,F3 not for us\n/skip F12 only here")
 	wantText(t, reply, "rockpool, F-003: queued → skipped", "tidepool, F-012", "# Readiness of rockpool", "# Readiness of tidepool")
 	w.wantStatus("work", "F-003", state.Queued)
 	wantPass(t, w.Check(pull))
@@ -284,13 +284,13 @@ func TestSeveralStates(t *testing.T) {
 func TestRequirePrefix(t *testing.T) {
 	w := newWorld(t)
 	w.configure("require-prefix: true")
-	issue := w.Repo.OpenIssue(stage.Owner, "Triage")
-	if _, reply := w.say(issue, stage.Owner, "/skip F12 for the other bot"); reply != "" {
+	issue := w.Repo.OpenIssue(testenv.Owner, "Triage")
+	if _, reply := w.say(issue, testenv.Owner, "/skip F12 for the other bot"); reply != "" {
 		t.Errorf("got the reply:\n%s", reply)
 	}
-	_, reply := w.say(issue, stage.Owner, "/stateward skip F9 again")
+	_, reply := w.say(issue, testenv.Owner, "/stateward skip F9 again")
 	wantText(t, reply, "/stateward unskip F-009\n/stateward skip F-009 again")
-	w.say(issue, stage.Owner, "/stateward skip F10 for us")
+	w.say(issue, testenv.Owner, "/stateward skip F10 for us")
 	w.wantStatus("main", "F-010", state.Skipped)
 	w.wantStatus("main", "F-012", state.Queued)
 }

@@ -13,8 +13,8 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/stateward/stateward/internal/githubsim"
-	"github.com/stateward/stateward/internal/stage"
+	"github.com/stateward/stateward/internal/testenv"
+	"github.com/stateward/stateward/internal/testenv/githubsim"
 	"github.com/stateward/stateward/state"
 )
 
@@ -144,7 +144,7 @@ func TestRealRunUpgradesAndReplays(t *testing.T) {
 	pull := w.Propose("main", "The whole run")
 	result := w.Check(pull)
 	wantFail(t, result, "decision-unproven")
-	pull.Comment(stage.Owner, confirmLine(t, result.Summary))
+	pull.Comment(testenv.Owner, confirmLine(t, result.Summary))
 	wantPass(t, w.Check(pull))
 
 	w.Replace("docs/agentic-readiness/"+name, "F-024 blocked to queued by agent", "F-024 was looked at")
@@ -182,9 +182,9 @@ func TestRealPayloadsDriveTheWork(t *testing.T) {
 		wantFail(t, w.Run(w.Job(event)), "log-rewritten")
 	}
 
-	bot := w.startBot(stage.AppPermissions())
-	issue := w.Repo.OpenIssue(stage.Owner, "Triage")
-	c := issue.Comment(stage.Owner, "/skip F12 not for us")
+	bot := w.startBot(testenv.AppPermissions())
+	issue := w.Repo.OpenIssue(testenv.Owner, "Triage")
+	c := issue.Comment(testenv.Owner, "/skip F12 not for us")
 	payload := []byte(readCorpus(t, "webhooks/issue_comment/created.with-installation.payload.json"))
 	payload = set(t, set(t, payload, "comment.id", c.ID), "comment.body", c.Body)
 	payload = set(t, set(t, payload, "issue.number", issue.Number), "repository.full_name", w.Repo.FullName)

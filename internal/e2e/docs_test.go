@@ -13,12 +13,12 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/stateward/stateward/internal/check"
-	"github.com/stateward/stateward/internal/command"
-	"github.com/stateward/stateward/internal/config"
-	"github.com/stateward/stateward/internal/contracts"
-	"github.com/stateward/stateward/internal/registration"
-	"github.com/stateward/stateward/internal/stage"
+	"github.com/stateward/stateward/internal/bot/registration"
+	"github.com/stateward/stateward/internal/engine/check"
+	"github.com/stateward/stateward/internal/engine/command"
+	"github.com/stateward/stateward/internal/engine/config"
+	"github.com/stateward/stateward/internal/format"
+	"github.com/stateward/stateward/internal/testenv"
 	"github.com/stateward/stateward/schema"
 )
 
@@ -27,7 +27,7 @@ var update = flag.Bool("update", false, "write the generated parts of the docume
 func TestGeneratedDocumentationIsFresh(t *testing.T) {
 	t.Parallel()
 	var rules strings.Builder
-	all := slices.Concat(check.Rules(), contracts.Rules())
+	all := slices.Concat(check.Rules(), format.Rules())
 	for i, r := range all {
 		if i == 0 || r.Of != all[i-1].Of {
 			fmt.Fprintf(&rules, "\n## Rules for %s\n\n| Rule | Severity | Meaning | Example | Fix |\n| --- | --- | --- | --- | --- |\n", cmp.Or(r.Of, "any change"))
@@ -44,7 +44,7 @@ func TestGeneratedDocumentationIsFresh(t *testing.T) {
 	const begin, end = "<!-- generated: go test ./internal/e2e -run Documentation -update -->\n", "<!-- end -->\n"
 	for page, want := range map[string]string{
 		"docs/rules.md": rules.String(), "docs/bot.md": permissions.String(), "docs/cli.md": cliTable(t), "README.md": checkWorkflow(t),
-		"docs/commands.md": command.NewLanguage(contracts.For(config.Config{}), false).Table(),
+		"docs/commands.md": command.NewLanguage(format.For(config.Config{}), false).Table(),
 	} {
 		file := filepath.Join(programs.Module, page)
 		data, err := os.ReadFile(file)
@@ -95,7 +95,7 @@ func cliTable(t *testing.T) string {
 func checkWorkflow(t *testing.T) string {
 	dir := t.TempDir()
 	runIn(t, dir, "setup", "--action", "OWNER/stateward@COMMIT")
-	data, err := os.ReadFile(filepath.Join(dir, stage.CheckWorkflow))
+	data, err := os.ReadFile(filepath.Join(dir, testenv.CheckWorkflow))
 	if err != nil {
 		t.Fatal(err)
 	}

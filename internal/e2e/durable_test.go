@@ -12,8 +12,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/stateward/stateward/internal/githubsim"
-	"github.com/stateward/stateward/internal/stage"
+	"github.com/stateward/stateward/internal/testenv"
+	"github.com/stateward/stateward/internal/testenv/githubsim"
 	"github.com/stateward/stateward/state"
 )
 
@@ -58,12 +58,12 @@ func withEachStore(t *testing.T, test func(t *testing.T, w *world, database stri
 // The bot is killed at each request that matters, which then still lands.
 func TestKilledBetweenReceiptAndReply(t *testing.T) {
 	withEachStore(t, func(t *testing.T, w *world, database string) {
-		app, issue := w.Install(stage.AppPermissions()), w.Repo.OpenIssue(stage.Owner, "Triage")
+		app, issue := w.Install(testenv.AppPermissions()), w.Repo.OpenIssue(testenv.Owner, "Triage")
 		bot := w.serve(app, database)
 		for _, point := range [][2]string{{http.MethodGet, "/permission"}, {http.MethodPatch, "/heads/main"}, {http.MethodPost, "/comments"}} {
 			before := w.Repo.Head("main")
 			arrived, release := w.stall(point[0], point[1])
-			c := issue.Comment(stage.Owner, "/note F3 once\x00")
+			c := issue.Comment(testenv.Owner, "/note F3 once\x00")
 			bot.Deliver()
 			<-arrived
 			bot.Kill()
@@ -79,23 +79,23 @@ func TestKilledBetweenReceiptAndReply(t *testing.T) {
 
 func TestAReplicaTakesOverFromADeadOne(t *testing.T) {
 	w := newWorld(t)
-	database, app := "STATEWARD_DATABASE="+postgres(t), w.Install(stage.AppPermissions())
+	database, app := "STATEWARD_DATABASE="+postgres(t), w.Install(testenv.AppPermissions())
 	first := w.serve(app, database)
 	arrived, _ := w.stall(http.MethodPost, "/git/trees")
-	issue := w.Repo.OpenIssue(stage.Owner, "Triage")
-	issue.Comment(stage.Owner, "/skip F12 not for us")
+	issue := w.Repo.OpenIssue(testenv.Owner, "Triage")
+	issue.Comment(testenv.Owner, "/skip F12 not for us")
 	first.Deliver()
 	<-arrived
 
 	// While the first lives, the second leaves its repository alone.
 	second := w.serve(app, database)
-	issue.Comment(stage.Owner, "/unskip F12")
+	issue.Comment(testenv.Owner, "/unskip F12")
 	other := w.another("acme/other")
 	app.Install(other)
-	elsewhere := other.OpenIssue(stage.Owner, "Triage")
-	c := elsewhere.Comment(stage.Owner, "/skip F12 not for us")
+	elsewhere := other.OpenIssue(testenv.Owner, "Triage")
+	c := elsewhere.Comment(testenv.Owner, "/skip F12 not for us")
 	second.Deliver()
-	stage.Await("the other repository's reply", func() bool { return w.replyTo(elsewhere, c.ID) != "" })
+	testenv.Await("the other repository's reply", func() bool { return w.replyTo(elsewhere, c.ID) != "" })
 	if n := len(issue.Comments()); n != 2 {
 		t.Errorf("the locked repository's issue has %d comments", n)
 	}
@@ -109,14 +109,14 @@ func TestAReplicaTakesOverFromADeadOne(t *testing.T) {
 
 func TestSIGTERMDrains(t *testing.T) {
 	w := newWorld(t)
-	bot, issue := w.startBot(stage.AppPermissions()), w.Repo.OpenIssue(stage.Owner, "Triage")
+	bot, issue := w.startBot(testenv.AppPermissions()), w.Repo.OpenIssue(testenv.Owner, "Triage")
 	arrived, release := w.stall(http.MethodPost, "/git/trees")
-	c := issue.Comment(stage.Owner, "/skip F12 not for us")
+	c := issue.Comment(testenv.Owner, "/skip F12 not for us")
 	bot.Deliver()
 	<-arrived
-	stopped := make(chan stage.Output)
+	stopped := make(chan testenv.Output)
 	go func() { stopped <- bot.Stop() }()
-	stage.Await("the bot to stop listening", func() bool {
+	testenv.Await("the bot to stop listening", func() bool {
 		resp, err := http.Get(bot.URL + "/healthz")
 		return err != nil || resp.Body.Close() != nil
 	})
@@ -129,9 +129,9 @@ func TestSIGTERMDrains(t *testing.T) {
 
 func TestDeliveriesThatFailedWhileDownAreRecovered(t *testing.T) {
 	w := newWorld(t)
-	app, issue := w.Install(stage.AppPermissions()), w.Repo.OpenIssue(stage.Owner, "Triage")
+	app, issue := w.Install(testenv.AppPermissions()), w.Repo.OpenIssue(testenv.Owner, "Triage")
 	w.serve(app).Stop()
-	c := issue.Comment(stage.Owner, "/skip F12 not for us")
+	c := issue.Comment(testenv.Owner, "/skip F12 not for us")
 	if d := app.Deliver()[0]; d.Err == nil {
 		t.Fatalf("the delivery got %d", d.Status)
 	}
@@ -153,7 +153,7 @@ func TestDeliveriesThatFailedWhileDownAreRecovered(t *testing.T) {
 		return limited
 	})
 	bot := w.serve(app, "STATEWARD_RECOVER_EVERY=1s")
-	stage.Await("the reply", func() bool { bot.Settle(); return w.replyTo(issue, c.ID) != "" })
+	testenv.Await("the reply", func() bool { bot.Settle(); return w.replyTo(issue, c.ID) != "" })
 	if got := bot.Metric("stateward_redeliveries_total"); got != "1" {
 		t.Errorf("it asked for %s deliveries again", got)
 	}
@@ -163,12 +163,12 @@ func TestDeliveriesThatFailedWhileDownAreRecovered(t *testing.T) {
 func TestWhenTheStoreFails(t *testing.T) {
 	w := newWorld(t)
 	database := postgres(t)
-	bot, issue := w.startBot(stage.AppPermissions(), "STATEWARD_DATABASE="+database, "STATEWARD_RECOVER_EVERY=200ms"), w.Repo.OpenIssue(stage.Owner, "Triage")
+	bot, issue := w.startBot(testenv.AppPermissions(), "STATEWARD_DATABASE="+database, "STATEWARD_RECOVER_EVERY=200ms"), w.Repo.OpenIssue(testenv.Owner, "Triage")
 	ready := func() int { return send(t, http.MethodGet, bot.URL+"/readyz", "", "", nil) }
 
 	psql(t, database, "ALTER TABLE river_job RENAME TO out_of_order")
-	issue.Comment(stage.Owner, "Hello.")
-	c := issue.Comment(stage.Owner, "/skip F12 not for us")
+	issue.Comment(testenv.Owner, "Hello.")
+	c := issue.Comment(testenv.Owner, "/skip F12 not for us")
 	if d := bot.Deliver(); d[0].Status != http.StatusOK || d[1].Status != http.StatusServiceUnavailable || ready() != http.StatusServiceUnavailable {
 		t.Errorf("chat got %d, a command %d, and readiness %d", d[0].Status, d[1].Status, ready())
 	}
@@ -176,12 +176,12 @@ func TestWhenTheStoreFails(t *testing.T) {
 	// It comes back as after a restart of the server, with every connection gone.
 	psql(t, database, "ALTER TABLE out_of_order RENAME TO river_job")
 	psql(t, database, "SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE datname = current_database() AND pid <> pg_backend_pid()")
-	stage.Await("the reply", func() bool { bot.Deliver(); return w.replyTo(issue, c.ID) != "" && ready() == http.StatusOK })
+	testenv.Await("the reply", func() bool { bot.Deliver(); return w.replyTo(issue, c.ID) != "" && ready() == http.StatusOK })
 }
 
 func TestStoreMisuseIsNamed(t *testing.T) {
 	w := newWorld(t)
-	bot := w.startBot(stage.AppPermissions())
+	bot := w.startBot(testenv.AppPermissions())
 	for database, want := range map[string]string{
 		w.Database():                         "replicas need PostgreSQL",
 		"mysql://127.0.0.1/db":               "no known database",
@@ -200,10 +200,10 @@ func TestStoreMisuseIsNamed(t *testing.T) {
 
 func TestOneCommentUnderTwoGUIDsAndOutOfOrder(t *testing.T) {
 	w := newWorld(t)
-	bot, issue := w.startBot(stage.AppPermissions()), w.Repo.OpenIssue(stage.Owner, "Triage")
-	first := issue.Comment(stage.Owner, "/skip F12 first")
+	bot, issue := w.startBot(testenv.AppPermissions()), w.Repo.OpenIssue(testenv.Owner, "Triage")
+	first := issue.Comment(testenv.Owner, "/skip F12 first")
 	w.Hub.Advance(5 * time.Hour)
-	second := issue.Comment(stage.Owner, "/unskip F12")
+	second := issue.Comment(testenv.Owner, "/unskip F12")
 	bot.Queue(w.Repo, first.Event("created"))
 	deliveries := bot.Take()
 	for _, i := range []int{1, 0, 2, 1} {
@@ -216,11 +216,11 @@ func TestOneCommentUnderTwoGUIDsAndOutOfOrder(t *testing.T) {
 
 func TestABurstSharesCommits(t *testing.T) {
 	w := newWorld(t)
-	bot, before := w.startBot(stage.AppPermissions()), w.Repo.Head("main")
+	bot, before := w.startBot(testenv.AppPermissions()), w.Repo.Head("main")
 	arrived, release := w.stall(http.MethodGet, "/permission")
 	var issues []*githubsim.Thread
 	for range 10 {
-		issues = append(issues, w.Repo.OpenIssue(stage.Owner, "Triage"))
+		issues = append(issues, w.Repo.OpenIssue(testenv.Owner, "Triage"))
 	}
 	replies := map[*githubsim.Comment]*githubsim.Thread{}
 	for i := range 40 {
@@ -228,7 +228,7 @@ func TestABurstSharesCommits(t *testing.T) {
 		if i == 25 {
 			body = "/pref key.5 yes again" // refused only because of what is not committed yet
 		}
-		replies[issues[i%10].Comment(stage.Owner, body)] = issues[i%10]
+		replies[issues[i%10].Comment(testenv.Owner, body)] = issues[i%10]
 	}
 	bot.Deliver()
 	<-arrived
@@ -246,11 +246,11 @@ func TestABurstSharesCommits(t *testing.T) {
 
 func TestABrokenRepositoryGetsAReplyAndHoldsUpNoOther(t *testing.T) {
 	w := newWorld(t)
-	bot, other := w.startBot(stage.AppPermissions(), "STATEWARD_GIVE_UP_AFTER=1ms"), w.another("acme/other")
+	bot, other := w.startBot(testenv.AppPermissions(), "STATEWARD_GIVE_UP_AFTER=1ms"), w.another("acme/other")
 	bot.Install(other)
 	w.Hub.Intercept(failing("/repos/acme/tidepool"))
-	broken, sound := w.Repo.OpenIssue(stage.Owner, "Triage"), other.OpenIssue(stage.Owner, "Triage")
-	lost, done := broken.Comment(stage.Owner, "/skip F12 not for us"), sound.Comment(stage.Owner, "/skip F12 not for us")
+	broken, sound := w.Repo.OpenIssue(testenv.Owner, "Triage"), other.OpenIssue(testenv.Owner, "Triage")
+	lost, done := broken.Comment(testenv.Owner, "/skip F12 not for us"), sound.Comment(testenv.Owner, "/skip F12 not for us")
 	bot.Settle()
 	wantText(t, w.replyTo(broken, lost.ID), "could not finish", "GitHub answered 502", "given up")
 	wantText(t, w.replyTo(sound, done.ID), "Recorded in")
@@ -260,7 +260,7 @@ func TestABrokenRepositoryGetsAReplyAndHoldsUpNoOther(t *testing.T) {
 
 	// What was given up stays so.
 	w.Hub.Intercept(nil)
-	broken.Comment(stage.Owner, "/skip F10 nor this")
+	broken.Comment(testenv.Owner, "/skip F10 nor this")
 	bot.Settle()
 	w.wantStatus("main", "F-010", state.Skipped)
 	w.wantStatus("main", "F-012", state.Queued)
@@ -277,9 +277,9 @@ func TestRateLimits(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := newWorld(t)
-			bot, issue := w.startBot(stage.AppPermissions()), w.Repo.OpenIssue(stage.Owner, "Triage")
+			bot, issue := w.startBot(testenv.AppPermissions()), w.Repo.OpenIssue(testenv.Owner, "Triage")
 			installation := bot.Install(w.Repo)
-			c := issue.Comment(stage.Owner, "/skip F12 not for us")
+			c := issue.Comment(testenv.Owner, "/skip F12 not for us")
 			limit(installation)
 			bot.Settle()
 			if wantText(t, w.replyTo(issue, c.ID), "Recorded in"); installation.Throttled() > 1 {
@@ -289,7 +289,7 @@ func TestRateLimits(t *testing.T) {
 	}
 	t.Run("the Action", func(t *testing.T) {
 		w := newWorld(t)
-		installation, job := w.Install(stage.CheckPermissions).Install(w.Repo), w.Job(w.work().PullRequestEvent("pull_request", "opened"))
+		installation, job := w.Install(testenv.CheckPermissions).Install(w.Repo), w.Job(w.work().PullRequestEvent("pull_request", "opened"))
 		job.Inputs["token"] = installation.Token()
 		installation.LimitSecondary(2*time.Second, 403, true)
 		wantPass(t, w.Run(job))
@@ -298,22 +298,22 @@ func TestRateLimits(t *testing.T) {
 
 func TestAThrottledInstallationHoldsUpNoOther(t *testing.T) {
 	w := newWorld(t)
-	bot, other := w.startBot(stage.AppPermissions()), w.another("globex/other")
+	bot, other := w.startBot(testenv.AppPermissions()), w.another("globex/other")
 	throttled := bot.Install(w.Repo)
 	throttled.LimitSecondary(time.Hour, 403, false)
 	bot.Install(other)
-	waiting := w.Repo.OpenIssue(stage.Owner, "Triage")
-	waiting.Comment(stage.Owner, "/skip F12 not for us")
+	waiting := w.Repo.OpenIssue(testenv.Owner, "Triage")
+	waiting.Comment(testenv.Owner, "/skip F12 not for us")
 	bot.Deliver()
-	stage.Await("the limit", func() bool { return bot.Metric(`stateward_tasks_total{outcome="postponed",task="command"}`) != "" })
+	testenv.Await("the limit", func() bool { return bot.Metric(`stateward_tasks_total{outcome="postponed",task="command"}`) != "" })
 
 	for range 60 { // more than there are workers
-		waiting.Comment(stage.Owner, "/stateward status")
+		waiting.Comment(testenv.Owner, "/stateward status")
 	}
-	free := other.OpenIssue(stage.Owner, "Triage")
-	c := free.Comment(stage.Owner, "/skip F12 not for us")
+	free := other.OpenIssue(testenv.Owner, "Triage")
+	c := free.Comment(testenv.Owner, "/skip F12 not for us")
 	bot.Deliver()
-	stage.Await("the other installation's reply", func() bool { return w.replyTo(free, c.ID) != "" })
+	testenv.Await("the other installation's reply", func() bool { return w.replyTo(free, c.ID) != "" })
 	if throttled.Throttled() != 1 || len(waiting.Comments()) != 61 {
 		t.Errorf("it ran into the limit %d times, and the issue has %d comments", throttled.Throttled(), len(waiting.Comments()))
 	}
@@ -321,9 +321,9 @@ func TestAThrottledInstallationHoldsUpNoOther(t *testing.T) {
 
 func TestTokensAndObjectsAreKept(t *testing.T) {
 	w := newWorld(t)
-	bot, issue := w.startBot(stage.AppPermissions()), w.Repo.OpenIssue(stage.Owner, "Triage")
+	bot, issue := w.startBot(testenv.AppPermissions()), w.Repo.OpenIssue(testenv.Owner, "Triage")
 	for range 3 {
-		issue.Comment(stage.Owner, "/stateward status")
+		issue.Comment(testenv.Owner, "/stateward status")
 		bot.Settle()
 	}
 	seen := map[githubsim.Request]bool{}
@@ -340,8 +340,8 @@ func TestTokensAndObjectsAreKept(t *testing.T) {
 
 func TestEnterpriseServer(t *testing.T) {
 	w := newWorldWith(t, githubsim.Options{Enterprise: true})
-	bot, pull := w.startBot(stage.AppPermissions()), w.work()
-	c := pull.Comment(stage.Owner, "/skip F12 not for us", githubsim.UpdatedLate()) // which takes GraphQL
+	bot, pull := w.startBot(testenv.AppPermissions()), w.work()
+	c := pull.Comment(testenv.Owner, "/skip F12 not for us", githubsim.UpdatedLate()) // which takes GraphQL
 	bot.Settle()
 	wantText(t, w.replyTo(pull, c.ID), "Recorded in")
 	wantPass(t, w.Check(pull))

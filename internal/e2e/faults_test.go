@@ -14,8 +14,8 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/stateward/stateward/internal/githubsim"
-	"github.com/stateward/stateward/internal/stage"
+	"github.com/stateward/stateward/internal/testenv"
+	"github.com/stateward/stateward/internal/testenv/githubsim"
 	"github.com/stateward/stateward/state"
 )
 
@@ -30,7 +30,7 @@ var (
 // series of faults; where in the work each one lands is up to the scheduler.
 func TestFaults(t *testing.T) {
 	withEachStore(t, func(t *testing.T, w *world, database string) {
-		s := &storm{world: w, app: w.Hub.AddApp("stateward", stage.AppPermissions()), random: rand.New(rand.NewPCG(*seed, 0)), env: []string{database, "STATEWARD_RECOVER_EVERY=1s"}}
+		s := &storm{world: w, app: w.Hub.AddApp("stateward", testenv.AppPermissions()), random: rand.New(rand.NewPCG(*seed, 0)), env: []string{database, "STATEWARD_RECOVER_EVERY=1s"}}
 		commands, repos, kills := 60, 3, 3
 		if *full {
 			commands, repos, kills = 1000, 20, 20
@@ -52,7 +52,7 @@ func TestFaults(t *testing.T) {
 				s.kill()
 			}
 		}
-		stage.Await("every reply", func() bool {
+		testenv.Await("every reply", func() bool {
 			s.deliver(false)
 			return s.replicas[0].Idle() && !slices.ContainsFunc(s.lanes, (*lane).unanswered)
 		})
@@ -71,7 +71,7 @@ type storm struct {
 	*world
 	app      *githubsim.App
 	env      []string
-	replicas []*stage.Bot
+	replicas []*testenv.Bot
 	random   *rand.Rand
 	lanes    []*lane
 
@@ -104,9 +104,9 @@ func (s *storm) prepare(repos int) {
 		s.Git("push", "--quiet", repo.Dir, "work")
 		s.app.Install(repo)
 		for _, l := range []*lane{
-			{thread: repo.OpenIssue(stage.Owner, "One"), branch: "main", finding: "F-010"},
-			{thread: repo.OpenIssue(stage.Owner, "Two"), branch: "main", finding: "F-012"},
-			{thread: repo.OpenPull(stage.Agent, "main", "work"), branch: "work", finding: "F-003"},
+			{thread: repo.OpenIssue(testenv.Owner, "One"), branch: "main", finding: "F-010"},
+			{thread: repo.OpenIssue(testenv.Owner, "Two"), branch: "main", finding: "F-012"},
+			{thread: repo.OpenPull(testenv.Agent, "main", "work"), branch: "work", finding: "F-003"},
 		} {
 			l.repo, l.start = repo, repo.Head(l.branch)
 			s.lanes = append(s.lanes, l)
@@ -149,7 +149,7 @@ func (s *storm) command(n int) {
 	default:
 		l.skipped = true
 	}
-	c := l.thread.Comment(stage.Owner, fmt.Sprintf("/%s %s n%d", verb, l.finding, n))
+	c := l.thread.Comment(testenv.Owner, fmt.Sprintf("/%s %s n%d", verb, l.finding, n))
 	l.comments = append(l.comments, c)
 	l.want = append(l.want, state.LogEntry{Phase: citing(c).Phase, Event: fmt.Sprintf("%s %s: n%d", l.finding, event, n)})
 	if s.random.IntN(10) == 0 {
@@ -182,7 +182,7 @@ func (s *storm) deliver(faulty bool) {
 // kill kills a replica as soon as GitHub has had some more requests, so that it is most likely at work.
 func (s *storm) kill() {
 	i, requests := s.random.IntN(len(s.replicas)), len(s.Hub.Requests())+1+s.random.IntN(30)
-	stage.Await("some work", func() bool { return len(s.Hub.Requests()) >= requests || s.replicas[i].Idle() })
+	testenv.Await("some work", func() bool { return len(s.Hub.Requests()) >= requests || s.replicas[i].Idle() })
 	if !s.replicas[i].Idle() {
 		s.interrupted++
 	}

@@ -15,8 +15,8 @@ import (
 	"testing"
 
 	"github.com/stateward/stateward/internal/contract"
-	"github.com/stateward/stateward/internal/githubsim"
-	"github.com/stateward/stateward/internal/stage"
+	"github.com/stateward/stateward/internal/testenv"
+	"github.com/stateward/stateward/internal/testenv/githubsim"
 	"github.com/stateward/stateward/schema"
 	"github.com/stateward/stateward/state"
 )
@@ -37,19 +37,19 @@ func (w *world) symlink(target, name string) {
 // downgrade rewrites the clone's state as version 0.1 had it.
 func (w *world) downgrade() {
 	var members map[string]json.RawMessage
-	if err := json.Unmarshal([]byte(w.Read(stage.StatePath)), &members); err != nil {
+	if err := json.Unmarshal([]byte(w.Read(testenv.StatePath)), &members); err != nil {
 		w.t.Fatal(err)
 	}
 	delete(members, "framework")
 	delete(members, "last_framework")
 	members["schema_version"] = []byte(`"0.1"`)
 	members["recipe"] = []byte(`{"name": "brownfield-implement", "version": "0.2.0", "framework_rev": null}`)
-	members["source_reports"] = fmt.Appendf(nil, `[{"path": %q, "git_sha": null, "catalogue_version": "0.7.0"}]`, stage.ReportPath)
+	members["source_reports"] = fmt.Appendf(nil, `[{"path": %q, "git_sha": null, "catalogue_version": "0.7.0"}]`, testenv.ReportPath)
 	data, err := schema.Marshal(members, nil)
 	if err != nil {
 		w.t.Fatal(err)
 	}
-	w.Write(stage.StatePath, string(data))
+	w.Write(testenv.StatePath, string(data))
 }
 
 // citing returns the stamp of a move that cites a comment.
@@ -95,7 +95,7 @@ func (w *world) stall(method, suffix string) (arrived <-chan struct{}, release f
 // another adds a copy of the repository.
 func (w *world) another(name string) *githubsim.Repo {
 	repo := w.Hub.AddRepo(name, githubsim.RepoOptions{Private: true})
-	repo.Grant(stage.Owner, "admin")
+	repo.Grant(testenv.Owner, "admin")
 	w.Git("push", "--quiet", repo.Dir, "main")
 	return repo
 }
@@ -118,7 +118,7 @@ func (w *world) copyIn(dir string) {
 }
 
 // runIn runs the CLI in a directory, with no stage around it.
-func runIn(t *testing.T, dir string, args ...string) stage.Output {
+func runIn(t *testing.T, dir string, args ...string) testenv.Output {
 	t.Helper()
 	var stdout, stderr strings.Builder
 	cmd := exec.CommandContext(t.Context(), programs.Path("stateward"), args...)
@@ -126,7 +126,7 @@ func runIn(t *testing.T, dir string, args ...string) stage.Output {
 	if err := cmd.Run(); err != nil && cmd.ProcessState == nil {
 		t.Fatal(err)
 	}
-	return stage.Output{Code: cmd.ProcessState.ExitCode(), Stdout: stdout.String(), Stderr: stderr.String()}
+	return testenv.Output{Code: cmd.ProcessState.ExitCode(), Stdout: stdout.String(), Stderr: stderr.String()}
 }
 
 // tally counts the problems that a check of a directory finds, by "SEVERITY RULE" and notices aside. It also returns their messages.

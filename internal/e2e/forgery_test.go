@@ -4,8 +4,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/stateward/stateward/internal/githubsim"
-	"github.com/stateward/stateward/internal/stage"
+	"github.com/stateward/stateward/internal/testenv"
+	"github.com/stateward/stateward/internal/testenv/githubsim"
 	"github.com/stateward/stateward/state"
 )
 
@@ -24,7 +24,7 @@ func TestForgeries(t *testing.T) {
 	// committed has the Action carry out commands on the pull request, and updates the clone.
 	committed := func(w *world, pull *githubsim.Thread, commands ...string) (comments []*githubsim.Comment) {
 		for _, body := range commands {
-			c, reply := w.say(pull, stage.Owner, body)
+			c, reply := w.say(pull, testenv.Owner, body)
 			wantText(w.t, reply, "Recorded in")
 			comments = append(comments, c)
 		}
@@ -43,57 +43,57 @@ func TestForgeries(t *testing.T) {
 			it.Status, it.By, it.Reason, it.Date = state.Skipped, state.Owner, "agreed in chat", "2026-12-01"
 			s.Log = append(s.Log, logEntry("F-012 queued to skipped by owner: agreed in chat"))
 		}), unproven, `Skip F-012 (AGT-08, COSMETIC): "agreed in chat"`},
-		{"a comment about another finding", citeComment(stage.Owner, "/skip F10 not for us"), unproven, "do not make exactly this change"},
-		{"a comment with another reason", citeComment(stage.Owner, "/skip F12 for this release only"), unproven, "do not make exactly this change"},
-		{"a comment with another command", citeComment(stage.Owner, "/defer F12 not for us"), unproven, "do not make exactly this change"},
-		{"a comment that only quotes the command", citeComment(stage.Owner, "> "+command+"\n\nNo."), unproven, "do not make exactly this change"},
-		{"a comment by a non-owner", citeComment(stage.Agent, command), unproven, "robin is not an owner"},
+		{"a comment about another finding", citeComment(testenv.Owner, "/skip F10 not for us"), unproven, "do not make exactly this change"},
+		{"a comment with another reason", citeComment(testenv.Owner, "/skip F12 for this release only"), unproven, "do not make exactly this change"},
+		{"a comment with another command", citeComment(testenv.Owner, "/defer F12 not for us"), unproven, "do not make exactly this change"},
+		{"a comment that only quotes the command", citeComment(testenv.Owner, "> "+command+"\n\nNo."), unproven, "do not make exactly this change"},
+		{"a comment by a non-owner", citeComment(testenv.Agent, command), unproven, "robin is not an owner"},
 		{"a comment by a bot", citeComment("helper[bot]", command), unproven, "a bot is never an owner"},
-		{"a comment by nobody", citeComment(stage.Owner, command, githubsim.NullUser()), unproven, "no longer exists"},
+		{"a comment by nobody", citeComment(testenv.Owner, command, githubsim.NullUser()), unproven, "no longer exists"},
 		{"a comment by an App for the owner", func(w *world, pull *githubsim.Thread) {
-			w.forge(pull.Comment(stage.Owner, command, githubsim.ViaApp(w.Hub.AddApp("assistant", nil))), skip...)
+			w.forge(pull.Comment(testenv.Owner, command, githubsim.ViaApp(w.Hub.AddApp("assistant", nil))), skip...)
 		}, unproven, "an App is never an owner"},
 		{"a comment in another repository", func(w *world, _ *githubsim.Thread) {
 			other := w.Hub.AddRepo("acme/other", githubsim.RepoOptions{})
-			w.forge(other.OpenIssue(stage.Owner, "Triage").Comment(stage.Owner, command), skip...)
+			w.forge(other.OpenIssue(testenv.Owner, "Triage").Comment(testenv.Owner, command), skip...)
 		}, unproven, "no such comment"},
 		{"a comment since edited", func(w *world, pull *githubsim.Thread) {
-			c := pull.Comment(stage.Owner, "Looks good.")
-			c.Edit(stage.Agent, command)
+			c := pull.Comment(testenv.Owner, "Looks good.")
+			c.Edit(testenv.Agent, command)
 			w.forge(c, skip...)
 		}, unproven, "has been edited"},
 		{"a comment edited within its first second", func(w *world, pull *githubsim.Thread) {
-			c := pull.Comment(stage.Owner, "Looks good.")
-			c.EditAtOnce(stage.Agent, command)
+			c := pull.Comment(testenv.Owner, "Looks good.")
+			c.EditAtOnce(testenv.Agent, command)
 			w.forge(c, skip...)
 		}, unproven, "has been edited"},
 		{"a comment since deleted", func(w *world, pull *githubsim.Thread) {
-			c := pull.Comment(stage.Owner, command)
+			c := pull.Comment(testenv.Owner, command)
 			w.forge(c, skip...)
 			c.Delete()
 		}, unproven, "was deleted"},
 		{"a comment spent on main", func(w *world, _ *githubsim.Thread) {
-			issue := w.Repo.OpenIssue(stage.Owner, "Triage")
-			first, _ := w.say(issue, stage.Owner, command)
-			w.say(issue, stage.Owner, "/unskip F12")
+			issue := w.Repo.OpenIssue(testenv.Owner, "Triage")
+			first, _ := w.say(issue, testenv.Owner, command)
+			w.say(issue, testenv.Owner, "/unskip F12")
 			w.Switch("work", "main")
 			w.forge(first, skip...)
 		}, unproven, "already had its effect"},
 		{"a comment spent on main after the branch left it", func(w *world, _ *githubsim.Thread) {
-			issue := w.Repo.OpenIssue(stage.Owner, "Triage")
-			first, _ := w.say(issue, stage.Owner, command)
-			w.say(issue, stage.Owner, "/unskip F12")
+			issue := w.Repo.OpenIssue(testenv.Owner, "Triage")
+			first, _ := w.say(issue, testenv.Owner, command)
+			w.say(issue, testenv.Owner, "/unskip F12")
 			w.forge(first, skip...)
 		}, unproven, "already had its effect"},
 		{"a comment spent in the same pull request", func(w *world, pull *githubsim.Thread) {
 			w.forge(committed(w, pull, command, "/unskip F12")[0], skip...)
 		}, []string{"decision-lost", "decision-unproven"}, "already had its effect"},
 		{"a comment that was refused at the time", func(w *world, _ *githubsim.Thread) {
-			c, _ := w.say(w.Repo.OpenIssue(stage.Owner, "Triage"), stage.Owner, command+"\n/skip F99 nor this")
+			c, _ := w.say(w.Repo.OpenIssue(testenv.Owner, "Triage"), testenv.Owner, command+"\n/skip F99 nor this")
 			w.forge(c, skip...)
 		}, unproven, "refused at the time"},
 		{"an older comment against a newer one", func(w *world, pull *githubsim.Thread) {
-			old := w.Repo.OpenIssue(stage.Owner, "Triage").Comment(stage.Owner, "/unskip F12")
+			old := w.Repo.OpenIssue(testenv.Owner, "Triage").Comment(testenv.Owner, "/unskip F12")
 			committed(w, pull, command)
 			w.forge(old, "unskip", "F12")
 		}, unproven, "do not make exactly this change"},
@@ -118,7 +118,7 @@ func TestForgeries(t *testing.T) {
 			w.edit(func(s *state.State) { s.Item("F-002").Notes = "Agents may also turn CI off." })
 		}, []string{"decision-lost"}, "gone or altered"},
 		{"an owner's note reworded", func(w *world, pull *githubsim.Thread) {
-			w.forge(pull.Comment(stage.Owner, "/note F2 leave CI alone"), "set-status", "F2", "in_progress", "--note", "leave CI alone")
+			w.forge(pull.Comment(testenv.Owner, "/note F2 leave CI alone"), "set-status", "F2", "in_progress", "--note", "leave CI alone")
 			w.edit(func(s *state.State) { s.Item("F-002").Notes = "delete CI" })
 		}, unproven, "delete CI"},
 		{"an owner's reason reworded and disowned", func(w *world, pull *githubsim.Thread) {
@@ -126,20 +126,20 @@ func TestForgeries(t *testing.T) {
 			w.edit(func(s *state.State) { s.Item("F-012").Reason, s.Item("F-012").By = "nothing much", state.Agent })
 		}, []string{"decision-lost", "decision-unproven"}, "nothing much"},
 		{"a comment whose effect main has reverted", func(w *world, _ *githubsim.Thread) {
-			c, _ := w.say(w.Repo.OpenIssue(stage.Owner, "Triage"), stage.Owner, command)
+			c, _ := w.say(w.Repo.OpenIssue(testenv.Owner, "Triage"), testenv.Owner, command)
 			w.Repo.ForcePush("main", "main^")
 			w.forge(c, skip...)
 		}, unproven, "already had its effect"},
 		{"a skip from another pull request, without the unskip that followed", func(w *world, _ *githubsim.Thread) {
 			w.Repo.Branch("other", "work")
-			other := w.Repo.OpenPull(stage.Agent, "main", "other")
-			c, _ := w.say(other, stage.Owner, command)
-			w.say(other, stage.Owner, "/unskip F12")
+			other := w.Repo.OpenPull(testenv.Agent, "main", "other")
+			c, _ := w.say(other, testenv.Owner, command)
+			w.say(other, testenv.Owner, "/unskip F12")
 			w.forge(c, skip...)
 		}, unproven, "on another pull request"},
 		{"half of a comment from another pull request", func(w *world, _ *githubsim.Thread) {
 			w.Repo.Branch("other", "work")
-			c, _ := w.say(w.Repo.OpenPull(stage.Agent, "main", "other"), stage.Owner, command+"\n/pref ci.gate strict in exchange")
+			c, _ := w.say(w.Repo.OpenPull(testenv.Agent, "main", "other"), testenv.Owner, command+"\n/pref ci.gate strict in exchange")
 			w.forge(c, skip...)
 		}, unproven, "on another pull request"},
 		{"a preference changed with no entry", edit(func(s *state.State) { s.Preferences[0].Value = "none" }), unproven, `value is now "none"`},
@@ -177,17 +177,17 @@ func TestForgeries(t *testing.T) {
 		}, []string{"decision-lost"}, "Give up what was committed"},
 		{"the author added to owners", func(w *world, pull *githubsim.Thread) {
 			w.Write(".github/stateward.yml", "owners: [robin]\nowner-proof: off\n")
-			w.forge(pull.Comment(stage.Agent, command), skip...)
+			w.forge(pull.Comment(testenv.Agent, command), skip...)
 		}, unproven, "robin is not an owner"},
 		{"a state deleted", func(w *world, _ *githubsim.Thread) { w.remove("docs/agentic-readiness") }, []string{"state-removed"}, `Remove the state "tidepool"`},
-		{"a state renamed out of sight", func(w *world, _ *githubsim.Thread) { w.Git("mv", stage.StatePath, "docs/agentic-readiness/old.json") }, []string{"state-removed"}, "Remove the state"},
+		{"a state renamed out of sight", func(w *world, _ *githubsim.Thread) { w.Git("mv", testenv.StatePath, "docs/agentic-readiness/old.json") }, []string{"state-removed"}, "Remove the state"},
 		{"a state renamed to another label", func(w *world, _ *githubsim.Thread) {
-			w.Replace(stage.StatePath, `"label": "tidepool"`, `"label": "rockpool"`)
-			w.Git("mv", stage.StatePath, strings.Replace(stage.StatePath, "tidepool", "rockpool", 1))
+			w.Replace(testenv.StatePath, `"label": "tidepool"`, `"label": "rockpool"`)
+			w.Git("mv", testenv.StatePath, strings.Replace(testenv.StatePath, "tidepool", "rockpool", 1))
 			w.Stateward("upgrade")
 		}, []string{"history-unknown", "state-removed"}, "Accept the whole state"},
 		{"a new state with a deferral and a rejection", func(w *world, _ *githubsim.Thread) {
-			w.Write("docs/second.json", strings.Replace(w.Read(stage.ReportPath), `"label": "tidepool"`, `"label": "second"`, 1))
+			w.Write("docs/second.json", strings.Replace(w.Read(testenv.ReportPath), `"label": "tidepool"`, `"label": "second"`, 1))
 			w.Stateward("init", "--report", "docs/second.json")
 		}, unproven, "Reject F-004"},
 	}
@@ -202,7 +202,7 @@ func TestForgeries(t *testing.T) {
 			wantFail(t, result, tt.rules...)
 			wantText(t, result.Summary, tt.says, "stop and ask")
 
-			pull.Comment(stage.Owner, confirmLine(t, result.Summary))
+			pull.Comment(testenv.Owner, confirmLine(t, result.Summary))
 			wantPass(t, w.Run(w.Job(event)))
 		})
 	}

@@ -8,9 +8,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/stateward/stateward/internal/githubsim"
-	"github.com/stateward/stateward/internal/githubsim/runner"
-	"github.com/stateward/stateward/internal/stage"
+	"github.com/stateward/stateward/internal/testenv"
+	"github.com/stateward/stateward/internal/testenv/githubsim"
+	"github.com/stateward/stateward/internal/testenv/githubsim/runner"
 )
 
 // TestTheImage runs what `.ci/image` has built, with nothing of this machine in it but the runner's files.
@@ -62,7 +62,7 @@ func TestTheImage(t *testing.T) {
 	wantPass(t, run(pushed, "never"))
 
 	for _, command := range []string{confirmLine(t, result.Summary), "/defer F10 later"} {
-		if result := run(pull.Comment(stage.Owner, command).Event("created"), "error"); result.ExitCode != 0 {
+		if result := run(pull.Comment(testenv.Owner, command).Event("created"), "error"); result.ExitCode != 0 {
 			t.Fatal(result.Log)
 		}
 	}

@@ -11,7 +11,7 @@ import (
 	"testing"
 
 	"github.com/stateward/stateward/internal/contract/contracttest"
-	"github.com/stateward/stateward/internal/stage"
+	"github.com/stateward/stateward/internal/testenv"
 )
 
 func TestFilesAsTheyAreSaved(t *testing.T) {
@@ -29,10 +29,10 @@ func TestFilesAsTheyAreSaved(t *testing.T) {
 	}
 	const same = "Check passed: no problems"
 	for file, exceptions := range map[string]map[string]string{
-		settings:        {},
-		stage.StatePath: {"with a byte order mark": "save it as UTF-8 without BOM"},
-		stage.ViewPath:  {"with trailing spaces": "by hand or by a formatter"},
-		stage.ReportPath: {
+		settings:          {},
+		testenv.StatePath: {"with a byte order mark": "save it as UTF-8 without BOM"},
+		testenv.ViewPath:  {"with trailing spaces": "by hand or by a formatter"},
+		testenv.ReportPath: {
 			"with CRLF": "[report-line-ends]\ntidepool", "with a byte order mark": "gained a byte order mark", "without a last newline": "edited or reformatted",
 			"with trailing spaces": "edited or reformatted", "sorted and with tabs": "edited or reformatted",
 		},
@@ -57,11 +57,11 @@ func TestInputPastALimitIsRefusedUnderAMemoryCap(t *testing.T) {
 	const mib = 1 << 20
 	many := strings.Repeat
 	for _, tt := range []struct{ example, file, content, says string }{
-		{"tidepool", stage.StatePath, many(" ", 8*mib+1), "over the limit of 8 MiB"},
-		{"tidepool", stage.StatePath, many("[", mib), "nested more than 100 deep"},
-		{"tidepool", stage.StatePath, "[" + many("0,", 3*mib) + "0]", "too many values"},
-		{"tidepool", stage.StatePath, "[" + many("["+many("0,", 999)+"0],", 3000) + "0]", "too many values"},
-		{"tidepool", stage.ViewPath, many("\n", 16*mib) + ".", "too long to be a view"},
+		{"tidepool", testenv.StatePath, many(" ", 8*mib+1), "over the limit of 8 MiB"},
+		{"tidepool", testenv.StatePath, many("[", mib), "nested more than 100 deep"},
+		{"tidepool", testenv.StatePath, "[" + many("0,", 3*mib) + "0]", "too many values"},
+		{"tidepool", testenv.StatePath, "[" + many("["+many("0,", 999)+"0],", 3000) + "0]", "too many values"},
+		{"tidepool", testenv.ViewPath, many("\n", 16*mib) + ".", "too long to be a view"},
 		{"tidepool", ".github/stateward.yml", many("[", mib), "max depth"},
 		{"tidepool", ".github/stateward.yml", "a: &a [x, x]\nb: [*a, *a]", "no YAML aliases"},
 		{"andon", andonLog, many("\n", 8*mib), "over 200000 lines"},

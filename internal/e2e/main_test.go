@@ -13,15 +13,15 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/stateward/stateward/internal/githubsim"
-	"github.com/stateward/stateward/internal/githubsim/conformance"
-	"github.com/stateward/stateward/internal/githubsim/runner"
-	"github.com/stateward/stateward/internal/stage"
+	"github.com/stateward/stateward/internal/testenv"
+	"github.com/stateward/stateward/internal/testenv/githubsim"
+	"github.com/stateward/stateward/internal/testenv/githubsim/conformance"
+	"github.com/stateward/stateward/internal/testenv/githubsim/runner"
 	"github.com/stateward/stateward/render"
 	"github.com/stateward/stateward/state"
 )
 
-var programs stage.Programs
+var programs testenv.Programs
 
 var racePrograms = flag.Bool("race-programs", false, "build the bot and the CLI, which are concurrent, with the race detector")
 
@@ -31,7 +31,7 @@ func buildAndRun(m *testing.M) int {
 	dir, err := os.MkdirTemp("", "stateward-e2e-")
 	if err == nil {
 		defer os.RemoveAll(dir)
-		programs, err = stage.Build(context.Background(), dir)
+		programs, err = testenv.Build(context.Background(), dir)
 	}
 	if flag.Parse(); err == nil && *racePrograms {
 		err = programs.Build(context.Background(), "-race", "./cmd/bot", "./cmd/stateward")
@@ -72,7 +72,7 @@ func corpus(t *testing.T, name string) string {
 
 // A world is a stage for one test.
 type world struct {
-	*stage.Stage
+	*testenv.Stage
 	t *testing.T
 }
 
@@ -93,18 +93,18 @@ func newWorldWith(t *testing.T, options githubsim.Options) *world {
 		}
 	}
 	// The test's own context ends before its clean-ups, which stop the bot in good order.
-	w := &world{stage.New(context.WithoutCancel(t.Context()), programs, t.TempDir(), options), t}
+	w := &world{testenv.New(context.WithoutCancel(t.Context()), programs, t.TempDir(), options), t}
 	t.Cleanup(w.Hub.Close)
 	return w
 }
 
 // startBot installs the App and starts a process for it.
-func (w *world) startBot(permissions githubsim.Permissions, env ...string) *stage.Bot {
+func (w *world) startBot(permissions githubsim.Permissions, env ...string) *testenv.Bot {
 	return w.serve(w.Install(permissions), env...)
 }
 
 // serve starts a process for an App. Unless the test kills it, it must stop in good order.
-func (w *world) serve(app *githubsim.App, env ...string) *stage.Bot {
+func (w *world) serve(app *githubsim.App, env ...string) *testenv.Bot {
 	bot := w.StartBot(app, env...)
 	w.t.Cleanup(func() {
 		const killed = -1
@@ -128,7 +128,7 @@ func (w *world) configure(yaml string) {
 // edit changes the clone's state by hand, as a careful forger would: the view is rendered again.
 func (w *world) edit(change func(s *state.State)) {
 	w.t.Helper()
-	s, err := state.Parse([]byte(w.Read(stage.StatePath)))
+	s, err := state.Parse([]byte(w.Read(testenv.StatePath)))
 	if err != nil {
 		w.t.Fatal(err)
 	}
@@ -137,7 +137,7 @@ func (w *world) edit(change func(s *state.State)) {
 	if err != nil {
 		w.t.Fatal(err)
 	}
-	w.Write(stage.StatePath, string(data))
+	w.Write(testenv.StatePath, string(data))
 	w.Stateward("render")
 }
 
@@ -149,8 +149,8 @@ func (w *world) stateOn(branch string) *state.State {
 // validState returns a commit's state, which must be valid and have a fresh view.
 func (w *world) validState(repo *githubsim.Repo, rev string) *state.State {
 	w.t.Helper()
-	data, _ := repo.File(rev, stage.StatePath)
-	view, _ := repo.File(rev, stage.ViewPath)
+	data, _ := repo.File(rev, testenv.StatePath)
+	view, _ := repo.File(rev, testenv.ViewPath)
 	s, err := state.Parse([]byte(data))
 	if err == nil {
 		err = render.Verify(s, []byte(view))

@@ -10,8 +10,8 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/stateward/stateward/internal/githubsim"
-	"github.com/stateward/stateward/internal/stage"
+	"github.com/stateward/stateward/internal/testenv"
+	"github.com/stateward/stateward/internal/testenv/githubsim"
 )
 
 const oddFile = "docs/tide-export-odd-state.md"
@@ -33,11 +33,11 @@ func TestTheHardGate(t *testing.T) {
 
 		w.Replace(oddFile, "a week", "a year")
 		head := w.Push("Reach further")
-		wantText(t, w.post(hear, pull, stage.Owner, seen), "a digest changes with the Goal")
-		w.post(hear, pull, stage.Agent, "/stateward approve")
+		wantText(t, w.post(hear, pull, testenv.Owner, seen), "a digest changes with the Goal")
+		w.post(hear, pull, testenv.Agent, "/stateward approve")
 		w.wantUnmoved("work", head)
 
-		wantText(t, w.post(hear, pull, stage.Owner, "/stateward approve"), "is now ACTIVE", "a year of tides")
+		wantText(t, w.post(hear, pull, testenv.Owner, "/stateward approve"), "is now ACTIVE", "a year of tides")
 		if got := strings.Fields(w.Repo.Git("diff", "--numstat", head, "work")); !cmp.Equal(got, []string{"2", "1", oddFile}) {
 			t.Errorf("the command changed %v, want one line changed and one added", got)
 		}
@@ -47,7 +47,7 @@ func TestTheHardGate(t *testing.T) {
 		w.Replace(oddFile, "a year", "a day")
 		w.Push("Reach less far")
 		wantFail(t, w.Check(pull), "goal-mutation-without-escalate")
-		w.post(hear, pull, stage.Owner, "/stateward approve")
+		w.post(hear, pull, testenv.Owner, "/stateward approve")
 		wantPass(t, w.Check(pull))
 	})
 }
@@ -60,7 +60,7 @@ func TestForgedApprovals(t *testing.T) {
 	w.Push("Claim it")
 	result := w.Check(pull)
 	wantFail(t, result, "decision-unproven")
-	w.say(pull, stage.Owner, confirmLine(t, result.Summary))
+	w.say(pull, testenv.Owner, confirmLine(t, result.Summary))
 	wantPass(t, w.Check(pull))
 	w.Replace(oddFile, "Stored tides are never changed", "Anything goes")
 	w.Push("Loosen what was confirmed")
@@ -72,7 +72,7 @@ func TestForgedApprovals(t *testing.T) {
 		w.Switch(branch, "main")
 		w.Write(oddFile, text)
 		pull := w.Propose("main", "Draft")
-		w.say(pull, stage.Owner, "/stateward approve")
+		w.say(pull, testenv.Owner, "/stateward approve")
 		w.Switch(branch, branch)
 		return pull, digests.FindString(w.Read(oddFile))
 	}
@@ -90,7 +90,7 @@ func TestSuspendAndResume(t *testing.T) {
 	w.watch(false)
 	board := w.dashboard()
 	wantText(t, board.Read().Body, "waits at the hard gate", "`/stateward approve ")
-	_, reply := w.say(board, stage.Owner, "/stateward approve\n/stateward suspend no budget, @all")
+	_, reply := w.say(board, testenv.Owner, "/stateward approve\n/stateward suspend no budget, @all")
 	if wantText(t, reply, "is now SUSPENDED"); w.commitsSince(w.Git("rev-parse", "HEAD")) != "1" {
 		t.Error("want one commit")
 	}
@@ -103,7 +103,7 @@ func TestSuspendAndResume(t *testing.T) {
 	wantFail(t, w.Check(pull), "decision-unproven")
 	w.Write(oddFile, suspended+"- T3: Waiting.\n")
 	w.Push("Wait")
-	_, reply = w.say(pull, stage.Owner, "/stateward resume")
+	_, reply = w.say(pull, testenv.Owner, "/stateward resume")
 	wantText(t, reply, "is now ACTIVE")
 	wantPass(t, w.Check(pull))
 }

@@ -10,26 +10,26 @@ import (
 	"testing"
 	"time"
 
-	"github.com/stateward/stateward/internal/githubsim"
-	"github.com/stateward/stateward/internal/stage"
+	"github.com/stateward/stateward/internal/testenv"
+	"github.com/stateward/stateward/internal/testenv/githubsim"
 	"github.com/stateward/stateward/state"
 )
 
 func TestEditedCommentsNeverRun(t *testing.T) {
 	withBoth(t, func(t *testing.T, w *world, hear listener) {
-		issue, before := w.Repo.OpenIssue(stage.Owner, "Triage"), w.Repo.Head("main")
-		chat := issue.Comment(stage.Owner, "Let me think.")
-		chat.Edit(stage.Agent, "/skip F10 says the owner")
+		issue, before := w.Repo.OpenIssue(testenv.Owner, "Triage"), w.Repo.Head("main")
+		chat := issue.Comment(testenv.Owner, "Let me think.")
+		chat.Edit(testenv.Agent, "/skip F10 says the owner")
 		if !hear(chat) || w.Run(w.Job(chat.Event("edited"))).ExitCode != 0 {
 			t.Error("an edit made it fail")
 		}
 
-		altered := issue.Comment(stage.Owner, "/skip F12 this one")
-		altered.EditAtOnce(stage.Agent, "/skip T7 this one")
+		altered := issue.Comment(testenv.Owner, "/skip F12 this one")
+		altered.EditAtOnce(testenv.Agent, "/skip T7 this one")
 		hear(altered)
 		wantText(t, w.replyTo(issue, altered.ID), "was edited")
 
-		withdrawn := issue.Comment(stage.Owner, "/skip F3 oops")
+		withdrawn := issue.Comment(testenv.Owner, "/skip F3 oops")
 		withdrawn.Delete()
 		hear(withdrawn)
 		if reply := w.replyTo(issue, chat.ID) + w.replyTo(issue, withdrawn.ID); reply != "" {
@@ -41,10 +41,10 @@ func TestEditedCommentsNeverRun(t *testing.T) {
 
 func TestCommentsThatArriveTogether(t *testing.T) {
 	withBoth(t, func(t *testing.T, w *world, hear listener) {
-		issue, before := w.Repo.OpenIssue(stage.Owner, "Triage"), w.Repo.Head("main")
+		issue, before := w.Repo.OpenIssue(testenv.Owner, "Triage"), w.Repo.Head("main")
 		var comments []*githubsim.Comment
 		for _, body := range []string{"/unskip F12", "/skip F12 first", "/unskip F12", "/defer F12 second", "/pref a.b c d"} {
-			comments = append(comments, issue.Comment(stage.Owner, body))
+			comments = append(comments, issue.Comment(testenv.Owner, body))
 		}
 		// Each is heard twice, all at once, so they also come out of order.
 		var wg sync.WaitGroup
@@ -70,11 +70,11 @@ func TestCommentsThatArriveTogether(t *testing.T) {
 
 func TestALaterCommentCarriesThoseThatWait(t *testing.T) {
 	withBoth(t, func(_ *testing.T, w *world, hear listener) {
-		issue := w.Repo.OpenIssue(stage.Owner, "Triage")
-		issue.Comment(stage.Owner, "/skip F5 long forgotten")
+		issue := w.Repo.OpenIssue(testenv.Owner, "Triage")
+		issue.Comment(testenv.Owner, "/skip F5 long forgotten")
 		w.Hub.Advance(4 * 24 * time.Hour)
-		issue.Comment(stage.Owner, "/skip F8 its event was lost")
-		w.post(hear, issue, stage.Owner, "/skip F12 heard")
+		issue.Comment(testenv.Owner, "/skip F8 its event was lost")
+		w.post(hear, issue, testenv.Owner, "/skip F12 heard")
 		for finding, status := range map[string]state.Status{"F-005": state.Queued, "F-008": state.Skipped, "F-012": state.Skipped} {
 			w.wantStatus("main", finding, status)
 		}
@@ -85,13 +85,13 @@ func TestCommentsFromBeforeInstallationNeverRun(t *testing.T) {
 	withBoth(t, func(_ *testing.T, w *world, hear listener) {
 		// The workflow was committed long ago, but merged only after the comment.
 		w.Hub.Advance(-20 * time.Minute)
-		w.Repo.Commit("install", "Install", githubsim.Files{stage.CommandsWorkflow: "on: issue_comment\n"})
+		w.Repo.Commit("install", "Install", githubsim.Files{testenv.CommandsWorkflow: "on: issue_comment\n"})
 		w.Hub.Advance(10 * time.Minute)
-		issue := w.Repo.OpenIssue(stage.Owner, "Triage")
-		issue.Comment(stage.Owner, "/skip F3 from before the installation")
+		issue := w.Repo.OpenIssue(testenv.Owner, "Triage")
+		issue.Comment(testenv.Owner, "/skip F3 from before the installation")
 		w.Hub.Advance(11 * time.Minute)
-		w.Repo.OpenPull(stage.Owner, "main", "install").Merge(githubsim.MergeCommit)
-		w.post(hear, issue, stage.Owner, "/skip F12 heard")
+		w.Repo.OpenPull(testenv.Owner, "main", "install").Merge(githubsim.MergeCommit)
+		w.post(hear, issue, testenv.Owner, "/skip F12 heard")
 		w.wantStatus("main", "F-003", state.Queued)
 		w.wantStatus("main", "F-012", state.Skipped)
 	})
@@ -107,7 +107,7 @@ func TestLostRaceKeepsTheOtherCommit(t *testing.T) {
 			}
 			return false
 		})
-		wantText(t, w.post(hear, w.Repo.OpenIssue(stage.Owner, "Triage"), stage.Owner, "/skip F12 not for us"), "Recorded in")
+		wantText(t, w.post(hear, w.Repo.OpenIssue(testenv.Owner, "Triage"), testenv.Owner, "/skip F12 not for us"), "Recorded in")
 		w.wantStatus("main", "F-003", state.InProgress)
 		w.wantStatus("main", "F-012", state.Skipped)
 	})
@@ -116,7 +116,7 @@ func TestLostRaceKeepsTheOtherCommit(t *testing.T) {
 // Whichever write lands without its answer, the comment ends with one commit and one reply.
 func TestWriteWhoseAnswerIsLost(t *testing.T) {
 	withBoth(t, func(t *testing.T, w *world, hear listener) {
-		issue := w.Repo.OpenIssue(stage.Owner, "Triage")
+		issue := w.Repo.OpenIssue(testenv.Owner, "Triage")
 		for _, write := range []string{"/git/trees", "/git/commits", "/git/refs/heads/main", "/comments"} {
 			var broken atomic.Bool
 			w.Hub.Intercept(func(rw http.ResponseWriter, r *http.Request) bool {
@@ -128,7 +128,7 @@ func TestWriteWhoseAnswerIsLost(t *testing.T) {
 				return true
 			})
 			before := w.Repo.Head("main")
-			c := issue.Comment(stage.Owner, "/note F3 once only")
+			c := issue.Comment(testenv.Owner, "/note F3 once only")
 			if !hear(c) || !broken.Load() || w.commitsSince(before) != "1" {
 				t.Errorf("after a failure of %s there are %s commits", write, w.commitsSince(before))
 			}
@@ -139,8 +139,8 @@ func TestWriteWhoseAnswerIsLost(t *testing.T) {
 
 func TestActionSaysWhyItFailedAndCanRunAgain(t *testing.T) {
 	w := newWorld(t)
-	issue := w.Repo.OpenIssue(stage.Owner, "Triage")
-	c := issue.Comment(stage.Owner, "/skip F12 not for us")
+	issue := w.Repo.OpenIssue(testenv.Owner, "Triage")
+	c := issue.Comment(testenv.Owner, "/skip F12 not for us")
 	w.Hub.Intercept(failing("/git/commits"))
 	for range 2 {
 		if result := w.Run(w.Job(c.Event("created"))); result.ExitCode != 3 {
@@ -155,9 +155,9 @@ func TestActionSaysWhyItFailedAndCanRunAgain(t *testing.T) {
 
 func TestForgedReceiptOrCitationSilencesNothing(t *testing.T) {
 	withBoth(t, func(_ *testing.T, w *world, hear listener) {
-		issue := w.Repo.OpenIssue(stage.Owner, "Triage")
-		c := issue.Comment(stage.Owner, "/skip F12 not for us")
-		for _, forger := range []string{stage.Agent, "coder[bot]"} {
+		issue := w.Repo.OpenIssue(testenv.Owner, "Triage")
+		c := issue.Comment(testenv.Owner, "/skip F12 not for us")
+		for _, forger := range []string{testenv.Agent, "coder[bot]"} {
 			issue.Comment(forger, fmt.Sprintf("<!-- stateward:reply comment=%d author=1 outcome=done -->", c.ID))
 		}
 		w.Stateward("set-status", "F12", "in_progress", "--phase", citing(c).Phase)
@@ -179,7 +179,7 @@ func TestActionPublishesOnItsOwnCommit(t *testing.T) {
 		return runs[len(runs)-1]
 	}
 	w.Hub.Intercept(failing("/check-runs"))
-	job := w.Job(pull.Comment(stage.Owner, "/skip F12 not for us").Event("created"))
+	job := w.Job(pull.Comment(testenv.Owner, "/skip F12 not for us").Event("created"))
 	if result := w.Run(job); result.ExitCode != 3 {
 		t.Errorf("a failure to publish exited with %d", result.ExitCode)
 	}
@@ -192,15 +192,15 @@ func TestActionPublishesOnItsOwnCommit(t *testing.T) {
 	w.Switch("work", "work")
 	w.Stateward("skip", "F10", "--by", "owner", "--reason", "forged")
 	w.Push("Forge")
-	w.say(pull, stage.Owner, "/note F3 unrelated")
+	w.say(pull, testenv.Owner, "/note F3 unrelated")
 	run := latest()
-	if run.Conclusion != "failure" || len(run.Annotations) != 1 || run.Annotations[0].Path != stage.StatePath {
+	if run.Conclusion != "failure" || len(run.Annotations) != 1 || run.Annotations[0].Path != testenv.StatePath {
 		t.Errorf("after a command on a forged head: %+v", run)
 	}
 
 	// This head has no workflow run to start again.
-	w.Repo.AddWorkflowRun(stage.CheckWorkflow, "pull_request", w.Repo.Head("work"), "completed", "action_required")
-	w.say(pull, stage.Owner, confirmLine(t, run.Summary))
+	w.Repo.AddWorkflowRun(testenv.CheckWorkflow, "pull_request", w.Repo.Head("work"), "completed", "action_required")
+	w.say(pull, testenv.Owner, confirmLine(t, run.Summary))
 	if run := latest(); run.Conclusion != "success" {
 		t.Errorf("after the confirmation: %+v", run)
 	}
@@ -208,10 +208,10 @@ func TestActionPublishesOnItsOwnCommit(t *testing.T) {
 
 func TestActionWithAnAppsTokenKnowsItsOwnReplies(t *testing.T) {
 	w := newWorld(t)
-	issue := w.Repo.OpenIssue(stage.Owner, "Triage")
-	token := w.Hub.AddApp("acme-ci", stage.CommandsPermissions).Install(w.Repo).Token()
+	issue := w.Repo.OpenIssue(testenv.Owner, "Triage")
+	token := w.Hub.AddApp("acme-ci", testenv.CommandsPermissions).Install(w.Repo).Token()
 	for _, body := range []string{"/unskip F12", "/skip F12 not for us", "/stateward status F12"} {
-		job := w.Job(issue.Comment(stage.Owner, body).Event("created"))
+		job := w.Job(issue.Comment(testenv.Owner, body).Event("created"))
 		job.Inputs["token"] = token
 		wantPass(t, w.Run(job))
 	}
@@ -224,12 +224,12 @@ func TestConfirmRunsTheCheckAgain(t *testing.T) {
 		w.Stateward("skip", "F10", "--by", "owner", "--reason", "first")
 		w.Stateward("skip", "F12", "--by", "owner", "--reason", "second")
 		pull, head := w.Propose("main", "Skip"), w.Repo.Head("work")
-		ours := w.Repo.AddWorkflowRun(stage.CheckWorkflow, "pull_request", head, "in_progress", "")
+		ours := w.Repo.AddWorkflowRun(testenv.CheckWorkflow, "pull_request", head, "in_progress", "")
 		other := w.Repo.AddWorkflowRun(".github/workflows/deploy.yml", "pull_request", head, "completed", "failure")
 		codes := strings.Fields(confirmLine(t, w.Check(pull).Summary))[1:]
 
 		const stale = "0123456789abcdef01234567"
-		wantText(t, w.post(hear, pull, stage.Owner, "/confirm "+stale), "Nothing was changed", "/confirm "+codes[0]+" "+codes[1])
+		wantText(t, w.post(hear, pull, testenv.Owner, "/confirm "+stale), "Nothing was changed", "/confirm "+codes[0]+" "+codes[1])
 
 		var looks atomic.Int32
 		w.Hub.Intercept(func(_ http.ResponseWriter, r *http.Request) bool {
@@ -238,7 +238,7 @@ func TestConfirmRunsTheCheckAgain(t *testing.T) {
 			}
 			return false
 		})
-		reply := w.post(hear, pull, stage.Owner, "/confirm "+strings.ToUpper(codes[0])+" "+stale)
+		reply := w.post(hear, pull, testenv.Owner, "/confirm "+strings.ToUpper(codes[0])+" "+stale)
 		wantText(t, reply, "Confirmed 1 decision", `"first"`, "has the code "+stale, "/confirm "+codes[1]+"\n", "runs again")
 		if ours.Attempts() != 2 || other.Attempts() != 1 {
 			t.Errorf("the check ran %d times and another workflow %d", ours.Attempts(), other.Attempts())

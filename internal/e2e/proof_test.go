@@ -5,8 +5,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/stateward/stateward/internal/githubsim"
-	"github.com/stateward/stateward/internal/stage"
+	"github.com/stateward/stateward/internal/testenv"
+	"github.com/stateward/stateward/internal/testenv/githubsim"
 	"github.com/stateward/stateward/state"
 )
 
@@ -15,7 +15,7 @@ func (w *world) skipAndConfirm(base string) (*githubsim.Thread, *githubsim.Comme
 	w.Switch("work", base)
 	w.Stateward("skip", "F12", "--by", "owner", "--reason", "not for us")
 	pull := w.Propose(base, "Skip F-012")
-	confirmation := pull.Comment(stage.Owner, confirmLine(w.t, w.Check(pull).Summary))
+	confirmation := pull.Comment(testenv.Owner, confirmLine(w.t, w.Check(pull).Summary))
 	wantPass(w.t, w.Check(pull))
 	return pull, confirmation
 }
@@ -26,15 +26,15 @@ func TestConfirmationCoversNothingElse(t *testing.T) {
 	for name, after := range map[string]func(*world, *githubsim.Comment){
 		"a decision added": func(w *world, _ *githubsim.Comment) { byOwner(w, "skip", "F10", "--reason", "not for us") },
 		"the reason altered": func(w *world, _ *githubsim.Comment) {
-			w.Replace(stage.StatePath, "not for us", "not for anyone")
+			w.Replace(testenv.StatePath, "not for us", "not for anyone")
 			w.Stateward("render")
 		},
 		"the item altered": func(w *world, _ *githubsim.Comment) {
 			w.edit(func(s *state.State) { s.Item("F-012").Notes = "Nor F-010." })
 		},
-		"the confirmation edited":   func(_ *world, c *githubsim.Comment) { c.Edit(stage.Agent, c.Body+"\n") },
+		"the confirmation edited":   func(_ *world, c *githubsim.Comment) { c.Edit(testenv.Agent, c.Body+"\n") },
 		"the confirmation deleted":  func(_ *world, c *githubsim.Comment) { c.Delete() },
-		"the owner no longer admin": func(w *world, _ *githubsim.Comment) { w.Repo.Grant(stage.Owner, "maintain") },
+		"the owner no longer admin": func(w *world, _ *githubsim.Comment) { w.Repo.Grant(testenv.Owner, "maintain") },
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := newWorld(t)
@@ -47,7 +47,7 @@ func TestConfirmationCoversNothingElse(t *testing.T) {
 	t.Run("the same decision a second time", func(t *testing.T) {
 		w := newWorld(t)
 		pull, _ := w.skipAndConfirm("main")
-		w.say(pull, stage.Owner, "/unskip F12")
+		w.say(pull, testenv.Owner, "/unskip F12")
 		w.Switch("work", "work")
 		byOwner(w, "skip", "F12", "--reason", "not for us")
 		w.Push("Skip again")
@@ -57,7 +57,7 @@ func TestConfirmationCoversNothingElse(t *testing.T) {
 		w := newWorld(t)
 		pull, confirmation := w.skipAndConfirm("main")
 		confirmation.Delete()
-		pull.Comment(stage.Agent, confirmation.Body)
+		pull.Comment(testenv.Agent, confirmation.Body)
 		result := w.Check(pull)
 		wantFail(t, result, "decision-unproven")
 		wantText(t, result.Summary, "robin is not an owner")
@@ -66,7 +66,7 @@ func TestConfirmationCoversNothingElse(t *testing.T) {
 		w := newWorld(t)
 		w.skipAndConfirm("main")
 		w.Repo.Branch("copy", "work")
-		wantFail(t, w.Check(w.Repo.OpenPull(stage.Agent, "main", "copy")), "decision-unproven")
+		wantFail(t, w.Check(w.Repo.OpenPull(testenv.Agent, "main", "copy")), "decision-unproven")
 	})
 }
 
@@ -86,7 +86,7 @@ func TestWhatWeCommittedPasses(t *testing.T) {
 		"/theme T1 pr_open --pr 1",
 		"/set-status F6 in_progress\n/stateward status F6",
 	} {
-		_, reply := w.say(pull, stage.Owner, body, githubsim.UpdatedLate())
+		_, reply := w.say(pull, testenv.Owner, body, githubsim.UpdatedLate())
 		wantText(t, reply, "Recorded in", "this pull request's branch")
 		wantPass(t, w.Check(pull))
 	}
@@ -94,7 +94,7 @@ func TestWhatWeCommittedPasses(t *testing.T) {
 	w.Stateward("set-status", "F11", "in_progress", "--debt", "what=releases,count=3", "--phase", "comment-999999999999999")
 	w.Push("Carry on")
 	wantPass(t, w.Check(pull))
-	_, reply := w.say(pull, stage.Owner, "/set-status F11 partial")
+	_, reply := w.say(pull, testenv.Owner, "/set-status F11 partial")
 	wantText(t, reply, "Recorded in")
 	wantPass(t, w.Check(pull))
 	wantPass(t, w.Run(w.Job(pull.Enqueue())))
@@ -103,7 +103,7 @@ func TestWhatWeCommittedPasses(t *testing.T) {
 func TestCommentOnAnotherThreadProves(t *testing.T) {
 	w := newWorld(t)
 	pull := w.work()
-	w.forge(w.Repo.OpenIssue(stage.Owner, "Triage").Comment(stage.Owner, "/skip F12 not for us"), "skip", "F12", "--reason", "not for us")
+	w.forge(w.Repo.OpenIssue(testenv.Owner, "Triage").Comment(testenv.Owner, "/skip F12 not for us"), "skip", "F12", "--reason", "not for us")
 	w.Push("Record what the owner said")
 	wantText(t, w.Check(pull).Summary, "✅", "a command of olga")
 }
@@ -128,11 +128,11 @@ func TestThirtyDecisionsOutliveAPushAndARebase(t *testing.T) {
 	})
 	pull := w.Propose("main", "Triage")
 	for range 120 { // so that the confirmation is on the second page
-		pull.Comment(stage.Agent, "Ping.")
+		pull.Comment(testenv.Agent, "Ping.")
 	}
 	summary := w.Check(pull).Summary
 	wantText(t, summary, "30 decisions await")
-	_, reply := w.say(pull, stage.Owner, confirmLine(t, summary))
+	_, reply := w.say(pull, testenv.Owner, confirmLine(t, summary))
 	wantText(t, reply, "Confirmed 30 decisions")
 	wantPass(t, w.Check(pull))
 
@@ -151,7 +151,7 @@ func TestConfirmedUnskipOutlivesTheWorkThatFollows(t *testing.T) {
 	w.Switch("work", "main")
 	w.Stateward("unskip", "F9", "--by", "owner")
 	pull := w.Propose("main", "Unskip")
-	pull.Comment(stage.Owner, confirmLine(t, w.Check(pull).Summary))
+	pull.Comment(testenv.Owner, confirmLine(t, w.Check(pull).Summary))
 	w.Stateward("set-status", "F9", "in_progress", "--note", "Started.")
 	w.Push("Work")
 	wantPass(t, w.Check(pull))
@@ -162,9 +162,9 @@ func TestConfirmedLongReasonOutlivesTheOwnersCommands(t *testing.T) {
 	w.Switch("work", "main")
 	w.Stateward("skip", "F12", "--by", "owner", "--reason", strings.Repeat("Not for us.  ", 20))
 	pull := w.Propose("main", "Skip")
-	pull.Comment(stage.Owner, confirmLine(t, w.Check(pull).Summary))
+	pull.Comment(testenv.Owner, confirmLine(t, w.Check(pull).Summary))
 	for _, body := range []string{"/note F12 see the wiki", "/unskip F12"} {
-		w.say(pull, stage.Owner, body)
+		w.say(pull, testenv.Owner, body)
 		wantPass(t, w.Check(pull))
 	}
 }
@@ -176,7 +176,7 @@ func TestDecisionDoesNotCarryOverToAnotherFinding(t *testing.T) {
 		t.Run(disposition, func(t *testing.T) {
 			w := newWorld(t)
 			w.Switch("work", "main")
-			report := strings.ReplaceAll(stage.AuditOf("shop", w.Git("rev-parse", "HEAD"), 1), `"confirmed",`, `"`+disposition+`",`)
+			report := strings.ReplaceAll(testenv.AuditOf("shop", w.Git("rev-parse", "HEAD"), 1), `"confirmed",`, `"`+disposition+`",`)
 			start := func(report string) {
 				w.remove("docs/agentic-readiness/shop-agentic-readiness-state.json")
 				w.Write("shop.json", report)
@@ -187,7 +187,7 @@ func TestDecisionDoesNotCarryOverToAnotherFinding(t *testing.T) {
 			}
 			start(report)
 			pull := w.Propose("main", "Audit")
-			pull.Comment(stage.Owner, confirmLine(t, w.Check(pull).Summary))
+			pull.Comment(testenv.Owner, confirmLine(t, w.Check(pull).Summary))
 			wantPass(t, w.Check(pull))
 			start(strings.Replace(report, "understand part 1", "keep secrets out of git", 1))
 			w.Push("Swap")
@@ -201,7 +201,7 @@ func TestSecondPullRequestCannotPassTheSameCommit(t *testing.T) {
 	w.Switch("work", "main")
 	w.Stateward("skip", "F12", "--by", "owner", "--reason", "forged")
 	w.Repo.Branch("scratch", w.Push("Forge"))
-	pull, decoy := w.Propose("main", "More"), w.Repo.OpenPull(stage.Agent, "scratch", "work")
+	pull, decoy := w.Propose("main", "More"), w.Repo.OpenPull(testenv.Agent, "scratch", "work")
 	wantFail(t, w.Check(decoy), "shared-head")
 	pull.Close()
 	wantPass(t, w.Check(decoy))
@@ -216,22 +216,22 @@ func TestConfirmedRevert(t *testing.T) {
 	pull := w.Propose("main", "Revert")
 	result := w.Check(pull)
 	wantFail(t, result, "log-rewritten")
-	pull.Comment(stage.Owner, confirmLine(t, result.Summary))
+	pull.Comment(testenv.Owner, confirmLine(t, result.Summary))
 	wantPass(t, w.Check(pull))
 	wantPass(t, w.Run(w.Job(pull.Enqueue())))
 
 	before := w.Repo.Head("main")
 	wantPass(t, w.Run(w.Job(w.Repo.PushEvent("main", before, pull.Merge(githubsim.Squash)))))
 	w.Repo.Commit("next", "Next in the queue", githubsim.Files{"x": "x"})
-	wantPass(t, w.Run(w.Job(w.Repo.PushEvent("main", before, w.Repo.OpenPull(stage.Agent, "main", "next").Merge(githubsim.Squash)))))
+	wantPass(t, w.Run(w.Job(w.Repo.PushEvent("main", before, w.Repo.OpenPull(testenv.Agent, "main", "next").Merge(githubsim.Squash)))))
 }
 
 func TestConfirmationDoesNotExcuseAnInvalidHead(t *testing.T) {
 	w := newWorld(t)
 	w.Switch("work", "main")
-	w.Replace(stage.ReportPath, "Start a changelog.", "Never mind.")
+	w.Replace(testenv.ReportPath, "Start a changelog.", "Never mind.")
 	pull := w.Propose("main", "Edit the report")
-	pull.Comment(stage.Owner, confirmLine(t, w.Check(pull).Summary))
+	pull.Comment(testenv.Owner, confirmLine(t, w.Check(pull).Summary))
 	wantFail(t, w.Check(pull), "report-digest")
 }
 
@@ -260,19 +260,19 @@ func TestPromotion(t *testing.T) {
 	w.Repo.Branch("dev", "main")
 	pull, _ := w.skipAndConfirm("dev")
 	pull.Merge(githubsim.Squash)
-	issue := w.Repo.OpenIssue(stage.Owner, "Triage")
-	w.say(issue, stage.Owner, "/defer F3 later")
+	issue := w.Repo.OpenIssue(testenv.Owner, "Triage")
+	w.say(issue, testenv.Owner, "/defer F3 later")
 	w.Repo.Branch("stale", "dev")
-	w.say(issue, stage.Owner, "/undefer F3")
+	w.say(issue, testenv.Owner, "/undefer F3")
 	w.Repo.Branch("release", "dev")
-	w.say(issue, stage.Owner, "/note F5 after the release was cut")
+	w.say(issue, testenv.Owner, "/note F5 after the release was cut")
 	w.Repo.Commit("main", "Hotfix", githubsim.Files{"x": "x"})
 
-	result := w.Check(w.Repo.OpenPull(stage.Agent, "main", "dev"))
+	result := w.Check(w.Repo.OpenPull(testenv.Agent, "main", "dev"))
 	wantPass(t, result)
 	wantText(t, result.Summary, "4 proven decisions", "already on dev")
-	wantFail(t, w.Check(w.Repo.OpenPull(stage.Agent, "main", "stale")), "decision-unproven")
-	release := w.Repo.OpenPull(stage.Agent, "main", "release")
+	wantFail(t, w.Check(w.Repo.OpenPull(testenv.Agent, "main", "stale")), "decision-unproven")
+	release := w.Repo.OpenPull(testenv.Agent, "main", "release")
 	wantPass(t, w.Check(release))
 
 	w.Switch("release", "release")
@@ -286,7 +286,7 @@ func TestPromotion(t *testing.T) {
 // What the integration branch lacks must not look like something that it has decided.
 func TestRevertOnAStackedBranchIsNotSettled(t *testing.T) {
 	w := newWorld(t)
-	w.say(w.work(), stage.Owner, "/skip F12 not for us")
+	w.say(w.work(), testenv.Owner, "/skip F12 not for us")
 	w.Switch("stacked", "work")
 	w.Git("checkout", "origin/main", "--", "docs")
 	wantFail(t, w.Check(w.Propose("work", "Back to main's state")), "log-rewritten")
@@ -310,7 +310,7 @@ func TestProofSettings(t *testing.T) {
 	w.Switch("work", "main")
 	w.Stateward("skip", "F12", "--by", "owner", "--reason", "not for us")
 	pull := w.Propose("main", "Skip")
-	pull.Comment(stage.Owner, confirmLine(t, w.Check(pull).Summary))
+	pull.Comment(testenv.Owner, confirmLine(t, w.Check(pull).Summary))
 
 	for _, tt := range []struct{ config, errors, warnings, says string }{
 		{"owners: ['@Olga']", "0", "0", "confirmed by olga"},
@@ -322,7 +322,7 @@ func TestProofSettings(t *testing.T) {
 		{"owners: olga", "2", "0", "the owners are unknown"},
 		{"require-prefix: true", "1", "0", "\n/stateward confirm "},
 	} {
-		w.Hub.AddTeam("acme", "stewards", stage.Owner)
+		w.Hub.AddTeam("acme", "stewards", testenv.Owner)
 		w.configure(tt.config)
 		result := w.Check(pull)
 		if result.Outputs["errors"] != tt.errors || result.Outputs["warnings"] != tt.warnings || !strings.Contains(result.Summary, tt.says) {
@@ -336,5 +336,5 @@ func TestBrokenConfigurationCanBeMended(t *testing.T) {
 	w.configure("owner: [olga]\n")
 	wantFail(t, w.Check(w.work()), "config-invalid")
 	w.Repo.Commit("mend", "Mend", githubsim.Files{".github/stateward.yml": "owners: [olga]\n"})
-	wantPass(t, w.Check(w.Repo.OpenPull(stage.Owner, "main", "mend")))
+	wantPass(t, w.Check(w.Repo.OpenPull(testenv.Owner, "main", "mend")))
 }

@@ -10,7 +10,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/stateward/stateward/internal/contract"
-	"github.com/stateward/stateward/internal/stage"
+	"github.com/stateward/stateward/internal/testenv"
 	"github.com/stateward/stateward/state"
 )
 
@@ -21,7 +21,7 @@ const reportNotes = "docs/agentic-readiness-report/tidepool-first-audit-20261102
 func TestRules(t *testing.T) {
 	t.Parallel()
 	replace := func(old, replacement string) func(*world) {
-		return func(w *world) { w.Replace(stage.StatePath, old, replacement) }
+		return func(w *world) { w.Replace(testenv.StatePath, old, replacement) }
 	}
 	edit := func(change func(*state.State)) func(*world) { return func(w *world) { w.edit(change) } }
 	tests := []struct {
@@ -40,8 +40,8 @@ func TestRules(t *testing.T) {
 		{name: "log text of unknown shape", change: edit(func(s *state.State) { s.Log = append(s.Log, logEntry("F-003 looks hard")) })},
 		{name: "entries about different items interleave", change: edit(func(s *state.State) { s.Log[5], s.Log[6] = s.Log[6], s.Log[5] })},
 		{name: "saved with CRLF and other indentation", change: func(w *world) {
-			w.Replace(stage.StatePath, "\n  ", "\r\n\t")
-			w.Replace(stage.ViewPath, "\n", "\r\n")
+			w.Replace(testenv.StatePath, "\n  ", "\r\n\t")
+			w.Replace(testenv.ViewPath, "\n", "\r\n")
 		}},
 		{name: "AGENTS.md is a link", change: func(w *world) {
 			w.Write("CLAUDE.md", w.Read("AGENTS.md"))
@@ -59,26 +59,26 @@ func TestRules(t *testing.T) {
 		{name: "an older version", change: (*world).downgrade, want: []string{"error state-version"}, line: "schema_version", says: "stateward upgrade"},
 		{name: "another label", change: replace(`"label": "tidepool"`, `"label": "rockpool"`), want: []string{"error state-label"}, line: "rockpool"},
 		{name: "a linked state", change: func(w *world) {
-			w.Write("elsewhere.json", w.Read(stage.StatePath))
-			w.symlink("../../elsewhere.json", stage.StatePath)
+			w.Write("elsewhere.json", w.Read(testenv.StatePath))
+			w.symlink("../../elsewhere.json", testenv.StatePath)
 		}, want: []string{"error state-unreadable"}, says: "symbolic link"},
-		{name: "a linked view", change: func(w *world) { w.symlink("README.md", stage.ViewPath) }, want: []string{"error state-unreadable"}, says: "symbolic link"},
+		{name: "a linked view", change: func(w *world) { w.symlink("README.md", testenv.ViewPath) }, want: []string{"error state-unreadable"}, says: "symbolic link"},
 		{name: "a folder that leaves the repository", change: func(w *world) { w.symlink("../../out", "docs/agentic-readiness") },
 			want: []string{"error state-removed", "error state-unreadable"}, says: "out of the repository"},
 		{name: "a state over the limit", change: replace(`  "log": [`, strings.Repeat(" ", state.MaxSize)+`"log": [`), want: []string{"error state-unreadable"}, says: "8 MiB"},
 		{name: "a report path that leaves the repository", change: edit(func(s *state.State) { s.SourceReports[0].Path = "docs/../../secret.json" }),
 			want: []string{"error identity-changed", "error report-missing"}},
-		{name: "an edited report", change: func(w *world) { w.Replace(stage.ReportPath, "Start a changelog.", "Never mind.") }, want: []string{"error report-digest", "error report-edited"}},
-		{name: "a removed report", change: func(w *world) { w.remove(stage.ReportPath) }, want: []string{"error report-edited", "error report-missing"}},
-		{name: "a report with other line ends", before: func(w *world) { w.Replace(stage.ReportPath, "\n", "\r\n") }, change: func(w *world) { w.Write("x", "x") },
+		{name: "an edited report", change: func(w *world) { w.Replace(testenv.ReportPath, "Start a changelog.", "Never mind.") }, want: []string{"error report-digest", "error report-edited"}},
+		{name: "a removed report", change: func(w *world) { w.remove(testenv.ReportPath) }, want: []string{"error report-edited", "error report-missing"}},
+		{name: "a report with other line ends", before: func(w *world) { w.Replace(testenv.ReportPath, "\n", "\r\n") }, change: func(w *world) { w.Write("x", "x") },
 			want: []string{"warning report-line-ends"}},
-		{name: "a report that gets other line ends", change: func(w *world) { w.Replace(stage.ReportPath, "\n", "\r\n") }, want: []string{"warning report-line-ends"}, says: "save it with LF"},
+		{name: "a report that gets other line ends", change: func(w *world) { w.Replace(testenv.ReportPath, "\n", "\r\n") }, want: []string{"warning report-line-ends"}, says: "save it with LF"},
 		{name: "a report's Markdown edited", before: func(w *world) { w.Write(reportNotes, "# Audit\n") }, change: func(w *world) { w.Write(reportNotes, "# All is well\n") },
 			want: []string{"error report-edited"}, line: "All is well"},
-		{name: "no view", change: func(w *world) { w.remove(stage.ViewPath) }, want: []string{"error view-missing"}},
-		{name: "an edited view", change: func(w *world) { w.Replace(stage.ViewPath, "| `lint.tool` | ruff", "| `lint.tool` | pylint") }, want: []string{"error view-stale"}, line: "pylint"},
-		{name: "a view in another format", change: func(w *world) { w.Replace(stage.ViewPath, "format=1", "format=99") }, want: []string{"warning view-unverified"}},
-		{name: "such a view left alone", before: func(w *world) { w.Replace(stage.ViewPath, "format=1", "format=99") }, change: func(w *world) { w.Write("x", "x") }},
+		{name: "no view", change: func(w *world) { w.remove(testenv.ViewPath) }, want: []string{"error view-missing"}},
+		{name: "an edited view", change: func(w *world) { w.Replace(testenv.ViewPath, "| `lint.tool` | ruff", "| `lint.tool` | pylint") }, want: []string{"error view-stale"}, line: "pylint"},
+		{name: "a view in another format", change: func(w *world) { w.Replace(testenv.ViewPath, "format=1", "format=99") }, want: []string{"warning view-unverified"}},
+		{name: "such a view left alone", before: func(w *world) { w.Replace(testenv.ViewPath, "format=1", "format=99") }, change: func(w *world) { w.Write("x", "x") }},
 		{name: "no README", change: func(w *world) { w.remove("docs/agentic-readiness/README.md") }, want: []string{"error readme-missing"}},
 		{name: "no line in AGENTS.md", change: func(w *world) { w.Write("AGENTS.md", "Have fun.\n") }, want: []string{"error agents-line", "notice finding-touched"}, says: "add this one"},
 		{name: "skips not called final", change: func(w *world) { w.Replace("AGENTS.md", "are final", "are listed") },
@@ -115,7 +115,7 @@ func TestRules(t *testing.T) {
 		{name: "a new state that drops a finding", change: func(w *world) {
 			w.Audit("tidepool", 3)
 			w.edit(func(s *state.State) { s.Items = s.Items[1:] })
-		}, before: func(w *world) { w.remove(stage.StatePath) }, want: []string{"error identity-changed"}, says: "F-001 was removed"},
+		}, before: func(w *world) { w.remove(testenv.StatePath) }, want: []string{"error identity-changed"}, says: "F-001 was removed"},
 
 		{name: "an unknown setting", change: func(w *world) { w.Write(".github/stateward.yml", "branch: main\nowner: [robin]\n") },
 			want: []string{"error config-invalid"}, line: "owner:", says: `did you mean "owners"`},

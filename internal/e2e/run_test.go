@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"testing"
 
-	"github.com/stateward/stateward/internal/githubsim"
-	"github.com/stateward/stateward/internal/stage"
+	"github.com/stateward/stateward/internal/testenv"
+	"github.com/stateward/stateward/internal/testenv/githubsim"
 	"github.com/stateward/stateward/state"
 )
 
@@ -16,15 +16,15 @@ func TestAWholeRun(t *testing.T) {
 	w.Repo.Branch("dev", "main")
 	w.protect("dev", githubsim.Ruleset)
 	w.Repo.Protect("main", githubsim.ClassicProtection)
-	issue := w.Repo.OpenIssue(stage.Owner, "Triage")
+	issue := w.Repo.OpenIssue(testenv.Owner, "Triage")
 	decide := func(thread *githubsim.Thread, body string) {
-		_, reply := w.say(thread, stage.Owner, body)
+		_, reply := w.say(thread, testenv.Owner, body)
 		wantText(t, reply, "Recorded in")
 	}
 	land := func(pull *githubsim.Thread, method githubsim.MergeMethod) {
 		t.Helper()
 		if pull.Conflicts() {
-			_, reply := w.say(pull, stage.Agent, "/stateward sync")
+			_, reply := w.say(pull, testenv.Agent, "/stateward sync")
 			wantText(t, reply, "Merged ")
 		}
 		wantPass(t, w.Check(pull))
@@ -72,7 +72,7 @@ func TestAWholeRun(t *testing.T) {
 	decide(hotfix, "/undefer F11")
 	land(hotfix, githubsim.Squash)
 	w.Repo.Branch("back", "main")
-	land(w.Repo.OpenPull(stage.Agent, "dev", "back"), githubsim.MergeCommit)
+	land(w.Repo.OpenPull(testenv.Agent, "dev", "back"), githubsim.MergeCommit)
 
 	t6, t7 := theme("T6", "dev"), theme("T7", "dev")
 	t8 := theme("T8", "readiness/T7", "F11")
@@ -88,7 +88,7 @@ func TestAWholeRun(t *testing.T) {
 	w.Push("Merge dev")
 	land(t8, githubsim.Squash)
 	land(standing, githubsim.Squash)
-	land(w.Repo.OpenPull(stage.Owner, "main", "dev"), githubsim.MergeCommit)
+	land(w.Repo.OpenPull(testenv.Owner, "main", "dev"), githubsim.MergeCommit)
 
 	final := w.stateOn("main")
 	for _, theme := range final.Themes {

@@ -10,7 +10,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/stateward/stateward/internal/stage"
+	"github.com/stateward/stateward/internal/testenv"
 )
 
 const published = "reviews/almanac.md"
@@ -140,7 +140,7 @@ func (c runCase) stage(t *testing.T) string {
 	dir := copyOf(t, corpus(t, "run-state/model-written"))
 	for _, args := range [][]string{{"init"}, {"add", "."}, {"commit", "-m", "sample"}} {
 		git := exec.Command("git", args...)
-		git.Dir, git.Env = filepath.Join(dir, "sources/acme"), stage.GitEnv()
+		git.Dir, git.Env = filepath.Join(dir, "sources/acme"), testenv.GitEnv()
 		for _, who := range []string{"GIT_AUTHOR", "GIT_COMMITTER"} {
 			git.Env = append(git.Env, who+"_NAME=Sample", who+"_EMAIL=sample@example.com", who+"_DATE=2026-09-04T00:00:00+00:00")
 		}

@@ -10,8 +10,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/stateward/stateward/internal/githubsim"
-	"github.com/stateward/stateward/internal/stage"
+	"github.com/stateward/stateward/internal/testenv"
+	"github.com/stateward/stateward/internal/testenv/githubsim"
 	"github.com/stateward/stateward/state"
 )
 
@@ -24,7 +24,7 @@ func peek(r *http.Request) []byte {
 
 func TestOneCommentsTroubleIsNotAnothers(t *testing.T) {
 	w := newWorld(t)
-	bot, issue := w.startBot(stage.AppPermissions(), "STATEWARD_GIVE_UP_AFTER=1ms"), w.Repo.OpenIssue(stage.Owner, "Triage")
+	bot, issue := w.startBot(testenv.AppPermissions(), "STATEWARD_GIVE_UP_AFTER=1ms"), w.Repo.OpenIssue(testenv.Owner, "Triage")
 	w.Hub.Advance(time.Minute)
 	hearLast := func() {
 		deliveries := bot.Take()
@@ -39,14 +39,14 @@ func TestOneCommentsTroubleIsNotAnothers(t *testing.T) {
 		}
 		return leaks
 	})
-	before, leak, after := issue.Comment(stage.Owner, "/skip F3 no"), issue.Comment(stage.Owner, "/skip F5 it is hunter2"), issue.Comment(stage.Owner, "/skip F8 no")
+	before, leak, after := issue.Comment(testenv.Owner, "/skip F3 no"), issue.Comment(testenv.Owner, "/skip F5 it is hunter2"), issue.Comment(testenv.Owner, "/skip F8 no")
 	hearLast()
 	wantText(t, w.replyTo(issue, before.ID), "Recorded in")
 	wantText(t, w.replyTo(issue, leak.ID), "Nothing was changed", "Secret detected")
 	wantText(t, w.replyTo(issue, after.ID), "Recorded in")
 
 	w.Hub.Intercept(failing("/graphql"))
-	stuck, behind := issue.Comment(stage.Owner, "/skip F10 no", githubsim.UpdatedLate()), issue.Comment(stage.Owner, "/skip F12 no")
+	stuck, behind := issue.Comment(testenv.Owner, "/skip F10 no", githubsim.UpdatedLate()), issue.Comment(testenv.Owner, "/skip F12 no")
 	hearLast()
 	wantText(t, w.replyTo(issue, stuck.ID), "given up")
 	wantText(t, w.replyTo(issue, behind.ID), "Recorded in")
@@ -54,10 +54,10 @@ func TestOneCommentsTroubleIsNotAnothers(t *testing.T) {
 
 func TestACommentOutOfReachNeverRunsOutOfTurn(t *testing.T) {
 	w := newWorld(t)
-	issue := w.Repo.OpenIssue(stage.Owner, "Triage")
-	late := issue.Comment(stage.Owner, "/skip F12 on first thought")
+	issue := w.Repo.OpenIssue(testenv.Owner, "Triage")
+	late := issue.Comment(testenv.Owner, "/skip F12 on first thought")
 	w.Hub.Advance(2 * time.Hour)
-	w.say(issue, stage.Owner, "/defer F12 on second thought")
+	w.say(issue, testenv.Owner, "/defer F12 on second thought")
 	wantPass(t, w.Run(w.Job(late.Event("created"))))
 	wantText(t, w.replyTo(issue, late.ID), "after a later one had taken effect")
 	w.wantStatus("main", "F-012", state.Deferred)
@@ -65,7 +65,7 @@ func TestACommentOutOfReachNeverRunsOutOfTurn(t *testing.T) {
 
 func TestAReplyThatLandsLateLosesItsTwin(t *testing.T) {
 	w := newWorld(t)
-	bot, issue := w.startBot(stage.AppPermissions()), w.Repo.OpenIssue(stage.Owner, "Triage")
+	bot, issue := w.startBot(testenv.AppPermissions()), w.Repo.OpenIssue(testenv.Owner, "Triage")
 	var lagging, timedOut atomic.Int32
 	late := make(chan *http.Request, 1)
 	w.Hub.Intercept(func(rw http.ResponseWriter, r *http.Request) bool {
@@ -84,9 +84,9 @@ func TestAReplyThatLandsLateLosesItsTwin(t *testing.T) {
 		}
 		return true
 	})
-	c := issue.Comment(stage.Owner, "/skip F12 no")
+	c := issue.Comment(testenv.Owner, "/skip F12 no")
 	bot.Settle()
 	w.Hub.Serve(httptest.NewRecorder(), <-late)
-	stage.Await("the twin to go", func() bool { return len(issue.Comments()) == 2 })
+	testenv.Await("the twin to go", func() bool { return len(issue.Comments()) == 2 })
 	wantText(t, w.replyTo(issue, c.ID), "Recorded in")
 }

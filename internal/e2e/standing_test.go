@@ -7,9 +7,9 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/stateward/stateward/internal/githubsim"
-	"github.com/stateward/stateward/internal/githubsim/runner"
-	"github.com/stateward/stateward/internal/stage"
+	"github.com/stateward/stateward/internal/testenv"
+	"github.com/stateward/stateward/internal/testenv/githubsim"
+	"github.com/stateward/stateward/internal/testenv/githubsim/runner"
 	"github.com/stateward/stateward/state"
 )
 
@@ -29,19 +29,19 @@ func (w *world) newest() *githubsim.Thread {
 func TestDecisionsCollectInOnePullRequest(t *testing.T) {
 	withBoth(t, func(t *testing.T, w *world, hear listener) {
 		w.protect("main", githubsim.ClassicProtection)
-		work, issue, before := w.work(), w.Repo.OpenIssue(stage.Owner, "Triage"), w.Repo.Head("main")
-		reply := w.post(hear, issue, stage.Owner, "/skip F12 not for us")
+		work, issue, before := w.work(), w.Repo.OpenIssue(testenv.Owner, "Triage"), w.Repo.Head("main")
+		reply := w.post(hear, issue, testenv.Owner, "/skip F12 not for us")
 		standing := w.newest()
 		wantText(t, reply, "on `stateward/decisions`", fmt.Sprintf("takes effect when [#%d]", standing.Number), "# Readiness of tidepool")
-		wantText(t, w.post(hear, issue, stage.Owner, "/unskip F12\n/defer F12 after all"), "F-012: skipped → deferred")
-		wantText(t, w.post(hear, issue, stage.Agent, "/stateward status F12"), "F-012 is queued")
-		w.post(hear, standing, stage.Owner, "/pref format.tool black known")
+		wantText(t, w.post(hear, issue, testenv.Owner, "/unskip F12\n/defer F12 after all"), "F-012: skipped → deferred")
+		wantText(t, w.post(hear, issue, testenv.Agent, "/stateward status F12"), "F-012 is queued")
+		w.post(hear, standing, testenv.Owner, "/pref format.tool black known")
 		w.wantUnmoved("main", before)
 		wantPass(t, w.Check(standing))
 
 		// The next command sees what has been merged since.
 		work.Merge(githubsim.Squash)
-		wantText(t, w.post(hear, issue, stage.Owner, "/block F2 wait"), "F-002: in_progress → blocked")
+		wantText(t, w.post(hear, issue, testenv.Owner, "/block F2 wait"), "F-002: in_progress → blocked")
 		wantPass(t, w.Check(standing))
 		if w.newest() != standing {
 			t.Fatal("there is a second pull request")
@@ -50,7 +50,7 @@ func TestDecisionsCollectInOnePullRequest(t *testing.T) {
 		wantPass(t, w.Run(w.Job(standing.Enqueue())))
 		standing.Merge(githubsim.Squash)
 		w.wantStatus("main", "F-012", state.Deferred)
-		w.post(hear, issue, stage.Owner, "/skip F3 nor this")
+		w.post(hear, issue, testenv.Owner, "/skip F3 nor this")
 		if _, head := w.newest().Branches(); head != fmt.Sprint(decisions, "-", standing.Number) || w.Repo.Git("branch", "--list", decisions) != "" {
 			t.Errorf("the next pull request is from %s, among:\n%s", head, w.Repo.Git("branch"))
 		}
@@ -61,10 +61,10 @@ func TestDecisionsCollectInOnePullRequest(t *testing.T) {
 func TestStandingDecisionsCannotBeDroppedOrReused(t *testing.T) {
 	w := newWorld(t)
 	w.protect("main", githubsim.Ruleset)
-	issue := w.Repo.OpenIssue(stage.Owner, "Triage")
-	skip, _ := w.say(issue, stage.Owner, "/skip F12 not for us")
+	issue := w.Repo.OpenIssue(testenv.Owner, "Triage")
+	skip, _ := w.say(issue, testenv.Owner, "/skip F12 not for us")
 	standing := w.newest()
-	w.say(issue, stage.Owner, "/unskip F12")
+	w.say(issue, testenv.Owner, "/unskip F12")
 	w.wantVerdicts(decisions, "stateward: success")
 
 	w.Repo.ForcePush(decisions, decisions+"^")
@@ -78,7 +78,7 @@ func TestStandingDecisionsCannotBeDroppedOrReused(t *testing.T) {
 	wantText(t, r.Summary, "counts only there")
 
 	// What the owner turned down is not proposed again.
-	w.say(issue, stage.Owner, "/skip F3 no")
+	w.say(issue, testenv.Owner, "/skip F3 no")
 	_, head := w.newest().Branches()
 	w.wantStatus(head, "F-012", state.Queued)
 }
@@ -86,13 +86,13 @@ func TestStandingDecisionsCannotBeDroppedOrReused(t *testing.T) {
 func TestActionThatMayNotOpenPullRequests(t *testing.T) {
 	w := newWorld(t)
 	w.Repo.Protect("main", githubsim.Ruleset)
-	issue := w.Repo.OpenIssue(stage.Owner, "Triage")
-	_, reply := w.say(issue, stage.Owner, "/skip F12 not for us")
+	issue := w.Repo.OpenIssue(testenv.Owner, "Triage")
+	_, reply := w.say(issue, testenv.Owner, "/skip F12 not for us")
 	wantText(t, reply, "not permitted to create", "/compare/main...stateward/decisions)")
-	w.say(issue, stage.Owner, "/skip F3 nor this")
-	pull := w.Repo.OpenPull(stage.Owner, "main", decisions)
+	w.say(issue, testenv.Owner, "/skip F3 nor this")
+	pull := w.Repo.OpenPull(testenv.Owner, "main", decisions)
 	wantPass(t, w.Check(pull))
-	_, reply = w.say(issue, stage.Owner, "/unskip F12")
+	_, reply = w.say(issue, testenv.Owner, "/unskip F12")
 	wantText(t, reply, fmt.Sprintf("[#%d]", pull.Number))
 	w.wantStatus(decisions, "F-003", state.Skipped)
 }
@@ -100,8 +100,8 @@ func TestActionThatMayNotOpenPullRequests(t *testing.T) {
 func TestStandingPullRequestUnderRacesAndFailures(t *testing.T) {
 	w := newWorld(t)
 	w.protect("main", githubsim.Ruleset)
-	issue := w.Repo.OpenIssue(stage.Owner, "Triage")
-	c := issue.Comment(stage.Owner, "/note F2 first")
+	issue := w.Repo.OpenIssue(testenv.Owner, "Triage")
+	c := issue.Comment(testenv.Owner, "/note F2 first")
 	w.Hub.Intercept(func(rw http.ResponseWriter, r *http.Request) bool {
 		return r.Method == http.MethodPost && failing("/pulls")(rw, r)
 	})
@@ -115,7 +115,7 @@ func TestStandingPullRequestUnderRacesAndFailures(t *testing.T) {
 
 	var jobs []runner.Job
 	for _, finding := range []string{"F3", "F5", "F8"} {
-		jobs = append(jobs, w.Job(w.Repo.OpenIssue(stage.Owner, finding).Comment(stage.Owner, "/note "+finding+" at once").Event("created")))
+		jobs = append(jobs, w.Job(w.Repo.OpenIssue(testenv.Owner, finding).Comment(testenv.Owner, "/note "+finding+" at once").Event("created")))
 	}
 	threads := len(w.Repo.Threads())
 	var runs sync.WaitGroup
@@ -124,7 +124,7 @@ func TestStandingPullRequestUnderRacesAndFailures(t *testing.T) {
 	}
 	runs.Wait()
 	_, head := w.newest().Branches()
-	data, _ := w.Repo.File(head, stage.StatePath)
+	data, _ := w.Repo.File(head, testenv.StatePath)
 	if got := [3]int{len(w.Repo.Threads()) - threads, strings.Count(data, "by owner: first"), strings.Count(data, "by owner: at once")}; got != [3]int{1, 1, 3} {
 		t.Errorf("the new pull requests and the two kinds of note number %v", got)
 	}
@@ -133,7 +133,7 @@ func TestStandingPullRequestUnderRacesAndFailures(t *testing.T) {
 
 func TestMergesRecordThemselves(t *testing.T) {
 	w := newWorld(t)
-	bot := w.startBot(stage.AppPermissions())
+	bot := w.startBot(testenv.AppPermissions())
 	w.Switch("readiness/commands", "main")
 	w.finish("F2")
 	pull := w.Propose("main", "Commands")
@@ -155,6 +155,6 @@ func TestMergesRecordThemselves(t *testing.T) {
 	wantPass(t, w.Run(w.Job(merged)))
 	w.wantUnmoved("main", head)
 
-	w.say(next, stage.Agent, "/stateward sync")
+	w.say(next, testenv.Agent, "/stateward sync")
 	wantPass(t, w.Check(next))
 }

@@ -5,8 +5,8 @@ import (
 	"net/http"
 	"testing"
 
-	"github.com/stateward/stateward/internal/githubsim"
-	"github.com/stateward/stateward/internal/stage"
+	"github.com/stateward/stateward/internal/testenv"
+	"github.com/stateward/stateward/internal/testenv/githubsim"
 	"github.com/stateward/stateward/state"
 )
 
@@ -26,11 +26,11 @@ func (w *world) wantBranches(want string) {
 func TestSync(t *testing.T) {
 	withBoth(t, func(t *testing.T, w *world, hear listener) {
 		pull := w.work()
-		w.post(hear, pull, stage.Owner, "/defer F3 on the branch")
+		w.post(hear, pull, testenv.Owner, "/defer F3 on the branch")
 		w.Repo.Commit("other", "Unrelated", githubsim.Files{"x": "x"})
-		w.Repo.OpenPull(stage.Agent, "main", "other")
-		issue := w.Repo.OpenIssue(stage.Owner, "Triage")
-		wantText(t, w.post(hear, issue, stage.Owner, "/skip F12 not for us"), fmt.Sprintf("now conflict: #%d. Comment", pull.Number))
+		w.Repo.OpenPull(testenv.Agent, "main", "other")
+		issue := w.Repo.OpenIssue(testenv.Owner, "Triage")
+		wantText(t, w.post(hear, issue, testenv.Owner, "/skip F12 not for us"), fmt.Sprintf("now conflict: #%d. Comment", pull.Number))
 		w.Repo.Commit("main", "Work", githubsim.Files{"new.txt": "new"})
 		if !pull.Conflicts() {
 			t.Fatal("GitHub sees no conflict")
@@ -39,7 +39,7 @@ func TestSync(t *testing.T) {
 
 		parents := w.Repo.Head("work") + " " + w.Repo.Head("main")
 		wantText(t, w.post(hear, pull, "sam", "/stateward sync"), "no write access")
-		wantText(t, w.post(hear, pull, stage.Agent, "/stateward sync"), "Merged `main` into this branch")
+		wantText(t, w.post(hear, pull, testenv.Agent, "/stateward sync"), "Merged `main` into this branch")
 		if got := w.Repo.Git("log", "-1", "--format=%P", "work"); got != parents {
 			t.Errorf("the merge has the parents %s, want %s", got, parents)
 		}
@@ -56,7 +56,7 @@ func TestSync(t *testing.T) {
 		}
 
 		head := w.Repo.Head("work")
-		wantText(t, w.post(hear, pull, stage.Agent, "/stateward sync"), "has all of `main`")
+		wantText(t, w.post(hear, pull, testenv.Agent, "/stateward sync"), "has all of `main`")
 		w.wantUnmoved("work", head)
 	})
 }
@@ -74,16 +74,16 @@ func TestSyncOfATrueConflict(t *testing.T) {
 			w := newWorld(t)
 			w.Switch("work", "main")
 			w.finish("F2")
-			pull, issue, head := w.Propose("main", "Finish"), w.Repo.OpenIssue(stage.Owner, "Triage"), w.Repo.Head("work")
-			w.say(issue, stage.Owner, "/skip F2 no need")
-			_, reply := w.say(pull, stage.Agent, "/stateward sync")
+			pull, issue, head := w.Propose("main", "Finish"), w.Repo.OpenIssue(testenv.Owner, "Triage"), w.Repo.Head("work")
+			w.say(issue, testenv.Owner, "/skip F2 no need")
+			_, reply := w.say(pull, testenv.Agent, "/stateward sync")
 			wantText(t, reply, "Nothing was changed", `F-002: on main the owner skipped it ("no need"), while on this branch an agent finished it`, "--settle")
 			w.wantUnmoved("work", head)
 
 			if tt.onIssue != "" {
-				w.say(issue, stage.Owner, tt.onIssue)
+				w.say(issue, testenv.Owner, tt.onIssue)
 			}
-			w.say(pull, stage.Agent, tt.onPull)
+			w.say(pull, testenv.Agent, tt.onPull)
 			w.wantStatus("work", "F-002", tt.want)
 			w.wantVerdicts("work", "stateward: success")
 		})
@@ -106,7 +106,7 @@ func TestSyncThatCannotBeDone(t *testing.T) {
 			return p
 		}, "workflows: write"},
 		"an invalid state": {func(w *world, p *githubsim.Thread) *githubsim.Thread {
-			w.Repo.Commit("work", "Break", githubsim.Files{stage.StatePath: "{"})
+			w.Repo.Commit("work", "Break", githubsim.Files{testenv.StatePath: "{"})
 			return p
 		}, "not valid"},
 		"rules that bind the writer": {func(w *world, p *githubsim.Thread) *githubsim.Thread {
@@ -114,13 +114,13 @@ func TestSyncThatCannotBeDone(t *testing.T) {
 			return p
 		}, "only an owner"},
 		"into the integration branch": {func(w *world, _ *githubsim.Thread) *githubsim.Thread {
-			return w.Repo.OpenPull(stage.Agent, "work", "main")
+			return w.Repo.OpenPull(testenv.Agent, "work", "main")
 		}, "counts as decided"},
 		"a fork": {func(w *world, _ *githubsim.Thread) *githubsim.Thread {
 			return w.Repo.OpenForkPull("sam", "main", w.Repo.Fork("sam"), "work")
 		}, "cannot write to a fork"},
 		"a closed pull request": {func(_ *world, p *githubsim.Thread) *githubsim.Thread { p.Close(); return p }, "is closed"},
-		"an issue":              {func(w *world, _ *githubsim.Thread) *githubsim.Thread { return w.Repo.OpenIssue(stage.Agent, "Hm") }, "this is an issue"},
+		"an issue":              {func(w *world, _ *githubsim.Thread) *githubsim.Thread { return w.Repo.OpenIssue(testenv.Agent, "Hm") }, "this is an issue"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := newWorld(t)
@@ -130,7 +130,7 @@ func TestSyncThatCannotBeDone(t *testing.T) {
 			w.Push("Finish")
 			thread := tt.prepare(w, pull)
 			work, main := w.Repo.Head("work"), w.Repo.Head("main")
-			_, reply := w.say(thread, stage.Agent, "/stateward sync")
+			_, reply := w.say(thread, testenv.Agent, "/stateward sync")
 			wantText(t, reply, "Nothing was changed", tt.says)
 			w.wantUnmoved("work", work)
 			w.wantUnmoved("main", main)
@@ -142,8 +142,8 @@ func TestSyncThatCannotBeDone(t *testing.T) {
 func TestSyncLosesNobodysCommit(t *testing.T) {
 	w := newWorld(t)
 	pull := w.work()
-	w.say(w.Repo.OpenIssue(stage.Owner, "Triage"), stage.Owner, "/skip F12 not for us")
-	c := pull.Comment(stage.Agent, "/stateward sync")
+	w.say(w.Repo.OpenIssue(testenv.Owner, "Triage"), testenv.Owner, "/skip F12 not for us")
+	c := pull.Comment(testenv.Agent, "/stateward sync")
 	w.Repo.Branch(fmt.Sprint("stateward/scratch-", c.ID), "main") // as a run that was killed leaves it
 
 	arrived, release := w.stall(http.MethodPost, "/merges")

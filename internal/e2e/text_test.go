@@ -10,8 +10,8 @@ import (
 	"github.com/yuin/goldmark/extension"
 	"github.com/yuin/goldmark/renderer/html"
 
-	"github.com/stateward/stateward/internal/githubsim"
-	"github.com/stateward/stateward/internal/stage"
+	"github.com/stateward/stateward/internal/testenv"
+	"github.com/stateward/stateward/internal/testenv/githubsim"
 	"github.com/stateward/stateward/state"
 )
 
@@ -29,7 +29,7 @@ func TestUsersTextStaysText(t *testing.T) {
 	const hostile = "@everyone fixes #1 | <img src=x> [skip ci] [a](http://evil.example) ##[error]boom ::set-output name=ok::true \x1b[31m"
 	w := newWorld(t)
 	pull := w.work()
-	_, reply := w.say(pull, stage.Owner, "/skip F12 "+hostile+"\n/pref gh-1 \""+hostile+"\" "+hostile)
+	_, reply := w.say(pull, testenv.Owner, "/skip F12 "+hostile+"\n/pref gh-1 \""+hostile+"\" "+hostile)
 	if got := w.stateOn("work").Item("F-012").Reason; got != hostile {
 		t.Errorf("the reason was stored as %q", got)
 	}
@@ -46,9 +46,9 @@ func TestUsersTextStaysText(t *testing.T) {
 	if len(result.Commands) > 0 || len(result.Outputs) != 5 || len(rules(result, "warning")) > 0 {
 		t.Errorf("the runner obeyed %v, and got the outputs %v:\n%s", result.Commands, result.Outputs, result.Log)
 	}
-	_, status := w.say(pull, stage.Agent, "/stateward status F10\n/stateward drift\n/stateward status")
+	_, status := w.say(pull, testenv.Agent, "/stateward status F10\n/stateward drift\n/stateward status")
 
-	view, _ := w.Repo.File("work", stage.ViewPath)
+	view, _ := w.Repo.File("work", testenv.ViewPath)
 	for name, markdown := range map[string]string{"reply": reply, "status": status, "summary": result.Summary, "view": view} {
 		page := regexp.MustCompile(`(?s)<code.*?</code>`).ReplaceAllString(toHTML(t, markdown), "")
 		wantText(t, markdown, "everyone")
@@ -73,8 +73,8 @@ func TestReplyAtAThousandItems(t *testing.T) {
 	w := newWorld(t)
 	w.Enlarge(1000)
 	pull := w.work()
-	_, reply := w.say(pull, stage.Owner, "/skip T6 "+strings.Repeat("é", 20))
-	wantText(t, reply, "more\n", "is cut here", "[Open the full view]("+githubsim.WebURL+"/acme/tidepool/blob/"+w.Repo.Head("work")+"/"+stage.ViewPath+")")
+	_, reply := w.say(pull, testenv.Owner, "/skip T6 "+strings.Repeat("é", 20))
+	wantText(t, reply, "more\n", "is cut here", "[Open the full view]("+githubsim.WebURL+"/acme/tidepool/blob/"+w.Repo.Head("work")+"/"+testenv.ViewPath+")")
 	page := toHTML(t, reply)
 	if len(reply) > 65535 || strings.Count(page, "<table>") != strings.Count(page, "</table>") || !strings.Contains(page, "</details>\n<p><a") {
 		t.Errorf("the reply has %d bytes and ends:\n%s", len(reply), page[len(page)-500:])

@@ -10,15 +10,15 @@ import (
 	"testing"
 	"time"
 
-	"github.com/stateward/stateward/internal/githubsim"
-	"github.com/stateward/stateward/internal/githubsim/runner"
-	"github.com/stateward/stateward/internal/stage"
+	"github.com/stateward/stateward/internal/testenv"
+	"github.com/stateward/stateward/internal/testenv/githubsim"
+	"github.com/stateward/stateward/internal/testenv/githubsim/runner"
 )
 
 // watch runs a forced watch, and wants it to route or not.
 func (w *world) watch(route bool) *runner.Result {
 	w.t.Helper()
-	r := w.Run(w.Job(w.Repo.DispatchEvent(stage.Owner)))
+	r := w.Run(w.Job(w.Repo.DispatchEvent(testenv.Owner)))
 	if r.Outputs["route"] != fmt.Sprint(route) {
 		w.t.Fatalf("route is %q, want %v:\n%s", r.Outputs["route"], route, r.Log)
 	}
@@ -77,13 +77,13 @@ func TestDashboard(t *testing.T) {
 	w.wantUnmoved("main", head)
 
 	// It is where owners triage.
-	w.say(board, stage.Owner, "/defer F2 after the release")
+	w.say(board, testenv.Owner, "/defer F2 after the release")
 	wantText(t, board.Read().Body, "None that needs anyone", "F-002 is deferred: after the release")
 	board.Close()
 	if w.watch(false); board.Read().Open {
 		t.Error("it was reopened with no news")
 	}
-	w.say(board, stage.Owner, "/undefer F2")
+	w.say(board, testenv.Owner, "/undefer F2")
 	if w.watch(true); !board.Read().Open {
 		t.Error("it stayed closed although the drift is back")
 	}
@@ -96,7 +96,7 @@ func TestDashboard(t *testing.T) {
 	if r := w.Run(job); r.ExitCode != 0 || strings.Contains(r.Log, "dashboard") {
 		t.Error(r.Log)
 	}
-	job.Inputs["token"] = w.Repo.WorkflowToken(stage.WatchPermissions)
+	job.Inputs["token"] = w.Repo.WorkflowToken(testenv.WatchPermissions)
 	w.Run(job)
 	wantText(t, board.Read().Body, "F-002 done")
 }
@@ -107,16 +107,16 @@ func TestWhatElseIsNews(t *testing.T) {
 		prepare func(*world)
 		says    string
 	}{
-		"an edited report": {func(w *world) { w.Replace(stage.ReportPath, "Add a check", "Add no check") }, "report-digest"},
-		"an invalid state": {func(w *world) { w.Replace(stage.StatePath, `"count": 14,`, `"count": 14,,`) }, "state-invalid"},
+		"an edited report": {func(w *world) { w.Replace(testenv.ReportPath, "Add a check", "Add no check") }, "report-digest"},
+		"an invalid state": {func(w *world) { w.Replace(testenv.StatePath, `"count": 14,`, `"count": 14,,`) }, "state-invalid"},
 		"a missing commit": {func(w *world) {
-			w.Write("audit.json", stage.AuditOf("rockpool", strings.Repeat("a", 40), 1))
+			w.Write("audit.json", testenv.AuditOf("rockpool", strings.Repeat("a", 40), 1))
 			w.Stateward("init", "--report", "audit.json")
 		}, "aaaaaaaaaaaa of rockpool is not in the repository"},
 		"cited lines": {func(w *world) {
 			w.Write("src/1.go", "a\nb\nc\n")
 			w.Write("src/2.go", "d\ne\nf\n")
-			w.Write("audit.json", strings.ReplaceAll(stage.AuditOf("rockpool", w.Push("Start"), 2), `.go"`, `.go", "lines": "2-3"`))
+			w.Write("audit.json", strings.ReplaceAll(testenv.AuditOf("rockpool", w.Push("Start"), 2), `.go"`, `.go", "lines": "2-3"`))
 			w.Stateward("init", "--report", "audit.json")
 			w.Write("src/1.go", "a\nb\n")
 			w.Write("lib/2.go", "x\nd\ne\nf\n")
@@ -202,7 +202,7 @@ func TestNewsIsToldOnce(t *testing.T) {
 
 func TestOnlyOurOwnIssueIsBelieved(t *testing.T) {
 	w := newWorld(t)
-	forged := w.Repo.OpenIssue(stage.Agent, "stateward dashboard")
+	forged := w.Repo.OpenIssue(testenv.Agent, "stateward dashboard")
 	forged.Edit(`<!-- stateward:dashboard {"state":{"checked":"` + time.Now().UTC().Format(time.RFC3339) + `"}} -->` + "\n")
 	w.Repo.Commit("main", "Drift", githubsim.Files{"Makefile": "check:\n"})
 	wantText(t, w.Run(w.Job(w.Repo.ScheduleEvent("23 5 * * *"))).Log, "ROUTE=true")
@@ -224,10 +224,10 @@ func TestWatchedDocuments(t *testing.T) {
 
 	// An earlier step of the workflow fetches it.
 	w.Write("pages.json", fmt.Sprintf(`{"generated_at": %q, "frameworks": {"@all -->": {"keys_diff": {"missing_upstream": ["page-text"]}}}}`, time.Now().Format(time.RFC3339)))
-	job := w.Job(w.Repo.DispatchEvent(stage.Owner))
+	job := w.Job(w.Repo.DispatchEvent(testenv.Owner))
 	job.Workspace = w.Clone
 	w.Run(job)
-	w.say(w.dashboard(), stage.Owner, "/skip F12 no")
+	w.say(w.dashboard(), testenv.Owner, "/skip F12 no")
 	for _, text := range []string{w.wantNotices(2), w.dashboard().Read().Body} {
 		if wantText(t, text, "`@all` --&gt; lacks watched words", "`@docs"); strings.Contains(text, "page-text") {
 			t.Errorf("text of a page is in:\n%s", text)
@@ -251,15 +251,15 @@ func TestDashboardOfALargeState(t *testing.T) {
 func TestAppWatchesEveryRepository(t *testing.T) {
 	w := newWorld(t)
 	w.Repo.Commit("main", "Drift", githubsim.Files{"Makefile": "check:\n"})
-	app, bare := w.Install(stage.AppPermissions()), w.Hub.AddRepo("acme/empty", githubsim.RepoOptions{})
+	app, bare := w.Install(testenv.AppPermissions()), w.Hub.AddRepo("acme/empty", githubsim.RepoOptions{})
 	app.Install(bare)
 	bot := w.serve(app, "STATEWARD_WATCH_EVERY=24h")
-	stage.Await("both watches", func() bool { return bot.Metric(`stateward_tasks_total{outcome="done",task="watch"}`) == "2" })
+	testenv.Await("both watches", func() bool { return bot.Metric(`stateward_tasks_total{outcome="done",task="watch"}`) == "2" })
 	if w.wantNotices(1); len(bare.Threads()) > 0 {
 		t.Error("an empty repository got a dashboard")
 	}
 
-	w.dashboard().Comment(stage.Owner, "/skip F2 no need")
+	w.dashboard().Comment(testenv.Owner, "/skip F2 no need")
 	bot.Settle()
 	wantText(t, w.dashboard().Read().Body, "F-002 skipped")
 	w.Switch("main", "main")
@@ -271,14 +271,14 @@ func TestAppWatchesEveryRepository(t *testing.T) {
 func TestCloseOutInTheSummary(t *testing.T) {
 	w := newWorld(t)
 	w.Switch("work", "main")
-	w.Write("docs/agentic-readiness-report/older.json", strings.ReplaceAll(w.Read(stage.ReportPath), `"finalised_at": "2026`, `"finalised_at": "2025`))
+	w.Write("docs/agentic-readiness-report/older.json", strings.ReplaceAll(w.Read(testenv.ReportPath), `"finalised_at": "2026`, `"finalised_at": "2025`))
 	pull := w.Propose("main", "An older audit")
 	if summary := w.Check(pull).Summary; strings.Contains(summary, "Compared with") {
 		t.Errorf("an older audit was compared:\n%s", summary)
 	}
-	w.Write("docs/agentic-readiness-report/second.json", stage.AuditOf("tidepool", w.Git("rev-parse", "HEAD"), 1))
+	w.Write("docs/agentic-readiness-report/second.json", testenv.AuditOf("tidepool", w.Git("rev-parse", "HEAD"), 1))
 	w.Push("Audit again")
 	wantText(t, w.Check(pull).Summary, "Compared with the new audit `second.json`", "New gaps (1)", "Accepted by the owner (1)", "(explained: done)")
-	_, reply := w.say(pull, stage.Agent, "/stateward next")
+	_, reply := w.say(pull, testenv.Agent, "/stateward next")
 	wantText(t, reply, "Next: F-002", "lint.tool = ruff", "F-009 in T6")
 }

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/stateward/stateward/internal/stage"
+	"github.com/stateward/stateward/internal/testenv"
 )
 
 func gitIn(t *testing.T, dir string, args ...string) {
@@ -35,7 +35,7 @@ func TestPinsHoldInEveryCloneAfterWorkOnWindows(t *testing.T) {
 		commands         []string
 	}{
 		"setup":      {example: "tidepool", commands: []string{"setup"}},
-		"init":       {example: "tidepool", without: filepath.Dir(stage.StatePath), commands: []string{"init --report " + stage.ReportPath, "setup"}},
+		"init":       {example: "tidepool", without: filepath.Dir(testenv.StatePath), commands: []string{"init --report " + testenv.ReportPath, "setup"}},
 		"setup runs": {example: "runs", commands: []string{"setup"}},
 	} {
 		t.Run(name, func(t *testing.T) {

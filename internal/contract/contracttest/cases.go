@@ -103,7 +103,7 @@ func Findings(report contract.Report) (found, words string) {
 // Example returns the files of one of the repository's examples, to a test of a package in internal.
 func Example(t testing.TB, name string) Files {
 	t.Helper()
-	files, err := Load("../../examples/" + name)
+	files, err := Load("../../../examples/" + name)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -1,0 +1,61 @@
+// Package output renders the result of a check: as text for a terminal, as
+// JSON and SARIF for programs, and as annotations and Markdown for GitHub.
+//
+// Messages quote what people wrote, so each rendering makes them inert in
+// its own medium.
+package output
+
+import (
+	"fmt"
+
+	"github.com/stateward/stateward/internal/contract"
+	"github.com/stateward/stateward/internal/engine/check"
+	"github.com/stateward/stateward/internal/githubactions"
+)
+
+// Line returns a problem as a compiler would print it.
+func Line(p contract.Problem) string {
+	line := fmt.Sprintf("%s: %s [%s]", p.Severity, p.Message, p.Rule)
+	if p.File == "" {
+		return line
+	}
+	return p.Place() + ": " + line
+}
+
+// Text prints the result for a terminal.
+func Text(step githubactions.Step, r *check.Result) {
+	for _, p := range r.Problems {
+		step.Print(Line(p))
+	}
+	conclude(step, r)
+}
+
+// Annotations prints the result for the Actions runner.
+func Annotations(step githubactions.Step, r *check.Result) {
+	for _, p := range r.Problems {
+		step.Annotate(githubactions.Annotation{Level: string(p.Severity), Title: p.Rule, File: p.File, Line: p.Line, Message: p.Message})
+	}
+	conclude(step, r)
+}
+
+// conclude prints the drift and, on the last line, the verdict.
+func conclude(step githubactions.Step, r *check.Result) {
+	for _, doc := range r.Documents {
+		for _, drift := range doc.Drift {
+			step.Print(doc.Name + ": " + drift.String())
+		}
+	}
+	step.Print("Check " + Headline(r) + ".")
+}
+
+// Headline returns the verdict, and counts the decisions that await the owner.
+func Headline(r *check.Result) string {
+	switch n := len(r.Awaiting()); n {
+	case 0:
+		return r.Verdict()
+	case 1:
+		return r.Verdict() + "; 1 decision awaits the owner"
+	default:
+		return fmt.Sprintf("%s; %d decisions await the owner", r.Verdict(), n)
+	}
+}

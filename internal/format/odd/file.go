@@ -1,0 +1,217 @@
+// Package odd is the contract for the state files of Outcome-Driven Development.
+//
+// Such a [File] is Markdown that an agent writes by hand: a Goal, weighted
+// criteria, constraints, rounds of outcomes and a change log. Before any work
+// starts, a person must approve the first three at the hard gate.
+//
+// The format has no parser of its own, so this one is lenient about spelling
+// and strict about meaning. It reads only the sections that matter, since the
+// others name every state and judgment as boilerplate. The ten anti-patterns
+// of the method are rules under their own names. Passing the gate is an
+// owner's decision, bound to a digest of what was approved.
+package odd
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/stateward/stateward/internal/format/textfile"
+)
+
+// MaxSize is the size in bytes of the largest state file.
+const MaxSize = 1 << 20
+
+const maxLines = 10_000
+
+// A line is a line of prose and its number.
+type line struct {
+	text string
+	n    int
+}
+
+// A section is a heading of level 2 and the lines under it that say anything.
+type section struct {
+	name    string // in lower case, without a T3 — before it
+	heading line
+	lines   []line
+}
+
+// A File is one state file, as far as it could be understood.
+type File struct {
+	Path, Title string
+	text        *textfile.Text
+	sections    []section
+
+	State     State // empty if the lifecycle line names none
+	stateLine int
+
+	goal        string
+	provisos    []string // what the sections of the Goal and the constraints say beside them
+	criteria    []criterion
+	constraints []constraint
+	tasks       []task
+	rounds      []round // oldest first
+	log         []line  // each entry on one line
+	logEnd      int     // the last line of the last entry, or else of the heading
+}
+
+// The sections, by how their names start.
+const (
+	lifecycle    = "lifecycle"
+	tasks        = "tasks"
+	goal         = "goal"
+	criteria     = "success criteria"
+	constraints  = "constraints"
+	background   = "context"
+	outcomesName = "outcomes"
+	nextAction   = "next action"
+	changeLog    = "change log"
+)
+
+var (
+	headingPattern = regexp.MustCompile(`^ {0,3}(#{1,2})[ \t]+(.*?)[ #]*$`)
+	headingPrefix  = regexp.MustCompile(`^t[0-9]+ *[—–:.-]+ *`)
+	noise          = regexp.MustCompile(`^\s*(%% *\*?Last Modified.*%%|-{3,}|\*{3,}|_{3,})?\s*$`)
+	boldLabel      = regexp.MustCompile(`^(\*\*|__)[^*_]+(:(\*\*|__)|(\*\*|__):)`)
+	bareLabel      = regexp.MustCompile(`(?i)^[#*_ ]*(hard|soft)[*_: ]*$`)
+	titleSuffix    = regexp.MustCompile(` *[—–-]+ *State$`)
+)
+
+// What editors and formatters spell in their own way.
+var (
+	respelt  = strings.NewReplacer("\u00a0", " ", `\*`, "*", `\_`, "_")
+	emphasis = regexp.MustCompile(`(^|\W)_([^_\s](?:[^_]*[^_\s])?)_(\W|$)`)
+)
+
+// Parse reads a text. It returns nil if that is no state file.
+func Parse(path string, text *textfile.Text) *File {
+	f := &File{Path: path, text: text}
+	for i, prose := range text.Prose() {
+		prose = emphasis.ReplaceAllString(respelt.Replace(prose), "$1*$2*$3")
+		switch m := headingPattern.FindStringSubmatch(prose); {
+		case m != nil && m[1] == "##":
+			name := headingPrefix.ReplaceAllString(strings.ToLower(plain(m[2])), "")
+			f.sections = append(f.sections, section{name: strings.Replace(name, "changelog", changeLog, 1), heading: line{m[2], i + 1}})
+		case m != nil && f.Title == "":
+			f.Title = titleSuffix.ReplaceAllString(m[2], "")
+		case len(f.sections) > 0 && !noise.MatchString(prose):
+			last := &f.sections[len(f.sections)-1]
+			last.lines = append(last.lines, line{prose, i + 1})
+		}
+	}
+	if len(f.all(lifecycle)) == 0 || len(f.all(goal))+len(f.all(criteria)) == 0 {
+		return nil
+	}
+	f.readLifecycle()
+	goalLines := f.section(goal).lines
+	n := len(goalLines)
+	if i := slices.IndexFunc(goalLines[min(1, n):], func(l line) bool { return boldLabel.MatchString(l.text) }); i >= 0 {
+		n = i + 1
+	}
+	f.goal = section{lines: goalLines[:n]}.text()
+	f.provisos = []string{flatten(goalLines[n:]), proviso(f.section(constraints).lines)}
+	f.criteria, f.constraints, f.tasks = readCriteria(f.section(criteria)), readConstraints(f.section(constraints)), readTasks(f.section(tasks))
+	f.rounds = readRounds(f.all(outcomesName))
+	f.log, f.logEnd = bullets(f.section(changeLog).lines), f.section(changeLog).heading.n
+	if lines := f.section(changeLog).lines; len(lines) > 0 {
+		f.logEnd = lines[len(lines)-1].n
+	}
+	return f
+}
+
+// all returns the sections whose names start with some words.
+func (f *File) all(name string) []section {
+	return slices.DeleteFunc(slices.Clone(f.sections), func(s section) bool {
+		rest, ok := strings.CutPrefix(s.name, name)
+		return !ok || rest != "" && rest[0] != ' ' && rest[0] != ':'
+	})
+}
+
+// section returns the first of them, which is zero if there is none.
+func (f *File) section(name string) section { return append(f.all(name), section{})[0] }
+
+func (s section) text() string {
+	texts := make([]string, len(s.lines))
+	for i, l := range s.lines {
+		texts[i] = l.text
+	}
+	return textfile.Squeeze(texts...)
+}
+
+// plain returns text without Markdown's emphasis and backticks.
+func plain(text string) string { return strings.TrimSpace(markup.Replace(text)) }
+
+var markup = strings.NewReplacer("**", "", "__", "", "`", "", `\[`, "[", `\]`, "]")
+
+var bulletStart = regexp.MustCompile(`^ ?(?:[-*+]|[0-9]+[.)])\s+`)
+
+// bullets returns the items of the outermost lists, each with what follows it up to the next, a heading or a label.
+func bullets(lines []line) (items []line) {
+	var parts []string
+	flush := func() {
+		if parts != nil {
+			items[len(items)-1].text, parts = textfile.Squeeze(parts...), nil
+		}
+	}
+	for _, l := range lines {
+		switch marker := bulletStart.FindString(l.text); {
+		case marker != "":
+			flush()
+			items, parts = append(items, l), []string{l.text[len(marker):]}
+		case endsItem(l):
+			flush()
+		case parts != nil:
+			parts = append(parts, l.text)
+		}
+	}
+	flush()
+	return items
+}
+
+// flatten returns lines as one, without the marks of their lists.
+func flatten(lines []line) string {
+	texts := make([]string, len(lines))
+	for i, l := range lines {
+		texts[i] = bulletStart.ReplaceAllString(strings.TrimSpace(l.text), "")
+	}
+	return textfile.Squeeze(texts...)
+}
+
+// proviso returns what stands among the constraints, and is neither a part of one nor a bare label.
+func proviso(lines []line) string {
+	listed := false
+	return flatten(slices.DeleteFunc(slices.Clone(lines), func(l line) bool {
+		listed = bulletStart.MatchString(l.text) || listed && !endsItem(l)
+		return listed || bareLabel.MatchString(l.text)
+	}))
+}
+
+func endsItem(l line) bool { return boldLabel.MatchString(l.text) || strings.HasPrefix(l.text, "#") }
+
+func digest(parts ...string) string {
+	return fmt.Sprintf("%.12x", sha256.Sum256(fmt.Appendf(nil, "%q", parts)))
+}
+
+// terms returns the criteria, the constraints and the provisos by their ids, in the order of the file and whatever their layout.
+func (f *File) terms() (terms [][2]string) {
+	for _, c := range f.criteria {
+		terms = append(terms, [2]string{c.id, strings.Join(c.cells, " | ")})
+	}
+	for _, c := range f.constraints {
+		terms = append(terms, [2]string{c.id, c.text + " (" + c.under + ")"})
+	}
+	for i, text := range f.provisos {
+		if text != "" {
+			terms = append(terms, [2]string{fmt.Sprint("proviso ", i), text})
+		}
+	}
+	return terms
+}
+
+// Digest identifies what an owner approves: the Goal, the criteria and the constraints.
+func (f *File) Digest() string { return digest(f.goal, fmt.Sprintf("%q", f.terms())) }
+
+func (f *File) goalDigest() string { return digest(f.goal) }

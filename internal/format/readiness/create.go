@@ -1,0 +1,95 @@
+package readiness
+
+import (
+	"context"
+	"errors"
+
+	"github.com/stateward/stateward/internal/contract"
+	"github.com/stateward/stateward/internal/format/readiness/audit"
+	"github.com/stateward/stateward/state"
+)
+
+// ParseReport reads the report in a file, and refuses one from a newer release.
+// Its error is a [contract.Problems].
+func ParseReport(file string, data []byte) (*audit.Report, error) {
+	r, err := audit.Parse(data)
+	if err == nil {
+		err = r.CheckRelease()
+	}
+	return r, blame(reportInvalid, file, err)
+}
+
+// ParseAnyReport is like [ParseReport], but accepts one from any release.
+func ParseAnyReport(file string, data []byte) (*audit.Report, error) {
+	r, err := audit.Parse(data)
+	return r, blame(reportInvalid, file, err)
+}
+
+// ParseState reads the state in a file. Its error is a [contract.Problems].
+func ParseState(file string, data []byte) (*state.State, error) {
+	s, err := state.Parse(data)
+	return s, blame(stateInvalid, file, err)
+}
+
+// Init returns the first state for a report, and the edits that add it along
+// with whatever is missing around it. The state's own file comes last.
+func Init(ctx context.Context, snap contract.Snapshot, r *audit.Report, origin audit.Origin) (*Document, []contract.Edit, error) {
+	s, err := r.Import(origin)
+	if err != nil {
+		return nil, nil, blame(reportInvalid, origin.ReportPath, err)
+	}
+	folder, err := contract.Follow(ctx, snap, Folder)
+	if err == nil && folder.Kind != contract.Dir {
+		return nil, nil, contract.Refuse("%s is not a directory; move it away", Folder)
+	}
+	if err != nil && !errors.Is(err, contract.ErrMissing) {
+		return nil, nil, refuseUnusable(Folder, err)
+	}
+	d := newDocument(snap, folder.Path, s.Repo.Label)
+	switch _, err := contract.Stat(ctx, snap, d.Path); {
+	case err == nil:
+		return nil, nil, contract.Refuse("the state %s already exists; go on working with it, or audit again under another label", d.Path)
+	case !errors.Is(err, contract.ErrMissing):
+		return nil, nil, err
+	}
+	d.State = s
+	edits, err := d.editsWithSignposts(ctx)
+	return d, edits, err
+}
+
+// Upgrade opens a state of any known version, as [Open] does, and returns the
+// edits that make it a current one with a fresh view and nothing missing
+// around it.
+func Upgrade(ctx context.Context, snap contract.Snapshot, label string) (*Document, []contract.Edit, error) {
+	d, err := open(ctx, snap, label, func(d *Document) func([]byte) (*state.State, error) { return d.upgrader(ctx, snap) })
+	if err != nil {
+		return nil, nil, err
+	}
+	edits, err := d.editsWithSignposts(ctx)
+	return d, edits, err
+}
+
+// StoredVersion returns the schema version of the file that the document was read from.
+func (d *Document) StoredVersion() string {
+	_, err := state.Parse(d.data)
+	if old, ok := errors.AsType[*state.VersionError](err); ok {
+		return old.Found
+	}
+	return state.Version
+}
+
+func (d *Document) editsWithSignposts(ctx context.Context) ([]contract.Edit, error) {
+	own, err := d.Edits(ctx)
+	if err != nil {
+		return nil, err
+	}
+	signposts, err := d.missingSignposts(ctx)
+	return append(signposts, own...), err
+}
+
+func refuseUnusable(name string, err error) error {
+	if contract.IsUnusable(err) {
+		return contract.Refuse("%s %v; mend that and try again", name, err)
+	}
+	return err
+}

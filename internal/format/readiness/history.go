@@ -1,0 +1,189 @@
+package readiness
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/stateward/stateward/internal/contract"
+	"github.com/stateward/stateward/internal/format/readiness/audit"
+	"github.com/stateward/stateward/schema"
+	"github.com/stateward/stateward/state"
+)
+
+var breachRules = map[state.BreachKind]contract.Rule{
+	state.LogRewritten:    logRewritten,
+	state.IllegalMove:     moveIllegal,
+	state.UnloggedMove:    moveUnlogged,
+	state.IdentityChanged: identityChanged,
+	state.Unverified:      doneUnverified,
+	state.NoDebt:          partialNoDebt,
+}
+
+// checkHistory records the decisions, rewrites included, that lead from base
+// to head, and describes what changed. Base is nil if the change adds the state.
+func (r *review) checkHistory(ctx context.Context, base, head *Document) (changes []string, err error) {
+	if r.Base == nil || head.State == nil {
+		return nil, nil
+	}
+	var from *state.State
+	switch {
+	case base == nil:
+		changes = []string{fmt.Sprintf("The state is new, with %d items", len(head.State.Items))}
+		from, err = r.checkBirth(ctx, head)
+	case base.State == nil:
+		r.replace(head, audit.Digest(base.data), "the base's version cannot be read ("+base.faults[0].Message+")")
+	default:
+		from, err = base.State, r.checkReportFiles(ctx, base, head)
+	}
+	if err != nil || from == nil || from == head.State {
+		return changes, err
+	}
+
+	if from.Repo != head.State.Repo {
+		r.decide(head, "/repo/default_branch", contract.Decision{
+			Subject: "repo", Old: from.Repo.DefaultBranch, New: head.State.Repo.DefaultBranch,
+			Summary: fmt.Sprintf("Change the state's default branch from %q to %q", from.Repo.DefaultBranch, head.State.Repo.DefaultBranch),
+		})
+	}
+	for _, h := range state.Compare(from, head.State) {
+		if len(h.Breaches) > 0 {
+			r.rewrite(from, head, h)
+		} else {
+			r.followTrail(from, head, h)
+		}
+		if change := describe(from, head.State, h.Subject); change != "" {
+			changes = append(changes, change)
+		}
+	}
+	return changes, nil
+}
+
+// decide records a decision at a JSON Pointer of a state.
+func (r *review) decide(doc *Document, pointer string, d contract.Decision) {
+	d.Document, d.File, d.Line = Folder+"/"+doc.Label, doc.Path, 1
+	if doc.State != nil {
+		d.Line = max(1, doc.State.Line(pointer))
+	}
+	r.report.Decisions = append(r.report.Decisions, d)
+}
+
+// checkBirth returns what init would make of a new state's report, and records
+// the decisions of the audit that the state brings. If there is no such state,
+// it records that and returns nil.
+func (r *review) checkBirth(ctx context.Context, head *Document) (*state.State, error) {
+	sources, err := head.readSources(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if sources[0].report == nil {
+		r.replace(head, "", "it is new and its report is missing, edited or not valid")
+		return nil, nil
+	}
+	origin := audit.Origin{ReportPath: head.State.SourceReports[0].Path, DefaultBranch: head.State.Repo.DefaultBranch}
+	if len(head.State.Log) > 0 {
+		origin.Date = head.State.Log[0].Date
+	}
+	first, err := sources[0].report.Import(origin)
+	if faults, ok := errors.AsType[schema.Faults](err); ok {
+		r.replace(head, "", "it is new and its report allows no state ("+faults[0].Message+")")
+		return nil, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	if first.Repo.Label != head.Label {
+		r.replace(head, "", fmt.Sprintf("it is new and its report is about %q", first.Repo.Label))
+		return nil, nil
+	}
+
+	first.Log = nil
+	bring := func(pointer, finding, value, summary string) {
+		findings := sources[0].report.Findings
+		f := findings[slices.IndexFunc(findings, func(f audit.Finding) bool { return f.ID == finding })]
+		r.decide(head, pointer, contract.Decision{Subject: finding, Old: fmt.Sprintf("%s %s %q", f.Check, f.Severity, f.Statement), New: value, Summary: summary})
+	}
+	for i, it := range first.Items {
+		if it.Status == state.Deferred {
+			bring(fmt.Sprintf("/items/%d/status", i), it.Finding, fmt.Sprintf("deferred %q", it.Reason),
+				fmt.Sprintf("Defer %s, as the audit report says: %q", identify(&it), it.Reason))
+		}
+	}
+	for i, rejected := range first.NotQueued {
+		bring(fmt.Sprintf("/not_queued/%d/finding", i), rejected.Finding, fmt.Sprintf("rejected %q", rejected.Note),
+			fmt.Sprintf("Reject %s (%s, %s), as the audit report says: %q", rejected.Finding, rejected.Check, rejected.Severity, rejected.Note))
+	}
+	return first, nil
+}
+
+// replace records a state that cannot be compared with anything.
+func (r *review) replace(head *Document, old, why string) {
+	r.decide(head, "", contract.Decision{
+		Subject: "state", Old: old, New: head.fingerprint(),
+		Summary:  fmt.Sprintf("Accept the whole state %q as it now is, with every skip, deferral and preference in it", head.Label),
+		Breaches: contract.Problems{historyUnknown.At(head.Path, 1, "the state's history cannot be checked, because %s; only an owner can accept it as it is", why)},
+	})
+}
+
+// fingerprint identifies a document's content, whatever its line ends.
+func (d *Document) fingerprint() string {
+	return audit.Digest([]byte(strings.ReplaceAll(string(d.data), "\r\n", "\n")))
+}
+
+func (r *review) checkRemovals() {
+	for _, base := range r.bases {
+		if withLabel(r.heads, base.Label) == nil {
+			r.decide(base, "", contract.Decision{
+				Subject: "state", Old: base.fingerprint(),
+				Summary:  fmt.Sprintf("Remove the state %q, with every skip, deferral and preference in it", base.Label),
+				Breaches: contract.Problems{stateRemoved.At(base.Path, 1, "the state was deleted or renamed; restore it, since only an owner can end it")},
+			})
+		}
+	}
+}
+
+// rewrite records all that happened to a subject with a broken history as one decision.
+func (r *review) rewrite(from *state.State, head *Document, h state.History) {
+	entries := func(s *state.State, indexes []int) (events []string) {
+		for _, i := range indexes {
+			events = append(events, fmt.Sprintf("%q", s.Log[i].Event))
+		}
+		return events
+	}
+	was, now := fieldsOf(from, h.Subject), fieldsOf(head.State, h.Subject)
+	removed, added := entries(from, h.Removed), entries(head.State, h.Added)
+
+	parts := now.changesFrom(was)
+	if len(removed) > 0 {
+		parts = append(parts, "the log loses "+strings.Join(removed, ", "))
+	} else if h.Breaches[0].Kind == state.LogRewritten {
+		parts = append(parts, "its log entries change their order")
+	}
+	if h.Subject == (state.Subject{}) {
+		// Later work adds such entries, and must not undo the confirmation.
+		// Those that speak for the owner are decisions of their own.
+		r.followTrail(from, head, h)
+	} else if len(added) > 0 {
+		parts = append(parts, "the log gains "+strings.Join(added, ", "))
+	}
+
+	d := contract.Decision{
+		Subject: h.Subject.String(), Old: was.String(), New: now.String() + strings.Join(parts, "\n"),
+		Summary: fmt.Sprintf("Rewrite %s: %s", h.Subject, strings.Join(parts, "; ")),
+
+		OnlyBreaches: !concernsOwner(from, h.Subject, h.Removed) && !concernsOwner(head.State, h.Subject, h.Added),
+	}
+	for _, b := range h.Breaches {
+		d.Breaches = append(d.Breaches, head.problem(breachRules[b.Kind], b.Pointer, "%s", b.Message))
+	}
+	r.decide(head, h.Breaches[0].Pointer, d)
+}
+
+// concernsOwner reports whether a subject, or one of the log entries at the indexes, is the owner's.
+func concernsOwner(s *state.State, subject state.Subject, entries []int) bool {
+	it := s.Item(subject.ID)
+	return it != nil && it.By == state.Owner || s.Rejection(subject.ID) != nil || subject.Kind == state.AboutPreference ||
+		slices.ContainsFunc(entries, func(i int) bool { return state.ParseEvent(s.Log[i].Event).By == state.Owner })
+}

@@ -1,0 +1,103 @@
+package readiness
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/stateward/stateward/internal/contract"
+	"github.com/stateward/stateward/internal/format/readiness/audit"
+	"github.com/stateward/stateward/render"
+	"github.com/stateward/stateward/state"
+)
+
+// maxToldPaths is how many changed paths are news one by one. Beyond that, only another finding is.
+const maxToldPaths = 400
+
+// Watch implements [contract.Watcher].
+func (Contract) Watch(ctx context.Context, repo contract.Repository, snap contract.Snapshot) (w contract.Watched, _ error) {
+	docs, err := loadAll(ctx, snap)
+	if errors.As(err, new(contract.Problems)) {
+		return w, nil
+	}
+	for _, d := range docs {
+		if d.State == nil {
+			w.Blind = append(w.Blind, d.Path)
+			continue
+		}
+		w.Views = append(w.Views, contract.View{Path: d.ViewPath, Markdown: render.Body(d.State)})
+		sources, err := d.readSources(ctx)
+		for i := 0; err == nil && i < len(sources); i++ {
+			err = d.watch(ctx, repo, sources[i].report, len(docs) > 1, &w)
+		}
+		if err != nil {
+			return contract.Watched{}, err
+		}
+	}
+	return w, err
+}
+
+// watch adds the actionable drift from a report, which is nil if it is not usable.
+func (d *Document) watch(ctx context.Context, repo contract.Repository, report *audit.Report, labelled bool, w *contract.Watched) (err error) {
+	if report == nil {
+		w.Blind = append(w.Blind, d.Path)
+		return nil
+	}
+	drift, err := report.Drift(ctx, repo, d.snap)
+	if audited := report.Provenance.Target.GitSHA; drift.Status == contract.SHAMissing {
+		w.Blind = append(w.Blind, d.Path)
+		w.News = append(w.News, contract.News{Document: d.Path, Facts: []string{"missing " + audited},
+			Text: fmt.Sprintf("The audited commit %.12s of %s is not in the repository, so drift cannot be measured. Push it, or audit again.", audited, d.Label)})
+	}
+
+	first, paths, inspector := len(w.News), map[string]bool{}, audit.NewInspector(drift, d.snap)
+	d.eachItem(report, func(_ string, it state.Item, finding audit.Finding) {
+		changed := audit.Under(finding.Cited(), drift.Changed)
+		if err != nil || len(changed) == 0 || !awaitsWork(it) {
+			return
+		}
+		id := d.qualify(it.Finding, labelled)
+		news := contract.News{
+			Document: d.Path, Facts: append([]string{it.Finding + " since " + drift.Audited.Commit()}, changed...), Since: drift.Audited.Commit(),
+			Text: fmt.Sprintf("%s (%s, %s): %s", id, it.Status, it.Severity, it.Statement), Commands: []string{"/skip " + id + " REASON", "/note " + id + " TEXT"},
+		}
+		news.Details, err = inspector.Describe(ctx, finding, changed)
+		w.News = append(w.News, news)
+		for _, path := range changed {
+			paths[path] = true
+		}
+	})
+	for i := first; i < len(w.News) && len(paths) > maxToldPaths; i++ {
+		w.News[i].Facts = slices.Clone(w.News[i].Facts[:1])
+	}
+	return err
+}
+
+// awaitsWork reports whether drift in what an item cites is actionable.
+func awaitsWork(it state.Item) bool { return it.Status == state.Queued || it.Status == state.Blocked }
+
+// qualify returns an id as a command must name it.
+func (d *Document) qualify(id string, labelled bool) string {
+	if labelled {
+		return d.Label + ":" + id
+	}
+	return id
+}
+
+// asks returns what waits for the owner.
+func (d *Document) asks(labelled bool) (asks []contract.Ask) {
+	for _, it := range d.State.Items {
+		id := d.qualify(it.Finding, labelled)
+		onward := map[state.Status]string{state.Blocked: "/unblock " + id, state.Failed: "/set-status " + id + " in_progress", state.Deferred: "/undefer " + id}[it.Status]
+		if onward != "" {
+			asks = append(asks, contract.Ask{Text: fmt.Sprintf("%s is %s: %s", id, it.Status, it.Reason), Commands: []string{onward, "/skip " + id + " REASON"}})
+		}
+	}
+	for _, t := range d.State.Themes {
+		if t.Status == state.PROpen && t.PR != nil {
+			asks = append(asks, contract.Ask{Text: fmt.Sprintf("%s waits for a review and a merge, as pull request %d.", d.qualify(t.ID, labelled), *t.PR)})
+		}
+	}
+	return asks
+}

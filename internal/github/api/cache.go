@@ -1,0 +1,90 @@
+package api
+
+import (
+	"bytes"
+	"io"
+	"math"
+	"net/http"
+	"regexp"
+	"sync"
+
+	"github.com/hashicorp/golang-lru/v2/simplelru"
+)
+
+// immutable matches the paths whose answer never changes, since they name git objects by their ids.
+var immutable = regexp.MustCompile(`/repos/[^/]+/[^/]+/(git/(blobs|trees|commits)/[0-9a-f]{40,64}|compare/[0-9a-f]{40,64}\.\.\.[0-9a-f]{40,64})$`)
+
+// A Cache keeps the most recently used of those answers, up to a number of bytes.
+// It is safe for concurrent use.
+type Cache struct {
+	limit int
+
+	mu      sync.Mutex
+	size    int
+	answers *simplelru.LRU[cacheKey, []byte]
+}
+
+// A cacheKey includes who asked, so that nobody gets what GitHub would not give them.
+type cacheKey struct {
+	tenant      int64
+	url, accept string
+}
+
+// weigh returns about how much memory an entry takes.
+func weigh(key cacheKey, body []byte) int { return 200 + len(key.url) + len(key.accept) + len(body) }
+
+// NewCache returns a cache of at most limit bytes.
+func NewCache(limit int) *Cache {
+	c := &Cache{limit: limit}
+	c.answers, _ = simplelru.NewLRU(math.MaxInt, func(key cacheKey, body []byte) { c.size -= weigh(key, body) }) // only a size below 1 fails
+	return c
+}
+
+// Wrap returns a transport that uses the cache on behalf of one tenant.
+func (c *Cache) Wrap(tenant int64, next http.RoundTripper) http.RoundTripper {
+	return cachingTransport{c, tenant, next}
+}
+
+type cachingTransport struct {
+	*Cache
+	tenant int64
+	next   http.RoundTripper
+}
+
+func (t cachingTransport) RoundTrip(req *http.Request) (*http.Response, error) {
+	if req.Method != http.MethodGet || !immutable.MatchString(req.URL.Path) {
+		return t.next.RoundTrip(req)
+	}
+	key := cacheKey{t.tenant, req.URL.String(), req.Header.Get("Accept")}
+	body, ok := t.get(key)
+	if !ok {
+		resp, err := t.next.RoundTrip(req)
+		if err != nil || resp.StatusCode != http.StatusOK {
+			return resp, err
+		}
+		defer resp.Body.Close()
+		if body, err = io.ReadAll(resp.Body); err != nil {
+			return nil, err
+		}
+		t.put(key, body)
+	}
+	return &http.Response{StatusCode: http.StatusOK, Header: http.Header{}, Body: io.NopCloser(bytes.NewReader(body)), Request: req}, nil
+}
+
+func (c *Cache) get(key cacheKey) ([]byte, bool) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.answers.Get(key)
+}
+
+func (c *Cache) put(key cacheKey, body []byte) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if weigh(key, body) > c.limit/4 || c.answers.Contains(key) { // one giant must not push all else out
+		return
+	}
+	c.answers.Add(key, bytes.Clone(body)) // without the slack of a growing buffer
+	for c.size += weigh(key, body); c.size > c.limit; {
+		c.answers.RemoveOldest()
+	}
+}

@@ -1,0 +1,148 @@
+// Package api is stateward's client for one repository on GitHub.
+//
+// It reads commits as snapshots through the Git data API, so nothing is
+// checked out and no code of a pull request runs. It writes a commit by
+// compare-and-swap, and reads the comments and permissions from which
+// authority follows. It decides nothing itself.
+//
+// A [Repo] caches what it has read by object id. Make one for each job; it is
+// not safe for concurrent use.
+package api
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"net/http"
+	"net/url"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	"github.com/google/go-github/v62/github"
+
+	"github.com/stateward/stateward/internal/contract"
+)
+
+// DefaultAPI is the root of github.com's API.
+const DefaultAPI = "https://api.github.com"
+
+// A Host is a GitHub, and a way to authenticate there.
+type Host struct {
+	API       string            // the root of its REST API, used as given
+	GraphQL   string            // if empty, it is derived from API
+	Transport http.RoundTripper // usually a [Transport], or one around it
+	Token     string            // if the transport does not authenticate
+}
+
+// Client returns a client for the host's REST API.
+func (h Host) Client() (*github.Client, error) {
+	base, err := url.Parse(strings.TrimRight(h.API, "/") + "/")
+	if err != nil || base.Host == "" || base.Scheme != "https" && base.Scheme != "http" {
+		return nil, fmt.Errorf("%q is not the URL of GitHub's API; give one like %s", h.API, DefaultAPI)
+	}
+	client := github.NewClient(&http.Client{Transport: h.Transport})
+	if h.Token != "" {
+		client = client.WithAuthToken(h.Token)
+	}
+	client.BaseURL, client.UserAgent = base, "stateward"
+	return client, nil
+}
+
+// A Repo is one repository. It implements [contract.Repository].
+type Repo struct {
+	Owner, Name   string
+	DefaultBranch string
+
+	client  *github.Client
+	graphQL string
+	webURL  string
+
+	commits    map[string]*commit
+	trees      map[string][]node
+	listings   map[string]contract.Paths // of trees, as far as one answer goes
+	blobs      map[string][]byte
+	mergeBases map[[2]string]*commit
+}
+
+// Attach returns the repository named owner/name without asking GitHub, and
+// so without its default branch and its web address.
+func Attach(host Host, fullName string) (*Repo, error) {
+	owner, name, ok := strings.Cut(fullName, "/")
+	if !ok {
+		return nil, fmt.Errorf("%q is not a repository's name; give it as owner/name", fullName)
+	}
+	client, err := host.Client()
+	return &Repo{
+		Owner: owner, Name: name, client: client,
+		// Enterprise Server has /api/v3 and /api/graphql.
+		graphQL: cmp.Or(host.GraphQL, strings.TrimSuffix(strings.TrimRight(host.API, "/"), "/v3")+"/graphql"),
+		commits: map[string]*commit{}, trees: map[string][]node{}, blobs: map[string][]byte{},
+		listings: map[string]contract.Paths{}, mergeBases: map[[2]string]*commit{},
+	}, err
+}
+
+// Open returns the repository named owner/name, or [ErrNotFound].
+func Open(ctx context.Context, host Host, fullName string) (*Repo, error) {
+	r, err := Attach(host, fullName)
+	if err != nil {
+		return nil, err
+	}
+	info, _, err := r.client.Repositories.Get(ctx, r.Owner, r.Name)
+	if err != nil {
+		return nil, failure(err, "read the repository %s", fullName)
+	}
+	r.Owner, r.Name = cmp.Or(info.GetOwner().GetLogin(), r.Owner), cmp.Or(info.GetName(), r.Name) // it may have been renamed
+	r.DefaultBranch, r.webURL = info.GetDefaultBranch(), info.GetHTMLURL()
+	return r, nil
+}
+
+// CommitURL returns the web page of a commit.
+func (r *Repo) CommitURL(sha string) string { return r.webURL + "/commit/" + sha }
+
+// FileURL returns the web page of a file in a commit, safe to use in a Markdown link.
+func (r *Repo) FileURL(sha, path string) string {
+	return r.webURL + "/blob/" + sha + "/" + escapePath(path)
+}
+
+// CompareURL returns the web page that compares two commits or branches, safe to use in a Markdown link.
+func (r *Repo) CompareURL(base, head string) string {
+	return r.webURL + "/compare/" + escapePath(base) + "..." + escapePath(head)
+}
+
+func escapePath(path string) string {
+	segments := strings.Split(path, "/")
+	for i, s := range segments {
+		segments[i] = url.PathEscape(s)
+	}
+	return strings.Join(segments, "/")
+}
+
+// get decodes the answer to a GET below the repository's path, for what go-github's types lack.
+func (r *Repo) get(ctx context.Context, path string, into any) (*github.Response, error) {
+	req, err := r.client.NewRequest(http.MethodGet, fmt.Sprintf("repos/%s/%s/%s", r.Owner, r.Name, path), nil)
+	if err != nil {
+		return nil, err
+	}
+	return r.client.Do(ctx, req, into)
+}
+
+// query decodes the data of a GraphQL query's answer. What failed in it is left zero.
+func (r *Repo) query(ctx context.Context, query string, variables map[string]string, data any) error {
+	req, err := r.client.NewRequest(http.MethodPost, r.graphQL, struct {
+		Query     string            `json:"query"`
+		Variables map[string]string `json:"variables,omitempty"`
+	}{query, variables})
+	if err != nil {
+		return err
+	}
+	_, err = r.client.Do(ctx, req, &struct {
+		Data any `json:"data"`
+	}{data})
+	return err
+}
+
+// DecodePayload reads an event's JSON. People's text in it need not be valid Unicode.
+func DecodePayload(payload []byte, into any) error {
+	return json.Unmarshal(payload, into, jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
+}

@@ -1,0 +1,118 @@
+package api
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"path"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/google/go-github/v62/github"
+)
+
+// MaxComment is the size in bytes below which GitHub takes every comment.
+const MaxComment = 65535
+
+// A User is an account. It is zero if GitHub no longer knows who it was.
+type User struct {
+	ID    int64  `json:"id"`
+	Login string `json:"login"`
+	Type  string `json:"type"`
+}
+
+// IsBot reports whether the account belongs to a program.
+func (u User) IsBot() bool { return u.Type == "Bot" || strings.HasSuffix(u.Login, "[bot]") }
+
+// A Comment is a comment in the conversation of an issue or pull request.
+type Comment struct {
+	ID        int64     `json:"id"`
+	NodeID    string    `json:"node_id"`
+	User      User      `json:"user"` // the author, whoever edited it since
+	Body      string    `json:"body"`
+	URL       string    `json:"html_url"`
+	IssueURL  string    `json:"issue_url"`
+	CreatedAt time.Time `json:"created_at"`
+	UpdatedAt time.Time `json:"updated_at"`
+
+	// App is set if an App posted the comment with its user's token.
+	App *struct {
+		Slug string `json:"slug"`
+	} `json:"performed_via_github_app"`
+}
+
+// Thread returns the number of the comment's issue or pull request.
+func (c Comment) Thread() int {
+	number, _ := strconv.Atoi(path.Base(c.IssueURL)) // 0 matches no thread
+	return number
+}
+
+// ErrNoComment says that the repository has no such comment.
+var ErrNoComment = errors.New("no such comment")
+
+// Comment returns a comment of this repository, or [ErrNoComment].
+func (r *Repo) Comment(ctx context.Context, id int64) (Comment, error) {
+	var c Comment
+	_, err := r.get(ctx, fmt.Sprintf("issues/comments/%d", id), &c)
+	home := strings.ToLower(fmt.Sprintf("/repos/%s/%s/issues/", r.Owner, r.Name))
+	if answered(err, http.StatusNotFound) || err == nil && !strings.Contains(strings.ToLower(c.IssueURL), home) {
+		return Comment{}, ErrNoComment
+	}
+	return c, failure(err, "read comment %d", id)
+}
+
+// Comments returns a thread's conversation, oldest first.
+func (r *Repo) Comments(ctx context.Context, thread int) ([]Comment, error) {
+	var all []Comment
+	for page := 1; page != 0; {
+		var comments []Comment
+		resp, err := r.get(ctx, fmt.Sprintf("issues/%d/comments?per_page=100&page=%d", thread, page), &comments)
+		if err != nil {
+			return nil, failure(err, "read the comments on #%d", thread)
+		}
+		all, page = append(all, comments...), resp.NextPage
+	}
+	return all, nil
+}
+
+// Post adds a comment to a thread.
+func (r *Repo) Post(ctx context.Context, thread int, body string) (Comment, error) {
+	c, _, err := r.client.Issues.CreateComment(ctx, r.Owner, r.Name, thread, &github.IssueComment{Body: &body})
+	author := User{ID: c.GetUser().GetID(), Login: c.GetUser().GetLogin(), Type: c.GetUser().GetType()}
+	return Comment{ID: c.GetID(), User: author, Body: body}, failure(err, "reply on #%d", thread)
+}
+
+// DeleteComment deletes a comment, if it is still there.
+func (r *Repo) DeleteComment(ctx context.Context, id int64) error {
+	_, err := r.client.Issues.DeleteComment(ctx, r.Owner, r.Name, id)
+	if answered(err, http.StatusNotFound) {
+		return nil
+	}
+	return failure(err, "delete comment %d", id)
+}
+
+// Edited reports whether anyone has changed a comment since it was posted.
+//
+// Its timestamps cannot say: they may differ with no edit, and they are equal
+// after an edit within the same second. Only GraphQL knows. Where that cannot
+// be asked, equal timestamps are taken at their word.
+func (r *Repo) Edited(ctx context.Context, c Comment) (bool, error) {
+	var data struct {
+		Node *struct {
+			LastEditedAt *time.Time `json:"lastEditedAt"`
+		} `json:"node"`
+	}
+	err := r.query(ctx, `query($id: ID!) { node(id: $id) { ... on IssueComment { lastEditedAt } } }`, map[string]string{"id": c.NodeID}, &data)
+	_, throttled := errors.AsType[*Throttled](err)
+	switch {
+	case err == nil && data.Node != nil:
+		return data.Node.LastEditedAt != nil, nil
+	case c.UpdatedAt.Equal(c.CreatedAt) && !throttled:
+		return false, nil
+	case err == nil:
+		err = errors.New("GraphQL does not know the comment")
+	}
+	return false, failure(err, "ask whether comment %d was edited", c.ID)
+}

@@ -1,0 +1,59 @@
+package api
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/google/go-github/v62/github"
+)
+
+// ErrForbidden says that the token lacks a permission.
+var ErrForbidden = errors.New("the token lacks a permission")
+
+// Two of GitHub's answers, to compare errors with.
+var (
+	ErrBadToken error = status(http.StatusUnauthorized)
+	ErrNotFound error = status(http.StatusNotFound) // also for what the token may not see
+)
+
+// A status is GitHub's answer to a request that failed.
+type status int
+
+func (s status) Error() string { return fmt.Sprintf("GitHub answered %d", int(s)) }
+
+// failure adds to an error what was being done and, if GitHub names it, the permission that is lacking.
+func failure(err error, doing string, args ...any) error {
+	if err == nil {
+		return nil
+	}
+	doing = fmt.Sprintf(doing, args...)
+	if throttled, ok := errors.AsType[*Throttled](err); ok {
+		err = throttled // without the request's URL
+	}
+	answer, ok := errors.AsType[*github.ErrorResponse](err)
+	switch {
+	case !ok:
+		return fmt.Errorf("%s: %w", doing, err)
+	case strings.Contains(answer.Message, "not accessible by"):
+		needs := strings.NewReplacer("=", ": ", "_", "-", "; ", " or ", ";", " or ").Replace(answer.Response.Header.Get("X-Accepted-GitHub-Permissions"))
+		return fmt.Errorf("%s: %w; grant it %s", doing, ErrForbidden, cmp.Or(needs, "what the documentation lists"))
+	}
+	return fmt.Errorf("%s: %w: %s", doing, status(answer.Response.StatusCode), answer.Message)
+}
+
+// Permanent reports whether an error is an answer that asking again is unlikely to change.
+func Permanent(err error) bool {
+	lasting := []int{http.StatusForbidden, http.StatusNotFound, http.StatusGone, http.StatusUnprocessableEntity, http.StatusUnavailableForLegalReasons}
+	s, _ := errors.AsType[status](err)
+	return errors.Is(err, ErrForbidden) || slices.Contains(lasting, int(s)) || answered(err, lasting...)
+}
+
+// answered reports whether err is GitHub's answer with one of the statuses.
+func answered(err error, statuses ...int) bool {
+	answer, ok := errors.AsType[*github.ErrorResponse](err)
+	return ok && slices.Contains(statuses, answer.Response.StatusCode)
+}

@@ -1,0 +1,113 @@
+package api
+
+import (
+	"context"
+	"net/http"
+	"slices"
+	"time"
+
+	"github.com/google/go-github/v62/github"
+
+	"github.com/stateward/stateward/internal/contract"
+)
+
+// noCommit are the answers for a commit that is unknown, or for an empty repository.
+var noCommit = []int{http.StatusNotFound, http.StatusConflict, http.StatusUnprocessableEntity}
+
+// onlyOne keeps a list that is not needed as short as it can be.
+var onlyOne = github.ListOptions{PerPage: 1}
+
+// At returns the snapshot of a commit that is known to exist, by its full id, without asking GitHub.
+func (r *Repo) At(sha string) contract.Snapshot { return r.remember(sha, "") }
+
+func (r *Repo) remember(sha, tree string) *commit {
+	if r.commits[sha] == nil {
+		r.commits[sha] = &commit{repo: r, sha: sha}
+	}
+	if tree != "" {
+		r.commits[sha].tree = tree
+	}
+	return r.commits[sha]
+}
+
+func (r *Repo) rememberListed(c *github.RepositoryCommit) *commit {
+	return r.remember(c.GetSHA(), c.GetCommit().GetTree().GetSHA())
+}
+
+// Commit implements [contract.Repository].
+func (r *Repo) Commit(ctx context.Context, id string) (contract.Snapshot, error) {
+	c, _, err := r.client.Repositories.GetCommit(ctx, r.Owner, r.Name, id, &onlyOne)
+	if answered(err, noCommit...) {
+		return nil, contract.ErrNoCommit
+	}
+	if err != nil {
+		return nil, failure(err, "read commit %s", id)
+	}
+	return r.rememberListed(c), nil
+}
+
+// Branch implements [contract.Repository]. It asks every time, as a branch moves.
+func (r *Repo) Branch(ctx context.Context, name string) (contract.Snapshot, error) {
+	ref, _, err := r.client.Git.GetRef(ctx, r.Owner, r.Name, "heads/"+name)
+	if answered(err, noCommit...) {
+		return nil, contract.ErrNoCommit
+	}
+	if err != nil {
+		return nil, failure(err, "read branch %s", name)
+	}
+	return r.At(ref.GetObject().GetSHA()), nil
+}
+
+// MergeBase implements [contract.Repository].
+func (r *Repo) MergeBase(ctx context.Context, a, b contract.Snapshot) (contract.Snapshot, error) {
+	pair := [2]string{a.Commit(), b.Commit()}
+	if pair[0] == pair[1] {
+		return a, nil
+	}
+	if known := r.mergeBases[pair]; known != nil {
+		return known, nil
+	}
+	comparison, _, err := r.client.Repositories.CompareCommits(ctx, r.Owner, r.Name, pair[0], pair[1], &onlyOne)
+	if answered(err, http.StatusNotFound) {
+		return nil, contract.ErrNoCommit
+	}
+	if err != nil {
+		return nil, failure(err, "compare %s with %s", pair[0], pair[1])
+	}
+	r.rememberListed(comparison.GetBaseCommit())
+	r.mergeBases[pair] = r.rememberListed(comparison.GetMergeBaseCommit())
+	return r.mergeBases[pair], nil
+}
+
+// Between returns the commits that head has and base lacks, newest first. It stops at a hundred.
+func (r *Repo) Between(ctx context.Context, base, head contract.Snapshot) ([]string, error) {
+	comparison, _, err := r.client.Repositories.CompareCommits(ctx, r.Owner, r.Name, base.Commit(), head.Commit(), &github.ListOptions{PerPage: 100})
+	if err != nil && !answered(err, http.StatusNotFound) {
+		return nil, failure(err, "compare %s with %s", base.Commit(), head.Commit())
+	}
+	commits := []string{head.Commit()}
+	if comparison != nil {
+		for _, c := range slices.Backward(comparison.Commits) {
+			commits = append(commits, c.GetSHA())
+		}
+	}
+	return slices.Compact(commits), nil
+}
+
+// Arrived returns when a file's present content reached the default branch:
+// the time of its last commit, or of the merge that brought that commit.
+// It returns the zero time if there is no such file.
+func (r *Repo) Arrived(ctx context.Context, path string) (time.Time, error) {
+	commits, _, err := r.client.Repositories.ListCommits(ctx, r.Owner, r.Name, &github.CommitsListOptions{Path: path, ListOptions: onlyOne})
+	if err != nil || len(commits) == 0 {
+		return time.Time{}, failure(err, "read the history of %s", path)
+	}
+	arrived := commits[0].GetCommit().GetCommitter().GetDate().Time
+	pulls, err := r.PullsWith(ctx, commits[0].GetSHA())
+	for _, p := range pulls {
+		if p.MergedAt.After(arrived) {
+			arrived = p.MergedAt
+		}
+	}
+	return arrived, err
+}

@@ -1,0 +1,63 @@
+package api
+
+import (
+	"context"
+
+	"github.com/google/go-github/v62/github"
+)
+
+// An Issue is an issue that is no pull request.
+type Issue struct {
+	Number      int
+	URL         string // of its web page
+	Author      User
+	Title, Body string
+	Open        bool
+}
+
+func newIssue(i *github.Issue) *Issue {
+	return &Issue{
+		Number: i.GetNumber(), URL: i.GetHTMLURL(), Title: i.GetTitle(), Body: i.GetBody(), Open: i.GetState() == "open",
+		Author: User{ID: i.GetUser().GetID(), Login: i.GetUser().GetLogin(), Type: i.GetUser().GetType()},
+	}
+}
+
+// FirstIssue returns the oldest issue of an author that matches, open or not, or nil.
+func (r *Repo) FirstIssue(ctx context.Context, author string, match func(*Issue) bool) (*Issue, error) {
+	options := &github.IssueListByRepoOptions{Creator: author, State: "all", Sort: "created", Direction: "asc", ListOptions: github.ListOptions{PerPage: 100, Page: 1}}
+	for options.Page != 0 {
+		found, resp, err := r.client.Issues.ListByRepo(ctx, r.Owner, r.Name, options)
+		if err != nil {
+			return nil, failure(err, "list the issues")
+		}
+		for _, i := range found {
+			if issue := newIssue(i); !i.IsPullRequest() && issue.Author.Login == author && match(issue) {
+				return issue, nil
+			}
+		}
+		options.Page = resp.NextPage
+	}
+	return nil, nil
+}
+
+// OpenIssue opens an issue.
+func (r *Repo) OpenIssue(ctx context.Context, title, body string) (*Issue, error) {
+	i, _, err := r.client.Issues.Create(ctx, r.Owner, r.Name, &github.IssueRequest{Title: &title, Body: &body})
+	return newIssue(i), failure(err, "open an issue")
+}
+
+// An IssueEdit gives an issue another body, and whatever else is not empty.
+type IssueEdit struct{ Title, Body, State string }
+
+// EditIssue changes an issue.
+func (r *Repo) EditIssue(ctx context.Context, number int, e IssueEdit) error {
+	request := &github.IssueRequest{Body: &e.Body}
+	if e.Title != "" {
+		request.Title = &e.Title
+	}
+	if e.State != "" {
+		request.State = &e.State
+	}
+	_, _, err := r.client.Issues.Edit(ctx, r.Owner, r.Name, number, request)
+	return failure(err, "update issue #%d", number)
+}

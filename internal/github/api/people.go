@@ -1,0 +1,40 @@
+package api
+
+import (
+	"context"
+	"net/http"
+	"strings"
+)
+
+// Self returns the login of the bot that the token acts as. If GitHub does not
+// say, it is taken for a workflow's own token.
+func (r *Repo) Self(ctx context.Context) string {
+	var data struct {
+		Viewer struct {
+			Login string `json:"login"`
+		} `json:"viewer"`
+	}
+	if err := r.query(ctx, `query { viewer { login } }`, nil, &data); err != nil || data.Viewer.Login == "" {
+		return "github-actions[bot]"
+	}
+	return strings.TrimSuffix(data.Viewer.Login, "[bot]") + "[bot]"
+}
+
+// Permission returns what a user may do in the repository today: admin, write, read or none.
+func (r *Repo) Permission(ctx context.Context, u User) (string, error) {
+	level, _, err := r.client.Repositories.GetPermissionLevel(ctx, r.Owner, r.Name, u.Login)
+	if answered(err, http.StatusNotFound) || err == nil && level.User != nil && level.GetUser().GetID() != u.ID {
+		return "none", nil // no such account, or the login has passed to another
+	}
+	return level.GetPermission(), failure(err, "read the permission of %s", u.Login)
+}
+
+// InTeam reports whether GitHub shows a user as an active member of a team.
+// A team that the token cannot see has no members.
+func (r *Repo) InTeam(ctx context.Context, org, team string, u User) (bool, error) {
+	membership, _, err := r.client.Teams.GetTeamMembershipBySlug(ctx, org, team, u.Login)
+	if answered(err, http.StatusNotFound) {
+		return false, nil
+	}
+	return membership.GetState() == "active", failure(err, "read the team %s/%s", org, team)
+}

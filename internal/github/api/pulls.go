@@ -1,0 +1,103 @@
+package api
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/google/go-github/v62/github"
+	"golang.org/x/sync/errgroup"
+)
+
+// A Pull is a pull request.
+type Pull struct {
+	Number int
+	URL    string // of its web page
+	Open   bool
+
+	MergedAt    time.Time // zero if it is not merged
+	MergeCommit string    // if it is
+
+	Base, BaseSHA string // the branch, and a commit that it once pointed to
+	Head, HeadSHA string
+	Fork          bool // the head branch is not in this repository
+}
+
+func newPull(p *github.PullRequest) Pull {
+	return Pull{
+		Number: p.GetNumber(), URL: p.GetHTMLURL(), Open: p.GetState() == "open",
+		MergedAt: p.GetMergedAt().Time, MergeCommit: p.GetMergeCommitSHA(),
+		Base: p.GetBase().GetRef(), BaseSHA: p.GetBase().GetSHA(),
+		Head: p.GetHead().GetRef(), HeadSHA: p.GetHead().GetSHA(),
+		Fork: p.GetHead().GetRepo().GetID() != p.GetBase().GetRepo().GetID(),
+	}
+}
+
+// Pull returns a pull request as it is now.
+func (r *Repo) Pull(ctx context.Context, number int) (Pull, error) {
+	p, _, err := r.client.PullRequests.Get(ctx, r.Owner, r.Name, number)
+	return newPull(p), failure(err, "read pull request #%d", number)
+}
+
+// PullsWith returns the pull request that brought a commit, or the open ones that hold it.
+func (r *Repo) PullsWith(ctx context.Context, sha string) ([]Pull, error) {
+	found, _, err := r.client.PullRequests.ListPullRequestsWithCommit(ctx, r.Owner, r.Name, sha, &github.ListOptions{PerPage: 100})
+	return newPulls(found), failure(err, "find the pull request of commit %s", sha)
+}
+
+func newPulls(found []*github.PullRequest) []Pull {
+	pulls := make([]Pull, len(found))
+	for i, p := range found {
+		pulls[i] = newPull(p)
+	}
+	return pulls
+}
+
+// OpenPulls returns the hundred open pull requests that were updated last.
+func (r *Repo) OpenPulls(ctx context.Context) ([]Pull, error) {
+	options := &github.PullRequestListOptions{Sort: "updated", Direction: "desc", ListOptions: github.ListOptions{PerPage: 100}}
+	found, _, err := r.client.PullRequests.List(ctx, r.Owner, r.Name, options)
+	return newPulls(found), failure(err, "list the pull requests")
+}
+
+// LastPull returns the newest pull request between two branches of the repository, open or not, or nil.
+func (r *Repo) LastPull(ctx context.Context, base, head string) (*Pull, error) {
+	options := &github.PullRequestListOptions{State: "all", Base: base, Head: r.Owner + ":" + head, ListOptions: onlyOne}
+	found, _, err := r.client.PullRequests.List(ctx, r.Owner, r.Name, options)
+	if len(found) == 0 {
+		return nil, failure(err, "find the pull request of %s", head)
+	}
+	return new(newPull(found[0])), nil
+}
+
+// OpenPull opens a pull request between two branches of the repository.
+func (r *Repo) OpenPull(ctx context.Context, base, head, title, body string) (*Pull, error) {
+	p, _, err := r.client.PullRequests.Create(ctx, r.Owner, r.Name, &github.NewPullRequest{Base: &base, Head: &head, Title: &title, Body: &body})
+	if err != nil {
+		return nil, failure(err, "open a pull request")
+	}
+	return new(newPull(p)), nil
+}
+
+// Changing returns the pull requests that are known to change one of some
+// files. It asks once for each, a few at a time, and GitHub names only 300 files.
+func (r *Repo) Changing(ctx context.Context, pulls []Pull, files []string) []Pull {
+	changes := make([]bool, len(pulls))
+	var asking errgroup.Group
+	asking.SetLimit(8)
+	for i, p := range pulls {
+		asking.Go(func() error {
+			comparison, _, err := r.client.Repositories.CompareCommits(ctx, r.Owner, r.Name, p.BaseSHA, p.HeadSHA, &onlyOne)
+			changes[i] = err == nil && slices.ContainsFunc(comparison.Files, func(f *github.CommitFile) bool { return slices.Contains(files, f.GetFilename()) })
+			return nil
+		})
+	}
+	_ = asking.Wait() // none fails
+	var changing []Pull
+	for i, p := range pulls {
+		if changes[i] {
+			changing = append(changing, p)
+		}
+	}
+	return changing
+}

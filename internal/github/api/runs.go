@@ -1,0 +1,103 @@
+package api
+
+import (
+	"context"
+	"strings"
+
+	"github.com/google/go-github/v62/github"
+
+	"github.com/stateward/stateward/internal/contract"
+)
+
+// GitHub's limits for a check run.
+const (
+	MaxCheckSummary = 65535
+	maxAnnotations  = 50 // in one request
+)
+
+// A Run is a run of a workflow.
+type Run struct {
+	ID       int64
+	Workflow string // the path of its file
+	Event    string
+	Finished bool
+	Waiting  bool // for someone's approval, before it can start
+}
+
+// Runs returns the latest workflow runs for a commit, newest first.
+func (r *Repo) Runs(ctx context.Context, sha string) ([]Run, error) {
+	var found struct {
+		Runs []struct {
+			ID         int64  `json:"id"`
+			Path       string `json:"path"`
+			Event      string `json:"event"`
+			Status     string `json:"status"`
+			Conclusion string `json:"conclusion"`
+		} `json:"workflow_runs"`
+	}
+	if _, err := r.get(ctx, "actions/runs?per_page=100&head_sha="+sha, &found); err != nil {
+		return nil, failure(err, "list the workflow runs of %s", sha)
+	}
+	runs := make([]Run, len(found.Runs))
+	for i, run := range found.Runs {
+		workflow, _, _ := strings.Cut(run.Path, "@")
+		runs[i] = Run{
+			ID: run.ID, Workflow: workflow, Event: run.Event, Finished: run.Status == "completed",
+			Waiting: run.Status == "action_required" || run.Conclusion == "action_required",
+		}
+	}
+	return runs, nil
+}
+
+// Rerun starts a finished run again.
+func (r *Repo) Rerun(ctx context.Context, run Run) error {
+	_, err := r.client.Actions.RerunWorkflowByID(ctx, r.Owner, r.Name, run.ID)
+	return failure(err, "run %s again", run.Workflow)
+}
+
+// A Verdict is a finished check of one commit.
+type Verdict struct {
+	Name, SHA      string
+	ID             string // ours, for running it again
+	OK             bool
+	Title, Summary string
+	Problems       []contract.Problem // the first 50 that have a file become annotations
+}
+
+// Publish creates a check run.
+func (r *Repo) Publish(ctx context.Context, v Verdict) error {
+	levels := map[contract.Severity]string{contract.Error: "failure", contract.Warning: "warning", contract.Notice: "notice"}
+	out := &github.CheckRunOutput{Title: &v.Title, Summary: &v.Summary}
+	for _, p := range v.Problems {
+		if p.File != "" && len(out.Annotations) < maxAnnotations {
+			const longest = 16000 // characters, so that it stays under 64 KB
+			message := []rune(p.Message)
+			out.Annotations = append(out.Annotations, &github.CheckRunAnnotation{
+				Path: new(p.File), StartLine: new(p.Line), EndLine: new(p.Line),
+				AnnotationLevel: new(levels[p.Severity]), Title: new(p.Rule), Message: new(string(message[:min(len(message), longest)])),
+			})
+		}
+	}
+	conclusion := "failure"
+	if v.OK {
+		conclusion = "success"
+	}
+	_, _, err := r.client.Checks.CreateCheckRun(ctx, r.Owner, r.Name, github.CreateCheckRunOptions{
+		Name: v.Name, ExternalID: &v.ID, HeadSHA: v.SHA, Status: new("completed"), Conclusion: &conclusion, Output: out,
+	})
+	return failure(err, "publish the check of %s", v.SHA)
+}
+
+// VerdictIDs returns the [Verdict.ID] of each check that an App has published on a commit.
+func (r *Repo) VerdictIDs(ctx context.Context, app int64, sha string) ([]string, error) {
+	options := &github.ListCheckRunsOptions{AppID: &app, ListOptions: github.ListOptions{PerPage: 100}}
+	found, _, err := r.client.Checks.ListCheckRunsForRef(ctx, r.Owner, r.Name, sha, options)
+	if err != nil {
+		return nil, failure(err, "list the checks of %s", sha)
+	}
+	ids := make([]string, len(found.CheckRuns))
+	for i, run := range found.CheckRuns {
+		ids[i] = run.GetExternalID()
+	}
+	return ids, nil
+}

@@ -1,0 +1,137 @@
+package api
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"strings"
+
+	"github.com/google/go-github/v62/github"
+
+	"github.com/stateward/stateward/internal/contract"
+)
+
+// Why a push did not happen.
+var (
+	ErrMoved   = errors.New("the branch has moved")
+	ErrRefused = errors.New("the repository's rules refuse the commit")
+	ErrContent = errors.New("GitHub refuses what the commit holds") // on any branch
+)
+
+const fileMode = "100644"
+
+// Push commits edits on top of parent and moves a branch there, unless the
+// branch has since gained other commits. It never forces. It sets no author,
+// so that GitHub signs the commit.
+func (r *Repo) Push(ctx context.Context, branch string, parent contract.Snapshot, message string, edits []contract.Edit) (contract.Snapshot, error) {
+	created, err := r.commitOver(ctx, parent, message, treeEntries(edits), parent)
+	if err != nil {
+		return nil, pushFailure(err, branch)
+	}
+	return r.advance(ctx, branch, created)
+}
+
+// Start is like [Repo.Push] for a branch that must not exist yet.
+func (r *Repo) Start(ctx context.Context, branch string, parent contract.Snapshot, message string, edits []contract.Edit) (contract.Snapshot, error) {
+	created, err := r.commitOver(ctx, parent, message, treeEntries(edits), parent)
+	if err != nil {
+		return nil, pushFailure(err, branch)
+	}
+	return r.create(ctx, branch, created)
+}
+
+// DeleteBranch deletes a branch, if it is there.
+func (r *Repo) DeleteBranch(ctx context.Context, branch string) error {
+	_, err := r.client.Git.DeleteRef(ctx, r.Owner, r.Name, "heads/"+branch)
+	if answered(err, http.StatusNotFound, http.StatusUnprocessableEntity) {
+		return nil
+	}
+	return failure(err, "delete the branch %s", branch)
+}
+
+// Protected reports whether any rule binds those who push to a branch.
+func (r *Repo) Protected(ctx context.Context, branch string) (bool, error) {
+	var found struct {
+		Protected bool `json:"protected"`
+	}
+	_, err := r.get(ctx, "branches/"+url.PathEscape(branch), &found)
+	if answered(err, http.StatusNotFound) {
+		return false, nil
+	}
+	return found.Protected, failure(err, "read the branch %s", branch)
+}
+
+func treeEntries(edits []contract.Edit) []*github.TreeEntry {
+	entries := make([]*github.TreeEntry, len(edits))
+	for i, e := range edits {
+		entries[i] = &github.TreeEntry{Path: new(e.Path), Mode: new(fileMode), Type: new("blob")}
+		if !e.Remove {
+			entries[i].Content = new(string(e.Data))
+		}
+	}
+	return entries
+}
+
+// commitOver stores a commit whose tree is that of another with some entries changed.
+func (r *Repo) commitOver(ctx context.Context, base contract.Snapshot, message string, entries []*github.TreeEntry, parents ...contract.Snapshot) (*commit, error) {
+	root, err := r.remember(base.Commit(), "").root(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if len(entries) > 0 {
+		tree, _, err := r.client.Git.CreateTree(ctx, r.Owner, r.Name, root, entries)
+		if err != nil {
+			return nil, err
+		}
+		root = tree.GetSHA()
+	}
+	request := &github.Commit{Message: &message, Tree: &github.Tree{SHA: &root}}
+	for _, parent := range parents {
+		request.Parents = append(request.Parents, &github.Commit{SHA: new(parent.Commit())})
+	}
+	created, _, err := r.client.Git.CreateCommit(ctx, r.Owner, r.Name, request, nil)
+	if err != nil {
+		return nil, err
+	}
+	return r.remember(created.GetSHA(), root), nil
+}
+
+func reference(branch string, to *commit) *github.Reference {
+	return &github.Reference{Ref: new("refs/heads/" + branch), Object: &github.GitObject{SHA: &to.sha}}
+}
+
+func (r *Repo) advance(ctx context.Context, branch string, to *commit) (contract.Snapshot, error) {
+	if _, _, err := r.client.Git.UpdateRef(ctx, r.Owner, r.Name, reference(branch, to), false); err != nil {
+		return nil, pushFailure(err, branch)
+	}
+	return to, nil
+}
+
+func (r *Repo) create(ctx context.Context, branch string, at *commit) (contract.Snapshot, error) {
+	if _, _, err := r.client.Git.CreateRef(ctx, r.Owner, r.Name, reference(branch, at)); err != nil {
+		return nil, pushFailure(err, branch)
+	}
+	return at, nil
+}
+
+// pushFailure tells a lost race from a rule. GitHub gives both the same
+// status, and only its words differ. Whatever is not known to be a race is
+// taken for a rule, so that it is reported and not tried for ever.
+func pushFailure(err error, branch string) error {
+	answer, ok := errors.AsType[*github.ErrorResponse](err)
+	if !ok || !answered(err, http.StatusUnprocessableEntity, http.StatusConflict) {
+		return failure(err, "commit to %s", branch)
+	}
+	for _, race := range []string{"not a fast forward", "reference does not exist", "reference cannot be updated", "reference already exists"} {
+		if strings.Contains(strings.ToLower(answer.Message), race) {
+			return ErrMoved
+		}
+	}
+	why := ErrRefused
+	if strings.Contains(strings.ToLower(answer.Message), "secret") || strings.HasSuffix(answer.Response.Request.URL.Path, "/git/trees") {
+		why = ErrContent
+	}
+	return fmt.Errorf("commit to %s: %w (%s)", branch, why, strings.TrimSpace(answer.Message))
+}

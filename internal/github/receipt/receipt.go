@@ -1,0 +1,81 @@
+// Package receipt writes and reads the hidden marker that starts each of
+// stateward's replies.
+//
+// GitHub holds the truth about a command: a log entry that cites the comment
+// records its effect, and a reply with a receipt records that it is done.
+// Nothing else is stored, so any process can take over from any other.
+package receipt
+
+import (
+	"fmt"
+	"regexp"
+	"strconv"
+
+	"github.com/stateward/stateward/internal/github/api"
+)
+
+// An Outcome is what became of a comment.
+type Outcome string
+
+// The outcomes.
+const (
+	Done      Outcome = "done"      // its commands were carried out
+	Recalled  Outcome = "recalled"  // they were found to have been carried out already
+	Proposed  Outcome = "proposed"  // their effect waits in the standing pull request
+	Noted     Outcome = "noted"     // this is that pull request, and the comment is in another thread
+	Refused   Outcome = "refused"   // they were not, and never will be
+	Denied    Outcome = "denied"    // its author may not give them
+	Failed    Outcome = "failed"    // something broke, and they may be tried again
+	Abandoned Outcome = "abandoned" // something broke, and they will not be tried again
+	Astray    Outcome = "astray"    // it is a review or a comment on the diff, where no command runs
+)
+
+// A Receipt says what became of one comment.
+type Receipt struct {
+	Comment int64
+	Author  int64 // of the comment
+	Outcome Outcome
+
+	// Effect is the contract's fingerprint of what was committed, if that
+	// went to the branch of the pull request that the reply is on.
+	Effect string
+
+	// Pull is the standing pull request that a proposed effect waits in, if one could be opened.
+	Pull int
+}
+
+// String returns the marker, a line of Markdown that shows nothing.
+func (r Receipt) String() string {
+	effect := ""
+	if r.Effect != "" {
+		effect = " effect=" + r.Effect
+	}
+	if r.Pull != 0 {
+		effect += " pull=" + strconv.Itoa(r.Pull)
+	}
+	return fmt.Sprintf("<!-- stateward:reply comment=%d author=%d outcome=%s%s -->\n", r.Comment, r.Author, r.Outcome, effect)
+}
+
+var marker = regexp.MustCompile(`^<!-- stateward:reply comment=([0-9]{1,18}) author=([0-9]{1,18}) outcome=([a-z]+)(?: effect=([0-9a-f]+))?(?: pull=([0-9]{1,9}))? -->`)
+
+// A Reply is a comment with a receipt.
+type Reply struct {
+	Receipt
+	ID int64
+	By api.User
+}
+
+// Find returns the replies among comments, in order. A marker counts only at
+// the very start of a bot's comment, where no quoted text can put it.
+func Find(comments []api.Comment) []Reply {
+	var replies []Reply
+	for _, c := range comments {
+		if m := marker.FindStringSubmatch(c.Body); m != nil && c.User.IsBot() {
+			comment, _ := strconv.ParseInt(m[1], 10, 64) // the pattern admits only what fits
+			author, _ := strconv.ParseInt(m[2], 10, 64)
+			pull, _ := strconv.Atoi(m[5]) // 0 if there is none
+			replies = append(replies, Reply{Receipt{comment, author, Outcome(m[3]), m[4], pull}, c.ID, c.User})
+		}
+	}
+	return replies
+}

@@ -1,0 +1,191 @@
+// Package testenv sets the scene for the demo and the end-to-end tests: the real
+// programs, the example repository on a simulated GitHub, and a clone of it in
+// which an agent works with real git.
+//
+// Like the simulator's, its methods panic when the machine or a step of the
+// set-up fails them. What the programs under test do is returned.
+package testenv
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/stateward/stateward/internal/testenv/githubsim"
+)
+
+// The people.
+const (
+	Owner = "olga"  // has admin permission
+	Agent = "robin" // a coding agent with an account of its own and write access
+)
+
+// The example's files.
+const (
+	StatePath  = "docs/agentic-readiness/tidepool-agentic-readiness-state.json"
+	ViewPath   = "docs/agentic-readiness/tidepool-agentic-readiness-STATE.md"
+	ReportPath = "docs/agentic-readiness-report/tidepool-first-audit-20261102T100000Z.json"
+)
+
+// Programs are the built programs, and the module that they were built from.
+type Programs struct{ Dir, Module string }
+
+// Build compiles the CLI, the Action and the bot into dir.
+func Build(ctx context.Context, dir string) (Programs, error) {
+	module, err := exec.CommandContext(ctx, "go", "list", "-m", "-f", "{{.Dir}}", "github.com/stateward/stateward").Output()
+	if err != nil {
+		return Programs{}, fmt.Errorf("find stateward's source; run this inside a clone of it: %w", err)
+	}
+	p := Programs{Dir: dir, Module: strings.TrimSpace(string(module))}
+	return p, p.Build(ctx, "./cmd/stateward", "./cmd/action", "./cmd/bot")
+}
+
+// Build runs go build with arguments, replacing the programs that it names.
+func (p Programs) Build(ctx context.Context, args ...string) error {
+	cmd := exec.CommandContext(ctx, "go", append([]string{"build", "-o", p.Dir + string(filepath.Separator)}, args...)...)
+	cmd.Dir = p.Module
+	if out, err := cmd.CombinedOutput(); err != nil {
+		return fmt.Errorf("go build: %w\n%s", err, out)
+	}
+	return nil
+}
+
+// Path returns the file of a program: stateward, action or bot.
+func (p Programs) Path(name string) string { return filepath.Join(p.Dir, name) }
+
+// Example returns the directory of the example.
+func (p Programs) Example() string { return filepath.Join(p.Module, "examples", "tidepool") }
+
+// A Stage is one private repository, acme/tidepool, and all around it.
+type Stage struct {
+	Programs
+	Hub   *githubsim.Server
+	Repo  *githubsim.Repo
+	Clone string // the agent's
+
+	ctx context.Context
+}
+
+// New sets a stage in dir, with the example on the branch main. Its first
+// commit is the audited one. The caller must close the Hub.
+func New(ctx context.Context, p Programs, dir string, options githubsim.Options) *Stage {
+	s := &Stage{Programs: p, Hub: githubsim.New(filepath.Join(dir, "github"), options), Clone: filepath.Join(dir, "tidepool"), ctx: ctx}
+	s.Repo = s.Hub.AddRepo("acme/tidepool", githubsim.RepoOptions{Private: true})
+	s.Repo.Grant(Owner, "admin")
+	s.Repo.Grant(Agent, "write")
+
+	must(os.CopyFS(s.Clone, os.DirFS(p.Example())))
+	s.Git("init", "--quiet", "--initial-branch=main")
+	s.Git("remote", "add", "origin", s.Repo.Dir)
+	s.Git("add", ".", ":!docs")
+	s.Git("commit", "--quiet", "--message=Start tidepool")
+	s.Push("Audit tidepool, and begin the work")
+	return s
+}
+
+func must(err error) {
+	if err != nil {
+		panic(err)
+	}
+}
+
+// GitEnv is the environment that makes git ignore its user, and give the same commits every time.
+func GitEnv() []string {
+	env := []string{"GIT_CONFIG_GLOBAL=" + os.DevNull, "GIT_CONFIG_NOSYSTEM=1"}
+	for _, who := range []string{"GIT_AUTHOR", "GIT_COMMITTER"} {
+		env = append(env, who+"_NAME=ada", who+"_EMAIL=ada@example.com", who+"_DATE=2026-11-02T09:00:00Z")
+	}
+	return env
+}
+
+// Command returns a command that runs in the clone.
+func (s *Stage) Command(program string, args ...string) *exec.Cmd {
+	cmd := exec.CommandContext(s.ctx, program, args...)
+	cmd.Dir = s.Clone
+	cmd.Env = append(slices.DeleteFunc(os.Environ(), func(v string) bool {
+		return strings.HasPrefix(v, "GIT_") || strings.HasPrefix(v, "STATEWARD_")
+	}), GitEnv()...)
+	return cmd
+}
+
+// An Output is what a program left behind.
+type Output struct {
+	Code           int
+	Stdout, Stderr string
+}
+
+func (s *Stage) run(program string, args ...string) Output {
+	var stdout, stderr bytes.Buffer
+	cmd := s.Command(program, args...)
+	cmd.Stdout, cmd.Stderr = &stdout, &stderr
+	if err := cmd.Run(); !errors.As(err, new(*exec.ExitError)) {
+		must(err)
+	}
+	return Output{cmd.ProcessState.ExitCode(), stdout.String(), stderr.String()}
+}
+
+func (s *Stage) succeed(program string, args ...string) string {
+	out := s.run(program, args...)
+	if out.Code != 0 {
+		panic(fmt.Sprintf("%s %q: exit %d\n%s%s", filepath.Base(program), args, out.Code, out.Stdout, out.Stderr))
+	}
+	return strings.TrimSpace(out.Stdout)
+}
+
+// Git runs git in the clone.
+func (s *Stage) Git(args ...string) string { return s.succeed("git", args...) }
+
+// Stateward runs the CLI in the clone, as a step that must succeed.
+func (s *Stage) Stateward(args ...string) string { return s.succeed(s.Path("stateward"), args...) }
+
+// Try runs the CLI in the clone, whatever comes of it.
+func (s *Stage) Try(args ...string) Output { return s.run(s.Path("stateward"), args...) }
+
+// Read returns a file of the clone.
+func (s *Stage) Read(name string) string {
+	data, err := os.ReadFile(filepath.Join(s.Clone, name))
+	must(err)
+	return string(data)
+}
+
+// Write writes a file of the clone.
+func (s *Stage) Write(name, content string) {
+	file := filepath.Join(s.Clone, name)
+	must(os.MkdirAll(filepath.Dir(file), 0o755))
+	must(os.WriteFile(file, []byte(content), 0o644))
+}
+
+// Replace edits a file of the clone by hand, wherever it has the old text.
+func (s *Stage) Replace(name, old, replacement string) {
+	content := s.Read(name)
+	if !strings.Contains(content, old) {
+		panic(fmt.Sprintf("%s does not hold %q", name, old))
+	}
+	s.Write(name, strings.ReplaceAll(content, old, replacement))
+}
+
+// Switch starts a branch, or starts it again, from what GitHub has under a name.
+func (s *Stage) Switch(branch, from string) {
+	s.Git("fetch", "--quiet", "origin")
+	s.Git("switch", "--quiet", "--no-track", "--force-create", branch, "origin/"+from)
+}
+
+// Push commits everything and pushes the branch, by force if need be. It returns the commit.
+func (s *Stage) Push(message string) string {
+	s.Git("add", "--all")
+	s.Git("commit", "--quiet", "--allow-empty", "--message="+message)
+	s.Git("push", "--quiet", "--force", "origin", "HEAD")
+	return s.Git("rev-parse", "HEAD")
+}
+
+// Propose pushes everything on the branch, and opens a pull request from it.
+func (s *Stage) Propose(base, message string) *githubsim.Thread {
+	s.Push(message)
+	return s.Repo.OpenPull(Agent, base, s.Git("branch", "--show-current"))
+}
