@@ -11,7 +11,7 @@ import (
 )
 
 // working returns a stage whose clone is on a branch that moves one of some items, with five log entries for each.
-func working(b *testing.B, items int) *testenv.Stage {
+func working(b *testing.B, items int) *testenv.Env {
 	s := newStage(b)
 	s.Enlarge(items)
 	st, err := state.Parse([]byte(s.Read(testenv.StatePath)))

@@ -23,17 +23,17 @@ func BenchmarkPullRequest(b *testing.B) {
 	pull := s.Propose("main", "Work")
 	s.Run(s.Job(pull.Comment(testenv.Owner, "/skip F12 not for us").Event("created")))
 	s.Repo.Commit("main", "Move on", githubsim.Files{".github/stateward.yml": "branch: main\n"})
-	before := len(s.Hub.Requests())
+	before := len(s.GitHub.Requests())
 	if result := s.Check(pull); result.ExitCode != 0 {
 		b.Fatal(result.Log)
 	}
-	b.ReportMetric(float64(len(s.Hub.Requests())-before), "requests")
+	b.ReportMetric(float64(len(s.GitHub.Requests())-before), "requests")
 	if testing.Verbose() {
-		b.Log(s.Hub.Requests()[before:])
+		b.Log(s.GitHub.Requests()[before:])
 	}
 }
 
-func startBot(b *testing.B, s *testenv.Stage) *testenv.Bot {
+func startBot(b *testing.B, s *testenv.Env) *testenv.Bot {
 	bot := s.StartBot(s.Install(testenv.AppPermissions()))
 	b.Cleanup(func() { bot.Kill() })
 	return bot
@@ -48,10 +48,10 @@ type trip struct {
 const latency = 100 * time.Millisecond
 
 // delay holds up each request, and returns a way to take those so far.
-func delay(s *testenv.Stage) (take func() []trip) {
+func delay(s *testenv.Env) (take func() []trip) {
 	var mu sync.Mutex
 	var trips []trip
-	s.Hub.Intercept(func(_ http.ResponseWriter, r *http.Request) bool {
+	s.GitHub.Intercept(func(_ http.ResponseWriter, r *http.Request) bool {
 		mu.Lock()
 		trips = append(trips, trip{time.Now(), r.Method, r.URL.Path})
 		mu.Unlock()

@@ -72,7 +72,7 @@ func peakOf(b *testing.B, pid int) float64 {
 }
 
 // startProbot returns the address of its webhook and its process.
-func startProbot(b *testing.B, s *testenv.Stage, bot *testenv.Bot) (url string, pid int) {
+func startProbot(b *testing.B, s *testenv.Env, bot *testenv.Bot) (url string, pid int) {
 	free, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
 		b.Fatal(err)
@@ -82,7 +82,7 @@ func startProbot(b *testing.B, s *testenv.Stage, bot *testenv.Bot) (url string, 
 	host, port, _ := net.SplitHostPort(address)
 	cmd := s.Command(rival(b, "probot"), "run", filepath.Join(s.Module, "bench", "probot.cjs"))
 	cmd.Env = append(cmd.Env, "NODE_ENV=production", "HOST="+host, "PORT="+port, fmt.Sprint("APP_ID=", bot.ID), "PRIVATE_KEY="+string(bot.PrivateKeyPEM),
-		"WEBHOOK_SECRET="+bot.WebhookSecret, "GHE_PROTOCOL=http", "GHE_HOST="+strings.TrimPrefix(s.Hub.URL, "http://"))
+		"WEBHOOK_SECRET="+bot.WebhookSecret, "GHE_PROTOCOL=http", "GHE_HOST="+strings.TrimPrefix(s.GitHub.URL, "http://"))
 	if err := cmd.Start(); err != nil {
 		b.Fatal(err)
 	}
@@ -99,7 +99,7 @@ func BenchmarkIntake(b *testing.B) {
 	s := newStage(b)
 	bot := startBot(b, s)
 	probot, probotPID := startProbot(b, s, bot)
-	s.Hub.Intercept(func(_ http.ResponseWriter, r *http.Request) bool { <-r.Context().Done(); return true })
+	s.GitHub.Intercept(func(_ http.ResponseWriter, r *http.Request) bool { <-r.Context().Done(); return true })
 	s.Repo.OpenIssue(testenv.Owner, "Triage").Comment(testenv.Owner, "/skip F12 not for us")
 	payload := bot.Take()[0].Payload
 

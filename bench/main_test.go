@@ -15,14 +15,14 @@ import (
 	"github.com/stateward/stateward/internal/testenv/githubsim"
 )
 
-func newStage(b *testing.B) *testenv.Stage {
+func newStage(b *testing.B) *testenv.Env {
 	b.Helper()
 	programs, err := testenv.Build(b.Context(), b.TempDir())
 	if err != nil {
 		b.Fatal(err)
 	}
 	s := testenv.New(context.WithoutCancel(b.Context()), programs, b.TempDir(), githubsim.Options{})
-	b.Cleanup(s.Hub.Close)
+	b.Cleanup(s.GitHub.Close)
 	b.ReportMetric(0, "ns/op") // which would be that of the set-up
 	return s
 }
@@ -40,7 +40,7 @@ func rival(b *testing.B, name string) string {
 // A program makes the command for one run.
 type program func() *exec.Cmd
 
-func in(s *testenv.Stage, name string, args ...string) program {
+func in(s *testenv.Env, name string, args ...string) program {
 	return func() *exec.Cmd { return s.Command(name, args...) }
 }
 
@@ -69,7 +69,7 @@ func median(values []float64) float64 { return slices.Sorted(slices.Values(value
 
 // peak returns the most memory that five runs of a program take, in MB.
 // A child of this process would start with this one's peak, so GNU time stands between.
-func peak(b *testing.B, s *testenv.Stage, args ...string) (most float64) {
+func peak(b *testing.B, s *testenv.Env, args ...string) (most float64) {
 	b.Helper()
 	file := filepath.Join(b.TempDir(), "peak")
 	for range 5 {

@@ -12,6 +12,6 @@ import (
 )
 
 func main() {
-	a := action.Action{Step: githubactions.Step{Log: os.Stdout, Getenv: os.Getenv}, Contracts: format.For, Now: time.Now}
+	a := action.Action{Step: githubactions.Step{Log: os.Stdout, Getenv: os.Getenv}, Formats: format.For, Now: time.Now}
 	os.Exit(a.Run(context.Background()))
 }

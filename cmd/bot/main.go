@@ -36,7 +36,7 @@ func run(args []string) int {
 		log.Error("cannot start", "error", err)
 		return exit.Refused
 	}
-	b := &bot.Bot{Settings: settings, Contracts: format.For, Log: log, Now: time.Now}
+	b := &bot.Bot{Settings: settings, Formats: format.For, Log: log, Now: time.Now}
 	if err := b.Serve(ctx); err != nil {
 		log.Error("cannot serve", "error", err)
 		return exit.Internal

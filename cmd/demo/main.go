@@ -42,9 +42,9 @@ func run() (err error) {
 		return err
 	}
 	s := testenv.New(ctx, programs, dir, githubsim.Options{})
-	defer s.Hub.Close()
+	defer s.GitHub.Close()
 	bot := s.StartBot(s.Install(testenv.AppPermissions()))
 	defer bot.Stop()
-	(&show{Stage: s, bot: bot}).play()
+	(&show{Env: s, bot: bot}).play()
 	return nil
 }

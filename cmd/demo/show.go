@@ -13,7 +13,7 @@ import (
 
 // A show plays the scenes and tells what happens in them.
 type show struct {
-	*testenv.Stage
+	*testenv.Env
 	bot    *testenv.Bot
 	scenes int
 }

@@ -32,8 +32,8 @@ const limitPatience = 3 * time.Minute
 // An Action is one run of the Action.
 type Action struct {
 	githubactions.Step
-	Contracts config.Contracts
-	Now       func() time.Time
+	Formats config.NewFormats
+	Now     func() time.Time
 
 	routed bool // the watch has told someone of news
 }
@@ -91,11 +91,11 @@ func misuse(format string, args ...any) error {
 	return contract.Refuse(format, args...)
 }
 
-func (j *job) openSite(ctx context.Context) (*repo.Site, error) {
+func (j *job) openSite(ctx context.Context) (*repo.Repo, error) {
 	return repo.Open(ctx, api.Host{
 		API: cmp.Or(j.Getenv("GITHUB_API_URL"), api.DefaultAPI), GraphQL: j.Getenv("GITHUB_GRAPHQL_URL"), Token: j.token,
 		Transport: &api.Transport{Next: http.DefaultTransport, Patience: limitPatience},
-	}, j.Getenv("GITHUB_REPOSITORY"), j.Contracts, false)
+	}, j.Getenv("GITHUB_REPOSITORY"), j.Formats, false)
 }
 
 func (a Action) setOutputs(ok bool, errs, warnings int, drift contract.DriftStatus) error {

@@ -26,7 +26,7 @@ func (j *job) answer(ctx context.Context) error {
 	switch {
 	case err != nil:
 		return err
-	case !event.Addressed(command.NewLanguage(j.Contracts(config.Config{}), false)):
+	case !event.Addressed(command.NewLanguage(j.Formats(config.Config{}), false)):
 		return j.pass("There is no new command for stateward here.")
 	case j.token == "":
 		return misuse("commands need a token; leave the input token at its default")
@@ -37,7 +37,7 @@ func (j *job) answer(ctx context.Context) error {
 	}
 	desk := j.desk(ctx, s)
 	if err := desk.Handle(ctx, event)[0]; err != nil {
-		return errors.Join(err, dispatch.Apologize(ctx, s.Repo, desk.Self, event, err, false))
+		return errors.Join(err, dispatch.Apologize(ctx, s.Client, desk.Self, event, err, false))
 	}
 	return j.pass("The comment has been dealt with; any reply is in its thread.")
 }
@@ -62,14 +62,14 @@ func (j *job) record(ctx context.Context, merged int) error {
 	return j.pass("No theme waits for this merge.")
 }
 
-func (j *job) desk(ctx context.Context, s *repo.Site) *dispatch.Desk {
-	reviewer, workflow := checkrun.Reviewer{Site: s, FailOn: j.failOn}, j.workflowPath()
+func (j *job) desk(ctx context.Context, s *repo.Repo) *dispatch.Dispatcher {
+	reviewer, workflow := checkrun.Checker{Repo: s, FailOn: j.failOn}, j.workflowPath()
 	publish := func(ctx context.Context, pull api.Pull) error {
-		return reviewer.Publish(ctx, checkrun.Subject{Kind: checkrun.PullRequest, Pull: pull.Number, SHA: pull.HeadSHA})
+		return reviewer.Publish(ctx, checkrun.Target{Kind: checkrun.PullRequest, Pull: pull.Number, SHA: pull.HeadSHA})
 	}
 	self := s.Self(ctx)
-	return &dispatch.Desk{
-		Site:  s,
+	return &dispatch.Dispatcher{
+		Repo:  s,
 		Now:   j.Now,
 		Self:  self,
 		Reach: reach,
@@ -77,7 +77,7 @@ func (j *job) desk(ctx context.Context, s *repo.Site) *dispatch.Desk {
 			if workflow == "" {
 				return time.Time{}, nil
 			}
-			return s.Arrived(ctx, workflow)
+			return s.ArrivedAt(ctx, workflow)
 		},
 		Recheck: func(ctx context.Context, pull api.Pull) (bool, error) {
 			if again, err := reviewer.Rerun(ctx, pull, workflow, patience); again && err == nil {

@@ -25,13 +25,13 @@ func (j *job) checkEvent(ctx context.Context) (int, error) {
 	case subject.Kind == "" && j.event == "push":
 		return exit.OK, j.pass("The push deleted a reference, so there is nothing to check.")
 	case subject.Kind == "":
-		subject = checkrun.Subject{Kind: checkrun.Push, SHA: j.Getenv("GITHUB_SHA")}
+		subject = checkrun.Target{Kind: checkrun.Push, SHA: j.Getenv("GITHUB_SHA")}
 	}
 	s, err := j.openSite(ctx)
 	if err != nil {
 		return 0, err
 	}
-	r, err := checkrun.Reviewer{Site: s, FailOn: j.failOn}.Review(ctx, subject)
+	r, err := checkrun.Checker{Repo: s, FailOn: j.failOn}.Check(ctx, subject)
 	if err != nil {
 		return 0, err
 	}
@@ -50,7 +50,7 @@ func (j *job) checkWorkspace(ctx context.Context) (int, error) {
 	if entries, err := os.ReadDir(co.Root); err != nil || len(entries) == 0 {
 		return 0, misuse("there is neither a token nor a checkout, so nothing can be checked; leave the input token at its default")
 	}
-	result, err := localcheck.Check(ctx, co, j.Contracts, localcheck.Options{
+	result, err := localcheck.Check(ctx, co, j.Formats, localcheck.Options{
 		FailOn: j.failOn,
 		Gaps:   []string{"the Action has no token, so it checked the workspace and proved no decision of the owner; give it one for the whole check"},
 	})

@@ -31,7 +31,7 @@ func (j *job) watch(ctx context.Context) (int, error) {
 	if err != nil {
 		return 0, err
 	}
-	keeper := dashboard.Keeper{Site: s, Self: s.Self(ctx)}
+	keeper := dashboard.Dashboard{Repo: s, Self: s.Self(ctx)}
 	if co, err := checkout.Open(j.Getenv("GITHUB_WORKSPACE")); err == nil {
 		keeper.Workspace = co.WorkTree(nil)
 	}
@@ -54,8 +54,8 @@ func (j *job) watch(ctx context.Context) (int, error) {
 }
 
 // refresh brings the dashboard up to date, if the token may. Its failure fails nothing, as the next watch makes up for it.
-func (j *job) refresh(ctx context.Context, s *repo.Site, self string) {
-	if err := (dashboard.Keeper{Site: s, Self: self}).Refresh(ctx); err != nil && !errors.Is(err, api.ErrForbidden) {
+func (j *job) refresh(ctx context.Context, s *repo.Repo, self string) {
+	if err := (dashboard.Dashboard{Repo: s, Self: self}).Refresh(ctx); err != nil && !errors.Is(err, api.ErrForbidden) {
 		j.warnBehind(err)
 	}
 }

@@ -28,7 +28,7 @@ func (s *shift) begin(ctx context.Context) (_ api.Host, err error) {
 // commandReads returns the reads of a command that rest on no other. Their results are dropped, and their answers kept.
 func commandReads(ctx context.Context, t *task) []func(api.Host) {
 	owner, _, _ := strings.Cut(t.Repo, "/")
-	in := func(read func(*api.Repo)) func(api.Host) {
+	in := func(read func(*api.Client)) func(api.Host) {
 		return func(h api.Host) {
 			if repo, err := api.Attach(h, t.Repo); err == nil {
 				read(repo)
@@ -38,13 +38,13 @@ func commandReads(ctx context.Context, t *task) []func(api.Host) {
 	reads := []func(api.Host){
 		func(h api.Host) { _, _ = api.Open(ctx, h, t.Repo) },
 		func(h api.Host) { _, _ = api.Open(ctx, h, owner+"/.github") },
-		in(func(r *api.Repo) { _, _ = r.Comments(ctx, t.Post.Thread) }),
-		in(func(r *api.Repo) { _, _ = r.Permission(ctx, t.Post.Comment.User) }),
-		in(func(r *api.Repo) { _, _ = r.Edited(ctx, t.Post.Comment) }),
-		in(func(r *api.Repo) { _, _ = r.OpenPulls(ctx) }),
+		in(func(r *api.Client) { _, _ = r.Comments(ctx, t.Post.Thread) }),
+		in(func(r *api.Client) { _, _ = r.Permission(ctx, t.Post.Comment.User) }),
+		in(func(r *api.Client) { _, _ = r.Edited(ctx, t.Post.Comment) }),
+		in(func(r *api.Client) { _, _ = r.OpenPulls(ctx) }),
 	}
 	if t.Post.IsPull {
-		reads = append(reads, in(func(r *api.Repo) { _, _ = r.Pull(ctx, t.Post.Thread) }))
+		reads = append(reads, in(func(r *api.Client) { _, _ = r.Pull(ctx, t.Post.Thread) }))
 	}
 	return reads
 }

@@ -53,7 +53,7 @@ func (a *app) signing(next http.RoundTripper) *ghinstallation.AppsTransport {
 
 // client returns a client that acts as the App itself.
 func (a *app) client() (*github.Client, error) {
-	return api.Host{API: a.settings.APIURL, Transport: a.signing(a.own)}.Client()
+	return api.Host{API: a.settings.APIURL, Transport: a.signing(a.own)}.REST()
 }
 
 // host returns GitHub as an installation sees it.

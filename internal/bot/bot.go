@@ -27,9 +27,9 @@ import (
 // A Bot is the server.
 type Bot struct {
 	Settings
-	Contracts config.Contracts
-	Log       *slog.Logger
-	Now       func() time.Time
+	Formats config.NewFormats
+	Log     *slog.Logger
+	Now     func() time.Time
 
 	language command.Language // with every command that any settings allow
 	app      *app
@@ -43,7 +43,7 @@ func (b *Bot) Serve(ctx context.Context) (err error) {
 		return fmt.Errorf("open STATEWARD_DATABASE: %w", err)
 	}
 	defer b.queue.Close()
-	b.language = command.NewLanguage(b.Contracts(config.Config{}), false)
+	b.language = command.NewLanguage(b.Formats(config.Config{}), false)
 	b.metrics = newMetrics(b.queue)
 	b.app = newApp(b.Settings, b.metrics.countRequests(http.DefaultTransport))
 

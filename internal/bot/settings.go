@@ -53,7 +53,7 @@ func ReadSettings(getenv func(string) string) (Settings, error) {
 	if s.PrivateKey, err = readKey(getenv); err != nil {
 		faults = append(faults, err)
 	}
-	if _, err := (api.Host{API: s.APIURL}).Client(); err != nil {
+	if _, err := (api.Host{API: s.APIURL}).REST(); err != nil {
 		faults = append(faults, fmt.Errorf("STATEWARD_GITHUB_API_URL: %w", err))
 	}
 	duration := func(variable, otherwise string) time.Duration {

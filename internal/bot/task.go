@@ -21,11 +21,11 @@ type task struct {
 	Installation int64  `json:"installation"`
 	Repo         string `json:"repo"`
 
-	Post   *dispatch.Event   `json:"post,omitempty"`   // a comment to answer
-	Check  *checkrun.Subject `json:"check,omitempty"`  // a change to check
-	Rerun  string            `json:"rerun,omitempty"`  // a commit whose checks are asked for again
-	Merged int               `json:"merged,omitempty"` // a pull request whose merge may have to be recorded
-	Watch  occasion          `json:"watch,omitempty"`  // why to look at the integration branch
+	Post   *dispatch.Event  `json:"post,omitempty"`   // a comment to answer
+	Check  *checkrun.Target `json:"check,omitempty"`  // a change to check
+	Rerun  string           `json:"rerun,omitempty"`  // a commit whose checks are asked for again
+	Merged int              `json:"merged,omitempty"` // a pull request whose merge may have to be recorded
+	Watch  occasion         `json:"watch,omitempty"`  // why to look at the integration branch
 }
 
 // An occasion says whether a look at the integration branch may tell anyone.
@@ -147,7 +147,7 @@ func (b *Bot) taskFor(event string, payload []byte) (*task, error) {
 		if w.Issue.Pull == nil || b.language.Parse(cmp.Or(w.Changes.Body.From, w.Comment.Body)).Needs == "" {
 			return nil, nil
 		}
-		t.Check = &checkrun.Subject{Kind: checkrun.PullRequest, Pull: w.Issue.Number}
+		t.Check = &checkrun.Target{Kind: checkrun.PullRequest, Pull: w.Issue.Number}
 
 	case dispatch.IsAboutPosts(event):
 		post, err := dispatch.ParseEvent(event, payload)

@@ -54,7 +54,7 @@ func (b *Bot) queueWatches(ctx context.Context, queued map[int64]bool) (failures
 }
 
 func (b *Bot) queueWatchesOf(ctx context.Context, installation int64) error {
-	client, err := b.app.host(installation).Client()
+	client, err := b.app.host(installation).REST()
 	if err != nil {
 		return err
 	}
@@ -81,7 +81,7 @@ func (b *Bot) queueWatchesOf(ctx context.Context, installation int64) error {
 
 // watch does a batch of watches and refreshes at once.
 func (s *shift) watch(ctx context.Context) error {
-	keeper := dashboard.Keeper{Site: s.site, Self: s.installation.login}
+	keeper := dashboard.Dashboard{Repo: s.site, Self: s.installation.login}
 	if !slices.ContainsFunc(s.tasks, func(t *task) bool { return t.Watch == daily }) {
 		return keeper.Refresh(ctx)
 	}

@@ -38,7 +38,7 @@ type shift struct {
 	origins []string // the deliveries that they came from
 
 	installation installation
-	site         *repo.Site
+	site         *repo.Repo
 }
 
 // work is the queue's handler.
@@ -126,7 +126,7 @@ func (s *shift) run(ctx context.Context) (errs []error) {
 	if first.kind() == "check" && !s.installation.checks && (first.Check == nil || first.Check.Kind != checkrun.Push) {
 		return all(nil) // the App is only here for commands
 	}
-	if s.site, err = repo.Open(ctx, host, first.Repo, s.Contracts, true); err != nil {
+	if s.site, err = repo.Open(ctx, host, first.Repo, s.Formats, true); err != nil {
 		return all(err)
 	}
 	s.site.ReadsTeams = s.installation.readsTeams
@@ -152,9 +152,9 @@ func (s *shift) answer(ctx context.Context) []error {
 	return s.desk().Handle(ctx, events...)
 }
 
-func (s *shift) desk() *dispatch.Desk {
-	return &dispatch.Desk{
-		Site: s.site, Now: s.Now, Self: s.installation.login, Reach: redeliverable, Recheck: s.recheck, Unsure: s.revisit, Changed: s.refresh,
+func (s *shift) desk() *dispatch.Dispatcher {
+	return &dispatch.Dispatcher{
+		Repo: s.site, Now: s.Now, Self: s.installation.login, Reach: redeliverable, Recheck: s.recheck, Unsure: s.revisit, Changed: s.refresh,
 		Installed: func(context.Context) (time.Time, error) { return s.installation.changed, nil },
 	}
 }
@@ -169,11 +169,11 @@ func (s *shift) revisit(e dispatch.Event) {
 // recheck has our own check run again, and the Action's if the repository also uses that.
 func (s *shift) recheck(ctx context.Context, pull api.Pull) (bool, error) {
 	if s.installation.checks {
-		if err := s.request(ctx, checkrun.Subject{Kind: checkrun.PullRequest, Pull: pull.Number, SHA: pull.HeadSHA}); err != nil {
+		if err := s.request(ctx, checkrun.Target{Kind: checkrun.PullRequest, Pull: pull.Number, SHA: pull.HeadSHA}); err != nil {
 			return false, fmt.Errorf("ask for the check: %w", err)
 		}
 	}
-	again, err := checkrun.Reviewer{Site: s.site}.Rerun(ctx, pull, "", runPatience)
+	again, err := checkrun.Checker{Repo: s.site}.Rerun(ctx, pull, "", runPatience)
 	if s.installation.checks && (err == nil || errors.Is(err, api.ErrForbidden)) {
 		return true, nil
 	}
@@ -181,14 +181,14 @@ func (s *shift) recheck(ctx context.Context, pull api.Pull) (bool, error) {
 }
 
 // request queues a check, which will take the lock of its own change.
-func (s *shift) request(ctx context.Context, subject checkrun.Subject) error {
+func (s *shift) request(ctx context.Context, subject checkrun.Target) error {
 	return s.put(ctx, s.origins[0], &task{Installation: s.tasks[0].Installation, Repo: s.tasks[0].Repo, Check: &subject})
 }
 
 // check publishes each distinct subject once, the newest last. A result is
 // published on the commit that was checked, so it can stand for no other.
 func (s *shift) check(ctx context.Context) []error {
-	errs, last := make([]error, len(s.tasks)), make(map[checkrun.Subject]int)
+	errs, last := make([]error, len(s.tasks)), make(map[checkrun.Target]int)
 	for i, t := range s.tasks {
 		last[*t.Check] = i
 	}
@@ -203,7 +203,7 @@ func (s *shift) check(ctx context.Context) []error {
 	return errs
 }
 
-func (s *shift) publish(ctx context.Context, subject checkrun.Subject) error {
+func (s *shift) publish(ctx context.Context, subject checkrun.Target) error {
 	if subject.Kind == checkrun.Push && subject.Ref == "refs/heads/"+s.site.Integration {
 		if err := s.refresh(ctx); err != nil {
 			return err
@@ -213,7 +213,7 @@ func (s *shift) publish(ctx context.Context, subject checkrun.Subject) error {
 		return nil
 	}
 	if subject.SHA != "" {
-		return checkrun.Reviewer{Site: s.site}.Publish(ctx, subject)
+		return checkrun.Checker{Repo: s.site}.Publish(ctx, subject)
 	}
 	pull, err := s.site.Pull(ctx, subject.Pull) // whose head has the lock that matters
 	if err != nil {
@@ -225,9 +225,9 @@ func (s *shift) publish(ctx context.Context, subject checkrun.Subject) error {
 
 // rerun asks again for each check that we have published on a commit.
 func (s *shift) rerun(ctx context.Context, sha string) error {
-	ids, err := s.site.VerdictIDs(ctx, s.AppID, sha)
+	ids, err := s.site.CheckRunIDs(ctx, s.AppID, sha)
 	for _, id := range ids {
-		if subject, ok := checkrun.SubjectOf(id, sha); ok {
+		if subject, ok := checkrun.TargetOf(id, sha); ok {
 			err = errors.Join(err, s.request(ctx, subject))
 		}
 	}

@@ -161,8 +161,8 @@ func (v *invocation) watch() *cobra.Command {
 		if err != nil {
 			return usage("watch needs a git repository: %v", err)
 		}
-		sight, err := watch.Look(ctx, watch.Job{
-			Contract: format.For(settings), Config: settings, Repo: co, Workspace: co.WorkTree(nil),
+		sight, err := watch.Inspect(ctx, watch.Job{
+			Formats: format.For(settings), Config: settings, Repo: co, Workspace: co.WorkTree(nil),
 			Branch: cmp.Or(settings.Branch, co.DefaultBranch(ctx), co.CurrentBranch(ctx)),
 		})
 		if err != nil {
@@ -206,7 +206,7 @@ type watchNews struct {
 	Since   string   `json:"since"`
 }
 
-func describeWatch(s *watch.Sight, o watch.Outcome) (any, []string) {
+func describeWatch(s *watch.Inspection, o watch.Report) (any, []string) {
 	r := watchResult{Status: o.Status, NeedsAction: o.Open || o.Route(), Route: o.Route(), Signature: o.Signature, Branch: s.Branch}
 	lines := []string{fmt.Sprintf("%s: %s", s.Branch, map[gate.Status]string{
 		gate.FreshSkip: "the last check was within the window, so this one was skipped; --force runs it.",

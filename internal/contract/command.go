@@ -18,7 +18,7 @@ type Command struct {
 	Prefixed bool   // it is only understood after /stateward
 	Help     string // one sentence of Markdown
 	Example  string // the arguments of an example
-	Of       string // the contract that declares it, where several act as one
+	Format   string // the contract that declares it, where several act as one
 }
 
 // A Role is a kind of person who may use a command.
@@ -142,22 +142,22 @@ func (p Param) Placeholder() string {
 
 // A Call is one use of a command.
 type Call struct {
-	Name string              // the command's Name, never its Alias
-	Args map[string][]string // by the parameter's name
-	Of   string              // as its command has it
+	Name   string              // the command's Name, never its Alias
+	Args   map[string][]string // by the parameter's name
+	Format string              // as its command has it
 
 	// Several contracts may declare one name, each with its own parameters.
 	// Only their files can tell which is meant, so the line is read once for
 	// each, and a reading that fails is kept with as many arguments as it got.
 	// No contract is given a call that has these set.
-	Or      []Call
-	Mistake *Refusal
+	Alternatives []Call
+	Mistake      *Refusal
 }
 
 // Readings returns the call and its alternatives, each on its own.
 func (c Call) Readings() []Call {
-	readings := append([]Call{c}, c.Or...)
-	readings[0].Or = nil
+	readings := append([]Call{c}, c.Alternatives...)
+	readings[0].Alternatives = nil
 	return readings
 }
 

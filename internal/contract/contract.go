@@ -13,12 +13,12 @@ import (
 	"time"
 )
 
-// A Contract is what the engines ask: all kinds of state file as one.
+// A Formats is what the engines ask: all kinds of state file as one.
 // Each kind is a [Checker], and whatever else it has a use for.
 //
 // A fault in a file is never an error of these methods: it is a [Problem] or
 // a [Refusal]. An error means that a snapshot could not be read.
-type Contract interface {
+type Formats interface {
 	Checker
 	Decider
 	Commander
@@ -59,8 +59,8 @@ type Change struct {
 	Base Snapshot   // nil if only the head can be checked
 	Head Snapshot
 
-	// Trunk is the tip of the branch that the change is for, if it is known. Base is then their merge base.
-	Trunk Snapshot
+	// BaseTip is the tip of the branch that the change is for, if it is known. Base is then their merge base.
+	BaseTip Snapshot
 
 	// Proposed says that the change is a pull request or on its way to being
 	// one. It then does not answer for faults that it only inherits.
@@ -86,18 +86,18 @@ type Report struct {
 
 // A Document is one state file of the head.
 type Document struct {
-	Name     string // short, for a heading
-	Path     string
-	ViewPath string
-	Progress string   // one line of Markdown; empty if the file is not valid
-	Changes  []string // what the change does to it, in plain text
-	Drift    []Drift  // one for each audit that it rests on
-	Details  string   // more for a summary or the dashboard, in Markdown with no heading above level 4
-	Asks     []Ask    // what waits for the owner
+	Name      string // short, for a heading
+	Path      string
+	ViewPath  string
+	Progress  string     // one line of Markdown; empty if the file is not valid
+	Changes   []string   // what the change does to it, in plain text
+	Drift     []Drift    // one for each audit that it rests on
+	Details   string     // more for a summary or the dashboard, in Markdown with no heading above level 4
+	Questions []Question // what waits for the owner
 }
 
-// An Ask is something that only an owner can settle.
-type Ask struct {
+// An Question is something that only an owner can settle.
+type Question struct {
 	Text     string   // plain text
 	Commands []string // each would settle it; with placeholders in capitals
 }
@@ -123,15 +123,15 @@ type Outcome struct {
 	// Recorded says that the snapshot already holds the comment's effect, so there are no edits.
 	Recorded bool
 
-	Witnessed bool // its decisions are, so a check that comes before the reply must be made again
+	NeedsReply bool // its decisions are, so a check that comes before the reply must be made again
 
-	Edits   []Edit
-	Effect  string   // what [Contract.Citations] will give for the comment
-	Scope   string   // of the commit message, such as "readiness"
-	Subject string   // of the commit message; it holds no text of a user
-	Changes []string // in plain text
-	Answers []string // to the calls that only ask, in Markdown
-	Views   []View   // of the documents concerned
+	Edits         []Edit
+	Fingerprint   string   // what [Contract.Citations] will give for the comment
+	CommitScope   string   // of the commit message, such as "readiness"
+	CommitSubject string   // of the commit message; it holds no text of a user
+	Changes       []string // in plain text
+	Answers       []string // to the calls that only ask, in Markdown
+	Views         []View   // of the documents concerned
 }
 
 // A Refusal is a "no" with a way forward.
@@ -139,7 +139,7 @@ type Refusal struct {
 	Cause string   // plain text
 	Try   []string // commands that would work, ready to paste
 
-	Anywhere bool // the fault is in the command's words, whatever the files hold
+	InWording bool // the fault is in the command's words, whatever the files hold
 }
 
 // Refuse returns a refusal that offers no command.

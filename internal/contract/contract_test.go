@@ -34,12 +34,12 @@ func TestACodeCoversTheDecisionAndNothingElse(t *testing.T) {
 
 func TestSift(t *testing.T) {
 	rule := contract.Rule{ID: "r", Severity: contract.Error}
-	got, err := rule.Sift("f", fmt.Errorf("reading: %w", schema.Faults{{Message: "100% wrong"}}))
+	got, err := rule.ProblemsIn("f", fmt.Errorf("reading: %w", schema.Faults{{Message: "100% wrong"}}))
 	want := contract.Problems{{Rule: "r", Severity: contract.Error, File: "f", Line: 1, Message: "100% wrong"}}
 	if diff := cmp.Diff(want, got); diff != "" || err != nil {
 		t.Errorf("%v\n%s", err, diff)
 	}
-	if got, err := rule.Sift("f", io.EOF); got != nil || !errors.Is(err, io.EOF) {
+	if got, err := rule.ProblemsIn("f", io.EOF); got != nil || !errors.Is(err, io.EOF) {
 		t.Errorf("another error gives %v, %v", got, err)
 	}
 }

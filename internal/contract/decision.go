@@ -29,10 +29,10 @@ type Decision struct {
 	// Comment is the comment that the decision cites as its source, or 0.
 	Comment int64
 
-	// Witnessed says that the decision is bound to what the files held when
+	// NeedsReply says that the decision is bound to what the files held when
 	// the command ran, which its words do not show. So only our reply to the
 	// comment can vouch for it.
-	Witnessed bool
+	NeedsReply bool
 
 	// MadeBy reports whether the commands of that comment make exactly this
 	// change. It is given the calls of every cited comment that an owner

@@ -16,7 +16,7 @@ type Merger interface {
 type Recorder interface {
 	// Record works out how to record that a pull request was merged.
 	// The outcome has no edits if that concerns no document, or is known already.
-	Record(ctx context.Context, snap Snapshot, l Landing) (Outcome, error)
+	Record(ctx context.Context, snap Snapshot, l MergedPull) (Outcome, error)
 }
 
 // A Merge is two commits to join.
@@ -36,8 +36,8 @@ type Merged struct {
 	Settled   []string // in plain text, each with the side that stands
 }
 
-// A Landing is the merge of a pull request into the integration branch.
-type Landing struct {
+// A MergedPull is the merge of a pull request into the integration branch.
+type MergedPull struct {
 	Pull   int
 	Branch string // empty for a fork's
 	Commit string

@@ -23,7 +23,7 @@ type Rule struct {
 	ID       string
 	Severity Severity // unless configured otherwise
 	Fixed    bool     // no setting may change its severity
-	Of       string   // the contract that declares it, where several act as one
+	Format   string   // the contract that declares it, where several act as one
 
 	Meaning, Example, Remedy string // each one line of Markdown, for the reference
 }
@@ -37,8 +37,8 @@ func (b *Rulebook) Add(id string, severity Severity, meaning, example, remedy st
 	return (*b)[len(*b)-1]
 }
 
-// Fix declares an error that no setting can soften.
-func (b *Rulebook) Fix(id, meaning, example, remedy string) Rule {
+// AddFixed declares an error that no setting can soften.
+func (b *Rulebook) AddFixed(id, meaning, example, remedy string) Rule {
 	*b = append(*b, Rule{ID: id, Severity: Error, Fixed: true, Meaning: meaning, Example: example, Remedy: remedy})
 	return (*b)[len(*b)-1]
 }
@@ -51,9 +51,9 @@ func (r Rule) At(file string, line int, format string, args ...any) Problem {
 	return Problem{Rule: r.ID, Severity: r.Severity, File: file, Line: line, Message: fmt.Sprintf(format, args...)}
 }
 
-// Sift separates what is wrong with a file from other errors. Each
+// ProblemsIn separates what is wrong with a file from other errors. Each
 // [schema.Fault] in err becomes a problem of this rule.
-func (r Rule) Sift(file string, err error) (Problems, error) {
+func (r Rule) ProblemsIn(file string, err error) (Problems, error) {
 	if found, ok := errors.AsType[Problems](err); ok {
 		return found, nil
 	}

@@ -4,14 +4,14 @@ import "context"
 
 // A Watcher is a contract that has more to tell a scheduled check than its problems.
 type Watcher interface {
-	Watch(ctx context.Context, repo Repository, snap Snapshot) (Watched, error)
+	Watch(ctx context.Context, repo Repository, snap Snapshot) (WatchReport, error)
 }
 
-// Watched is what a [Watcher] sees.
-type Watched struct {
-	News  []News
-	Views []View
-	Blind []string // the documents whose news cannot be known just now
+// WatchReport is what a [Watcher] sees.
+type WatchReport struct {
+	News       []News
+	Views      []View
+	Unreadable []string // the documents whose news cannot be known just now
 }
 
 // News is something that someone should hear of once.

@@ -138,7 +138,7 @@ func TestRequestsDoNotGrowWithTheState(t *testing.T) {
 	pull := w.work()
 	w.Repo.Commit("main", "Move on", githubsim.Files{".github/stateward.yml": "branch: main\n"})
 	wantPass(t, w.Check(pull))
-	if requests := w.Hub.Requests(); len(requests) > 21 {
+	if requests := w.GitHub.Requests(); len(requests) > 21 {
 		t.Errorf("the check made %d requests: %v", len(requests), requests)
 	}
 }
@@ -196,7 +196,7 @@ func TestWithoutAToken(t *testing.T) {
 	wantText(t, result.Log, "has no token", "the history and drift were not checked")
 	w.Replace(testenv.StatePath, `"owner"`, `"agent"`)
 	wantFail(t, w.Run(job), "state-invalid")
-	if requests := w.Hub.Requests(); len(requests) > 0 {
+	if requests := w.GitHub.Requests(); len(requests) > 0 {
 		t.Errorf("it asked GitHub: %v", requests)
 	}
 }
@@ -208,11 +208,11 @@ func TestGitHubFails(t *testing.T) {
 	w.say(pull, testenv.Owner, "/skip F12 not for us", githubsim.UpdatedLate())
 	job := w.Job(pull.PullRequestEvent("pull_request", "synchronize"))
 	job.Inputs["fail-on"] = "never"
-	before := len(w.Hub.Requests())
+	before := len(w.GitHub.Requests())
 	wantPass(t, w.Run(job))
 
-	for _, broken := range w.Hub.Requests()[before:] {
-		w.Hub.Intercept(failing(broken.Path))
+	for _, broken := range w.GitHub.Requests()[before:] {
+		w.GitHub.Intercept(failing(broken.Path))
 		result := w.Run(job)
 		if result.ExitCode != 3 || result.Outputs["ok"] != "false" || !strings.Contains(result.Summary, "GitHub answered 502") {
 			t.Errorf("with %s failing: exit %d\n%s", broken.Path, result.ExitCode, result.Log)

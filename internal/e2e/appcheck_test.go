@@ -88,13 +88,13 @@ func TestAppsCheckFollowsTheProof(t *testing.T) {
 	bot.Settle()
 
 	// A pass does not outlive its proof, even if the check cannot finish.
-	w.Hub.Intercept(failing("/comments"))
+	w.GitHub.Intercept(failing("/comments"))
 	c.Delete()
 	bot.Settle()
 	w.wantVerdicts("work", "stateward: failure", "stateward: success", "stateward: failure", "stateward: success", "stateward: failure")
 	run := w.Repo.CheckRuns(w.Repo.Head("work"))[4]
 	wantText(t, run.Summary, "GitHub answered 502")
-	w.Hub.Intercept(nil)
+	w.GitHub.Intercept(nil)
 	w.tell(bot, w.Repo.RerunEvent(run))
 	wantText(t, w.Repo.CheckRuns(w.Repo.Head("work"))[5].Summary, "/confirm")
 }
@@ -170,7 +170,7 @@ func TestAppIsSilentWithoutAState(t *testing.T) {
 func TestOrganizationsConfiguration(t *testing.T) {
 	w := newWorld(t)
 	bot, issue := w.startBot(testenv.AppPermissions()), w.Repo.OpenIssue(testenv.Owner, "Triage")
-	shared := w.Hub.AddRepo("acme/.github", githubsim.RepoOptions{Private: true})
+	shared := w.GitHub.AddRepo("acme/.github", githubsim.RepoOptions{Private: true})
 	bot.Install(shared)
 	say := func(login, body string) string {
 		c := issue.Comment(login, body)

@@ -120,15 +120,15 @@ func TestBotCanBeWatched(t *testing.T) {
 
 func TestBotSetupIsACommand(t *testing.T) {
 	w := newWorld(t)
-	out, _ := w.Command(w.Path("bot"), "setup", "--github-url", w.Hub.WebRoot).CombinedOutput()
+	out, _ := w.Command(w.Path("bot"), "setup", "--github-url", w.GitHub.WebRoot).CombinedOutput()
 	wantText(t, string(out), "--webhook-url")
 }
 
 func TestBotRefusesToStart(t *testing.T) {
 	w := newWorld(t)
-	app := w.Hub.AddApp("stateward", nil)
+	app := w.GitHub.AddApp("stateward", nil)
 	w.Write("key.pem", string(app.PrivateKeyPEM))
-	good := map[string]string{"APP_ID": "1", "PRIVATE_KEY_FILE": "key.pem", "WEBHOOK_SECRET": "s", "GITHUB_API_URL": w.Hub.URL, "LISTEN": "127.0.0.1:0"}
+	good := map[string]string{"APP_ID": "1", "PRIVATE_KEY_FILE": "key.pem", "WEBHOOK_SECRET": "s", "GITHUB_API_URL": w.GitHub.URL, "LISTEN": "127.0.0.1:0"}
 	for _, bad := range [][2]string{
 		{"WEBHOOK_SECRET", ""}, {"WEBHOOK_SECRET", " "}, {"APP_ID", "one"}, {"PRIVATE_KEY_FILE", ""}, {"PRIVATE_KEY_FILE", "Makefile"}, {"GITHUB_API_URL", "nowhere"}, {"GIVE_UP_AFTER", "soon"},
 		{"GIVE_UP_AFTER", "48h"}, {"PRIVATE_KEY_FILE", string(app.PrivateKeyPEM)},
@@ -166,7 +166,7 @@ func TestBotRecoversFromARevokedToken(t *testing.T) {
 	issue.Comment(testenv.Owner, "/skip F10 first")
 	bot.Settle()
 	bot.Take()
-	w.Hub.ExpireTokens()
+	w.GitHub.ExpireTokens()
 	issue.Comment(testenv.Owner, "/skip F12 second")
 	bot.Settle()
 	w.wantStatus("main", "F-012", state.Skipped)
@@ -194,7 +194,7 @@ func TestTeamsAsOwners(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := newWorld(t)
-			w.Hub.AddTeam("acme", "stewards", "mia").Invite("ivy")
+			w.GitHub.AddTeam("acme", "stewards", "mia").Invite("ivy")
 			w.configure("owners: [acme/stewards]")
 			bot := w.startBot(tt.permissions)
 			issue := w.Repo.OpenIssue(testenv.Owner, "Triage")

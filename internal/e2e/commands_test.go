@@ -149,7 +149,7 @@ func TestOthersAreToldNoOnce(t *testing.T) {
 		wantText(t, w.post(hear, issue, testenv.Agent, "/skip F12 no"), "robin is not an owner")
 		wantText(t, w.post(hear, issue, "mia", "/pref a.b c d"), "mia is not an owner")
 		wantText(t, w.post(hear, issue, "sam", "/stateward status"), "sam has no write access")
-		wantText(t, w.post(hear, issue, testenv.Owner, "/skip F12 no", githubsim.ViaApp(w.Hub.AddApp("assistant", nil))), "an App is never an owner")
+		wantText(t, w.post(hear, issue, testenv.Owner, "/skip F12 no", githubsim.ViaApp(w.GitHub.AddApp("assistant", nil))), "an App is never an owner")
 		if reply := w.post(hear, issue, testenv.Agent, "/defer F12 please"); reply != "" {
 			t.Errorf("a second refusal:\n%s", reply)
 		}

@@ -29,8 +29,8 @@ func TestGeneratedDocumentationIsFresh(t *testing.T) {
 	var rules strings.Builder
 	all := slices.Concat(check.Rules(), format.Rules())
 	for i, r := range all {
-		if i == 0 || r.Of != all[i-1].Of {
-			fmt.Fprintf(&rules, "\n## Rules for %s\n\n| Rule | Severity | Meaning | Example | Fix |\n| --- | --- | --- | --- | --- |\n", cmp.Or(r.Of, "any change"))
+		if i == 0 || r.Format != all[i-1].Format {
+			fmt.Fprintf(&rules, "\n## Rules for %s\n\n| Rule | Severity | Meaning | Example | Fix |\n| --- | --- | --- | --- | --- |\n", cmp.Or(r.Format, "any change"))
 		}
 		fmt.Fprintf(&rules, "| `%s` | %s%s | %s | %s | %s |\n", r.ID, r.Severity, map[bool]string{true: ", fixed"}[r.Fixed], r.Meaning, r.Example, r.Remedy)
 	}

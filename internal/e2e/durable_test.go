@@ -142,7 +142,7 @@ func TestDeliveriesThatFailedWhileDownAreRecovered(t *testing.T) {
 
 	// A rate limit interrupts the reading.
 	var pages atomic.Int32
-	w.Hub.Intercept(func(rw http.ResponseWriter, r *http.Request) bool {
+	w.GitHub.Intercept(func(rw http.ResponseWriter, r *http.Request) bool {
 		limited := r.URL.Path == "/app/hook/deliveries" && pages.Add(1) == 2
 		if limited {
 			rw.Header().Set("Retry-After", "3")
@@ -202,7 +202,7 @@ func TestOneCommentUnderTwoGUIDsAndOutOfOrder(t *testing.T) {
 	w := newWorld(t)
 	bot, issue := w.startBot(testenv.AppPermissions()), w.Repo.OpenIssue(testenv.Owner, "Triage")
 	first := issue.Comment(testenv.Owner, "/skip F12 first")
-	w.Hub.Advance(5 * time.Hour)
+	w.GitHub.Advance(5 * time.Hour)
 	second := issue.Comment(testenv.Owner, "/unskip F12")
 	bot.Queue(w.Repo, first.Event("created"))
 	deliveries := bot.Take()
@@ -248,7 +248,7 @@ func TestABrokenRepositoryGetsAReplyAndHoldsUpNoOther(t *testing.T) {
 	w := newWorld(t)
 	bot, other := w.startBot(testenv.AppPermissions(), "STATEWARD_GIVE_UP_AFTER=1ms"), w.another("acme/other")
 	bot.Install(other)
-	w.Hub.Intercept(failing("/repos/acme/tidepool"))
+	w.GitHub.Intercept(failing("/repos/acme/tidepool"))
 	broken, sound := w.Repo.OpenIssue(testenv.Owner, "Triage"), other.OpenIssue(testenv.Owner, "Triage")
 	lost, done := broken.Comment(testenv.Owner, "/skip F12 not for us"), sound.Comment(testenv.Owner, "/skip F12 not for us")
 	bot.Settle()
@@ -259,7 +259,7 @@ func TestABrokenRepositoryGetsAReplyAndHoldsUpNoOther(t *testing.T) {
 	}
 
 	// What was given up stays so.
-	w.Hub.Intercept(nil)
+	w.GitHub.Intercept(nil)
 	broken.Comment(testenv.Owner, "/skip F10 nor this")
 	bot.Settle()
 	w.wantStatus("main", "F-010", state.Skipped)
@@ -327,7 +327,7 @@ func TestTokensAndObjectsAreKept(t *testing.T) {
 		bot.Settle()
 	}
 	seen := map[githubsim.Request]bool{}
-	for _, r := range w.Hub.Requests() {
+	for _, r := range w.GitHub.Requests() {
 		if seen[r] && (strings.HasSuffix(r.Path, "/access_tokens") || strings.Contains(r.Path, "/git/") && !strings.Contains(r.Path, "/git/ref/")) {
 			t.Errorf("it asked twice for %s", r.Path)
 		}

@@ -30,7 +30,7 @@ var (
 // series of faults; where in the work each one lands is up to the scheduler.
 func TestFaults(t *testing.T) {
 	withEachStore(t, func(t *testing.T, w *world, database string) {
-		s := &storm{world: w, app: w.Hub.AddApp("stateward", testenv.AppPermissions()), random: rand.New(rand.NewPCG(*seed, 0)), env: []string{database, "STATEWARD_RECOVER_EVERY=1s"}}
+		s := &storm{world: w, app: w.GitHub.AddApp("stateward", testenv.AppPermissions()), random: rand.New(rand.NewPCG(*seed, 0)), env: []string{database, "STATEWARD_RECOVER_EVERY=1s"}}
 		commands, repos, kills := 60, 3, 3
 		if *full {
 			commands, repos, kills = 1000, 20, 20
@@ -40,7 +40,7 @@ func TestFaults(t *testing.T) {
 		if strings.Contains(database, "postgres") {
 			s.replicas = append(s.replicas, w.serve(s.app, s.env...))
 		}
-		w.Hub.Intercept(s.failOneInTen(rand.New(rand.NewPCG(*seed, 1))))
+		w.GitHub.Intercept(s.failOneInTen(rand.New(rand.NewPCG(*seed, 1))))
 
 		started := time.Now()
 		for i := range commands {
@@ -60,7 +60,7 @@ func TestFaults(t *testing.T) {
 
 		commits := s.verify()
 		t.Logf("%d commands in %d commits over %d repositories, in %v; %d of %d API calls failed, %d deliveries were doubled and %d dropped, %d kills (%d with work pending), %d pushes by people",
-			commands, commits, repos, took.Round(time.Second), s.failed, len(w.Hub.Requests()), s.doubled, s.dropped, kills, s.interrupted, s.pushes)
+			commands, commits, repos, took.Round(time.Second), s.failed, len(w.GitHub.Requests()), s.doubled, s.dropped, kills, s.interrupted, s.pushes)
 		if s.failed == 0 || s.doubled == 0 || s.dropped == 0 {
 			t.Error("some kind of fault never happened")
 		}
@@ -125,7 +125,7 @@ func (s *storm) failOneInTen(random *rand.Rand) func(http.ResponseWriter, *http.
 		}
 		mu.Unlock()
 		if way == 1 || way == 2 {
-			s.Hub.Serve(httptest.NewRecorder(), r)
+			s.GitHub.Serve(httptest.NewRecorder(), r)
 		}
 		switch way {
 		case 0, 1:
@@ -181,8 +181,8 @@ func (s *storm) deliver(faulty bool) {
 
 // kill kills a replica as soon as GitHub has had some more requests, so that it is most likely at work.
 func (s *storm) kill() {
-	i, requests := s.random.IntN(len(s.replicas)), len(s.Hub.Requests())+1+s.random.IntN(30)
-	testenv.Await("some work", func() bool { return len(s.Hub.Requests()) >= requests || s.replicas[i].Idle() })
+	i, requests := s.random.IntN(len(s.replicas)), len(s.GitHub.Requests())+1+s.random.IntN(30)
+	testenv.Await("some work", func() bool { return len(s.GitHub.Requests()) >= requests || s.replicas[i].Idle() })
 	if !s.replicas[i].Idle() {
 		s.interrupted++
 	}

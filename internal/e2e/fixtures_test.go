@@ -80,7 +80,7 @@ func failing(suffix string) func(http.ResponseWriter, *http.Request) bool {
 func (w *world) stall(method, suffix string) (arrived <-chan struct{}, release func()) {
 	reached, released := make(chan struct{}), make(chan struct{})
 	var taken atomic.Bool
-	w.Hub.Intercept(func(_ http.ResponseWriter, r *http.Request) bool {
+	w.GitHub.Intercept(func(_ http.ResponseWriter, r *http.Request) bool {
 		if r.Method == method && strings.HasSuffix(r.URL.Path, suffix) && !taken.Swap(true) {
 			close(reached)
 			<-released
@@ -94,7 +94,7 @@ func (w *world) stall(method, suffix string) (arrived <-chan struct{}, release f
 
 // another adds a copy of the repository.
 func (w *world) another(name string) *githubsim.Repo {
-	repo := w.Hub.AddRepo(name, githubsim.RepoOptions{Private: true})
+	repo := w.GitHub.AddRepo(name, githubsim.RepoOptions{Private: true})
 	repo.Grant(testenv.Owner, "admin")
 	w.Git("push", "--quiet", repo.Dir, "main")
 	return repo
@@ -102,7 +102,7 @@ func (w *world) another(name string) *githubsim.Repo {
 
 // repoRequests returns the requests so far, without those that the bot makes as it starts.
 func (w *world) repoRequests() []githubsim.Request {
-	return slices.DeleteFunc(w.Hub.Requests(), func(r githubsim.Request) bool { return r.Path == "/app/hook/deliveries" })
+	return slices.DeleteFunc(w.GitHub.Requests(), func(r githubsim.Request) bool { return r.Path == "/app/hook/deliveries" })
 }
 
 // adopt puts one of the other examples on main.

@@ -51,10 +51,10 @@ func TestForgeries(t *testing.T) {
 		{"a comment by a bot", citeComment("helper[bot]", command), unproven, "a bot is never an owner"},
 		{"a comment by nobody", citeComment(testenv.Owner, command, githubsim.NullUser()), unproven, "no longer exists"},
 		{"a comment by an App for the owner", func(w *world, pull *githubsim.Thread) {
-			w.forge(pull.Comment(testenv.Owner, command, githubsim.ViaApp(w.Hub.AddApp("assistant", nil))), skip...)
+			w.forge(pull.Comment(testenv.Owner, command, githubsim.ViaApp(w.GitHub.AddApp("assistant", nil))), skip...)
 		}, unproven, "an App is never an owner"},
 		{"a comment in another repository", func(w *world, _ *githubsim.Thread) {
-			other := w.Hub.AddRepo("acme/other", githubsim.RepoOptions{})
+			other := w.GitHub.AddRepo("acme/other", githubsim.RepoOptions{})
 			w.forge(other.OpenIssue(testenv.Owner, "Triage").Comment(testenv.Owner, command), skip...)
 		}, unproven, "no such comment"},
 		{"a comment since edited", func(w *world, pull *githubsim.Thread) {

@@ -72,7 +72,7 @@ func corpus(t *testing.T, name string) string {
 
 // A world is a stage for one test.
 type world struct {
-	*testenv.Stage
+	*testenv.Env
 	t *testing.T
 }
 
@@ -94,7 +94,7 @@ func newWorldWith(t *testing.T, options githubsim.Options) *world {
 	}
 	// The test's own context ends before its clean-ups, which stop the bot in good order.
 	w := &world{testenv.New(context.WithoutCancel(t.Context()), programs, t.TempDir(), options), t}
-	t.Cleanup(w.Hub.Close)
+	t.Cleanup(w.GitHub.Close)
 	return w
 }
 

@@ -116,9 +116,9 @@ func TestOtherMarkdownCostsFewRequests(t *testing.T) {
 		for i := range files {
 			w.Write(fmt.Sprintf("notes/%d.md", i), fmt.Sprint("# Note ", i))
 		}
-		pull, before := w.Propose("main", "Write notes"), len(w.Hub.Requests())
+		pull, before := w.Propose("main", "Write notes"), len(w.GitHub.Requests())
 		wantPass(t, w.Check(pull))
-		return len(w.Hub.Requests()) - before
+		return len(w.GitHub.Requests()) - before
 	}
 	if few, many := requests("few", 10), requests("many", 300); many != few {
 		t.Errorf("10 files take %d requests, and 300 take %d", few, many)

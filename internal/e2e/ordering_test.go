@@ -72,7 +72,7 @@ func TestALaterCommentCarriesThoseThatWait(t *testing.T) {
 	withBoth(t, func(_ *testing.T, w *world, hear listener) {
 		issue := w.Repo.OpenIssue(testenv.Owner, "Triage")
 		issue.Comment(testenv.Owner, "/skip F5 long forgotten")
-		w.Hub.Advance(4 * 24 * time.Hour)
+		w.GitHub.Advance(4 * 24 * time.Hour)
 		issue.Comment(testenv.Owner, "/skip F8 its event was lost")
 		w.post(hear, issue, testenv.Owner, "/skip F12 heard")
 		for finding, status := range map[string]state.Status{"F-005": state.Queued, "F-008": state.Skipped, "F-012": state.Skipped} {
@@ -84,12 +84,12 @@ func TestALaterCommentCarriesThoseThatWait(t *testing.T) {
 func TestCommentsFromBeforeInstallationNeverRun(t *testing.T) {
 	withBoth(t, func(_ *testing.T, w *world, hear listener) {
 		// The workflow was committed long ago, but merged only after the comment.
-		w.Hub.Advance(-20 * time.Minute)
+		w.GitHub.Advance(-20 * time.Minute)
 		w.Repo.Commit("install", "Install", githubsim.Files{testenv.CommandsWorkflow: "on: issue_comment\n"})
-		w.Hub.Advance(10 * time.Minute)
+		w.GitHub.Advance(10 * time.Minute)
 		issue := w.Repo.OpenIssue(testenv.Owner, "Triage")
 		issue.Comment(testenv.Owner, "/skip F3 from before the installation")
-		w.Hub.Advance(11 * time.Minute)
+		w.GitHub.Advance(11 * time.Minute)
 		w.Repo.OpenPull(testenv.Owner, "main", "install").Merge(githubsim.MergeCommit)
 		w.post(hear, issue, testenv.Owner, "/skip F12 heard")
 		w.wantStatus("main", "F-003", state.Queued)
@@ -101,7 +101,7 @@ func TestLostRaceKeepsTheOtherCommit(t *testing.T) {
 	withBoth(t, func(t *testing.T, w *world, hear listener) {
 		w.Stateward("set-status", "F3", "in_progress")
 		var once sync.Once
-		w.Hub.Intercept(func(_ http.ResponseWriter, r *http.Request) bool {
+		w.GitHub.Intercept(func(_ http.ResponseWriter, r *http.Request) bool {
 			if r.Method == http.MethodPatch {
 				once.Do(func() { w.Push("Meanwhile") })
 			}
@@ -119,11 +119,11 @@ func TestWriteWhoseAnswerIsLost(t *testing.T) {
 		issue := w.Repo.OpenIssue(testenv.Owner, "Triage")
 		for _, write := range []string{"/git/trees", "/git/commits", "/git/refs/heads/main", "/comments"} {
 			var broken atomic.Bool
-			w.Hub.Intercept(func(rw http.ResponseWriter, r *http.Request) bool {
+			w.GitHub.Intercept(func(rw http.ResponseWriter, r *http.Request) bool {
 				if r.Method == http.MethodGet || !strings.HasSuffix(r.URL.Path, write) || broken.Swap(true) {
 					return false
 				}
-				w.Hub.Serve(httptest.NewRecorder(), r)
+				w.GitHub.Serve(httptest.NewRecorder(), r)
 				http.Error(rw, `{"message": "timed out"}`, http.StatusGatewayTimeout)
 				return true
 			})
@@ -141,14 +141,14 @@ func TestActionSaysWhyItFailedAndCanRunAgain(t *testing.T) {
 	w := newWorld(t)
 	issue := w.Repo.OpenIssue(testenv.Owner, "Triage")
 	c := issue.Comment(testenv.Owner, "/skip F12 not for us")
-	w.Hub.Intercept(failing("/git/commits"))
+	w.GitHub.Intercept(failing("/git/commits"))
 	for range 2 {
 		if result := w.Run(w.Job(c.Event("created"))); result.ExitCode != 3 {
 			t.Errorf("exit %d", result.ExitCode)
 		}
 	}
 	wantText(t, w.replyTo(issue, c.ID), "could not finish", "GitHub answered 502", "safe to re-run")
-	w.Hub.Intercept(nil)
+	w.GitHub.Intercept(nil)
 	wantPass(t, w.Run(w.Job(c.Event("created"))))
 	wantText(t, w.replyTo(issue, c.ID), "Recorded in")
 }
@@ -178,12 +178,12 @@ func TestActionPublishesOnItsOwnCommit(t *testing.T) {
 		}
 		return runs[len(runs)-1]
 	}
-	w.Hub.Intercept(failing("/check-runs"))
+	w.GitHub.Intercept(failing("/check-runs"))
 	job := w.Job(pull.Comment(testenv.Owner, "/skip F12 not for us").Event("created"))
 	if result := w.Run(job); result.ExitCode != 3 {
 		t.Errorf("a failure to publish exited with %d", result.ExitCode)
 	}
-	w.Hub.Intercept(nil)
+	w.GitHub.Intercept(nil)
 	wantPass(t, w.Run(job))
 	if run := latest(); run.Conclusion != "success" {
 		t.Errorf("after a command: %+v", run)
@@ -209,7 +209,7 @@ func TestActionPublishesOnItsOwnCommit(t *testing.T) {
 func TestActionWithAnAppsTokenKnowsItsOwnReplies(t *testing.T) {
 	w := newWorld(t)
 	issue := w.Repo.OpenIssue(testenv.Owner, "Triage")
-	token := w.Hub.AddApp("acme-ci", testenv.CommandsPermissions).Install(w.Repo).Token()
+	token := w.GitHub.AddApp("acme-ci", testenv.CommandsPermissions).Install(w.Repo).Token()
 	for _, body := range []string{"/unskip F12", "/skip F12 not for us", "/stateward status F12"} {
 		job := w.Job(issue.Comment(testenv.Owner, body).Event("created"))
 		job.Inputs["token"] = token
@@ -232,7 +232,7 @@ func TestConfirmRunsTheCheckAgain(t *testing.T) {
 		wantText(t, w.post(hear, pull, testenv.Owner, "/confirm "+stale), "Nothing was changed", "/confirm "+codes[0]+" "+codes[1])
 
 		var looks atomic.Int32
-		w.Hub.Intercept(func(_ http.ResponseWriter, r *http.Request) bool {
+		w.GitHub.Intercept(func(_ http.ResponseWriter, r *http.Request) bool {
 			if strings.HasSuffix(r.URL.Path, "/actions/runs") && looks.Add(1) == 2 {
 				ours.Complete("failure")
 			}

@@ -322,7 +322,7 @@ func TestProofSettings(t *testing.T) {
 		{"owners: olga", "2", "0", "the owners are unknown"},
 		{"require-prefix: true", "1", "0", "\n/stateward confirm "},
 	} {
-		w.Hub.AddTeam("acme", "stewards", testenv.Owner)
+		w.GitHub.AddTeam("acme", "stewards", testenv.Owner)
 		w.configure(tt.config)
 		result := w.Check(pull)
 		if result.Outputs["errors"] != tt.errors || result.Outputs["warnings"] != tt.warnings || !strings.Contains(result.Summary, tt.says) {

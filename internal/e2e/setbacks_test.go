@@ -25,14 +25,14 @@ func peek(r *http.Request) []byte {
 func TestOneCommentsTroubleIsNotAnothers(t *testing.T) {
 	w := newWorld(t)
 	bot, issue := w.startBot(testenv.AppPermissions(), "STATEWARD_GIVE_UP_AFTER=1ms"), w.Repo.OpenIssue(testenv.Owner, "Triage")
-	w.Hub.Advance(time.Minute)
+	w.GitHub.Advance(time.Minute)
 	hearLast := func() {
 		deliveries := bot.Take()
 		bot.Redeliver(deliveries[len(deliveries)-1])
 		bot.Settle()
 	}
 
-	w.Hub.Intercept(func(rw http.ResponseWriter, r *http.Request) bool {
+	w.GitHub.Intercept(func(rw http.ResponseWriter, r *http.Request) bool {
 		leaks := strings.HasSuffix(r.URL.Path, "/git/trees") && bytes.Contains(peek(r), []byte("hunter2"))
 		if leaks {
 			http.Error(rw, `{"message": "Repository rule violations found\n\nSecret detected in content"}`, http.StatusUnprocessableEntity)
@@ -45,7 +45,7 @@ func TestOneCommentsTroubleIsNotAnothers(t *testing.T) {
 	wantText(t, w.replyTo(issue, leak.ID), "Nothing was changed", "Secret detected")
 	wantText(t, w.replyTo(issue, after.ID), "Recorded in")
 
-	w.Hub.Intercept(failing("/graphql"))
+	w.GitHub.Intercept(failing("/graphql"))
 	stuck, behind := issue.Comment(testenv.Owner, "/skip F10 no", githubsim.UpdatedLate()), issue.Comment(testenv.Owner, "/skip F12 no")
 	hearLast()
 	wantText(t, w.replyTo(issue, stuck.ID), "given up")
@@ -56,7 +56,7 @@ func TestACommentOutOfReachNeverRunsOutOfTurn(t *testing.T) {
 	w := newWorld(t)
 	issue := w.Repo.OpenIssue(testenv.Owner, "Triage")
 	late := issue.Comment(testenv.Owner, "/skip F12 on first thought")
-	w.Hub.Advance(2 * time.Hour)
+	w.GitHub.Advance(2 * time.Hour)
 	w.say(issue, testenv.Owner, "/defer F12 on second thought")
 	wantPass(t, w.Run(w.Job(late.Event("created"))))
 	wantText(t, w.replyTo(issue, late.ID), "after a later one had taken effect")
@@ -68,7 +68,7 @@ func TestAReplyThatLandsLateLosesItsTwin(t *testing.T) {
 	bot, issue := w.startBot(testenv.AppPermissions()), w.Repo.OpenIssue(testenv.Owner, "Triage")
 	var lagging, timedOut atomic.Int32
 	late := make(chan *http.Request, 1)
-	w.Hub.Intercept(func(rw http.ResponseWriter, r *http.Request) bool {
+	w.GitHub.Intercept(func(rw http.ResponseWriter, r *http.Request) bool {
 		switch {
 		case !strings.HasSuffix(r.URL.Path, "/comments"):
 			return false
@@ -86,7 +86,7 @@ func TestAReplyThatLandsLateLosesItsTwin(t *testing.T) {
 	})
 	c := issue.Comment(testenv.Owner, "/skip F12 no")
 	bot.Settle()
-	w.Hub.Serve(httptest.NewRecorder(), <-late)
+	w.GitHub.Serve(httptest.NewRecorder(), <-late)
 	testenv.Await("the twin to go", func() bool { return len(issue.Comments()) == 2 })
 	wantText(t, w.replyTo(issue, c.ID), "Recorded in")
 }

@@ -102,13 +102,13 @@ func TestStandingPullRequestUnderRacesAndFailures(t *testing.T) {
 	w.protect("main", githubsim.Ruleset)
 	issue := w.Repo.OpenIssue(testenv.Owner, "Triage")
 	c := issue.Comment(testenv.Owner, "/note F2 first")
-	w.Hub.Intercept(func(rw http.ResponseWriter, r *http.Request) bool {
+	w.GitHub.Intercept(func(rw http.ResponseWriter, r *http.Request) bool {
 		return r.Method == http.MethodPost && failing("/pulls")(rw, r)
 	})
 	if w.Run(w.Job(c.Event("created"))).ExitCode == 0 {
 		t.Fatal("the run passed with no pull request")
 	}
-	w.Hub.Intercept(nil)
+	w.GitHub.Intercept(nil)
 	w.Run(w.Job(c.Event("created")))
 	wantText(t, w.replyTo(issue, c.ID), "takes effect when")
 	w.newest().Merge(githubsim.MergeCommit)

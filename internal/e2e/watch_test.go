@@ -50,7 +50,7 @@ func (w *world) wantNotices(n int) string {
 }
 
 func (w *world) writes() int {
-	return len(slices.DeleteFunc(w.Hub.Requests(), func(r githubsim.Request) bool { return r.Method == http.MethodGet || r.Path == "/graphql" }))
+	return len(slices.DeleteFunc(w.GitHub.Requests(), func(r githubsim.Request) bool { return r.Method == http.MethodGet || r.Path == "/graphql" }))
 }
 
 func TestDashboard(t *testing.T) {
@@ -156,7 +156,7 @@ func TestNewsIsToldOnce(t *testing.T) {
 	// Two runs both find no dashboard, and then both find no notice.
 	var mu sync.Mutex
 	waiting := map[string]chan struct{}{}
-	w.Hub.Intercept(func(_ http.ResponseWriter, r *http.Request) bool {
+	w.GitHub.Intercept(func(_ http.ResponseWriter, r *http.Request) bool {
 		if r.Method != http.MethodPost || !strings.Contains(r.URL.Path, "/issues") {
 			return false
 		}
@@ -185,15 +185,15 @@ func TestNewsIsToldOnce(t *testing.T) {
 
 	// A notice that was not delivered is not remembered; one that was is not repeated if the ledger was not kept.
 	w.Repo.Commit("main", "Drift", githubsim.Files{"tests/new.py": ""})
-	w.Hub.Intercept(func(rw http.ResponseWriter, r *http.Request) bool {
+	w.GitHub.Intercept(func(rw http.ResponseWriter, r *http.Request) bool {
 		return r.Method == http.MethodPost && failing("/comments")(rw, r)
 	})
 	if r := w.watch(false); r.ExitCode != 3 {
 		t.Errorf("it exited with %d", r.ExitCode)
 	}
-	w.Hub.Intercept(failing(fmt.Sprint("/issues/", w.dashboard().Number)))
+	w.GitHub.Intercept(failing(fmt.Sprint("/issues/", w.dashboard().Number)))
 	w.watch(true)
-	w.Hub.Intercept(nil)
+	w.GitHub.Intercept(nil)
 	w.watch(false)
 	if notice := w.wantNotices(2); strings.Contains(notice, "F-002") {
 		t.Errorf("old news is told again:\n%s", notice)
@@ -251,7 +251,7 @@ func TestDashboardOfALargeState(t *testing.T) {
 func TestAppWatchesEveryRepository(t *testing.T) {
 	w := newWorld(t)
 	w.Repo.Commit("main", "Drift", githubsim.Files{"Makefile": "check:\n"})
-	app, bare := w.Install(testenv.AppPermissions()), w.Hub.AddRepo("acme/empty", githubsim.RepoOptions{})
+	app, bare := w.Install(testenv.AppPermissions()), w.GitHub.AddRepo("acme/empty", githubsim.RepoOptions{})
 	app.Install(bare)
 	bot := w.serve(app, "STATEWARD_WATCH_EVERY=24h")
 	testenv.Await("both watches", func() bool { return bot.Metric(`stateward_tasks_total{outcome="done",task="watch"}`) == "2" })

@@ -55,20 +55,20 @@ func all(c config.Config) set {
 }
 
 // For returns all contracts as one, with a repository's settings.
-func For(c config.Config) contract.Contract { return all(c) }
+func For(c config.Config) contract.Formats { return all(c) }
 
 // Rules returns the rules of all contracts.
 func Rules() (rules []contract.Rule) {
 	for _, m := range all(config.Config{}) {
 		for _, r := range m.Rules() {
-			r.Of = m.Name()
+			r.Format = m.Name()
 			rules = append(rules, r)
 		}
 	}
 	return rules
 }
 
-// Check implements [contract.Contract].
+// Check implements [contract.Formats].
 func (s set) Check(ctx context.Context, change contract.Change) (sum contract.Report, _ error) {
 	hearing := s.hear(ctx, change.Head)
 	for _, m := range s {
@@ -83,7 +83,7 @@ func (s set) Check(ctx context.Context, change contract.Change) (sum contract.Re
 	return sum, nil
 }
 
-// Decisions implements [contract.Contract].
+// Decisions implements [contract.Formats].
 func (s set) Decisions(ctx context.Context, change contract.Change) (sum []contract.Decision, _ error) {
 	hearing := s.hear(ctx, change.Head)
 	for _, m := range s {
@@ -105,7 +105,7 @@ func decisionsOf(ctx context.Context, m member, change contract.Change) ([]contr
 	return report.Decisions, err
 }
 
-// Citations implements [contract.Contract].
+// Citations implements [contract.Formats].
 func (s set) Citations(ctx context.Context, snap contract.Snapshot) (map[int64]string, error) {
 	parts := make(map[int64][]string)
 	for _, m := range able[commander](s) {
@@ -124,11 +124,11 @@ func (s set) Citations(ctx context.Context, snap contract.Snapshot) (map[int64]s
 	return sum, nil
 }
 
-// Commands implements [contract.Contract].
+// Commands implements [contract.Formats].
 func (s set) Commands() (sum []contract.Command) {
 	for _, m := range able[commander](s) {
 		for _, c := range m.Commands() {
-			c.Of = m.Name()
+			c.Format = m.Name()
 			sum = append(sum, c)
 		}
 	}

@@ -34,7 +34,7 @@ func (s set) Merge(ctx context.Context, merge contract.Merge) (sum contract.Merg
 }
 
 // Record implements [contract.Recorder].
-func (s set) Record(ctx context.Context, snap contract.Snapshot, l contract.Landing) (contract.Outcome, error) {
+func (s set) Record(ctx context.Context, snap contract.Snapshot, l contract.MergedPull) (contract.Outcome, error) {
 	var outcomes []contract.Outcome
 	for _, m := range able[contract.Recorder](s) {
 		outcome, err := m.Record(ctx, snap, l)
@@ -47,13 +47,13 @@ func (s set) Record(ctx context.Context, snap contract.Snapshot, l contract.Land
 }
 
 // Watch implements [contract.Watcher].
-func (s set) Watch(ctx context.Context, repo contract.Repository, snap contract.Snapshot) (sum contract.Watched, _ error) {
+func (s set) Watch(ctx context.Context, repo contract.Repository, snap contract.Snapshot) (sum contract.WatchReport, _ error) {
 	for _, m := range able[contract.Watcher](s) {
 		w, err := m.Watch(ctx, repo, snap)
 		if err != nil {
-			return contract.Watched{}, err
+			return contract.WatchReport{}, err
 		}
-		sum.News, sum.Views, sum.Blind = append(sum.News, w.News...), append(sum.Views, w.Views...), append(sum.Blind, w.Blind...)
+		sum.News, sum.Views, sum.Unreadable = append(sum.News, w.News...), append(sum.Views, w.Views...), append(sum.Unreadable, w.Unreadable...)
 	}
 	return sum, nil
 }

@@ -10,7 +10,7 @@ import (
 	"github.com/stateward/stateward/internal/contract"
 )
 
-// Apply implements [contract.Contract].
+// Apply implements [contract.Formats].
 func (s set) Apply(ctx context.Context, snap contract.Snapshot, req contract.Request) (contract.Outcome, error) {
 	routed, err := s.route(ctx, snap, req.Calls)
 	if refusal, ok := errors.AsType[*contract.Refusal](err); ok {
@@ -41,22 +41,22 @@ func join(outcomes []contract.Outcome) (sum contract.Outcome) {
 			sum.Refusal = o.Refusal
 		}
 		sum.Recorded = sum.Recorded || o.Recorded
-		sum.Witnessed = sum.Witnessed || o.Witnessed
+		sum.NeedsReply = sum.NeedsReply || o.NeedsReply
 		sum.Edits = append(sum.Edits, o.Edits...)
 		sum.Changes = append(sum.Changes, o.Changes...)
 		sum.Answers = append(sum.Answers, o.Answers...)
 		sum.Views = append(sum.Views, o.Views...)
-		if o.Effect != "" {
-			effects = append(effects, o.Effect)
+		if o.Fingerprint != "" {
+			effects = append(effects, o.Fingerprint)
 		}
 		if len(o.Edits) > 0 {
-			scopes, subjects = append(scopes, o.Scope), append(subjects, o.Subject)
+			scopes, subjects = append(scopes, o.CommitScope), append(subjects, o.CommitSubject)
 		}
 	}
-	sum.Effect, sum.Scope, sum.Subject = contract.JoinFingerprints(effects), strings.Join(scopes, ","), strings.Join(subjects, "; ")
+	sum.Fingerprint, sum.CommitScope, sum.CommitSubject = contract.JoinFingerprints(effects), strings.Join(scopes, ","), strings.Join(subjects, "; ")
 	switch {
 	case sum.Recorded: // a comment takes effect once, whatever has become of a part of that
-		return contract.Outcome{Documents: sum.Documents, Recorded: true, Witnessed: sum.Witnessed, Effect: sum.Effect, Views: sum.Views}
+		return contract.Outcome{Documents: sum.Documents, Recorded: true, NeedsReply: sum.NeedsReply, Fingerprint: sum.Fingerprint, Views: sum.Views}
 	case sum.Refusal != nil:
 		return contract.Outcome{Documents: sum.Documents, Refusal: sum.Refusal}
 	}
@@ -75,7 +75,7 @@ func (s set) route(ctx context.Context, snap contract.Snapshot, calls []contract
 			if reading.Mistake != nil {
 				return nil, reading.Mistake
 			}
-			name := s.named(reading.Of).Name()
+			name := s.named(reading.Format).Name()
 			routed[name] = append(routed[name], reading)
 		}
 	}
@@ -89,7 +89,7 @@ func (s set) choose(ctx context.Context, snap contract.Snapshot, readings []cont
 	if len(readings) == 1 {
 		return readings, nil
 	}
-	present, err := filter(readings, func(r contract.Call) (bool, error) { return s.named(r.Of).Present(ctx, snap) })
+	present, err := filter(readings, func(r contract.Call) (bool, error) { return s.named(r.Format).Present(ctx, snap) })
 	if err != nil || len(present) == 0 {
 		return readings[:1], err
 	}
@@ -100,13 +100,13 @@ func (s set) choose(ctx context.Context, snap contract.Snapshot, readings []cont
 	case 1:
 		return naming, nil
 	}
-	having, err := filter(naming, func(r contract.Call) (bool, error) { return s.named(r.Of).Has(ctx, snap, r) })
+	having, err := filter(naming, func(r contract.Call) (bool, error) { return s.named(r.Format).Has(ctx, snap, r) })
 	switch {
 	case err != nil || len(having) == 0:
 		return naming[:1], err
 	case len(having) > 1:
 		return nil, &contract.Refusal{Cause: fmt.Sprintf("what /%s names is both in the %s files and in the %s files; write it in full, as `/stateward help` shows",
-			having[0].Name, having[0].Of, having[1].Of)}
+			having[0].Name, having[0].Format, having[1].Format)}
 	}
 	return having, nil
 }

@@ -24,14 +24,14 @@ func AuditOf(label, commit string, n int) string {
 }
 
 // Audit starts a state of n items in the clone, audited at its HEAD.
-func (s *Stage) Audit(label string, n int) {
+func (s *Env) Audit(label string, n int) {
 	report := "docs/agentic-readiness-report/" + label + "-audit.json"
 	s.Write(report, AuditOf(label, s.Git("rev-parse", "HEAD"), n))
 	s.Stateward("init", "--report", report)
 }
 
 // Enlarge replaces main's state with one of n queued items.
-func (s *Stage) Enlarge(n int) {
+func (s *Env) Enlarge(n int) {
 	s.Git("rm", "--quiet", StatePath)
 	s.Audit("tidepool", n)
 	s.Push("Audit again")

@@ -31,29 +31,29 @@ type Bot struct {
 	*githubsim.App
 	URL string
 
-	stage *Stage
-	cmd   *exec.Cmd
-	log   chan string
+	env *Env
+	cmd *exec.Cmd
+	log chan string
 }
 
 // Install adds the App and installs it on the repository.
-func (s *Stage) Install(permissions githubsim.Permissions) *githubsim.App {
-	app := s.Hub.AddApp("stateward", permissions)
+func (s *Env) Install(permissions githubsim.Permissions) *githubsim.App {
+	app := s.GitHub.AddApp("stateward", permissions)
 	app.Install(s.Repo)
 	return app
 }
 
 // Database returns the SQLite file that the bot uses, unless it is told otherwise.
-func (s *Stage) Database() string { return filepath.Join(filepath.Dir(s.Clone), "stateward.db") }
+func (s *Env) Database() string { return filepath.Join(filepath.Dir(s.Clone), "stateward.db") }
 
 // BotCommand returns the command that serves an App on loopback, with more variables.
-func (s *Stage) BotCommand(app *githubsim.App, env ...string) *exec.Cmd {
+func (s *Env) BotCommand(app *githubsim.App, env ...string) *exec.Cmd {
 	cmd := s.Command(s.Path("bot"))
 	cmd.Env = append(append(cmd.Env,
 		"STATEWARD_APP_ID="+strconv.FormatInt(app.ID, 10),
 		"STATEWARD_PRIVATE_KEY="+string(app.PrivateKeyPEM),
 		"STATEWARD_WEBHOOK_SECRET="+app.WebhookSecret,
-		"STATEWARD_GITHUB_API_URL="+s.Hub.URL,
+		"STATEWARD_GITHUB_API_URL="+s.GitHub.URL,
 		"STATEWARD_DATABASE="+s.Database(),
 		"STATEWARD_LISTEN=127.0.0.1:0",
 		"STATEWARD_WATCH_EVERY=never", // it would open an issue in every scene
@@ -62,8 +62,8 @@ func (s *Stage) BotCommand(app *githubsim.App, env ...string) *exec.Cmd {
 }
 
 // StartBot starts a process for an App, and has its deliveries sent there.
-func (s *Stage) StartBot(app *githubsim.App, env ...string) *Bot {
-	b := &Bot{App: app, stage: s, cmd: s.BotCommand(app, env...), log: make(chan string, 1)}
+func (s *Env) StartBot(app *githubsim.App, env ...string) *Bot {
+	b := &Bot{App: app, env: s, cmd: s.BotCommand(app, env...), log: make(chan string, 1)}
 	stderr, err := b.cmd.StderrPipe()
 	must(err)
 	must(b.cmd.Start())
@@ -89,7 +89,7 @@ func (s *Stage) StartBot(app *githubsim.App, env ...string) *Bot {
 
 // Metric returns the value of a metric, named with its labels as the bot prints it, or "".
 func (b *Bot) Metric(name string) string {
-	req, err := http.NewRequestWithContext(b.stage.ctx, http.MethodGet, b.URL+"/metrics", nil)
+	req, err := http.NewRequestWithContext(b.env.ctx, http.MethodGet, b.URL+"/metrics", nil)
 	must(err)
 	resp, err := http.DefaultClient.Do(req)
 	must(err)

@@ -23,7 +23,7 @@ var (
 )
 
 // Job returns the job that those workflows would run for an event.
-func (s *Stage) Job(event githubsim.Event) runner.Job {
+func (s *Env) Job(event githubsim.Event) runner.Job {
 	workflow, permissions := CheckWorkflow, CheckPermissions
 	if event.Name == "issue_comment" {
 		workflow, permissions = CommandsWorkflow, CommandsPermissions
@@ -35,19 +35,19 @@ func (s *Stage) Job(event githubsim.Event) runner.Job {
 		workflow, permissions = MergesWorkflow, MergesPermissions
 	}
 	return runner.Job{
-		Binary: s.Path("action"), Server: s.Hub, Repo: s.Repo, Event: event, WorkflowPath: workflow,
+		Binary: s.Path("action"), Server: s.GitHub, Repo: s.Repo, Event: event, WorkflowPath: workflow,
 		Inputs: map[string]string{"token": s.Repo.WorkflowToken(permissions)},
 	}
 }
 
 // Run runs a job.
-func (s *Stage) Run(job runner.Job) *runner.Result {
+func (s *Env) Run(job runner.Job) *runner.Result {
 	result, err := runner.Run(s.ctx, job)
 	must(err)
 	return result
 }
 
 // Check runs the Action on a pull request's present head.
-func (s *Stage) Check(pull *githubsim.Thread) *runner.Result {
+func (s *Env) Check(pull *githubsim.Thread) *runner.Result {
 	return s.Run(s.Job(pull.PullRequestEvent("pull_request", "synchronize")))
 }

@@ -62,21 +62,21 @@ func (p Programs) Path(name string) string { return filepath.Join(p.Dir, name) }
 // Example returns the directory of the example.
 func (p Programs) Example() string { return filepath.Join(p.Module, "examples", "tidepool") }
 
-// A Stage is one private repository, acme/tidepool, and all around it.
-type Stage struct {
+// A Env is one private repository, acme/tidepool, and all around it.
+type Env struct {
 	Programs
-	Hub   *githubsim.Server
-	Repo  *githubsim.Repo
-	Clone string // the agent's
+	GitHub *githubsim.Server
+	Repo   *githubsim.Repo
+	Clone  string // the agent's
 
 	ctx context.Context
 }
 
 // New sets a stage in dir, with the example on the branch main. Its first
-// commit is the audited one. The caller must close the Hub.
-func New(ctx context.Context, p Programs, dir string, options githubsim.Options) *Stage {
-	s := &Stage{Programs: p, Hub: githubsim.New(filepath.Join(dir, "github"), options), Clone: filepath.Join(dir, "tidepool"), ctx: ctx}
-	s.Repo = s.Hub.AddRepo("acme/tidepool", githubsim.RepoOptions{Private: true})
+// commit is the audited one. The caller must close GitHub.
+func New(ctx context.Context, p Programs, dir string, options githubsim.Options) *Env {
+	s := &Env{Programs: p, GitHub: githubsim.New(filepath.Join(dir, "github"), options), Clone: filepath.Join(dir, "tidepool"), ctx: ctx}
+	s.Repo = s.GitHub.AddRepo("acme/tidepool", githubsim.RepoOptions{Private: true})
 	s.Repo.Grant(Owner, "admin")
 	s.Repo.Grant(Agent, "write")
 
@@ -105,7 +105,7 @@ func GitEnv() []string {
 }
 
 // Command returns a command that runs in the clone.
-func (s *Stage) Command(program string, args ...string) *exec.Cmd {
+func (s *Env) Command(program string, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(s.ctx, program, args...)
 	cmd.Dir = s.Clone
 	cmd.Env = append(slices.DeleteFunc(os.Environ(), func(v string) bool {
@@ -120,7 +120,7 @@ type Output struct {
 	Stdout, Stderr string
 }
 
-func (s *Stage) run(program string, args ...string) Output {
+func (s *Env) run(program string, args ...string) Output {
 	var stdout, stderr bytes.Buffer
 	cmd := s.Command(program, args...)
 	cmd.Stdout, cmd.Stderr = &stdout, &stderr
@@ -130,7 +130,7 @@ func (s *Stage) run(program string, args ...string) Output {
 	return Output{cmd.ProcessState.ExitCode(), stdout.String(), stderr.String()}
 }
 
-func (s *Stage) succeed(program string, args ...string) string {
+func (s *Env) succeed(program string, args ...string) string {
 	out := s.run(program, args...)
 	if out.Code != 0 {
 		panic(fmt.Sprintf("%s %q: exit %d\n%s%s", filepath.Base(program), args, out.Code, out.Stdout, out.Stderr))
@@ -139,30 +139,30 @@ func (s *Stage) succeed(program string, args ...string) string {
 }
 
 // Git runs git in the clone.
-func (s *Stage) Git(args ...string) string { return s.succeed("git", args...) }
+func (s *Env) Git(args ...string) string { return s.succeed("git", args...) }
 
 // Stateward runs the CLI in the clone, as a step that must succeed.
-func (s *Stage) Stateward(args ...string) string { return s.succeed(s.Path("stateward"), args...) }
+func (s *Env) Stateward(args ...string) string { return s.succeed(s.Path("stateward"), args...) }
 
 // Try runs the CLI in the clone, whatever comes of it.
-func (s *Stage) Try(args ...string) Output { return s.run(s.Path("stateward"), args...) }
+func (s *Env) Try(args ...string) Output { return s.run(s.Path("stateward"), args...) }
 
 // Read returns a file of the clone.
-func (s *Stage) Read(name string) string {
+func (s *Env) Read(name string) string {
 	data, err := os.ReadFile(filepath.Join(s.Clone, name))
 	must(err)
 	return string(data)
 }
 
 // Write writes a file of the clone.
-func (s *Stage) Write(name, content string) {
+func (s *Env) Write(name, content string) {
 	file := filepath.Join(s.Clone, name)
 	must(os.MkdirAll(filepath.Dir(file), 0o755))
 	must(os.WriteFile(file, []byte(content), 0o644))
 }
 
 // Replace edits a file of the clone by hand, wherever it has the old text.
-func (s *Stage) Replace(name, old, replacement string) {
+func (s *Env) Replace(name, old, replacement string) {
 	content := s.Read(name)
 	if !strings.Contains(content, old) {
 		panic(fmt.Sprintf("%s does not hold %q", name, old))
@@ -171,13 +171,13 @@ func (s *Stage) Replace(name, old, replacement string) {
 }
 
 // Switch starts a branch, or starts it again, from what GitHub has under a name.
-func (s *Stage) Switch(branch, from string) {
+func (s *Env) Switch(branch, from string) {
 	s.Git("fetch", "--quiet", "origin")
 	s.Git("switch", "--quiet", "--no-track", "--force-create", branch, "origin/"+from)
 }
 
 // Push commits everything and pushes the branch, by force if need be. It returns the commit.
-func (s *Stage) Push(message string) string {
+func (s *Env) Push(message string) string {
 	s.Git("add", "--all")
 	s.Git("commit", "--quiet", "--allow-empty", "--message="+message)
 	s.Git("push", "--quiet", "--force", "origin", "HEAD")
@@ -185,7 +185,7 @@ func (s *Stage) Push(message string) string {
 }
 
 // Propose pushes everything on the branch, and opens a pull request from it.
-func (s *Stage) Propose(base, message string) *githubsim.Thread {
+func (s *Env) Propose(base, message string) *githubsim.Thread {
 	s.Push(message)
 	return s.Repo.OpenPull(Agent, base, s.Git("branch", "--show-current"))
 }

@@ -54,7 +54,7 @@ type app struct {
 // convert exchanges a code for its App. A code that is still unused is as good as
 // the credentials, so no error holds it.
 func convert(ctx context.Context, apiURL, code string) (*app, error) {
-	client, err := api.Host{API: apiURL}.Client()
+	client, err := api.Host{API: apiURL}.REST()
 	if err != nil {
 		return nil, err
 	}

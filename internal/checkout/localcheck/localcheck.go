@@ -24,7 +24,7 @@ type Options struct {
 
 // Check checks the head against its merge base with the base.
 // If a revision is unknown, the error is a [*contract.Refusal].
-func Check(ctx context.Context, co *checkout.Checkout, contracts config.Contracts, o Options) (*check.Result, error) {
+func Check(ctx context.Context, co *checkout.Checkout, contracts config.NewFormats, o Options) (*check.Result, error) {
 	job := check.Job{FailOn: o.FailOn, Gaps: o.Gaps, Change: contract.Change{Now: time.Now()}}
 	current := make(chan string, 1)
 	go func() { current <- co.CurrentBranch(ctx) }()
@@ -43,7 +43,7 @@ func Check(ctx context.Context, co *checkout.Checkout, contracts config.Contract
 	if job.Config, job.ConfigFaults, err = Settings(ctx, co, job.Change.Head); err != nil {
 		return nil, err
 	}
-	job.Contract = contracts(job.Config)
+	job.Formats = contracts(job.Config)
 	if noHistory != nil {
 		job.Gaps = append(job.Gaps, fmt.Sprintf("the history and drift were not checked: %v", noHistory))
 		return check.Run(ctx, job)
@@ -76,7 +76,7 @@ func Check(ctx context.Context, co *checkout.Checkout, contracts config.Contract
 		co.StartDiff(ctx, job.Change.Base, job.Change.Head)
 		// On the integration branch itself, an old fault is nobody else's to mend.
 		branch := <-current
-		job.Change.Trunk = tip
+		job.Change.BaseTip = tip
 		job.Change.Proposed = o.Base != "" || branch != integration && (branch != "" || job.Change.Base.Commit() != job.Change.Head.Commit())
 	}
 	return check.Run(ctx, job)

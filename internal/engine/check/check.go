@@ -24,11 +24,11 @@ var rules = contract.Rulebook{config.Invalid}
 var (
 	ConfigChanged = rules.Add("config-changed", contract.Notice, "The change edits the configuration, which counts only once it is on the default branch.",
 		"It adds an owner", "Review it as you would a change of permissions.")
-	Unproven = rules.Fix("decision-unproven", "The change holds a decision that no owner is shown to have made. `owner-proof` sets its severity.",
+	Unproven = rules.AddFixed("decision-unproven", "The change holds a decision that no owner is shown to have made. `owner-proof` sets its severity.",
 		"An agent records a skip `--by owner`", "Ask an owner to `/confirm` it.")
-	Lost = rules.Fix("decision-lost", "A decision that stateward committed to this pull request is gone from its head.",
+	Lost = rules.AddFixed("decision-lost", "A decision that stateward committed to this pull request is gone from its head.",
 		"A force push drops the commit of a `/skip`", "Restore that commit.")
-	SharedHead = rules.Fix("shared-head", "The same commit fails the check as another pull request, and GitHub keeps one result for both.",
+	SharedHead = rules.AddFixed("shared-head", "The same commit fails the check as another pull request, and GitHub keeps one result for both.",
 		"One branch is proposed to two bases", "Mend or close the other one.")
 	NotChecked = rules.Add("not-checked", contract.Notice, "Part of the check could not be made.",
 		"The Action has no token", "Provide what the message names.")
@@ -39,10 +39,10 @@ func Rules() []contract.Rule { return rules }
 
 // A Job is one check to make.
 type Job struct {
-	Contract contract.Contract
-	Change   contract.Change
-	Config   config.Config
-	FailOn   FailOn
+	Formats contract.Formats
+	Change  contract.Change
+	Config  config.Config
+	FailOn  FailOn
 
 	// ConfigFaults says why Config is only the default, if its file is not valid.
 	ConfigFaults contract.Problems
@@ -59,24 +59,24 @@ type Prover interface {
 	// Prove returns the rulings with their Proof or Doubt set. It may add
 	// rulings about what is missing from the change, and leave out those that
 	// are not its to judge.
-	Prove(ctx context.Context, change contract.Change, rulings []Ruling) ([]Ruling, error)
+	Prove(ctx context.Context, change contract.Change, rulings []Decision) ([]Decision, error)
 }
 
-// A Ruling is a decision and what is known of its source.
-type Ruling struct {
+// A Decision is a decision and what is known of its source.
+type Decision struct {
 	contract.Decision
 	Proof string // how it is proven; empty if it is not
 	Doubt string // why what it offers as proof is none, if it offers any
 }
 
 // Fails reports whether the decision is a rewrite that is an error unless it is proven.
-func (r Ruling) Fails() bool {
+func (r Decision) Fails() bool {
 	return slices.ContainsFunc(r.Breaches, func(p contract.Problem) bool { return p.Severity == contract.Error })
 }
 
 // Run makes a check. It fails only if something could not be read or asked.
 func Run(ctx context.Context, job Job) (*Result, error) {
-	report, err := job.Contract.Check(ctx, job.Change)
+	report, err := job.Formats.Check(ctx, job.Change)
 	if err != nil {
 		return nil, err
 	}
@@ -151,14 +151,14 @@ func (job Job) rule(ctx context.Context, r *Result, decisions []contract.Decisio
 	}
 	for _, d := range Distinguish(decisions) {
 		d.Breaches = job.configure(d.Breaches)
-		if ruling := (Ruling{Decision: d}); ruling.Fails() || !d.OnlyBreaches && severity != config.Off {
-			r.Rulings = append(r.Rulings, ruling)
+		if ruling := (Decision{Decision: d}); ruling.Fails() || !d.OnlyBreaches && severity != config.Off {
+			r.Decisions = append(r.Decisions, ruling)
 		} else {
 			r.Problems = append(r.Problems, d.Breaches...)
 		}
 	}
-	if job.Prover != nil && (severity != config.Off || len(r.Rulings) > 0) {
-		if r.Rulings, err = job.Prover.Prove(ctx, job.Change, r.Rulings); err != nil {
+	if job.Prover != nil && (severity != config.Off || len(r.Decisions) > 0) {
+		if r.Decisions, err = job.Prover.Prove(ctx, job.Change, r.Decisions); err != nil {
 			return fmt.Errorf("prove the owner's decisions: %w", err)
 		}
 	}
@@ -173,7 +173,7 @@ func (job Job) rule(ctx context.Context, r *Result, decisions []contract.Decisio
 	return nil
 }
 
-func (r Ruling) demand(asked bool) string {
+func (r Decision) demand(asked bool) string {
 	doubt := r.Doubt
 	if !asked && r.Comment != 0 {
 		doubt = "it cites a comment, which only the check on GitHub can verify"

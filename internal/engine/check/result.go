@@ -13,7 +13,7 @@ type Result struct {
 	FailOn    FailOn
 	Documents []contract.Document
 	Problems  []contract.Problem // the gravest first, then by place
-	Rulings   []Ruling
+	Decisions []Decision
 
 	requirePrefix bool
 }
@@ -62,8 +62,8 @@ func (r *Result) Count(severity contract.Severity) (n int) {
 }
 
 // Awaiting returns the decisions that are not proven.
-func (r *Result) Awaiting() []Ruling {
-	return slices.DeleteFunc(slices.Clone(r.Rulings), func(r Ruling) bool { return r.Proof != "" })
+func (r *Result) Awaiting() []Decision {
+	return slices.DeleteFunc(slices.Clone(r.Decisions), func(r Decision) bool { return r.Proof != "" })
 }
 
 // ConfirmLine returns the command that confirms the first n decisions that await the owner.
@@ -100,8 +100,8 @@ func (r *Result) DriftStatus() contract.DriftStatus {
 	return order[most]
 }
 
-// Verdict sums the result up in a few words, such as "failed: 2 errors, 1 notice".
-func (r *Result) Verdict() string {
+// Conclusion sums the result up in a few words, such as "failed: 2 errors, 1 notice".
+func (r *Result) Conclusion() string {
 	var parts []string
 	for _, severity := range []contract.Severity{contract.Error, contract.Warning, contract.Notice} {
 		if n := r.Count(severity); n > 0 {
@@ -114,7 +114,7 @@ func (r *Result) Verdict() string {
 	switch {
 	case !r.OK():
 		return "failed: " + strings.Join(parts, ", ")
-	case len(r.Documents)+len(r.Rulings) == 0:
+	case len(r.Documents)+len(r.Decisions) == 0:
 		return "passed: " + strings.Join(append(parts, "there is no state to check"), ", ")
 	case len(parts) == 0:
 		return "passed: no problems"

@@ -17,7 +17,7 @@ type argParser struct {
 }
 
 func parseArgs(c contract.Command, args string) (contract.Call, *contract.Refusal) {
-	p := &argParser{command: c, call: contract.Call{Name: c.Name, Of: c.Of, Args: map[string][]string{}}, rest: args}
+	p := &argParser{command: c, call: contract.Call{Name: c.Name, Format: c.Format, Args: map[string][]string{}}, rest: args}
 	for _, param := range c.Params {
 		var refusal *contract.Refusal
 		switch param.Kind {

@@ -71,7 +71,7 @@ func (l Language) Parse(body string) Script {
 			s.Mistake = mistake
 		}
 	}
-	if s.Mistake == nil && s.Syncs() && len(s.ContractCalls()) > 0 {
+	if s.Mistake == nil && s.Syncs() && len(s.FormatCalls()) > 0 {
 		s.Mistake = mistake([]string{Sync.Sample()}, "a sync makes a commit of its own; post the other commands in another comment")
 	}
 	if s.Mistake != nil {
@@ -108,8 +108,8 @@ func (s Script) Settles() bool {
 	return slices.ContainsFunc(s.Calls, func(c contract.Call) bool { return c.Name == Sync.Name && c.Arg("settle") != "" })
 }
 
-// ContractCalls returns the calls that are not built in.
-func (s Script) ContractCalls() []contract.Call {
+// FormatCalls returns the calls that are not built in.
+func (s Script) FormatCalls() []contract.Call {
 	return slices.DeleteFunc(slices.Clone(s.Calls), func(c contract.Call) bool {
 		return c.Name == Confirm.Name || c.Name == Sync.Name || c.Name == Help.Name
 	})

@@ -187,7 +187,7 @@ func TestBuiltInCalls(t *testing.T) {
 	if diff := cmp.Diff(append(codes[1:], code, codes[0]), s.Codes()); diff != "" {
 		t.Error(diff)
 	}
-	if calls := s.ContractCalls(); !s.WantsHelp() || len(calls) != 1 || calls[0].Name != "unskip" {
+	if calls := s.FormatCalls(); !s.WantsHelp() || len(calls) != 1 || calls[0].Name != "unskip" {
 		t.Errorf("WantsHelp = %t, ContractCalls = %v", s.WantsHelp(), calls)
 	}
 }

@@ -52,7 +52,7 @@ func (l Language) read(first contract.Command, args string) (contract.Call, *con
 			mistake.Try, readings[i].Mistake = Language{[]contract.Command{c}}.workable(mistake.Try, maxMends), mistake
 		}
 	}
-	readings[0].Or = readings[1:]
+	readings[0].Alternatives = readings[1:]
 	return readings[0], nil
 }
 
@@ -66,7 +66,7 @@ func (l Language) workable(offers []string, rounds int) []string {
 	var lines []string
 	for _, offer := range offers {
 		c, call, next := l.parseLine(strings.TrimPrefix(offer, "/"))
-		if !slices.ContainsFunc(call.Or, func(other contract.Call) bool { return other.Mistake == nil }) {
+		if !slices.ContainsFunc(call.Alternatives, func(other contract.Call) bool { return other.Mistake == nil }) {
 			next = cmp.Or(next, call.Mistake)
 		}
 		switch {
@@ -122,5 +122,5 @@ func aimedAtUs(c contract.Command, args string) bool {
 }
 
 func mistake(try []string, format string, args ...any) *contract.Refusal {
-	return &contract.Refusal{Cause: fmt.Sprintf(format, args...), Try: try, Anywhere: true}
+	return &contract.Refusal{Cause: fmt.Sprintf(format, args...), Try: try, InWording: true}
 }

@@ -48,8 +48,8 @@ type Config struct {
 	Text  string `json:"-"` // the file's content
 }
 
-// Contracts gives the contract that has some settings. Its commands are the same with any.
-type Contracts func(Config) contract.Contract
+// NewFormats gives the contract that has some settings. Its commands are the same with any.
+type NewFormats func(Config) contract.Formats
 
 // Off is the severity of a rule that is not reported.
 const Off contract.Severity = "off"
@@ -83,7 +83,7 @@ func Load(ctx context.Context, snap contract.Snapshot) (_ Config, faults contrac
 	}
 	c, err := Parse(data)
 	c.Found, c.Text = true, string(data)
-	faults, err = Invalid.Sift(Path, err)
+	faults, err = Invalid.ProblemsIn(Path, err)
 	return c, faults, err
 }
 

@@ -49,7 +49,7 @@ func JSON(r *check.Result) ([]byte, error) {
 		Decisions []decision         `json:"decisions"`
 		Documents []document         `json:"documents"`
 	}{OK: r.OK(), Problems: r.Problems}
-	for _, d := range r.Rulings {
+	for _, d := range r.Decisions {
 		out.Decisions = append(out.Decisions, decision{d.Code(), d.Summary, d.File, d.Line, d.Proof != ""})
 	}
 	for _, d := range r.Documents {

@@ -19,7 +19,7 @@ var result = &check.Result{
 		{Rule: "one", Severity: contract.Error, File: "a b.json", Line: 3, Message: "bad\n::error::##[x]"},
 		{Rule: "two", Severity: contract.Notice, Message: "caf\xe9"},
 	},
-	Rulings:   []check.Ruling{{Decision: contract.Decision{Summary: "skip", File: "f", Line: 4}}},
+	Decisions: []check.Decision{{Decision: contract.Decision{Summary: "skip", File: "f", Line: 4}}},
 	Documents: []contract.Document{{Name: "web", Path: "f", Drift: []contract.Drift{{Status: contract.Current, Audited: "abc"}}}},
 }
 
@@ -55,7 +55,7 @@ func TestJSON(t *testing.T) {
 		"problems": [
 			{"rule": "one", "severity": "error", "file": "a b.json", "line": 3, "message": "bad\n::error::##[x]"},
 			{"rule": "two", "severity": "notice", "file": "", "line": 0, "message": "caf\ufffd"}],
-		"decisions": [{"code": "`+result.Rulings[0].Code()+`", "summary": "skip", "file": "f", "line": 4, "proven": false}],
+		"decisions": [{"code": "`+result.Decisions[0].Code()+`", "summary": "skip", "file": "f", "line": 4, "proven": false}],
 		"documents": [{"file": "f", "drift": [{"status": "current", "audited_sha": "abc", "changed_count": 0, "actionable": []}]}]}`)
 }
 

@@ -33,7 +33,7 @@ func Summary(r *check.Result, page Page) string {
 			grave = append(grave, page.problem(p))
 		}
 	}
-	for _, ruling := range r.Rulings {
+	for _, ruling := range r.Decisions {
 		if ruling.Proof != "" {
 			proven = append(proven, Excerpt(ruling.Summary)+" ("+render.Text(ruling.Proof)+")")
 		}

@@ -52,10 +52,10 @@ func conclude(step githubactions.Step, r *check.Result) {
 func Headline(r *check.Result) string {
 	switch n := len(r.Awaiting()); n {
 	case 0:
-		return r.Verdict()
+		return r.Conclusion()
 	case 1:
-		return r.Verdict() + "; 1 decision awaits the owner"
+		return r.Conclusion() + "; 1 decision awaits the owner"
 	default:
-		return fmt.Sprintf("%s; %d decisions await the owner", r.Verdict(), n)
+		return fmt.Sprintf("%s; %d decisions await the owner", r.Conclusion(), n)
 	}
 }

@@ -1,6 +1,6 @@
 // Package watch is the scheduled check, as far as it needs neither GitHub nor a disk.
 //
-// [Look] finds what is worth telling on the integration branch. [Sight.Decide]
+// [Inspect] finds what is worth telling on the integration branch. [Inspection.Decide]
 // puts that, and the snapshot of watched documents if there is one, through the
 // gate, each with a memory of its own. Whoever delivers the outcome stores its
 // [Ledger] afterwards. The watch edits no state and no code.
@@ -30,7 +30,7 @@ const (
 
 // A Job says what to look at.
 type Job struct {
-	Contract     contract.Contract
+	Formats      contract.Formats
 	Config       config.Config
 	ConfigFaults contract.Problems
 
@@ -41,20 +41,20 @@ type Job struct {
 	Workspace contract.Snapshot
 }
 
-// A Sight is the integration branch as it is now.
-type Sight struct {
+// A Inspection is the integration branch as it is now.
+type Inspection struct {
 	Branch string
 	Commit string        // its tip; empty if it does not exist
 	Result *check.Result // of its validity; empty if it does not
-	contract.Watched
+	contract.WatchReport
 
 	conformance *config.Conformance
 	pages       conformance.Snapshot
 }
 
-// Look reads the branch. Each error of its check is news, beside what the contracts tell.
-func Look(ctx context.Context, job Job) (*Sight, error) {
-	s := &Sight{Branch: job.Branch, Result: &check.Result{}, conformance: job.Config.Conformance}
+// Inspect reads the branch. Each error of its check is news, beside what the contracts tell.
+func Inspect(ctx context.Context, job Job) (*Inspection, error) {
+	s := &Inspection{Branch: job.Branch, Result: &check.Result{}, conformance: job.Config.Conformance}
 	tip, err := job.Repo.Branch(ctx, job.Branch)
 	if err == nil {
 		err = s.inspect(ctx, job, tip)
@@ -77,16 +77,16 @@ func Look(ctx context.Context, job Job) (*Sight, error) {
 	return s, nil
 }
 
-func (s *Sight) inspect(ctx context.Context, job Job, tip contract.Snapshot) (err error) {
+func (s *Inspection) inspect(ctx context.Context, job Job, tip contract.Snapshot) (err error) {
 	s.Commit = tip.Commit()
 	s.Result, err = check.Run(ctx, check.Job{
-		Contract: job.Contract, Config: job.Config, ConfigFaults: job.ConfigFaults, FailOn: check.Never,
+		Formats: job.Formats, Config: job.Config, ConfigFaults: job.ConfigFaults, FailOn: check.Never,
 		Change: contract.Change{Repo: job.Repo, Base: tip, Head: tip, Now: time.Now()},
 	})
 	if err != nil {
 		return err
 	}
-	if s.Watched, err = job.Contract.Watch(ctx, job.Repo, tip); err != nil {
+	if s.WatchReport, err = job.Formats.Watch(ctx, job.Repo, tip); err != nil {
 		return err
 	}
 	var faults []contract.News
@@ -103,7 +103,7 @@ func (s *Sight) inspect(ctx context.Context, job Job, tip contract.Snapshot) (er
 }
 
 // Empty reports whether there is nothing to watch.
-func (s *Sight) Empty() bool { return len(s.Result.Documents) == 0 && s.conformance == nil }
+func (s *Inspection) Empty() bool { return len(s.Result.Documents) == 0 && s.conformance == nil }
 
 // A Ledger is what one run leaves for the next. Its JSON is stored, so it may only gain fields.
 type Ledger struct {
@@ -127,8 +127,8 @@ func (l Ledger) Timeless() Ledger {
 	return l
 }
 
-// An Outcome is what a run has to tell.
-type Outcome struct {
+// An Report is what a run has to tell.
+type Report struct {
 	Status    gate.Status
 	Open      bool            // there is drift, told or not
 	New       []contract.News // what has not been told
@@ -137,13 +137,13 @@ type Outcome struct {
 }
 
 // Route reports whether someone must be told.
-func (o Outcome) Route() bool { return len(o.New) > 0 }
+func (o Report) Route() bool { return len(o.New) > 0 }
 
 // Decide puts the sight through the gate.
-func (s *Sight) Decide(g gate.Gate, l Ledger) Outcome {
-	o := Outcome{Ledger: l}
+func (s *Inspection) Decide(g gate.Gate, l Ledger) Report {
+	o := Report{Ledger: l}
 	observed := gate.Observation{Conclusive: s.Commit != "", Unseen: func(key string) bool {
-		return slices.ContainsFunc(s.Blind, func(document string) bool { return gate.Concerns(key, document) })
+		return slices.ContainsFunc(s.Unreadable, func(document string) bool { return gate.Concerns(key, document) })
 	}}
 	for _, n := range s.News {
 		observed.Keys = append(observed.Keys, keysOf(n)...)
@@ -176,7 +176,7 @@ func (s *Sight) Decide(g gate.Gate, l Ledger) Outcome {
 }
 
 // pass puts one source through the gate. If its silence is news, why says what is wrong.
-func (o *Outcome) pass(g gate.Gate, m *gate.Memory, observed gate.Observation, most int, why string) (v gate.Verdict) {
+func (o *Report) pass(g gate.Gate, m *gate.Memory, observed gate.Observation, most int, why string) (v gate.Result) {
 	slices.Sort(observed.Keys)
 	observed.Keys = slices.Compact(observed.Keys)
 	observed.Keys = observed.Keys[:min(most, len(observed.Keys))]
@@ -205,7 +205,7 @@ func fewIDs(ids []string) (few []string) {
 }
 
 // PageNews tells of the watched documents as a ledger has them.
-func (s *Sight) PageNews(l Ledger) []contract.News {
+func (s *Inspection) PageNews(l Ledger) []contract.News {
 	if s.conformance == nil || len(l.Pages.Drifted)+len(l.Pages.Troubled) == 0 {
 		return nil
 	}

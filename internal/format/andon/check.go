@@ -94,7 +94,7 @@ func (c Contract) Check(ctx context.Context, change contract.Change) (_ contract
 	board := r.head.Board(change.Now)
 	r.Documents = []contract.Document{{
 		Name: "andon", Path: r.head.LogPath(), ViewPath: r.head.LogPath(), Changes: r.changes(),
-		Progress: board.Progress(), Details: board.Markdown(), Asks: r.asks(),
+		Progress: board.Progress(), Details: board.Markdown(), Questions: r.asks(),
 	}}
 	return r.Report, nil
 }
@@ -270,15 +270,15 @@ func (r *review) changes() (lines []string) {
 }
 
 // asks returns what waits for the owner.
-func (r *review) asks() (asks []contract.Ask) {
+func (r *review) asks() (asks []contract.Question) {
 	for _, wire := range slices.Sorted(maps.Keys(r.wires)) {
 		if s := r.wires[wire]; s.verdict != green && !s.held && !r.head.overridden(wire, s) {
-			asks = append(asks, contract.Ask{Text: fmt.Sprintf("The wire %s is %s.", wire, s.verdict), Commands: []string{spellOverride(wire)}})
+			asks = append(asks, contract.Question{Text: fmt.Sprintf("The wire %s is %s.", wire, s.verdict), Commands: []string{spellOverride(wire)}})
 		}
 	}
 	for _, gap := range r.head.open() {
 		if gap.radius() != "" && !r.head.authorized(gap, r.level) {
-			asks = append(asks, contract.Ask{
+			asks = append(asks, contract.Question{
 				Text:     fmt.Sprintf("The gap %s is %s: %s", gap.Slug, gap.radius(), gap.Fields.Text("title")),
 				Commands: []string{"/authorize " + gap.Slug + " REASON", "/skip gaps/" + gap.Slug + " REASON"},
 			})

@@ -123,7 +123,7 @@ func (c Contract) Apply(ctx context.Context, snap contract.Snapshot, req contrac
 	if !l.Exists() {
 		return contract.Outcome{Refusal: contract.Refuse("there is no andon ledger: I looked in %s", l.Dir)}, nil
 	}
-	o := contract.Outcome{Documents: []string{l.LogPath()}, Scope: c.Name(), Recorded: l.citations()[req.Comment] != "", Witnessed: true}
+	o := contract.Outcome{Documents: []string{l.LogPath()}, CommitScope: c.Name(), Recorded: l.citations()[req.Comment] != "", NeedsReply: true}
 	for _, r := range l.records() {
 		o.Documents = append(o.Documents, r.Path)
 	}
@@ -142,10 +142,10 @@ func (c Contract) Apply(ctx context.Context, snap contract.Snapshot, req contrac
 		verbs, o.Changes = append(verbs, call.Name), append(o.Changes, l.log[len(l.log)-1].summary())
 	}
 	if verbs != nil {
-		o.Edits, o.Subject = []contract.Edit{{Path: l.LogPath(), Data: l.text.Bytes()}}, "record an owner's "+contract.Enumerate(slices.Compact(verbs))
+		o.Edits, o.CommitSubject = []contract.Edit{{Path: l.LogPath(), Data: l.text.Bytes()}}, "record an owner's "+contract.Enumerate(slices.Compact(verbs))
 	}
 	board := l.Board(req.Now)
-	o.Effect, o.Answers = l.citations()[req.Comment], []string{board.Progress() + "\n\n" + board.Markdown()}
+	o.Fingerprint, o.Answers = l.citations()[req.Comment], []string{board.Progress() + "\n\n" + board.Markdown()}
 	return o, nil
 }
 

@@ -88,7 +88,7 @@ func loadLog(ctx context.Context, snap contract.Snapshot, dir string) (*Ledger, 
 	}
 	if err != nil {
 		l.text, l.log, l.decided = nil, nil, nil
-		l.faults, err = unreadable.Sift(l.LogPath(), err)
+		l.faults, err = unreadable.ProblemsIn(l.LogPath(), err)
 	}
 	return l, err
 }

@@ -8,9 +8,9 @@ var rules contract.Rulebook
 func (Contract) Rules() []contract.Rule { return rules }
 
 var (
-	unreadable = rules.Fix("andon-unreadable", "The log cannot be read, or the ledger or the number of its faults is past a limit.",
+	unreadable = rules.AddFixed("andon-unreadable", "The log cannot be read, or the ledger or the number of its faults is past a limit.",
 		"`log.md` is saved as UTF-16", "Mend the named cause.")
-	tier1 = rules.Fix("andon-tier1", "The change gets around a tier 1 contradiction. No command, confirmation or setting allows that.",
+	tier1 = rules.AddFixed("andon-tier1", "The change gets around a tier 1 contradiction. No command, confirmation or setting allows that.",
 		"A pass advances past the wire, or its evidence is retired", "Change the claim, and file green evidence of tier 1.")
 	invalid = rules.Add("andon-invalid", contract.Error, "A document or a new log entry is not valid. In one that the change does not touch, it is a warning.",
 		"`verdict: amber`", "Mend the named line.")

@@ -111,7 +111,7 @@ func (r *review) check(was, now *File) {
 		r.Decisions = append(r.Decisions, removal(was))
 	case now != nil:
 		r.blame(now.Path, now.Lint())
-		doc := contract.Document{Name: cmp.Or(now.Title, now.Path), Path: now.Path, ViewPath: now.Path, Progress: now.progress(), Details: now.details(), Asks: now.asks()}
+		doc := contract.Document{Name: cmp.Or(now.Title, now.Path), Path: now.Path, ViewPath: now.Path, Progress: now.progress(), Details: now.details(), Questions: now.asks()}
 		if was != now {
 			h := &history{review: r, was: cmp.Or(was, &File{}), now: now}
 			doc.Changes = h.compare()

@@ -71,7 +71,7 @@ func (c Contract) Apply(ctx context.Context, snap contract.Snapshot, req contrac
 	if files == nil && unreadable != nil {
 		return contract.Outcome{Refusal: contract.Refuse("the ODD state file cannot be read: %v", unreadable)}, nil
 	}
-	o := contract.Outcome{Scope: c.Name(), Witnessed: true, Recorded: citations(files)[req.Comment] != ""}
+	o := contract.Outcome{CommitScope: c.Name(), NeedsReply: true, Recorded: citations(files)[req.Comment] != ""}
 	var changed, shown []*File
 	var verbs []string
 	for _, call := range req.Calls {
@@ -98,7 +98,7 @@ func (c Contract) Apply(ctx context.Context, snap contract.Snapshot, req contrac
 			o.Answers = append(o.Answers, fmt.Sprintf("**%s.** %s\n\n%s", render.Text(f.Title), f.progress(), f.details()))
 		}
 	}
-	o.Effect, o.Subject = citations(files)[req.Comment], contract.Enumerate(slices.Compact(verbs))+" a run"
+	o.Fingerprint, o.CommitSubject = citations(files)[req.Comment], contract.Enumerate(slices.Compact(verbs))+" a run"
 	return o, nil
 }
 

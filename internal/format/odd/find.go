@@ -90,7 +90,7 @@ func Open(ctx context.Context, snap contract.Snapshot, file string) (*File, erro
 	if err == nil && len(text.Lines) > maxLines {
 		err = textfile.Fault(maxLines+1, fmt.Sprintf("the file has over %d lines; remove old rounds of outcomes", maxLines))
 	}
-	if faults, _ := invalid.Sift(file, err); faults != nil {
+	if faults, _ := invalid.ProblemsIn(file, err); faults != nil {
 		return nil, faults
 	}
 	if err != nil {

@@ -115,7 +115,7 @@ func (h *history) compareGate() {
 		if s.digest != "" {
 			d.Subject, d.New = "gate "+s.digest, s.digest+s.goal
 			d.Summary = fmt.Sprintf("Approve %q at the hard gate, as it stood with the digest %s", now.Title, s.digest)
-			d.Comment, d.Witnessed, d.MadeBy = s.comment, true, madeBy(s.comment, "approve")
+			d.Comment, d.NeedsReply, d.MadeBy = s.comment, true, madeBy(s.comment, "approve")
 			if i == len(approvals)-1 {
 				h.compareSealed(e, s)
 			}
@@ -215,7 +215,7 @@ func (h *history) compareSuspension() {
 			comment, command := sealOf(e).comment, map[string]string{"suspended": "suspend", "resumed": "resume"}[m[1]]
 			h.decide(e.n, contract.Decision{
 				Subject: command, New: e.text, Summary: fmt.Sprintf("Log this in the owner's name, for %q: %q", h.now.Title, e.text),
-				Comment: comment, Witnessed: true, MadeBy: madeBy(comment, command),
+				Comment: comment, NeedsReply: true, MadeBy: madeBy(comment, command),
 			})
 		}
 	}

@@ -35,7 +35,7 @@ type Outcomes map[string]map[string]jsontext.Value
 // its criterion. Its error is a [contract.Problems].
 func ParseOutcomes(file string, data []byte) (Outcomes, error) {
 	outcomes, err := parseOutcomes(data)
-	if faults, _ := elision.Sift(file, err); faults != nil {
+	if faults, _ := elision.ProblemsIn(file, err); faults != nil {
 		return nil, faults
 	}
 	return outcomes, err

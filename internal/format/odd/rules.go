@@ -33,7 +33,7 @@ var (
 
 // The other rules.
 var (
-	invalid = rules.Fix("odd-invalid", "The file cannot be read, lacks a section, or does not say which state is current.",
+	invalid = rules.AddFixed("odd-invalid", "The file cannot be read, lacks a section, or does not say which state is current.",
 		"No `## Change Log`", "Mend the named line. `stateward odd new` shows every section.")
 	illegalMove = rules.Add("odd-lifecycle", contract.Error, "No legal moves lead to the new state, or the file of a run under way is gone.",
 		"`COMPLETED` becomes `ACTIVE`", "Restore it, and start another run.")

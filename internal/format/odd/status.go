@@ -136,14 +136,14 @@ func (f *File) details() string {
 	return b.String()
 }
 
-func (f *File) asks() []contract.Ask {
+func (f *File) asks() []contract.Question {
 	switch node, _ := f.resume(); node {
 	case "e":
-		return []contract.Ask{{Text: fmt.Sprintf("%s waits at the hard gate.", f.Path), Commands: []string{"/stateward approve " + f.Digest()}}}
+		return []contract.Question{{Text: fmt.Sprintf("%s waits at the hard gate.", f.Path), Commands: []string{"/stateward approve " + f.Digest()}}}
 	case "r":
-		return []contract.Ask{{Text: fmt.Sprintf("%s is suspended.", f.Path), Commands: []string{"/stateward resume " + f.Path}}}
+		return []contract.Question{{Text: fmt.Sprintf("%s is suspended.", f.Path), Commands: []string{"/stateward resume " + f.Path}}}
 	case "l":
-		return []contract.Ask{{Text: fmt.Sprintf("%s has escalated: its Goal is in doubt.", f.Path), Commands: []string{"/stateward suspend " + f.Path + " REASON"}}}
+		return []contract.Question{{Text: fmt.Sprintf("%s has escalated: its Goal is in doubt.", f.Path), Commands: []string{"/stateward suspend " + f.Path + " REASON"}}}
 	}
 	return nil
 }

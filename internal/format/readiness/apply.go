@@ -16,7 +16,7 @@ import (
 // Apply implements [contract.Commander].
 func (c Contract) Apply(ctx context.Context, snap contract.Snapshot, req contract.Request) (contract.Outcome, error) {
 	a := &application{Request: req, snap: snap, before: map[*Document]*state.State{}, shown: map[*Document]bool{}}
-	a.Scope = c.Name()
+	a.CommitScope = c.Name()
 	err := a.apply(ctx)
 	if faults, ok := errors.AsType[contract.Problems](err); ok {
 		err = contract.Refuse("%v", faults)
@@ -63,7 +63,7 @@ func (a *application) apply(ctx context.Context) error {
 			a.shown[o.doc] = true
 		}
 		a.show(concerned)
-		a.Recorded, a.Effect = true, citations(docs)[a.Comment]
+		a.Recorded, a.Fingerprint = true, citations(docs)[a.Comment]
 		return nil
 	}
 
@@ -80,7 +80,7 @@ func (a *application) apply(ctx context.Context) error {
 		}
 	}
 	a.show(concerned)
-	a.Effect, a.Subject = citations(docs)[a.Comment], commitSubject(a.done)
+	a.Fingerprint, a.CommitSubject = citations(docs)[a.Comment], commitSubject(a.done)
 	return nil
 }
 

@@ -79,7 +79,7 @@ func (d *Document) load(ctx context.Context, parse func([]byte) (*state.State, e
 	if _, ok := errors.AsType[*state.VersionError](err); ok {
 		rule = stateVersion
 	}
-	if d.faults, err = rule.Sift(d.Path, err); d.State != nil && d.State.Repo.Label != d.Label {
+	if d.faults, err = rule.ProblemsIn(d.Path, err); d.State != nil && d.State.Repo.Label != d.Label {
 		d.faults = contract.Problems{d.problem(stateLabel, "/repo/label", "the label is %q, but the file's name says %q; make them agree", d.State.Repo.Label, d.Label)}
 		d.State = nil
 	}
@@ -88,7 +88,7 @@ func (d *Document) load(ctx context.Context, parse func([]byte) (*state.State, e
 
 // blame returns err, with the faults in it turned into problems of a file.
 func blame(rule contract.Rule, file string, err error) error {
-	if found, _ := rule.Sift(file, err); found != nil {
+	if found, _ := rule.ProblemsIn(file, err); found != nil {
 		return found
 	}
 	return err
@@ -160,7 +160,7 @@ func refuseLabel(docs []*Document, label string) error {
 // file. If the state is not valid, the error is a [contract.Problems].
 func (d *Document) Edits(ctx context.Context) ([]contract.Edit, error) {
 	data, err := d.State.Encode()
-	if faults, _ := stateInvalid.Sift(d.Path, err); faults != nil {
+	if faults, _ := stateInvalid.ProblemsIn(d.Path, err); faults != nil {
 		for i := range faults {
 			faults[i].Message = "the change would make the state invalid: " + faults[i].Message
 		}

@@ -47,7 +47,7 @@ func MergeFiles(file string, base, ours, theirs []byte, keep func(state.Conflict
 		})
 	}
 	explain := func(what string, err error) error {
-		faults, err := stateInvalid.Sift(file, err)
+		faults, err := stateInvalid.ProblemsIn(file, err)
 		if faults == nil {
 			return err
 		}
@@ -130,10 +130,10 @@ func (d *Document) diverged(ctx context.Context, baseSnap, trunkSnap contract.Sn
 
 // checkSync warns of a state that the branch it is meant for has changed too.
 func (r *review) checkSync(ctx context.Context, head *Document) error {
-	if r.Trunk == nil || r.Trunk.Commit() == r.Base.Commit() || !r.touches(head.Path) {
+	if r.BaseTip == nil || r.BaseTip.Commit() == r.Base.Commit() || !r.touches(head.Path) {
 		return nil
 	}
-	base, trunk, own, err := head.diverged(ctx, r.Base, r.Trunk)
+	base, trunk, own, err := head.diverged(ctx, r.Base, r.BaseTip)
 	if err != nil || trunk == nil {
 		return err
 	}
@@ -147,12 +147,12 @@ func (r *review) checkSync(ctx context.Context, head *Document) error {
 }
 
 // Record implements [contract.Recorder]. The merge is that of each theme with the pull request's branch or number.
-func (c Contract) Record(ctx context.Context, snap contract.Snapshot, l contract.Landing) (contract.Outcome, error) {
+func (c Contract) Record(ctx context.Context, snap contract.Snapshot, l contract.MergedPull) (contract.Outcome, error) {
 	docs, err := loadAll(ctx, snap)
 	if err != nil {
 		return contract.Outcome{}, err
 	}
-	outcome, themes := contract.Outcome{Scope: c.Name()}, []string{}
+	outcome, themes := contract.Outcome{CommitScope: c.Name()}, []string{}
 	stamp := state.Stamp{By: state.Agent, Date: l.At.UTC().Format(time.DateOnly), Phase: "merge"}
 	for _, d := range docs {
 		if d.State == nil {
@@ -176,7 +176,7 @@ func (c Contract) Record(ctx context.Context, snap contract.Snapshot, l contract
 			outcome.Edits = append(outcome.Edits, edits...)
 		}
 	}
-	outcome.Subject = "record the merge of " + contract.Enumerate(themes)
+	outcome.CommitSubject = "record the merge of " + contract.Enumerate(themes)
 	return outcome, nil
 }
 

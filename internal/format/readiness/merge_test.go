@@ -46,7 +46,7 @@ func (p project) command(files contracttest.Files, finding string) []contract.Ed
 		"/skip @ no", "/unskip @", "/defer @ later", "/undefer @", "/block @ wait", "/unblock @", "/note @ ask first", "/skip @ no\n/unskip @",
 		"/note @ " + strings.Repeat("long ", 50), "/pref a b c", "/pref unset a c", "/theme T1 merged --pr 4 --merged-sha abcdef0",
 	}).Draw(p.t, "comment")
-	p.said[id] = command.NewLanguage(readiness.Contract{}, false).Parse(strings.ReplaceAll(body, "@", finding)).ContractCalls()
+	p.said[id] = command.NewLanguage(readiness.Contract{}, false).Parse(strings.ReplaceAll(body, "@", finding)).FormatCalls()
 	outcome, err := readiness.Contract{}.Apply(p.t.Context(), files, contract.Request{Calls: p.said[id], Comment: id, Now: time.Date(2026, 12, 1, 0, 0, 0, 0, time.UTC)})
 	p.must(err)
 	return outcome.Edits

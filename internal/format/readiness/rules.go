@@ -9,13 +9,13 @@ func (Contract) Rules() []contract.Rule { return rules }
 
 // The rules for a valid head. No setting softens the first four, since a state that cannot be read could hide any decision.
 var (
-	stateUnreadable = rules.Fix("state-unreadable", "The state or its view is not a regular file of the repository, or is too large.",
+	stateUnreadable = rules.AddFixed("state-unreadable", "The state or its view is not a regular file of the repository, or is too large.",
 		"The state is a symbolic link", "Put a regular file in its place.")
-	stateInvalid = rules.Fix("state-invalid", "The state is not strict JSON, or breaks its schema or a rule beyond it.",
+	stateInvalid = rules.AddFixed("state-invalid", "The state is not strict JSON, or breaks its schema or a rule beyond it.",
 		"`finished` as a status", "Mend the named line.")
-	stateVersion = rules.Fix("state-version", "The state has another schema version than 0.3.",
+	stateVersion = rules.AddFixed("state-version", "The state has another schema version than 0.3.",
 		"A state of version 0.2", "Run `stateward upgrade`.")
-	stateLabel = rules.Fix("state-label", "`repo.label` is not the label in the file's name.",
+	stateLabel = rules.AddFixed("state-label", "`repo.label` is not the label in the file's name.",
 		"The file is renamed", "Make them agree.")
 	reportMissing = rules.Add("report-missing", contract.Error, "A recorded report is not there, is too large, or lies outside the repository.",
 		"Git ignores the report's folder", "Commit it at the recorded path.")

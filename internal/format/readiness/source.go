@@ -62,7 +62,7 @@ func (d *Document) readSource(ctx context.Context, pointer string, recorded stat
 		s.report.SHA256 = recorded.SHA256
 		return s, nil
 	}
-	faults, err := reportInvalid.Sift(file.Path, err)
+	faults, err := reportInvalid.ProblemsIn(file.Path, err)
 	if len(faults) > 0 {
 		faults[0].Message = "drift cannot be measured, because the report is not valid: " + faults[0].Message
 		s.problems = append(s.problems, faults[0])

@@ -47,7 +47,7 @@ func (d *Document) checkView(ctx context.Context) (contract.Problems, error) {
 	if err = render.Verify(d.State, view); err == nil && render.InOtherFormat(view) {
 		return contract.Problems{viewUnverified.At(d.ViewPath, 1, "the view has the state's digest, but its text is in another format and could not be checked; read it, or run `stateward render` with this release")}, nil
 	}
-	return viewStale.Sift(d.ViewPath, err)
+	return viewStale.ProblemsIn(d.ViewPath, err)
 }
 
 func (d *Document) checkBaselines(ctx context.Context) (contract.Problems, error) {

@@ -16,14 +16,14 @@ import (
 const maxToldPaths = 400
 
 // Watch implements [contract.Watcher].
-func (Contract) Watch(ctx context.Context, repo contract.Repository, snap contract.Snapshot) (w contract.Watched, _ error) {
+func (Contract) Watch(ctx context.Context, repo contract.Repository, snap contract.Snapshot) (w contract.WatchReport, _ error) {
 	docs, err := loadAll(ctx, snap)
 	if errors.As(err, new(contract.Problems)) {
 		return w, nil
 	}
 	for _, d := range docs {
 		if d.State == nil {
-			w.Blind = append(w.Blind, d.Path)
+			w.Unreadable = append(w.Unreadable, d.Path)
 			continue
 		}
 		w.Views = append(w.Views, contract.View{Path: d.ViewPath, Markdown: render.Body(d.State)})
@@ -32,21 +32,21 @@ func (Contract) Watch(ctx context.Context, repo contract.Repository, snap contra
 			err = d.watch(ctx, repo, sources[i].report, len(docs) > 1, &w)
 		}
 		if err != nil {
-			return contract.Watched{}, err
+			return contract.WatchReport{}, err
 		}
 	}
 	return w, err
 }
 
 // watch adds the actionable drift from a report, which is nil if it is not usable.
-func (d *Document) watch(ctx context.Context, repo contract.Repository, report *audit.Report, labelled bool, w *contract.Watched) (err error) {
+func (d *Document) watch(ctx context.Context, repo contract.Repository, report *audit.Report, labelled bool, w *contract.WatchReport) (err error) {
 	if report == nil {
-		w.Blind = append(w.Blind, d.Path)
+		w.Unreadable = append(w.Unreadable, d.Path)
 		return nil
 	}
 	drift, err := report.Drift(ctx, repo, d.snap)
 	if audited := report.Provenance.Target.GitSHA; drift.Status == contract.SHAMissing {
-		w.Blind = append(w.Blind, d.Path)
+		w.Unreadable = append(w.Unreadable, d.Path)
 		w.News = append(w.News, contract.News{Document: d.Path, Facts: []string{"missing " + audited},
 			Text: fmt.Sprintf("The audited commit %.12s of %s is not in the repository, so drift cannot be measured. Push it, or audit again.", audited, d.Label)})
 	}
@@ -86,17 +86,17 @@ func (d *Document) qualify(id string, labelled bool) string {
 }
 
 // asks returns what waits for the owner.
-func (d *Document) asks(labelled bool) (asks []contract.Ask) {
+func (d *Document) asks(labelled bool) (asks []contract.Question) {
 	for _, it := range d.State.Items {
 		id := d.qualify(it.Finding, labelled)
 		onward := map[state.Status]string{state.Blocked: "/unblock " + id, state.Failed: "/set-status " + id + " in_progress", state.Deferred: "/undefer " + id}[it.Status]
 		if onward != "" {
-			asks = append(asks, contract.Ask{Text: fmt.Sprintf("%s is %s: %s", id, it.Status, it.Reason), Commands: []string{onward, "/skip " + id + " REASON"}})
+			asks = append(asks, contract.Question{Text: fmt.Sprintf("%s is %s: %s", id, it.Status, it.Reason), Commands: []string{onward, "/skip " + id + " REASON"}})
 		}
 	}
 	for _, t := range d.State.Themes {
 		if t.Status == state.PROpen && t.PR != nil {
-			asks = append(asks, contract.Ask{Text: fmt.Sprintf("%s waits for a review and a merge, as pull request %d.", d.qualify(t.ID, labelled), *t.PR)})
+			asks = append(asks, contract.Question{Text: fmt.Sprintf("%s waits for a review and a merge, as pull request %d.", d.qualify(t.ID, labelled), *t.PR)})
 		}
 	}
 	return asks

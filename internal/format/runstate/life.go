@@ -147,7 +147,7 @@ func (st Store) need(ctx context.Context, file, remedy string) (output, error) {
 		return output{}, contract.Refuse("%s %v; %s", file, err, remedy)
 	}
 	o := newOutput(file, data)
-	if faults, _ := invalid.Sift(file, o.fault); err == nil && faults != nil {
+	if faults, _ := invalid.ProblemsIn(file, o.fault); err == nil && faults != nil {
 		return o, faults
 	}
 	return o, err

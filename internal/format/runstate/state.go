@@ -110,7 +110,7 @@ type reading struct {
 // parseState reads a state. With any error among the problems, the state is nil.
 func parseState(settings config.Run, file string, text *textfile.Text) (*State, contract.Problems) {
 	front, err := frontMatter(text)
-	if faults, _ := invalid.Sift(file, err); faults != nil {
+	if faults, _ := invalid.ProblemsIn(file, err); faults != nil {
 		return nil, faults
 	}
 	r := &reading{State: &State{Path: file, text: text, front: front}, settings: settings}
@@ -172,7 +172,7 @@ func (r *reading) object(key string, keys ...string) (mapping, bool) {
 		return mapping{}, false
 	}
 	m, err := mappingOf(r.front.values[key])
-	if faults, _ := invalid.Sift(r.Path, err); faults != nil {
+	if faults, _ := invalid.ProblemsIn(r.Path, err); faults != nil {
 		r.problems = append(r.problems, faults...)
 		return m, false
 	}

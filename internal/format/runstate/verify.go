@@ -37,7 +37,7 @@ func (st Store) Open(ctx context.Context, file string) (*State, contract.Problem
 		return nil, nil, nil
 	}
 	if err != nil {
-		faults, err := invalid.Sift(file, err)
+		faults, err := invalid.ProblemsIn(file, err)
 		return nil, faults, err
 	}
 	s, problems := parseState(st.Settings, file, text)
@@ -112,7 +112,7 @@ func (v *verification) intact(from string, line int, pin Pin) []byte {
 
 // says wants an output's front matter to have some values, given as pairs with their keys.
 func (v *verification) says(o output, pairs ...[2]string) {
-	if faults, _ := pinBroken.Sift(o.path, o.fault); faults != nil {
+	if faults, _ := pinBroken.ProblemsIn(o.path, o.fault); faults != nil {
 		v.problems = append(v.problems, faults...)
 		return
 	}
@@ -198,7 +198,7 @@ func (v *verification) review(o output) {
 // manifest verifies the members that a manifest lists.
 func (v *verification) manifest(file string, data []byte) {
 	members, err := membersOf(data)
-	if faults, _ := invalid.Sift(file, err); faults != nil {
+	if faults, _ := invalid.ProblemsIn(file, err); faults != nil {
 		v.problems = append(v.problems, faults...)
 		return
 	}

@@ -5,7 +5,7 @@
 // compare-and-swap, and reads the comments and permissions from which
 // authority follows. It decides nothing itself.
 //
-// A [Repo] caches what it has read by object id. Make one for each job; it is
+// A [Client] caches what it has read by object id. Make one for each job; it is
 // not safe for concurrent use.
 package api
 
@@ -35,8 +35,8 @@ type Host struct {
 	Token     string            // if the transport does not authenticate
 }
 
-// Client returns a client for the host's REST API.
-func (h Host) Client() (*github.Client, error) {
+// REST returns a client for the host's REST API.
+func (h Host) REST() (*github.Client, error) {
 	base, err := url.Parse(strings.TrimRight(h.API, "/") + "/")
 	if err != nil || base.Host == "" || base.Scheme != "https" && base.Scheme != "http" {
 		return nil, fmt.Errorf("%q is not the URL of GitHub's API; give one like %s", h.API, DefaultAPI)
@@ -49,8 +49,8 @@ func (h Host) Client() (*github.Client, error) {
 	return client, nil
 }
 
-// A Repo is one repository. It implements [contract.Repository].
-type Repo struct {
+// A Client is one repository. It implements [contract.Repository].
+type Client struct {
 	Owner, Name   string
 	DefaultBranch string
 
@@ -67,13 +67,13 @@ type Repo struct {
 
 // Attach returns the repository named owner/name without asking GitHub, and
 // so without its default branch and its web address.
-func Attach(host Host, fullName string) (*Repo, error) {
+func Attach(host Host, fullName string) (*Client, error) {
 	owner, name, ok := strings.Cut(fullName, "/")
 	if !ok {
 		return nil, fmt.Errorf("%q is not a repository's name; give it as owner/name", fullName)
 	}
-	client, err := host.Client()
-	return &Repo{
+	client, err := host.REST()
+	return &Client{
 		Owner: owner, Name: name, client: client,
 		// Enterprise Server has /api/v3 and /api/graphql.
 		graphQL: cmp.Or(host.GraphQL, strings.TrimSuffix(strings.TrimRight(host.API, "/"), "/v3")+"/graphql"),
@@ -83,7 +83,7 @@ func Attach(host Host, fullName string) (*Repo, error) {
 }
 
 // Open returns the repository named owner/name, or [ErrNotFound].
-func Open(ctx context.Context, host Host, fullName string) (*Repo, error) {
+func Open(ctx context.Context, host Host, fullName string) (*Client, error) {
 	r, err := Attach(host, fullName)
 	if err != nil {
 		return nil, err
@@ -98,15 +98,15 @@ func Open(ctx context.Context, host Host, fullName string) (*Repo, error) {
 }
 
 // CommitURL returns the web page of a commit.
-func (r *Repo) CommitURL(sha string) string { return r.webURL + "/commit/" + sha }
+func (r *Client) CommitURL(sha string) string { return r.webURL + "/commit/" + sha }
 
 // FileURL returns the web page of a file in a commit, safe to use in a Markdown link.
-func (r *Repo) FileURL(sha, path string) string {
+func (r *Client) FileURL(sha, path string) string {
 	return r.webURL + "/blob/" + sha + "/" + escapePath(path)
 }
 
 // CompareURL returns the web page that compares two commits or branches, safe to use in a Markdown link.
-func (r *Repo) CompareURL(base, head string) string {
+func (r *Client) CompareURL(base, head string) string {
 	return r.webURL + "/compare/" + escapePath(base) + "..." + escapePath(head)
 }
 
@@ -119,7 +119,7 @@ func escapePath(path string) string {
 }
 
 // get decodes the answer to a GET below the repository's path, for what go-github's types lack.
-func (r *Repo) get(ctx context.Context, path string, into any) (*github.Response, error) {
+func (r *Client) get(ctx context.Context, path string, into any) (*github.Response, error) {
 	req, err := r.client.NewRequest(http.MethodGet, fmt.Sprintf("repos/%s/%s/%s", r.Owner, r.Name, path), nil)
 	if err != nil {
 		return nil, err
@@ -128,7 +128,7 @@ func (r *Repo) get(ctx context.Context, path string, into any) (*github.Response
 }
 
 // query decodes the data of a GraphQL query's answer. What failed in it is left zero.
-func (r *Repo) query(ctx context.Context, query string, variables map[string]string, data any) error {
+func (r *Client) query(ctx context.Context, query string, variables map[string]string, data any) error {
 	req, err := r.client.NewRequest(http.MethodPost, r.graphQL, struct {
 		Query     string            `json:"query"`
 		Variables map[string]string `json:"variables,omitempty"`

@@ -53,7 +53,7 @@ func (c Comment) Thread() int {
 var ErrNoComment = errors.New("no such comment")
 
 // Comment returns a comment of this repository, or [ErrNoComment].
-func (r *Repo) Comment(ctx context.Context, id int64) (Comment, error) {
+func (r *Client) Comment(ctx context.Context, id int64) (Comment, error) {
 	var c Comment
 	_, err := r.get(ctx, fmt.Sprintf("issues/comments/%d", id), &c)
 	home := strings.ToLower(fmt.Sprintf("/repos/%s/%s/issues/", r.Owner, r.Name))
@@ -64,7 +64,7 @@ func (r *Repo) Comment(ctx context.Context, id int64) (Comment, error) {
 }
 
 // Comments returns a thread's conversation, oldest first.
-func (r *Repo) Comments(ctx context.Context, thread int) ([]Comment, error) {
+func (r *Client) Comments(ctx context.Context, thread int) ([]Comment, error) {
 	var all []Comment
 	for page := 1; page != 0; {
 		var comments []Comment
@@ -77,15 +77,15 @@ func (r *Repo) Comments(ctx context.Context, thread int) ([]Comment, error) {
 	return all, nil
 }
 
-// Post adds a comment to a thread.
-func (r *Repo) Post(ctx context.Context, thread int, body string) (Comment, error) {
+// AddComment adds a comment to a thread.
+func (r *Client) AddComment(ctx context.Context, thread int, body string) (Comment, error) {
 	c, _, err := r.client.Issues.CreateComment(ctx, r.Owner, r.Name, thread, &github.IssueComment{Body: &body})
 	author := User{ID: c.GetUser().GetID(), Login: c.GetUser().GetLogin(), Type: c.GetUser().GetType()}
 	return Comment{ID: c.GetID(), User: author, Body: body}, failure(err, "reply on #%d", thread)
 }
 
 // DeleteComment deletes a comment, if it is still there.
-func (r *Repo) DeleteComment(ctx context.Context, id int64) error {
+func (r *Client) DeleteComment(ctx context.Context, id int64) error {
 	_, err := r.client.Issues.DeleteComment(ctx, r.Owner, r.Name, id)
 	if answered(err, http.StatusNotFound) {
 		return nil
@@ -98,7 +98,7 @@ func (r *Repo) DeleteComment(ctx context.Context, id int64) error {
 // Its timestamps cannot say: they may differ with no edit, and they are equal
 // after an edit within the same second. Only GraphQL knows. Where that cannot
 // be asked, equal timestamps are taken at their word.
-func (r *Repo) Edited(ctx context.Context, c Comment) (bool, error) {
+func (r *Client) Edited(ctx context.Context, c Comment) (bool, error) {
 	var data struct {
 		Node *struct {
 			LastEditedAt *time.Time `json:"lastEditedAt"`

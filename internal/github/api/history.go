@@ -18,9 +18,9 @@ var noCommit = []int{http.StatusNotFound, http.StatusConflict, http.StatusUnproc
 var onlyOne = github.ListOptions{PerPage: 1}
 
 // At returns the snapshot of a commit that is known to exist, by its full id, without asking GitHub.
-func (r *Repo) At(sha string) contract.Snapshot { return r.remember(sha, "") }
+func (r *Client) At(sha string) contract.Snapshot { return r.remember(sha, "") }
 
-func (r *Repo) remember(sha, tree string) *commit {
+func (r *Client) remember(sha, tree string) *commit {
 	if r.commits[sha] == nil {
 		r.commits[sha] = &commit{repo: r, sha: sha}
 	}
@@ -30,12 +30,12 @@ func (r *Repo) remember(sha, tree string) *commit {
 	return r.commits[sha]
 }
 
-func (r *Repo) rememberListed(c *github.RepositoryCommit) *commit {
+func (r *Client) rememberListed(c *github.RepositoryCommit) *commit {
 	return r.remember(c.GetSHA(), c.GetCommit().GetTree().GetSHA())
 }
 
 // Commit implements [contract.Repository].
-func (r *Repo) Commit(ctx context.Context, id string) (contract.Snapshot, error) {
+func (r *Client) Commit(ctx context.Context, id string) (contract.Snapshot, error) {
 	c, _, err := r.client.Repositories.GetCommit(ctx, r.Owner, r.Name, id, &onlyOne)
 	if answered(err, noCommit...) {
 		return nil, contract.ErrNoCommit
@@ -47,7 +47,7 @@ func (r *Repo) Commit(ctx context.Context, id string) (contract.Snapshot, error)
 }
 
 // Branch implements [contract.Repository]. It asks every time, as a branch moves.
-func (r *Repo) Branch(ctx context.Context, name string) (contract.Snapshot, error) {
+func (r *Client) Branch(ctx context.Context, name string) (contract.Snapshot, error) {
 	ref, _, err := r.client.Git.GetRef(ctx, r.Owner, r.Name, "heads/"+name)
 	if answered(err, noCommit...) {
 		return nil, contract.ErrNoCommit
@@ -59,7 +59,7 @@ func (r *Repo) Branch(ctx context.Context, name string) (contract.Snapshot, erro
 }
 
 // MergeBase implements [contract.Repository].
-func (r *Repo) MergeBase(ctx context.Context, a, b contract.Snapshot) (contract.Snapshot, error) {
+func (r *Client) MergeBase(ctx context.Context, a, b contract.Snapshot) (contract.Snapshot, error) {
 	pair := [2]string{a.Commit(), b.Commit()}
 	if pair[0] == pair[1] {
 		return a, nil
@@ -79,8 +79,8 @@ func (r *Repo) MergeBase(ctx context.Context, a, b contract.Snapshot) (contract.
 	return r.mergeBases[pair], nil
 }
 
-// Between returns the commits that head has and base lacks, newest first. It stops at a hundred.
-func (r *Repo) Between(ctx context.Context, base, head contract.Snapshot) ([]string, error) {
+// CommitsBetween returns the commits that head has and base lacks, newest first. It stops at a hundred.
+func (r *Client) CommitsBetween(ctx context.Context, base, head contract.Snapshot) ([]string, error) {
 	comparison, _, err := r.client.Repositories.CompareCommits(ctx, r.Owner, r.Name, base.Commit(), head.Commit(), &github.ListOptions{PerPage: 100})
 	if err != nil && !answered(err, http.StatusNotFound) {
 		return nil, failure(err, "compare %s with %s", base.Commit(), head.Commit())
@@ -94,10 +94,10 @@ func (r *Repo) Between(ctx context.Context, base, head contract.Snapshot) ([]str
 	return slices.Compact(commits), nil
 }
 
-// Arrived returns when a file's present content reached the default branch:
+// ArrivedAt returns when a file's present content reached the default branch:
 // the time of its last commit, or of the merge that brought that commit.
 // It returns the zero time if there is no such file.
-func (r *Repo) Arrived(ctx context.Context, path string) (time.Time, error) {
+func (r *Client) ArrivedAt(ctx context.Context, path string) (time.Time, error) {
 	commits, _, err := r.client.Repositories.ListCommits(ctx, r.Owner, r.Name, &github.CommitsListOptions{Path: path, ListOptions: onlyOne})
 	if err != nil || len(commits) == 0 {
 		return time.Time{}, failure(err, "read the history of %s", path)

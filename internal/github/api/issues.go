@@ -23,7 +23,7 @@ func newIssue(i *github.Issue) *Issue {
 }
 
 // FirstIssue returns the oldest issue of an author that matches, open or not, or nil.
-func (r *Repo) FirstIssue(ctx context.Context, author string, match func(*Issue) bool) (*Issue, error) {
+func (r *Client) FirstIssue(ctx context.Context, author string, match func(*Issue) bool) (*Issue, error) {
 	options := &github.IssueListByRepoOptions{Creator: author, State: "all", Sort: "created", Direction: "asc", ListOptions: github.ListOptions{PerPage: 100, Page: 1}}
 	for options.Page != 0 {
 		found, resp, err := r.client.Issues.ListByRepo(ctx, r.Owner, r.Name, options)
@@ -41,7 +41,7 @@ func (r *Repo) FirstIssue(ctx context.Context, author string, match func(*Issue)
 }
 
 // OpenIssue opens an issue.
-func (r *Repo) OpenIssue(ctx context.Context, title, body string) (*Issue, error) {
+func (r *Client) OpenIssue(ctx context.Context, title, body string) (*Issue, error) {
 	i, _, err := r.client.Issues.Create(ctx, r.Owner, r.Name, &github.IssueRequest{Title: &title, Body: &body})
 	return newIssue(i), failure(err, "open an issue")
 }
@@ -50,7 +50,7 @@ func (r *Repo) OpenIssue(ctx context.Context, title, body string) (*Issue, error
 type IssueEdit struct{ Title, Body, State string }
 
 // EditIssue changes an issue.
-func (r *Repo) EditIssue(ctx context.Context, number int, e IssueEdit) error {
+func (r *Client) EditIssue(ctx context.Context, number int, e IssueEdit) error {
 	request := &github.IssueRequest{Body: &e.Body}
 	if e.Title != "" {
 		request.Title = &e.Title

@@ -13,11 +13,11 @@ import (
 // ErrConflict says that GitHub cannot merge two commits.
 var ErrConflict = errors.New("the branches conflict")
 
-// ScratchPrefix starts the name of each branch that [Repo.Join] makes and deletes.
+// ScratchPrefix starts the name of each branch that [Client.Join] makes and deletes.
 const ScratchPrefix = "stateward/scratch-"
 
-// A Join is the merge of one branch into another, with some files merged beforehand.
-type Join struct {
+// A Merge is the merge of one branch into another, with some files merged beforehand.
+type Merge struct {
 	Branch      string
 	Work, Trunk contract.Snapshot // the tip of that branch, and what to merge into it
 	Edits       []contract.Edit
@@ -27,12 +27,12 @@ type Join struct {
 	Key string
 }
 
-// Join adds a commit with both parents to a branch, as [Repo.Push] does.
+// Merge adds a commit with both parents to a branch, as [Client.Push] does.
 //
 // GitHub knows no merge drivers. So on a scratch branch the edited files are
 // first made the same as the trunk's, which leaves GitHub only the others to
 // merge. The edits are then laid over the tree that it makes.
-func (r *Repo) Join(ctx context.Context, j Join) (contract.Snapshot, error) {
+func (r *Client) Merge(ctx context.Context, j Merge) (contract.Snapshot, error) {
 	scratch := ScratchPrefix + j.Key
 	if err := r.DeleteBranch(ctx, scratch); err != nil {
 		return nil, err
@@ -51,7 +51,7 @@ func (r *Repo) Join(ctx context.Context, j Join) (contract.Snapshot, error) {
 	return r.advance(ctx, j.Branch, created)
 }
 
-func (r *Repo) mergeAside(ctx context.Context, scratch string, j Join) (contract.Snapshot, error) {
+func (r *Client) mergeAside(ctx context.Context, scratch string, j Merge) (contract.Snapshot, error) {
 	const message = "Prepare a merge [skip ci]"
 	var entries []*github.TreeEntry
 	for _, e := range j.Edits {

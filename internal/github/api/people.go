@@ -8,7 +8,7 @@ import (
 
 // Self returns the login of the bot that the token acts as. If GitHub does not
 // say, it is taken for a workflow's own token.
-func (r *Repo) Self(ctx context.Context) string {
+func (r *Client) Self(ctx context.Context) string {
 	var data struct {
 		Viewer struct {
 			Login string `json:"login"`
@@ -21,7 +21,7 @@ func (r *Repo) Self(ctx context.Context) string {
 }
 
 // Permission returns what a user may do in the repository today: admin, write, read or none.
-func (r *Repo) Permission(ctx context.Context, u User) (string, error) {
+func (r *Client) Permission(ctx context.Context, u User) (string, error) {
 	level, _, err := r.client.Repositories.GetPermissionLevel(ctx, r.Owner, r.Name, u.Login)
 	if answered(err, http.StatusNotFound) || err == nil && level.User != nil && level.GetUser().GetID() != u.ID {
 		return "none", nil // no such account, or the login has passed to another
@@ -31,7 +31,7 @@ func (r *Repo) Permission(ctx context.Context, u User) (string, error) {
 
 // InTeam reports whether GitHub shows a user as an active member of a team.
 // A team that the token cannot see has no members.
-func (r *Repo) InTeam(ctx context.Context, org, team string, u User) (bool, error) {
+func (r *Client) InTeam(ctx context.Context, org, team string, u User) (bool, error) {
 	membership, _, err := r.client.Teams.GetTeamMembershipBySlug(ctx, org, team, u.Login)
 	if answered(err, http.StatusNotFound) {
 		return false, nil

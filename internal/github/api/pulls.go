@@ -34,13 +34,13 @@ func newPull(p *github.PullRequest) Pull {
 }
 
 // Pull returns a pull request as it is now.
-func (r *Repo) Pull(ctx context.Context, number int) (Pull, error) {
+func (r *Client) Pull(ctx context.Context, number int) (Pull, error) {
 	p, _, err := r.client.PullRequests.Get(ctx, r.Owner, r.Name, number)
 	return newPull(p), failure(err, "read pull request #%d", number)
 }
 
 // PullsWith returns the pull request that brought a commit, or the open ones that hold it.
-func (r *Repo) PullsWith(ctx context.Context, sha string) ([]Pull, error) {
+func (r *Client) PullsWith(ctx context.Context, sha string) ([]Pull, error) {
 	found, _, err := r.client.PullRequests.ListPullRequestsWithCommit(ctx, r.Owner, r.Name, sha, &github.ListOptions{PerPage: 100})
 	return newPulls(found), failure(err, "find the pull request of commit %s", sha)
 }
@@ -54,14 +54,14 @@ func newPulls(found []*github.PullRequest) []Pull {
 }
 
 // OpenPulls returns the hundred open pull requests that were updated last.
-func (r *Repo) OpenPulls(ctx context.Context) ([]Pull, error) {
+func (r *Client) OpenPulls(ctx context.Context) ([]Pull, error) {
 	options := &github.PullRequestListOptions{Sort: "updated", Direction: "desc", ListOptions: github.ListOptions{PerPage: 100}}
 	found, _, err := r.client.PullRequests.List(ctx, r.Owner, r.Name, options)
 	return newPulls(found), failure(err, "list the pull requests")
 }
 
 // LastPull returns the newest pull request between two branches of the repository, open or not, or nil.
-func (r *Repo) LastPull(ctx context.Context, base, head string) (*Pull, error) {
+func (r *Client) LastPull(ctx context.Context, base, head string) (*Pull, error) {
 	options := &github.PullRequestListOptions{State: "all", Base: base, Head: r.Owner + ":" + head, ListOptions: onlyOne}
 	found, _, err := r.client.PullRequests.List(ctx, r.Owner, r.Name, options)
 	if len(found) == 0 {
@@ -71,7 +71,7 @@ func (r *Repo) LastPull(ctx context.Context, base, head string) (*Pull, error) {
 }
 
 // OpenPull opens a pull request between two branches of the repository.
-func (r *Repo) OpenPull(ctx context.Context, base, head, title, body string) (*Pull, error) {
+func (r *Client) OpenPull(ctx context.Context, base, head, title, body string) (*Pull, error) {
 	p, _, err := r.client.PullRequests.Create(ctx, r.Owner, r.Name, &github.NewPullRequest{Base: &base, Head: &head, Title: &title, Body: &body})
 	if err != nil {
 		return nil, failure(err, "open a pull request")
@@ -79,9 +79,9 @@ func (r *Repo) OpenPull(ctx context.Context, base, head, title, body string) (*P
 	return new(newPull(p)), nil
 }
 
-// Changing returns the pull requests that are known to change one of some
+// PullsChanging returns the pull requests that are known to change one of some
 // files. It asks once for each, a few at a time, and GitHub names only 300 files.
-func (r *Repo) Changing(ctx context.Context, pulls []Pull, files []string) []Pull {
+func (r *Client) PullsChanging(ctx context.Context, pulls []Pull, files []string) []Pull {
 	changes := make([]bool, len(pulls))
 	var asking errgroup.Group
 	asking.SetLimit(8)

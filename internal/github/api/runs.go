@@ -15,8 +15,8 @@ const (
 	maxAnnotations  = 50 // in one request
 )
 
-// A Run is a run of a workflow.
-type Run struct {
+// A WorkflowRun is a run of a workflow.
+type WorkflowRun struct {
 	ID       int64
 	Workflow string // the path of its file
 	Event    string
@@ -24,8 +24,8 @@ type Run struct {
 	Waiting  bool // for someone's approval, before it can start
 }
 
-// Runs returns the latest workflow runs for a commit, newest first.
-func (r *Repo) Runs(ctx context.Context, sha string) ([]Run, error) {
+// WorkflowRuns returns the latest workflow runs for a commit, newest first.
+func (r *Client) WorkflowRuns(ctx context.Context, sha string) ([]WorkflowRun, error) {
 	var found struct {
 		Runs []struct {
 			ID         int64  `json:"id"`
@@ -38,10 +38,10 @@ func (r *Repo) Runs(ctx context.Context, sha string) ([]Run, error) {
 	if _, err := r.get(ctx, "actions/runs?per_page=100&head_sha="+sha, &found); err != nil {
 		return nil, failure(err, "list the workflow runs of %s", sha)
 	}
-	runs := make([]Run, len(found.Runs))
+	runs := make([]WorkflowRun, len(found.Runs))
 	for i, run := range found.Runs {
 		workflow, _, _ := strings.Cut(run.Path, "@")
-		runs[i] = Run{
+		runs[i] = WorkflowRun{
 			ID: run.ID, Workflow: workflow, Event: run.Event, Finished: run.Status == "completed",
 			Waiting: run.Status == "action_required" || run.Conclusion == "action_required",
 		}
@@ -50,13 +50,13 @@ func (r *Repo) Runs(ctx context.Context, sha string) ([]Run, error) {
 }
 
 // Rerun starts a finished run again.
-func (r *Repo) Rerun(ctx context.Context, run Run) error {
+func (r *Client) Rerun(ctx context.Context, run WorkflowRun) error {
 	_, err := r.client.Actions.RerunWorkflowByID(ctx, r.Owner, r.Name, run.ID)
 	return failure(err, "run %s again", run.Workflow)
 }
 
-// A Verdict is a finished check of one commit.
-type Verdict struct {
+// A CheckRun is a finished check of one commit.
+type CheckRun struct {
 	Name, SHA      string
 	ID             string // ours, for running it again
 	OK             bool
@@ -65,7 +65,7 @@ type Verdict struct {
 }
 
 // Publish creates a check run.
-func (r *Repo) Publish(ctx context.Context, v Verdict) error {
+func (r *Client) Publish(ctx context.Context, v CheckRun) error {
 	levels := map[contract.Severity]string{contract.Error: "failure", contract.Warning: "warning", contract.Notice: "notice"}
 	out := &github.CheckRunOutput{Title: &v.Title, Summary: &v.Summary}
 	for _, p := range v.Problems {
@@ -88,8 +88,8 @@ func (r *Repo) Publish(ctx context.Context, v Verdict) error {
 	return failure(err, "publish the check of %s", v.SHA)
 }
 
-// VerdictIDs returns the [Verdict.ID] of each check that an App has published on a commit.
-func (r *Repo) VerdictIDs(ctx context.Context, app int64, sha string) ([]string, error) {
+// CheckRunIDs returns the [CheckRun.ID] of each check that an App has published on a commit.
+func (r *Client) CheckRunIDs(ctx context.Context, app int64, sha string) ([]string, error) {
 	options := &github.ListCheckRunsOptions{AppID: &app, ListOptions: github.ListOptions{PerPage: 100}}
 	found, _, err := r.client.Checks.ListCheckRunsForRef(ctx, r.Owner, r.Name, sha, options)
 	if err != nil {

@@ -13,7 +13,7 @@ import (
 
 // A commit is a snapshot that is read through the API, as far as it is needed.
 type commit struct {
-	repo *Repo
+	repo *Client
 	sha  string
 	tree string // empty until it is known
 }
@@ -81,7 +81,7 @@ const emptyTree = "4b825dc642cb6eb9a060e54bf8d69288fbee4904"
 // tree returns the entries of a tree. One request usually brings every tree
 // below it too. If GitHub cuts that answer short, there is no telling which
 // parts are whole, so only this level is read, and each subtree gets its own turn.
-func (r *Repo) tree(ctx context.Context, sha string) ([]node, error) {
+func (r *Client) tree(ctx context.Context, sha string) ([]node, error) {
 	if nodes, ok := r.trees[sha]; ok || sha == emptyTree {
 		return nodes, nil
 	}
@@ -103,7 +103,7 @@ func (r *Repo) tree(ctx context.Context, sha string) ([]node, error) {
 	return nil, fmt.Errorf("read tree %s: the directory has more entries than GitHub will list", sha)
 }
 
-func (r *Repo) rememberTrees(root string, entries []*github.TreeEntry, recursive bool) {
+func (r *Client) rememberTrees(root string, entries []*github.TreeEntry, recursive bool) {
 	children := make(map[string][]node)
 	for _, e := range entries {
 		dir, name := path.Split(e.GetPath())
@@ -119,7 +119,7 @@ func (r *Repo) rememberTrees(root string, entries []*github.TreeEntry, recursive
 
 // Diff implements [contract.Repository]. It compares trees, because GitHub's
 // own comparison stops at 300 files and does not say so.
-func (r *Repo) Diff(ctx context.Context, from, to contract.Snapshot) ([]string, error) {
+func (r *Client) Diff(ctx context.Context, from, to contract.Snapshot) ([]string, error) {
 	a, err := r.remember(from.Commit(), "").root(ctx)
 	if err != nil {
 		return nil, err
@@ -134,7 +134,7 @@ func (r *Repo) Diff(ctx context.Context, from, to contract.Snapshot) ([]string, 
 }
 
 // diffTrees appends the paths that differ between two trees at dir.
-func (r *Repo) diffTrees(ctx context.Context, paths []string, dir string, trees [2]string) ([]string, error) {
+func (r *Client) diffTrees(ctx context.Context, paths []string, dir string, trees [2]string) ([]string, error) {
 	if trees[0] == trees[1] {
 		return paths, nil
 	}

@@ -25,7 +25,7 @@ const fileMode = "100644"
 // Push commits edits on top of parent and moves a branch there, unless the
 // branch has since gained other commits. It never forces. It sets no author,
 // so that GitHub signs the commit.
-func (r *Repo) Push(ctx context.Context, branch string, parent contract.Snapshot, message string, edits []contract.Edit) (contract.Snapshot, error) {
+func (r *Client) Push(ctx context.Context, branch string, parent contract.Snapshot, message string, edits []contract.Edit) (contract.Snapshot, error) {
 	created, err := r.commitOver(ctx, parent, message, treeEntries(edits), parent)
 	if err != nil {
 		return nil, pushFailure(err, branch)
@@ -33,8 +33,8 @@ func (r *Repo) Push(ctx context.Context, branch string, parent contract.Snapshot
 	return r.advance(ctx, branch, created)
 }
 
-// Start is like [Repo.Push] for a branch that must not exist yet.
-func (r *Repo) Start(ctx context.Context, branch string, parent contract.Snapshot, message string, edits []contract.Edit) (contract.Snapshot, error) {
+// StartBranch is like [Client.Push] for a branch that must not exist yet.
+func (r *Client) StartBranch(ctx context.Context, branch string, parent contract.Snapshot, message string, edits []contract.Edit) (contract.Snapshot, error) {
 	created, err := r.commitOver(ctx, parent, message, treeEntries(edits), parent)
 	if err != nil {
 		return nil, pushFailure(err, branch)
@@ -43,7 +43,7 @@ func (r *Repo) Start(ctx context.Context, branch string, parent contract.Snapsho
 }
 
 // DeleteBranch deletes a branch, if it is there.
-func (r *Repo) DeleteBranch(ctx context.Context, branch string) error {
+func (r *Client) DeleteBranch(ctx context.Context, branch string) error {
 	_, err := r.client.Git.DeleteRef(ctx, r.Owner, r.Name, "heads/"+branch)
 	if answered(err, http.StatusNotFound, http.StatusUnprocessableEntity) {
 		return nil
@@ -52,7 +52,7 @@ func (r *Repo) DeleteBranch(ctx context.Context, branch string) error {
 }
 
 // Protected reports whether any rule binds those who push to a branch.
-func (r *Repo) Protected(ctx context.Context, branch string) (bool, error) {
+func (r *Client) Protected(ctx context.Context, branch string) (bool, error) {
 	var found struct {
 		Protected bool `json:"protected"`
 	}
@@ -75,7 +75,7 @@ func treeEntries(edits []contract.Edit) []*github.TreeEntry {
 }
 
 // commitOver stores a commit whose tree is that of another with some entries changed.
-func (r *Repo) commitOver(ctx context.Context, base contract.Snapshot, message string, entries []*github.TreeEntry, parents ...contract.Snapshot) (*commit, error) {
+func (r *Client) commitOver(ctx context.Context, base contract.Snapshot, message string, entries []*github.TreeEntry, parents ...contract.Snapshot) (*commit, error) {
 	root, err := r.remember(base.Commit(), "").root(ctx)
 	if err != nil {
 		return nil, err
@@ -102,14 +102,14 @@ func reference(branch string, to *commit) *github.Reference {
 	return &github.Reference{Ref: new("refs/heads/" + branch), Object: &github.GitObject{SHA: &to.sha}}
 }
 
-func (r *Repo) advance(ctx context.Context, branch string, to *commit) (contract.Snapshot, error) {
+func (r *Client) advance(ctx context.Context, branch string, to *commit) (contract.Snapshot, error) {
 	if _, _, err := r.client.Git.UpdateRef(ctx, r.Owner, r.Name, reference(branch, to), false); err != nil {
 		return nil, pushFailure(err, branch)
 	}
 	return to, nil
 }
 
-func (r *Repo) create(ctx context.Context, branch string, at *commit) (contract.Snapshot, error) {
+func (r *Client) create(ctx context.Context, branch string, at *commit) (contract.Snapshot, error) {
 	if _, _, err := r.client.Git.CreateRef(ctx, r.Owner, r.Name, reference(branch, at)); err != nil {
 		return nil, pushFailure(err, branch)
 	}

@@ -22,52 +22,52 @@ import (
 	"github.com/stateward/stateward/internal/github/repo"
 )
 
-// A Reviewer checks changes of one site.
-type Reviewer struct {
-	Site   *repo.Site
+// A Checker checks changes of one site.
+type Checker struct {
+	Repo   *repo.Repo
 	FailOn check.FailOn
 }
 
-// A Review is the result for one commit.
-type Review struct {
+// A Result is the result for one commit.
+type Result struct {
 	*check.Result
 	head string
 	pull bool // decisions can be confirmed on a pull request
-	site *repo.Site
+	repo *repo.Repo
 }
 
 // Summary returns the review as Markdown of at most limit bytes.
-func (r Review) Summary(limit int) string {
-	return output.Summary(r.Result, output.Page{Limit: limit, Pull: r.pull, FileURL: func(path string) string { return r.site.FileURL(r.head, path) }})
+func (r Result) Summary(limit int) string {
+	return output.Summary(r.Result, output.Page{Limit: limit, Pull: r.pull, FileURL: func(path string) string { return r.repo.FileURL(r.head, path) }})
 }
 
-func (r Reviewer) run(ctx context.Context, change contract.Change, prover check.Prover, gaps ...string) (Review, error) {
-	change.Repo, change.Now = r.Site, time.Now()
+func (r Checker) run(ctx context.Context, change contract.Change, prover check.Prover, gaps ...string) (Result, error) {
+	change.Repo, change.Now = r.Repo, time.Now()
 	result, err := check.Run(ctx, check.Job{
-		Contract: r.Site.Contract, Change: change, FailOn: r.FailOn, Prover: prover, Gaps: gaps,
-		Config: r.Site.Config, ConfigFaults: r.Site.ConfigFaults,
+		Formats: r.Repo.Formats, Change: change, FailOn: r.FailOn, Prover: prover, Gaps: gaps,
+		Config: r.Repo.Config, ConfigFaults: r.Repo.ConfigFaults,
 	})
 	proposal, _ := prover.(proof.Proposal)
-	return Review{Result: result, head: change.Head.Commit(), pull: proposal.Pull != 0, site: r.Site}, err
+	return Result{Result: result, head: change.Head.Commit(), pull: proposal.Pull != 0, repo: r.Repo}, err
 }
 
 // Pull checks a pull request's head against its merge base. It asks for the
 // tip of the base branch, since the one that GitHub reports can be hours old.
-func (r Reviewer) Pull(ctx context.Context, pull api.Pull) (Review, error) {
-	head := r.Site.At(pull.HeadSHA)
-	tip, err := r.Site.Branch(ctx, pull.Base)
+func (r Checker) Pull(ctx context.Context, pull api.Pull) (Result, error) {
+	head := r.Repo.At(pull.HeadSHA)
+	tip, err := r.Repo.Branch(ctx, pull.Base)
 	if errors.Is(err, contract.ErrNoCommit) {
-		tip, err = r.Site.At(pull.BaseSHA), nil
+		tip, err = r.Repo.At(pull.BaseSHA), nil
 	}
 	if err != nil {
-		return Review{}, err
+		return Result{}, err
 	}
 	base, err := r.forkPoint(ctx, tip, head)
 	if err != nil {
-		return Review{}, err
+		return Result{}, err
 	}
-	review, err := r.run(ctx, contract.Change{Base: base, Head: head, Trunk: tip, Proposed: true}, proof.Proposal{Site: r.Site, Pull: pull.Number, Base: pull.Base})
-	if err == nil && review.OK() && len(review.Documents) > 0 && !r.Site.Trusts(pull.Base) {
+	review, err := r.run(ctx, contract.Change{Base: base, Head: head, BaseTip: tip, Proposed: true}, proof.Proposal{Repo: r.Repo, Pull: pull.Number, Base: pull.Base})
+	if err == nil && review.OK() && len(review.Documents) > 0 && !r.Repo.Trusts(pull.Base) {
 		err = r.checkTwins(ctx, pull, review)
 	}
 	return review, err
@@ -76,10 +76,10 @@ func (r Reviewer) Pull(ctx context.Context, pull api.Pull) (Review, error) {
 // checkTwins fails a pull request between work branches if its head fails as
 // one into a trusted branch. A result belongs to the commit, so a pass here
 // would stand for a pass there.
-func (r Reviewer) checkTwins(ctx context.Context, pull api.Pull, review Review) error {
-	twins, err := r.Site.PullsWith(ctx, pull.HeadSHA)
+func (r Checker) checkTwins(ctx context.Context, pull api.Pull, review Result) error {
+	twins, err := r.Repo.PullsWith(ctx, pull.HeadSHA)
 	for _, twin := range twins {
-		if !twin.Open || twin.HeadSHA != pull.HeadSHA || twin.Number == pull.Number || !r.Site.Trusts(twin.Base) {
+		if !twin.Open || twin.HeadSHA != pull.HeadSHA || twin.Number == pull.Number || !r.Repo.Trusts(twin.Base) {
 			continue
 		}
 		if other, err := r.Pull(ctx, twin); err != nil {
@@ -91,8 +91,8 @@ func (r Reviewer) checkTwins(ctx context.Context, pull api.Pull, review Review) 
 	return err
 }
 
-// Review checks a subject.
-func (r Reviewer) Review(ctx context.Context, s Subject) (Review, error) {
+// Check checks a subject.
+func (r Checker) Check(ctx context.Context, s Target) (Result, error) {
 	switch s.Kind {
 	case QueueEntry:
 		return r.queue(ctx, s)
@@ -101,20 +101,20 @@ func (r Reviewer) Review(ctx context.Context, s Subject) (Review, error) {
 	}
 	// The base is the one that the pull request has now. An old run that is
 	// started again must not pass on the strength of a base that has since changed.
-	pull, err := r.Site.Pull(ctx, s.Pull)
+	pull, err := r.Repo.Pull(ctx, s.Pull)
 	if errors.Is(err, api.ErrForbidden) && s.Ref != "" { // without that permission, only a repository with no state passes
 		pull, err = api.Pull{Number: s.Pull, Base: s.Ref, BaseSHA: s.Base}, nil
 	}
 	if err != nil {
-		return Review{}, err
+		return Result{}, err
 	}
 	pull.HeadSHA = cmp.Or(s.SHA, pull.HeadSHA)
 	return r.Pull(ctx, pull)
 }
 
 // forkPoint returns the merge base or, for unrelated histories, the tip itself.
-func (r Reviewer) forkPoint(ctx context.Context, tip, head contract.Snapshot) (contract.Snapshot, error) {
-	base, err := r.Site.MergeBase(ctx, tip, head)
+func (r Checker) forkPoint(ctx context.Context, tip, head contract.Snapshot) (contract.Snapshot, error) {
+	base, err := r.Repo.MergeBase(ctx, tip, head)
 	if errors.Is(err, contract.ErrNoCommit) {
 		return tip, nil
 	}
@@ -124,13 +124,13 @@ func (r Reviewer) forkPoint(ctx context.Context, tip, head contract.Snapshot) (c
 var queueRef = regexp.MustCompile(`gh-readonly-queue/(.+)/pr-([0-9]{1,9})-[0-9a-f]+$`)
 
 // queue checks what an entry of a merge queue adds, with the proofs of its pull request.
-func (r Reviewer) queue(ctx context.Context, s Subject) (Review, error) {
-	prover := proof.Proposal{Site: r.Site, Base: r.Site.Integration}
+func (r Checker) queue(ctx context.Context, s Target) (Result, error) {
+	prover := proof.Proposal{Repo: r.Repo, Base: r.Repo.Integration}
 	if m := queueRef.FindStringSubmatch(s.Ref); m != nil {
 		prover.Base = m[1]
 		prover.Pull, _ = strconv.Atoi(m[2]) // the pattern admits only what fits
 	}
-	return r.run(ctx, contract.Change{Base: r.Site.At(s.Base), Head: r.Site.At(s.SHA), Proposed: true}, prover)
+	return r.run(ctx, contract.Change{Base: r.Repo.At(s.Base), Head: r.Repo.At(s.SHA), Proposed: true}, prover)
 }
 
 // push checks the commit that a reference was moved to.
@@ -138,23 +138,23 @@ func (r Reviewer) queue(ctx context.Context, s Subject) (Review, error) {
 // The integration branch and the default branch are compared with what they
 // were before, also after a forced push. Any other branch is work in progress,
 // and is compared with the integration branch as a pull request would be.
-func (r Reviewer) push(ctx context.Context, ref, before, after string) (Review, error) {
+func (r Checker) push(ctx context.Context, ref, before, after string) (Result, error) {
 	branch, isBranch := strings.CutPrefix(ref, "refs/heads/")
-	change := contract.Change{Head: r.Site.At(after), Proposed: isBranch && !r.Site.Trusts(branch)}
+	change := contract.Change{Head: r.Repo.At(after), Proposed: isBranch && !r.Repo.Trusts(branch)}
 	var err error
 	switch {
 	case change.Proposed:
-		if change.Base, err = r.Site.Branch(ctx, r.Site.Integration); err == nil {
+		if change.Base, err = r.Repo.Branch(ctx, r.Repo.Integration); err == nil {
 			change.Base, err = r.forkPoint(ctx, change.Base, change.Head)
 		}
 	case isBranch && strings.Trim(before, "0") != "":
-		change.Base, err = r.Site.Commit(ctx, before)
+		change.Base, err = r.Repo.Commit(ctx, before)
 	}
 	if err != nil && !errors.Is(err, contract.ErrNoCommit) {
-		return Review{}, err
+		return Result{}, err
 	}
 	if change.Base == nil {
-		return r.run(ctx, change, proof.Push{Site: r.Site, Branch: branch}, "the history was not checked, because there is no earlier commit to compare this one with")
+		return r.run(ctx, change, proof.Push{Repo: r.Repo, Branch: branch}, "the history was not checked, because there is no earlier commit to compare this one with")
 	}
-	return r.run(ctx, change, proof.Push{Site: r.Site, Branch: branch})
+	return r.run(ctx, change, proof.Push{Repo: r.Repo, Branch: branch})
 }

@@ -18,8 +18,8 @@ const (
 	Push        Kind = "push"
 )
 
-// A Subject says which change to check.
-type Subject struct {
+// A Target says which change to check.
+type Target struct {
 	Kind Kind   `json:"kind"`
 	SHA  string `json:"sha"`  // the commit; for a pull request it may be empty, which means its head
 	Pull int    `json:"pull"` // of a pull request
@@ -35,7 +35,7 @@ type Subject struct {
 
 // ParseSubject reads the payload of a pull request, merge group or push event.
 // The subject is zero for any other event, and for a push that deletes.
-func ParseSubject(name string, payload []byte) (Subject, error) {
+func ParseSubject(name string, payload []byte) (Target, error) {
 	type side struct {
 		Ref string `json:"ref"`
 		SHA string `json:"sha"`
@@ -60,38 +60,38 @@ func ParseSubject(name string, payload []byte) (Subject, error) {
 		} `json:"head_commit"`
 	}
 	err := api.DecodePayload(payload, &p)
-	var s Subject
+	var s Target
 	switch {
 	case name == "pull_request" || name == "pull_request_target":
-		s = Subject{Kind: PullRequest, SHA: p.Pull.Head.SHA, Pull: p.Pull.Number, Ref: p.Pull.Base.Ref, Base: p.Pull.Base.SHA}
+		s = Target{Kind: PullRequest, SHA: p.Pull.Head.SHA, Pull: p.Pull.Number, Ref: p.Pull.Base.Ref, Base: p.Pull.Base.SHA}
 	case name == "merge_group":
-		s = Subject{Kind: QueueEntry, SHA: p.Queue.HeadSHA, Ref: p.Queue.HeadRef, Base: p.Queue.BaseSHA}
+		s = Target{Kind: QueueEntry, SHA: p.Queue.HeadSHA, Ref: p.Queue.HeadRef, Base: p.Queue.BaseSHA}
 	case name == "push" && !p.Deleted:
-		s = Subject{Kind: Push, SHA: cmp.Or(p.HeadCommit.ID, p.After), Ref: p.Ref, Base: p.Before}
+		s = Target{Kind: Push, SHA: cmp.Or(p.HeadCommit.ID, p.After), Ref: p.Ref, Base: p.Before}
 	default:
-		return Subject{}, nil
+		return Target{}, nil
 	}
 	if err != nil {
-		return Subject{}, fmt.Errorf("read the %s event: %w", name, err)
+		return Target{}, fmt.Errorf("read the %s event: %w", name, err)
 	}
 	if s.SHA == "" {
-		return Subject{}, fmt.Errorf("the %s event names no commit", name)
+		return Target{}, fmt.Errorf("the %s event names no commit", name)
 	}
 	return s, nil
 }
 
 // ID returns what a check run keeps of its subject, so that it can be run again.
-func (s Subject) ID() string {
+func (s Target) ID() string {
 	if s.Kind == PullRequest {
 		return fmt.Sprintf("%s %d", s.Kind, s.Pull)
 	}
 	return fmt.Sprintf("%s %s %s", s.Kind, s.Ref, s.Base)
 }
 
-// SubjectOf returns the subject of a check run on a commit, and whether id is a [Subject.ID].
-func SubjectOf(id, sha string) (Subject, bool) {
+// TargetOf returns the subject of a check run on a commit, and whether id is a [Target.ID].
+func TargetOf(id, sha string) (Target, bool) {
 	kind, rest, _ := strings.Cut(id, " ")
-	s := Subject{Kind: Kind(kind), SHA: sha, Asked: true}
+	s := Target{Kind: Kind(kind), SHA: sha, Asked: true}
 	var err error
 	switch s.Kind {
 	case PullRequest:
@@ -99,14 +99,14 @@ func SubjectOf(id, sha string) (Subject, bool) {
 	case QueueEntry, Push:
 		_, err = fmt.Sscan(rest, &s.Ref, &s.Base)
 	default:
-		return Subject{}, false
+		return Target{}, false
 	}
 	return s, err == nil
 }
 
 // CheckName returns the name that the subject's result is published under. A
 // push proves less than a pull request, so it must not pass for the same check.
-func (s Subject) CheckName() string {
+func (s Target) CheckName() string {
 	if s.Kind == Push {
 		return CheckName + " (push)"
 	}

@@ -27,9 +27,9 @@ import (
 
 const title = "stateward dashboard"
 
-// A Keeper looks after the dashboard of one site.
-type Keeper struct {
-	Site *repo.Site
+// A Dashboard looks after the dashboard of one site.
+type Dashboard struct {
+	Repo *repo.Repo
 	Self string // the login that we act as
 
 	Workspace contract.Snapshot // see [watch.Job]
@@ -37,8 +37,8 @@ type Keeper struct {
 
 // A Run is what came of a watch.
 type Run struct {
-	watch.Outcome
-	Sight *watch.Sight
+	watch.Report
+	Sight *watch.Inspection
 	Issue *api.Issue // nil if there is nothing to watch
 
 	// Routed says that this run delivered a notice. It may be set along with an error.
@@ -46,19 +46,19 @@ type Run struct {
 }
 
 // Watch checks the integration branch, tells of what is new, and brings the dashboard up to date.
-func (k Keeper) Watch(ctx context.Context, now time.Time, force bool) (run Run, err error) {
-	if run.Sight, err = k.look(ctx); err != nil || k.Site.Config.Watch.Disabled() {
+func (k Dashboard) Watch(ctx context.Context, now time.Time, force bool) (run Run, err error) {
+	if run.Sight, err = k.look(ctx); err != nil || k.Repo.Config.Watch.Disabled() {
 		return run, err
 	}
 	// A branch that is configured and missing may well have had a state.
-	idle := run.Sight.Empty() && (run.Sight.Commit != "" || k.Site.Config.Branch == "")
-	if idle && !k.Site.Config.Found {
+	idle := run.Sight.Empty() && (run.Sight.Commit != "" || k.Repo.Config.Branch == "")
+	if idle && !k.Repo.Config.Found {
 		return run, nil
 	}
 	if run.Issue, err = k.find(ctx); err != nil || idle && run.Issue == nil {
 		return run, err
 	}
-	g := gate.Gate{Now: now.UTC().Truncate(time.Second), Window: k.Site.Config.Watch.Window()}
+	g := gate.Gate{Now: now.UTC().Truncate(time.Second), Window: k.Repo.Config.Watch.Window()}
 	if force {
 		g.Window = 0
 	}
@@ -69,12 +69,12 @@ func (k Keeper) Watch(ctx context.Context, now time.Time, force bool) (run Run, 
 		}
 		var ours bool
 		if run.Issue, ours, err = k.open(ctx, run.Sight, first.Ledger); err != nil || ours && !first.Route() {
-			run.Outcome = first
+			run.Report = first
 			return run, err
 		}
 	}
 
-	run.Outcome = run.Sight.Decide(g, readLedger(run.Issue.Body))
+	run.Report = run.Sight.Decide(g, readLedger(run.Issue.Body))
 	if run.Route() {
 		if run.Routed, err = k.notify(ctx, run); err != nil {
 			return run, err
@@ -84,8 +84,8 @@ func (k Keeper) Watch(ctx context.Context, now time.Time, force bool) (run Run, 
 }
 
 // Refresh brings an open dashboard up to date, if there is one. It tells nobody.
-func (k Keeper) Refresh(ctx context.Context) error {
-	if k.Site.Config.Watch.Disabled() {
+func (k Dashboard) Refresh(ctx context.Context) error {
+	if k.Repo.Config.Watch.Disabled() {
 		return nil
 	}
 	issue, err := k.find(ctx)
@@ -99,24 +99,24 @@ func (k Keeper) Refresh(ctx context.Context) error {
 	return k.update(ctx, issue, sight, readLedger(issue.Body), false)
 }
 
-func (k Keeper) look(ctx context.Context) (*watch.Sight, error) {
-	return watch.Look(ctx, watch.Job{
-		Contract: k.Site.Contract, Config: k.Site.Config, ConfigFaults: k.Site.ConfigFaults,
-		Repo: k.Site, Branch: k.Site.Integration, Workspace: k.Workspace,
+func (k Dashboard) look(ctx context.Context) (*watch.Inspection, error) {
+	return watch.Inspect(ctx, watch.Job{
+		Formats: k.Repo.Formats, Config: k.Repo.Config, ConfigFaults: k.Repo.ConfigFaults,
+		Repo: k.Repo, Branch: k.Repo.Integration, Workspace: k.Workspace,
 	})
 }
 
-func (k Keeper) find(ctx context.Context) (*api.Issue, error) {
-	return k.Site.FirstIssue(ctx, k.Self, func(i *api.Issue) bool { return strings.HasPrefix(i.Body, ledgerOpens) || i.Title == title })
+func (k Dashboard) find(ctx context.Context) (*api.Issue, error) {
+	return k.Repo.FirstIssue(ctx, k.Self, func(i *api.Issue) bool { return strings.HasPrefix(i.Body, ledgerOpens) || i.Title == title })
 }
 
 // open opens the dashboard, and returns it or the older one that another run opened.
-func (k Keeper) open(ctx context.Context, sight *watch.Sight, l watch.Ledger) (_ *api.Issue, ours bool, _ error) {
+func (k Dashboard) open(ctx context.Context, sight *watch.Inspection, l watch.Ledger) (_ *api.Issue, ours bool, _ error) {
 	page, err := k.page(ctx, sight, l)
 	if err != nil {
 		return nil, false, err
 	}
-	issue, err := k.Site.OpenIssue(ctx, title, writeLedger(l)+page)
+	issue, err := k.Repo.OpenIssue(ctx, title, writeLedger(l)+page)
 	if err != nil {
 		return nil, false, err
 	}
@@ -131,13 +131,13 @@ func (k Keeper) open(ctx context.Context, sight *watch.Sight, l watch.Ledger) (_
 	return first, false, k.withdraw(ctx, issue, fmt.Sprintf("The dashboard is #%d.", first.Number))
 }
 
-func (k Keeper) withdraw(ctx context.Context, issue *api.Issue, why string) error {
-	return k.Site.EditIssue(ctx, issue.Number, api.IssueEdit{Title: "Opened by mistake", Body: why, State: "closed"})
+func (k Dashboard) withdraw(ctx context.Context, issue *api.Issue, why string) error {
+	return k.Repo.EditIssue(ctx, issue.Number, api.IssueEdit{Title: "Opened by mistake", Body: why, State: "closed"})
 }
 
 // update rewrites the dashboard if that would change more than the time of the last run.
 // One that is closed is only reopened for news, and otherwise only has its ledger kept.
-func (k Keeper) update(ctx context.Context, issue *api.Issue, sight *watch.Sight, l watch.Ledger, news bool) error {
+func (k Dashboard) update(ctx context.Context, issue *api.Issue, sight *watch.Inspection, l watch.Ledger, news bool) error {
 	page, err := k.page(ctx, sight, l)
 	if err != nil {
 		return err
@@ -151,14 +151,14 @@ func (k Keeper) update(ctx context.Context, issue *api.Issue, sight *watch.Sight
 	case !issue.Open || strings.TrimSpace(shown) == strings.TrimSpace(page):
 		return nil
 	}
-	return k.Site.EditIssue(ctx, issue.Number, edit)
+	return k.Repo.EditIssue(ctx, issue.Number, edit)
 }
 
 // notify sees to it that the dashboard has one comment with a run's news, and reports whether this run posted that.
-func (k Keeper) notify(ctx context.Context, run Run) (bool, error) {
+func (k Dashboard) notify(ctx context.Context, run Run) (bool, error) {
 	marker := fmt.Sprintf("<!-- stateward:notice number=%d signature=%s -->\n", run.Ledger.Notices, run.Signature)
 	first := func() (int64, error) {
-		comments, err := k.Site.Comments(ctx, run.Issue.Number)
+		comments, err := k.Repo.Comments(ctx, run.Issue.Number)
 		if i := slices.IndexFunc(comments, func(c api.Comment) bool { return c.User.Login == k.Self && strings.HasPrefix(c.Body, marker) }); i >= 0 {
 			return comments[i].ID, nil
 		}
@@ -167,12 +167,12 @@ func (k Keeper) notify(ctx context.Context, run Run) (bool, error) {
 	if id, err := first(); err != nil || id != 0 {
 		return false, err
 	}
-	posted, postErr := k.Site.Post(ctx, run.Issue.Number, marker+k.notice(run.New))
+	posted, postErr := k.Repo.AddComment(ctx, run.Issue.Number, marker+k.notice(run.New))
 	switch id, err := first(); {
 	case postErr != nil && id == 0:
 		return false, postErr
 	case postErr == nil && id != 0 && id != posted.ID:
-		return false, k.Site.DeleteComment(ctx, posted.ID)
+		return false, k.Repo.DeleteComment(ctx, posted.ID)
 	default: // a post that seemed to fail may have landed
 		return true, err
 	}

@@ -45,8 +45,8 @@ func readLedger(body string) (l watch.Ledger) {
 
 // page returns what people see of the dashboard. It names no time and not the
 // branch's last commit, so it is the same for as long as nothing has happened.
-func (k Keeper) page(ctx context.Context, s *watch.Sight, l watch.Ledger) (string, error) {
-	pulls, err := k.Site.OpenPulls(ctx)
+func (k Dashboard) page(ctx context.Context, s *watch.Inspection, l watch.Ledger) (string, error) {
+	pulls, err := k.Repo.OpenPulls(ctx)
 	if err != nil && !api.Permanent(err) {
 		return "", err
 	}
@@ -63,7 +63,7 @@ func (k Keeper) page(ctx context.Context, s *watch.Sight, l watch.Ledger) (strin
 	return page, nil
 }
 
-func (k Keeper) drift(s *watch.Sight, l watch.Ledger) string {
+func (k Dashboard) drift(s *watch.Inspection, l watch.Ledger) string {
 	news := slices.Concat(s.News, s.PageNews(l))
 	if since := l.Conformance.SilentSince; !since.IsZero() {
 		news = append(news, contract.News{Text: "The snapshot of watched documents has been unusable since " + since.Format(time.DateOnly) + "."})
@@ -81,12 +81,12 @@ func (k Keeper) drift(s *watch.Sight, l watch.Ledger) string {
 	return k.listNews(news, newsLimit)
 }
 
-func (k Keeper) listNews(news []contract.News, limit int) string {
+func (k Dashboard) listNews(news []contract.News, limit int) string {
 	items := make([]string, len(news))
 	for i, n := range news {
 		items[i] = output.Excerpt(n.Text)
 		if n.Since != "" {
-			items[i] += fmt.Sprintf(" [Compare](%s)", k.Site.CompareURL(n.Since, k.Site.Integration))
+			items[i] += fmt.Sprintf(" [Compare](%s)", k.Repo.CompareURL(n.Since, k.Repo.Integration))
 		}
 		for _, detail := range n.Details {
 			items[i] += "\n  - " + output.Excerpt(fmt.Sprintf("%.400s", detail))
@@ -98,24 +98,24 @@ func (k Keeper) listNews(news []contract.News, limit int) string {
 }
 
 // offer returns commands as a line of a list's item.
-func (k Keeper) offer(commands []string) string {
+func (k Dashboard) offer(commands []string) string {
 	if len(commands) == 0 {
 		return ""
 	}
 	spelt := make([]string, len(commands))
 	for i, c := range commands {
-		spelt[i] = render.Code(k.Site.Language.Localize(c))
+		spelt[i] = render.Code(k.Repo.Language.Localize(c))
 	}
 	return "\n  - Post " + strings.Join(spelt, " or ")
 }
 
-func (k Keeper) asks(docs []contract.Document, pulls []api.Pull) string {
+func (k Dashboard) asks(docs []contract.Document, pulls []api.Pull) string {
 	var items []string
-	if i := slices.IndexFunc(pulls, func(p api.Pull) bool { return dispatch.IsStanding(p, k.Site.Integration) }); i >= 0 {
+	if i := slices.IndexFunc(pulls, func(p api.Pull) bool { return dispatch.IsStanding(p, k.Repo.Integration) }); i >= 0 {
 		items = append(items, fmt.Sprintf("Decisions take effect when [#%d](%s) is merged.", pulls[i].Number, pulls[i].URL))
 	}
 	for _, doc := range docs {
-		for _, ask := range doc.Asks {
+		for _, ask := range doc.Questions {
 			items = append(items, output.Excerpt(ask.Text)+k.offer(ask.Commands))
 		}
 	}
@@ -126,8 +126,8 @@ func (k Keeper) asks(docs []contract.Document, pulls []api.Pull) string {
 	return list
 }
 
-func (k Keeper) document(s *watch.Sight, doc contract.Document, limit int) string {
-	page := fmt.Sprintf("## [%s](%s)\n\n", render.Text(doc.Name), k.Site.FileURL(s.Branch, doc.ViewPath))
+func (k Dashboard) document(s *watch.Inspection, doc contract.Document, limit int) string {
+	page := fmt.Sprintf("## [%s](%s)\n\n", render.Text(doc.Name), k.Repo.FileURL(s.Branch, doc.ViewPath))
 	if doc.Progress == "" {
 		return page + "It is not valid.\n"
 	}
@@ -147,10 +147,10 @@ func (k Keeper) document(s *watch.Sight, doc contract.Document, limit int) strin
 }
 
 // notice returns the comment that tells of news.
-func (k Keeper) notice(news []contract.News) string {
+func (k Dashboard) notice(news []contract.News) string {
 	var lead strings.Builder
-	for _, name := range k.Site.Config.Watch.Mention { // which the schema admits only as logins and teams
+	for _, name := range k.Repo.Config.Watch.Mention { // which the schema admits only as logins and teams
 		fmt.Fprintf(&lead, "@%s ", strings.TrimPrefix(name, "@"))
 	}
-	return fmt.Sprintf("%sThere is news on %s:\n\n%s", &lead, render.Code(k.Site.Integration), k.listNews(news, api.MaxComment/2))
+	return fmt.Sprintf("%sThere is news on %s:\n\n%s", &lead, render.Code(k.Repo.Integration), k.listNews(news, api.MaxComment/2))
 }

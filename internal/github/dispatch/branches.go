@@ -11,15 +11,15 @@ import (
 
 // branches is the repository's branches, each as it was when a round first looked.
 type branches struct {
-	*Desk
+	*Dispatcher
 	tips     map[string]*tip  // nil for a branch that does not exist
 	refusing map[string]error // those that have turned a commit away, and why
 	open     []api.Pull       // nil until they are listed
 	standing *target          // nil until one is needed
 }
 
-func newBranches(d *Desk, refusing map[string]error) *branches {
-	return &branches{Desk: d, refusing: refusing, tips: map[string]*tip{}}
+func newBranches(d *Dispatcher, refusing map[string]error) *branches {
+	return &branches{Dispatcher: d, refusing: refusing, tips: map[string]*tip{}}
 }
 
 // A tip is a branch's last commit.
@@ -50,7 +50,7 @@ func (b *branches) tip(ctx context.Context, branch string) (*tip, error) {
 	if t, ok := b.tips[branch]; ok {
 		return t, nil
 	}
-	snap, err := b.Site.Branch(ctx, branch)
+	snap, err := b.Repo.Branch(ctx, branch)
 	if errors.Is(err, contract.ErrNoCommit) {
 		b.tips[branch] = nil
 		return nil, nil
@@ -67,7 +67,7 @@ func (b *branches) tip(ctx context.Context, branch string) (*tip, error) {
 
 func (b *branches) tipAt(ctx context.Context, snap contract.Snapshot) (t *tip, err error) {
 	t = &tip{Snapshot: snap}
-	if t.cited, err = b.Site.Contract.Citations(ctx, snap); err != nil {
+	if t.cited, err = b.Repo.Formats.Citations(ctx, snap); err != nil {
 		return nil, err
 	}
 	for id := range t.cited {
@@ -79,7 +79,7 @@ func (b *branches) tipAt(ctx context.Context, snap contract.Snapshot) (t *tip, e
 // openPulls returns the open pull requests. A token that may not see them sees none.
 func (b *branches) openPulls(ctx context.Context) (_ []api.Pull, err error) {
 	if b.open == nil {
-		if b.open, err = b.Site.OpenPulls(ctx); err != nil && !api.Permanent(err) {
+		if b.open, err = b.Repo.OpenPulls(ctx); err != nil && !api.Permanent(err) {
 			b.open = nil
 			return nil, err
 		}
@@ -89,11 +89,11 @@ func (b *branches) openPulls(ctx context.Context) (_ []api.Pull, err error) {
 
 // shared returns the branches that any commit may go to, best first. The last is the integration branch.
 func (b *branches) shared(ctx context.Context) ([]target, error) {
-	integration, err := b.tip(ctx, b.Site.Integration)
+	integration, err := b.tip(ctx, b.Repo.Integration)
 	if integration == nil {
 		return []target{}, err
 	}
-	targets := []target{{branch: b.Site.Integration, tip: integration}}
+	targets := []target{{branch: b.Repo.Integration, tip: integration}}
 	standing, err := b.standingTarget(ctx, integration)
 	if standing != nil {
 		targets = slices.Insert(targets, 0, *standing)
@@ -105,9 +105,9 @@ func (b *branches) shared(ctx context.Context) ([]target, error) {
 func (b *branches) push(ctx context.Context, to target, message string, edits []contract.Edit) (contract.Snapshot, error) {
 	b.changed = b.changed || to.pull == nil
 	if to.standing != nil && to.fresh {
-		return b.Site.Start(ctx, to.branch, to.tip, message, edits)
+		return b.Repo.StartBranch(ctx, to.branch, to.tip, message, edits)
 	}
-	return b.Site.Push(ctx, to.branch, to.tip, message, edits)
+	return b.Repo.Push(ctx, to.branch, to.tip, message, edits)
 }
 
 // conflicting returns the open pull requests into a branch that change a file which we have just edited there.
@@ -118,7 +118,7 @@ func (b *branches) conflicting(ctx context.Context, branch string, edits []contr
 	for i, e := range edits {
 		files[i] = e.Path
 	}
-	return b.Site.Changing(ctx, into[:min(most, len(into))], files)
+	return b.Repo.PullsChanging(ctx, into[:min(most, len(into))], files)
 }
 
 // targets returns the branches that a thread's commits may go to, best first.
@@ -128,7 +128,7 @@ func (b *branches) targets(ctx context.Context, t *thread) ([]target, error) {
 		return targets, err
 	}
 
-	pull, err := b.Site.Pull(ctx, t.number)
+	pull, err := b.Repo.Pull(ctx, t.number)
 	if err != nil || !pull.Open || pull.Fork {
 		return targets, err
 	}
@@ -140,12 +140,12 @@ func (b *branches) targets(ctx context.Context, t *thread) ([]target, error) {
 	if base == nil {
 		return targets, err
 	}
-	fork, err := b.Site.MergeBase(ctx, base, own.tip)
+	fork, err := b.Repo.MergeBase(ctx, base, own.tip)
 	if errors.Is(err, contract.ErrNoCommit) {
 		return targets, nil
 	}
 	if err == nil {
-		own.changed, err = b.Site.Diff(ctx, fork, own.tip)
+		own.changed, err = b.Repo.Diff(ctx, fork, own.tip)
 	}
 	return slices.Insert(targets, 0, own), err
 }

@@ -26,19 +26,19 @@ func (t *thread) confirm(ctx context.Context, codes []string) (*confirmation, er
 	if !t.isPull {
 		return nil, &contract.Refusal{Cause: "a confirmation only counts on the pull request that holds the decisions; post it there"}
 	}
-	pull, err := t.Site.Pull(ctx, t.number)
+	pull, err := t.Repo.Pull(ctx, t.number)
 	if err != nil {
 		return nil, err
 	}
 	if !pull.Open {
 		return nil, &contract.Refusal{Cause: "this pull request is closed, so there is nothing to confirm"}
 	}
-	current, err := checkrun.Reviewer{Site: t.Site}.Pull(ctx, pull)
+	current, err := checkrun.Checker{Repo: t.Repo}.Pull(ctx, pull)
 	if err != nil {
 		return nil, err
 	}
 	c := &confirmation{pull: pull, result: current.Result, unknown: slices.Clone(codes)}
-	for _, ruling := range current.Rulings {
+	for _, ruling := range current.Decisions {
 		if code := ruling.Code(); slices.Contains(codes, code) {
 			c.summaries = append(c.summaries, ruling.Summary)
 			c.unknown = slices.DeleteFunc(c.unknown, func(other string) bool { return other == code })
@@ -73,7 +73,7 @@ func (t *thread) acknowledge(ctx context.Context, c *confirmation, r *reply) {
 	case err != nil:
 		r.add("The confirmation stands, but I could not " + render.Text(err.Error()) + ". Re-run the check by hand.")
 	case again:
-		r.add("The check runs again on " + t.linkCommit(t.Site.At(c.pull.HeadSHA)) + ".")
+		r.add("The check runs again on " + t.linkCommit(t.Repo.At(c.pull.HeadSHA)) + ".")
 	default:
 		r.add("I found no finished run of the check to start again. If the check does not pass, re-run it.")
 	}

@@ -15,7 +15,7 @@ const maxPosts = 3
 
 // A conversation is the comments of one issue or pull request, and our replies among them.
 type conversation struct {
-	repo   *api.Repo
+	repo   *api.Client
 	self   string
 	number int
 
@@ -34,8 +34,8 @@ func (c *conversation) refresh(ctx context.Context) error {
 	return err
 }
 
-func (c *conversation) replied(to api.Comment, outcomes ...receipt.Outcome) bool {
-	return slices.ContainsFunc(c.replies, func(r receipt.Reply) bool { return r.Comment == to.ID && slices.Contains(outcomes, r.Outcome) })
+func (c *conversation) replied(to api.Comment, outcomes ...receipt.Status) bool {
+	return slices.ContainsFunc(c.replies, func(r receipt.Reply) bool { return r.Comment == to.ID && slices.Contains(outcomes, r.Status) })
 }
 
 func (c *conversation) answered(comment api.Comment) bool {
@@ -44,14 +44,14 @@ func (c *conversation) answered(comment api.Comment) bool {
 
 // denied reports whether a comment's author has had their one refusal here.
 func (c *conversation) denied(comment api.Comment) bool {
-	return slices.ContainsFunc(c.replies, func(r receipt.Reply) bool { return r.Author == comment.User.ID && r.Outcome == receipt.Denied })
+	return slices.ContainsFunc(c.replies, func(r receipt.Reply) bool { return r.Author == comment.User.ID && r.Status == receipt.Denied })
 }
 
 // post sends the reply to a comment. A post that fails may have landed, so it
 // is tried again only after a look at the thread.
 func (c *conversation) post(ctx context.Context, to api.Comment, r *reply) error {
 	for try := 1; ; try++ {
-		posted, err := c.repo.Post(ctx, c.number, r.render(to))
+		posted, err := c.repo.AddComment(ctx, c.number, r.render(to))
 		_, throttled := errors.AsType[*api.Throttled](err)
 		switch {
 		case err == nil && !posted.User.IsBot():
@@ -70,7 +70,7 @@ func (c *conversation) post(ctx context.Context, to api.Comment, r *reply) error
 }
 
 // outcomesByWorth orders the replies that one comment may have got, the best informed first.
-var outcomesByWorth = []receipt.Outcome{receipt.Done, receipt.Proposed, receipt.Recalled, receipt.Noted, receipt.Refused, receipt.Denied, receipt.Astray, receipt.Abandoned, receipt.Failed}
+var outcomesByWorth = []receipt.Status{receipt.Done, receipt.Proposed, receipt.Recalled, receipt.Noted, receipt.Refused, receipt.Denied, receipt.Astray, receipt.Abandoned, receipt.Failed}
 
 // removeDuplicates leaves one reply to each comment, and one denial for each
 // author. Every desk keeps the same one: the best informed, and of those the first.
@@ -81,16 +81,16 @@ func (c *conversation) removeDuplicates(ctx context.Context) error {
 		}
 	}
 	byWorth := func(a, b receipt.Reply) int {
-		return slices.Index(outcomesByWorth, a.Outcome) - slices.Index(outcomesByWorth, b.Outcome)
+		return slices.Index(outcomesByWorth, a.Status) - slices.Index(outcomesByWorth, b.Status)
 	}
 	answered, denied := map[int64]bool{}, map[int64]bool{}
 	for _, r := range slices.SortedStableFunc(slices.Values(c.replies), byWorth) {
-		if answered[r.Comment] || r.Outcome == receipt.Denied && denied[r.Author] {
+		if answered[r.Comment] || r.Status == receipt.Denied && denied[r.Author] {
 			if err := c.repo.DeleteComment(ctx, r.ID); err != nil {
 				return err
 			}
 		}
-		answered[r.Comment], denied[r.Author] = true, denied[r.Author] || r.Outcome == receipt.Denied
+		answered[r.Comment], denied[r.Author] = true, denied[r.Author] || r.Status == receipt.Denied
 	}
 	return nil
 }

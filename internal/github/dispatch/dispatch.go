@@ -1,7 +1,7 @@
 // Package dispatch carries out the commands in comments, for the App and the
 // Action alike.
 //
-// An event only prompts a look at its thread. A [Desk] reads the conversation
+// An event only prompts a look at its thread. A [Dispatcher] reads the conversation
 // from GitHub, and makes an errand of each comment that waits for an answer, up
 // to the ones that it was told about. It then works in rounds. A round takes
 // the errands of each thread in the order written, has the contract work out
@@ -35,9 +35,9 @@ import (
 // maxRaces bounds how often in a row a round is tried again because its branch moved.
 const maxRaces = 20
 
-// A Desk answers the comments of one site.
-type Desk struct {
-	Site *repo.Site
+// A Dispatcher answers the comments of one site.
+type Dispatcher struct {
+	Repo *repo.Repo
 	Now  func() time.Time
 
 	// Self is the login that replies are posted under. No other's receipt is believed.
@@ -75,7 +75,7 @@ type setback struct {
 func (s setback) Unwrap() error { return s.error }
 
 // Obstacle returns the event to give up on because of an error of
-// [Desk.Handle]: the one for an earlier comment, if that is what stands in its way.
+// [Dispatcher.Handle]: the one for an earlier comment, if that is what stands in its way.
 func Obstacle(e Event, err error) Event {
 	if s, ok := errors.AsType[setback](err); ok && !e.Astray && s.at.ID < e.Comment.ID {
 		e.Comment = s.at
@@ -86,16 +86,16 @@ func Obstacle(e Event, err error) Event {
 // Handle deals with events that are [Event.Addressed] to us, and returns an
 // error or nil for each. A failure in one thread does not hold up another.
 // Handling an event again is always safe.
-func (d *Desk) Handle(ctx context.Context, events ...Event) []error {
+func (d *Dispatcher) Handle(ctx context.Context, events ...Event) []error {
 	var threads []*thread
 	byEvent := make([]*thread, len(events))
 	for i, e := range events {
-		if d.Site.Language.Parse(e.Comment.Body).Needs == "" {
+		if d.Repo.Language.Parse(e.Comment.Body).Needs == "" {
 			continue
 		}
 		j := slices.IndexFunc(threads, func(t *thread) bool { return t.number == e.Thread })
 		if j < 0 {
-			j, threads = len(threads), append(threads, &thread{Desk: d, conversation: conversation{repo: d.Site.Repo, self: d.Self, number: e.Thread}, isPull: e.IsPull})
+			j, threads = len(threads), append(threads, &thread{Dispatcher: d, conversation: conversation{repo: d.Repo.Client, self: d.Self, number: e.Thread}, isPull: e.IsPull})
 		}
 		threads[j].prompts, byEvent[i] = append(threads[j].prompts, e), threads[j]
 	}
@@ -124,7 +124,7 @@ func (d *Desk) Handle(ctx context.Context, events ...Event) []error {
 	return errs
 }
 
-func (d *Desk) tellChange(ctx context.Context) {
+func (d *Dispatcher) tellChange(ctx context.Context) {
 	if d.changed && d.Changed != nil {
 		_ = d.Changed(ctx) // the next watch makes up for a failure
 	}
@@ -132,7 +132,7 @@ func (d *Desk) tellChange(ctx context.Context) {
 }
 
 // work runs rounds until every thread has no errand left, or has failed.
-func (d *Desk) work(ctx context.Context, threads []*thread) {
+func (d *Dispatcher) work(ctx context.Context, threads []*thread) {
 	refusing := make(map[string]error)
 	for races, singly := 0, false; slices.ContainsFunc(threads, (*thread).busy); {
 		r := newRound(d, refusing, singly)
@@ -175,7 +175,7 @@ func backOff(ctx context.Context, lost int) error {
 // Apologize tells the author of an event's comment why it could not be carried
 // out, unless it has an answer. If that is final, the comment will never run.
 // It asks nothing of the repository but the thread, as all else may be broken.
-func Apologize(ctx context.Context, repo *api.Repo, self string, e Event, cause error, final bool) error {
+func Apologize(ctx context.Context, repo *api.Client, self string, e Event, cause error, final bool) error {
 	c := &conversation{repo: repo, self: self, number: e.Thread}
 	if err := c.refresh(ctx); err != nil {
 		return fmt.Errorf("say why a comment failed: %w", err)

@@ -35,7 +35,7 @@ func (t *thread) vet(ctx context.Context, e *errand) error {
 		e.verdict = t.refusalReply(refusal, err)
 	} else if err != nil {
 		return err
-	} else if len(e.script.ContractCalls()) == 0 && !e.script.Syncs() {
+	} else if len(e.script.FormatCalls()) == 0 && !e.script.Syncs() {
 		e.verdict = &reply{outcome: receipt.Done}
 	}
 	e.vetted = true
@@ -44,12 +44,12 @@ func (t *thread) vet(ctx context.Context, e *errand) error {
 
 // admit returns a [repo.Denial] or a [*contract.Refusal] if the errand may not be run.
 func (t *thread) admit(ctx context.Context, e *errand) (err error) {
-	if err := t.Site.Authorize(ctx, e.Comment, e.script.Needs); err != nil {
+	if err := t.Repo.Authorize(ctx, e.Comment, e.script.Needs); err != nil {
 		return t.explainMisconfiguration(ctx, e.Comment, err)
 	}
 	edited := e.altered
 	if !edited && !e.unedited {
-		if edited, err = t.Site.Edited(ctx, e.Comment); err != nil {
+		if edited, err = t.Repo.Edited(ctx, e.Comment); err != nil {
 			return err
 		}
 	}
@@ -70,7 +70,7 @@ func (t *thread) explainMisconfiguration(ctx context.Context, c api.Comment, err
 	if _, ok := errors.AsType[repo.Misconfiguration](err); !ok {
 		return err
 	}
-	if _, outsider := errors.AsType[repo.Denial](t.Site.Authorize(ctx, c, contract.Writers)); outsider {
+	if _, outsider := errors.AsType[repo.Denial](t.Repo.Authorize(ctx, c, contract.Writers)); outsider {
 		return repo.Denial(err.Error())
 	}
 	return &contract.Refusal{Cause: "there is a configuration error: " + err.Error()}

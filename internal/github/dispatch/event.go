@@ -23,7 +23,7 @@ var newPosts = map[string]string{
 	"pull_request_review_comment": "created",
 }
 
-// IsAboutPosts reports whether events of this name can be for a [Desk].
+// IsAboutPosts reports whether events of this name can be for a [Dispatcher].
 func IsAboutPosts(name string) bool { return newPosts[name] != "" }
 
 // ParseEvent reads the payload of a webhook or of a workflow's event.

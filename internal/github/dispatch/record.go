@@ -11,15 +11,15 @@ import (
 
 // Record writes the merge of a pull request into the documents that keep track
 // of it, if the repository wants that. It reports whether any does. Doing it again is safe.
-func (d *Desk) Record(ctx context.Context, number int) (bool, error) {
-	if !d.Site.Config.RecordMerges {
+func (d *Dispatcher) Record(ctx context.Context, number int) (bool, error) {
+	if !d.Repo.Config.RecordMerges {
 		return false, nil
 	}
-	pull, err := d.Site.Pull(ctx, number)
-	if err != nil || pull.MergedAt.IsZero() || pull.Base != d.Site.Integration {
+	pull, err := d.Repo.Pull(ctx, number)
+	if err != nil || pull.MergedAt.IsZero() || pull.Base != d.Repo.Integration {
 		return false, err
 	}
-	landing := contract.Landing{Pull: number, Commit: pull.MergeCommit, At: pull.MergedAt}
+	landing := contract.MergedPull{Pull: number, Commit: pull.MergeCommit, At: pull.MergedAt}
 	if !pull.Fork {
 		landing.Branch = pull.Head
 	}
@@ -41,12 +41,12 @@ func (d *Desk) Record(ctx context.Context, number int) (bool, error) {
 }
 
 // record makes one try, and returns where. That is nowhere if the integration branch has nothing to record.
-func (b *branches) record(ctx context.Context, landing contract.Landing) (target, error) {
+func (b *branches) record(ctx context.Context, landing contract.MergedPull) (target, error) {
 	targets, err := b.shared(ctx)
 	if err != nil || len(targets) == 0 {
 		return target{}, err
 	}
-	outcome, err := b.Site.Contract.Record(ctx, targets[len(targets)-1].tip, landing)
+	outcome, err := b.Repo.Formats.Record(ctx, targets[len(targets)-1].tip, landing)
 	if err != nil || len(outcome.Edits) == 0 {
 		return target{}, err
 	}
@@ -55,12 +55,12 @@ func (b *branches) record(ctx context.Context, landing contract.Landing) (target
 		return to, err
 	}
 	head := to.tip.Snapshot
-	switch outcome, err = b.Site.Contract.Record(ctx, head, landing); {
+	switch outcome, err = b.Repo.Formats.Record(ctx, head, landing); {
 	case err != nil:
 	case len(outcome.Edits) > 0:
-		head, err = b.push(ctx, to, fmt.Sprintf("%s: %s\n\nIt is pull request %d.\n", b.prefix(outcome.Scope), outcome.Subject, landing.Pull), outcome.Edits)
+		head, err = b.push(ctx, to, fmt.Sprintf("%s: %s\n\nIt is pull request %d.\n", b.prefix(outcome.CommitScope), outcome.CommitSubject, landing.Pull), outcome.Edits)
 	case to.conflicted:
-		err = fmt.Errorf("record the merge of #%d: %s conflicts with %s; sync its pull request, then run this again", landing.Pull, to.branch, b.Site.Integration)
+		err = fmt.Errorf("record the merge of #%d: %s conflicts with %s; sync its pull request, then run this again", landing.Pull, to.branch, b.Repo.Integration)
 	}
 	if err != nil || to.standing == nil {
 		return to, err

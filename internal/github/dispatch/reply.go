@@ -21,7 +21,7 @@ const listLimit = 15000
 
 // A reply is an answer being put together.
 type reply struct {
-	outcome receipt.Outcome
+	outcome receipt.Status
 	blocks  []string // of Markdown
 	views   []view
 
@@ -70,7 +70,7 @@ func (r *reply) note(to target, head contract.Snapshot, effect string) {
 func (r *reply) render(to api.Comment) string {
 	const frame = 500 // for the words around a block or view that is cut
 	var b strings.Builder
-	b.WriteString(receipt.Receipt{Comment: to.ID, Author: to.User.ID, Outcome: r.outcome, Effect: r.effect, Pull: cmp.Or(r.standing, &api.Pull{}).Number}.String())
+	b.WriteString(receipt.Receipt{Comment: to.ID, Author: to.User.ID, Status: r.outcome, Fingerprint: r.effect, Pull: cmp.Or(r.standing, &api.Pull{}).Number}.String())
 	fmt.Fprintf(&b, "In reply to [%s](%s):\n", render.Text(to.User.Login), to.URL)
 	for _, block := range r.blocks {
 		block = "\n" + strings.TrimRight(block, "\n") + "\n"
@@ -101,8 +101,8 @@ func (to target) describe() string {
 	return render.Code(to.branch)
 }
 
-func (d *Desk) linkCommit(c contract.Snapshot) string {
-	return fmt.Sprintf("[`%.7s`](%s)", c.Commit(), d.Site.CommitURL(c.Commit()))
+func (d *Dispatcher) linkCommit(c contract.Snapshot) string {
+	return fmt.Sprintf("[`%.7s`](%s)", c.Commit(), d.Repo.CommitURL(c.Commit()))
 }
 
 // refusalReply answers with a refusal. The error that wraps it, if any, may add to that.
@@ -114,7 +114,7 @@ func (t *thread) refusalReply(refusal *contract.Refusal, err error) *reply {
 		if i == 0 {
 			lead = "An owner can post this instead, as a new comment:"
 		}
-		r.add(lead + "\n\n" + output.Fence(t.Site.Language.Localize(commands)))
+		r.add(lead + "\n\n" + output.Fence(t.Repo.Language.Localize(commands)))
 	}
 	if u, ok := errors.AsType[*unconfirmed](err); ok {
 		r.addAwaiting(u.result)

@@ -37,7 +37,7 @@ type plan struct {
 	passedOver error // why the pull request's own branch does not take it
 }
 
-func newRound(d *Desk, refusing map[string]error, singly bool) *round {
+func newRound(d *Dispatcher, refusing map[string]error, singly bool) *round {
 	return &round{branches: newBranches(d, refusing), singly: singly}
 }
 
@@ -59,7 +59,7 @@ func (r *round) take(ctx context.Context, t *thread) error {
 			if answer, err = t.sync(ctx, e); err != nil {
 				return setback{err, e.Comment}
 			}
-			r.branches, targets = newBranches(r.Desk, r.refusing), nil
+			r.branches, targets = newBranches(r.Dispatcher, r.refusing), nil
 		default:
 			if targets == nil {
 				if targets, err = r.prepare(ctx, t); err != nil {
@@ -115,13 +115,13 @@ func (r *round) prepare(ctx context.Context, t *thread) ([]target, error) {
 // plan finds where an errand belongs, and what it would do there.
 func (r *round) plan(ctx context.Context, t *thread, e *errand, targets []target) (plan, error) {
 	p := plan{thread: t, errand: e}
-	request := contract.Request{Calls: e.script.ContractCalls(), Comment: e.ID, Now: r.Now(), Repo: r.Site}
+	request := contract.Request{Calls: e.script.FormatCalls(), Comment: e.ID, Now: r.Now(), Repo: r.Repo}
 	var err error
 	for _, p.to = range targets {
-		if p.to.tip.cited[e.ID] == "" || p.to.standing != nil && r.tips[r.Site.Integration].cited[e.ID] != "" {
+		if p.to.tip.cited[e.ID] == "" || p.to.standing != nil && r.tips[r.Repo.Integration].cited[e.ID] != "" {
 			continue
 		}
-		if p.outcome, err = r.Site.Contract.Apply(ctx, p.to.tip, request); err != nil || p.outcome.Recorded {
+		if p.outcome, err = r.Repo.Formats.Apply(ctx, p.to.tip, request); err != nil || p.outcome.Recorded {
 			return p, err
 		}
 	}
@@ -144,12 +144,12 @@ func (r *round) plan(ctx context.Context, t *thread, e *errand, targets []target
 			snap = r.overlay
 		}
 		request.Changed = p.to.changed
-		if p.outcome, err = r.Site.Contract.Apply(ctx, snap, request); err != nil {
+		if p.outcome, err = r.Repo.Formats.Apply(ctx, snap, request); err != nil {
 			return p, err
 		}
 		switch why := r.refusing[p.to.branch]; {
 		case !p.to.concerns(p.outcome.Documents):
-		case p.outcome.Refusal != nil && p.outcome.Refusal.Anywhere:
+		case p.outcome.Refusal != nil && p.outcome.Refusal.InWording:
 			return p, nil
 		case p.outcome.Refusal != nil:
 			p.outcome.Refusal.Cause = fmt.Sprintf("on %s, %s", p.to.branch, p.outcome.Refusal.Cause)
@@ -161,12 +161,12 @@ func (r *round) plan(ctx context.Context, t *thread, e *errand, targets []target
 		case !errors.Is(why, api.ErrRefused):
 			return decline("I could not %v", why)
 		case p.to.standing != nil:
-			return decline("I could not %v, where decisions collect while %s is protected; let stateward write to one of the two", why, r.Site.Integration)
+			return decline("I could not %v, where decisions collect while %s is protected; let stateward write to one of the two", why, r.Repo.Integration)
 		default:
 			p.passedOver = why
 		}
 	}
-	return decline("there is no state: I looked for the branch %s, which does not exist", r.Site.Integration)
+	return decline("there is no state: I looked for the branch %s, which does not exist", r.Repo.Integration)
 }
 
 // stage adds a plan's edits to the commit, if they are for its branch.
@@ -215,7 +215,7 @@ func (r *round) conclude(ctx context.Context, head contract.Snapshot, plans ...p
 	for i, p := range plans {
 		replies[i] = p.reply(head)
 		replies[i].addConflicting(conflicting)
-		if p.to.standing != nil && p.outcome.Effect != "" {
+		if p.to.standing != nil && p.outcome.Fingerprint != "" {
 			proposed = append(proposed, p)
 		}
 	}
@@ -232,55 +232,55 @@ func (r *round) conclude(ctx context.Context, head contract.Snapshot, plans ...p
 	}
 	for i, p := range plans {
 		if p.to.standing != nil {
-			proposal.explain(r.Desk, p.to, replies[i])
+			proposal.explain(r.Dispatcher, p.to, replies[i])
 		}
 	}
 	return replies, nil
 }
 
 // prefix returns what stands before the colon in the subject of a commit.
-func (d *Desk) prefix(scope string) string {
-	return cmp.Or(strings.TrimRight(d.Site.Config.CommitPrefix, ": "), "chore("+scope+")")
+func (d *Dispatcher) prefix(scope string) string {
+	return cmp.Or(strings.TrimRight(d.Repo.Config.CommitPrefix, ": "), "chore("+scope+")")
 }
 
 // message returns the commit's message, which holds nothing that a person typed.
 func (r *round) message() string {
 	first := r.staged[0]
-	prefix := r.prefix(first.outcome.Scope)
+	prefix := r.prefix(first.outcome.CommitScope)
 	if len(r.staged) == 1 {
-		return fmt.Sprintf("%s: %s\n\nAsked for in comment %d.\n", prefix, first.outcome.Subject, first.errand.ID)
+		return fmt.Sprintf("%s: %s\n\nAsked for in comment %d.\n", prefix, first.outcome.CommitSubject, first.errand.ID)
 	}
 	var b strings.Builder
 	fmt.Fprintf(&b, "%s: carry out %d comments\n\n", prefix, len(r.staged))
 	for _, p := range r.staged {
-		fmt.Fprintf(&b, "- %s (comment %d)\n", p.outcome.Subject, p.errand.ID)
+		fmt.Fprintf(&b, "- %s (comment %d)\n", p.outcome.CommitSubject, p.errand.ID)
 	}
 	return b.String()
 }
 
 // reply tells of a plan, given the commit that holds its outcome.
 func (p plan) reply(head contract.Snapshot) *reply {
-	t, r := p.thread, &reply{outcome: receipt.Done, witness: p.outcome.Witnessed && p.outcome.Effect != ""}
+	t, r := p.thread, &reply{outcome: receipt.Done, witness: p.outcome.NeedsReply && p.outcome.Fingerprint != ""}
 	switch {
 	case p.outcome.Refusal != nil:
 		return t.refusalReply(p.outcome.Refusal, nil)
 	case p.outcome.Recorded:
 		r.outcome = receipt.Recalled
 		r.add(fmt.Sprintf("This is recorded on %s, as of %s.", p.to.describe(), t.linkCommit(head)))
-		r.note(p.to, head, p.outcome.Effect)
+		r.note(p.to, head, p.outcome.Fingerprint)
 	case len(p.outcome.Edits) == 0:
 		r.add(fmt.Sprintf("This is %s at %s.", p.to.describe(), t.linkCommit(head)))
 	default:
 		r.add(fmt.Sprintf("Recorded in %s on %s:", t.linkCommit(head), p.to.describe()))
 		r.addList(p.outcome.Changes)
-		r.note(p.to, head, p.outcome.Effect)
+		r.note(p.to, head, p.outcome.Fingerprint)
 	}
 	if p.passedOver != nil {
 		r.add(passedOverText(p.passedOver))
 	}
 	r.add(p.outcome.Answers...)
 	for _, v := range p.outcome.Views {
-		r.views = append(r.views, view{markdown: v.Markdown, url: t.Site.FileURL(head.Commit(), v.Path)})
+		r.views = append(r.views, view{markdown: v.Markdown, url: t.Repo.FileURL(head.Commit(), v.Path)})
 	}
 	return r
 }

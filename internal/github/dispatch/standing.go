@@ -51,11 +51,11 @@ func (b *branches) standingTarget(ctx context.Context, integration *tip) (*targe
 	if err != nil {
 		return nil, err
 	}
-	i := slices.IndexFunc(open, func(p api.Pull) bool { return IsStanding(p, b.Site.Integration) })
+	i := slices.IndexFunc(open, func(p api.Pull) bool { return IsStanding(p, b.Repo.Integration) })
 	to := &target{branch: standingBranch, standing: &standing{}}
 	if i >= 0 {
 		to.branch = open[i].Head
-	} else if !errors.Is(b.refusing[b.Site.Integration], api.ErrRefused) {
+	} else if !errors.Is(b.refusing[b.Repo.Integration], api.ErrRefused) {
 		return nil, nil
 	}
 	for {
@@ -68,7 +68,7 @@ func (b *branches) standingTarget(ctx context.Context, integration *tip) (*targe
 		if to.fresh || i >= 0 {
 			break
 		}
-		last, err := b.Site.LastPull(ctx, b.Site.Integration, to.branch)
+		last, err := b.Repo.LastPull(ctx, b.Repo.Integration, to.branch)
 		if err != nil {
 			return nil, err
 		}
@@ -88,11 +88,11 @@ func (b *branches) catchUp(ctx context.Context, to target) error {
 		return nil
 	}
 	to.caughtUp = true
-	m := contract.Merge{Trunk: b.tips[b.Site.Integration].Snapshot, Work: to.tip.Snapshot, TrunkName: b.Site.Integration}
+	m := contract.Merge{Trunk: b.tips[b.Repo.Integration].Snapshot, Work: to.tip.Snapshot, TrunkName: b.Repo.Integration}
 	var merged contract.Merged
 	var err error
-	if m.Base, err = b.Site.MergeBase(ctx, m.Trunk, m.Work); err == nil {
-		merged, err = b.Site.Contract.Merge(ctx, m)
+	if m.Base, err = b.Repo.MergeBase(ctx, m.Trunk, m.Work); err == nil {
+		merged, err = b.Repo.Formats.Merge(ctx, m)
 	}
 	if to.conflicted = merged.Conflicts != nil; err == nil && len(merged.Edits) > 0 {
 		var head contract.Snapshot
@@ -134,10 +134,10 @@ func (b *branches) propose(ctx context.Context, to target, head contract.Snapsho
 	holds := func() bool {
 		return p.pull != nil && (p.pull.Open || !p.pull.MergedAt.IsZero() && p.pull.HeadSHA == head.Commit())
 	}
-	if p.pull, err = b.Site.LastPull(ctx, b.Site.Integration, to.branch); err == nil && !holds() {
-		body := fmt.Sprintf(standingBody, render.Code(b.Site.Integration))
-		if p.pull, p.failure = b.Site.OpenPull(ctx, b.Site.Integration, to.branch, b.prefix("stateward")+": record the owners' decisions", body); p.failure != nil {
-			p.pull, err = b.Site.LastPull(ctx, b.Site.Integration, to.branch) // another desk may have been quicker
+	if p.pull, err = b.Repo.LastPull(ctx, b.Repo.Integration, to.branch); err == nil && !holds() {
+		body := fmt.Sprintf(standingBody, render.Code(b.Repo.Integration))
+		if p.pull, p.failure = b.Repo.OpenPull(ctx, b.Repo.Integration, to.branch, b.prefix("stateward")+": record the owners' decisions", body); p.failure != nil {
+			p.pull, err = b.Repo.LastPull(ctx, b.Repo.Integration, to.branch) // another desk may have been quicker
 		}
 	}
 	switch {
@@ -149,7 +149,7 @@ func (b *branches) propose(ctx context.Context, to target, head contract.Snapsho
 		return proposal{}, p.failure
 	}
 	for _, branch := range to.finished {
-		_ = b.Site.DeleteBranch(ctx, branch) // it is only in the way
+		_ = b.Repo.DeleteBranch(ctx, branch) // it is only in the way
 	}
 	p.pull.HeadSHA = head.Commit()
 	return proposal{pull: p.pull}, nil
@@ -157,7 +157,7 @@ func (b *branches) propose(ctx context.Context, to target, head contract.Snapsho
 
 // announce leaves a receipt for each plan on the standing pull request, so that its check notices if one is lost.
 func (r *round) announce(ctx context.Context, pull api.Pull, head contract.Snapshot, plans []plan) error {
-	c := &conversation{repo: r.Site.Repo, self: r.Self, number: pull.Number}
+	c := &conversation{repo: r.Repo.Client, self: r.Self, number: pull.Number}
 	if err := c.refresh(ctx); err != nil {
 		return err
 	}
@@ -165,7 +165,7 @@ func (r *round) announce(ctx context.Context, pull api.Pull, head contract.Snaps
 		if c.replied(p.errand.Comment, receipt.Noted) || p.thread.number == pull.Number {
 			continue
 		}
-		note := &reply{outcome: receipt.Noted, effect: p.outcome.Effect, blocks: []string{"Recorded here, as of " + r.linkCommit(head) + "."}}
+		note := &reply{outcome: receipt.Noted, effect: p.outcome.Fingerprint, blocks: []string{"Recorded here, as of " + r.linkCommit(head) + "."}}
 		note.addList(p.outcome.Changes)
 		if err := c.post(ctx, p.errand.Comment, note); err != nil {
 			return err
@@ -175,12 +175,12 @@ func (r *round) announce(ctx context.Context, pull api.Pull, head contract.Snaps
 }
 
 // explain adds to a reply why its effect waits, and where.
-func (p proposal) explain(d *Desk, to target, r *reply) {
-	integration := render.Code(d.Site.Integration)
+func (p proposal) explain(d *Dispatcher, to target, r *reply) {
+	integration := render.Code(d.Repo.Integration)
 	if r.outcome = receipt.Proposed; p.pull == nil {
 		r.add(fmt.Sprintf("The rules of %s refuse my commits, and I could not %s. It takes effect once you [open a pull request](%s) and merge it. "+
 			"A workflow may only open one where the repository's settings for Actions allow that.",
-			integration, render.Text(p.failure.Error()), d.Site.CompareURL(d.Site.Integration, to.branch)))
+			integration, render.Text(p.failure.Error()), d.Repo.CompareURL(d.Repo.Integration, to.branch)))
 		return
 	}
 	r.standing = p.pull

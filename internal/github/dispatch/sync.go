@@ -47,7 +47,7 @@ func (t *thread) trySync(ctx context.Context, e *errand) (*reply, error) {
 	if err != nil {
 		return nil, err
 	}
-	m, err := newBranches(t.Desk, nil).mergeOf(ctx, pull.Base, pull.Head)
+	m, err := newBranches(t.Dispatcher, nil).mergeOf(ctx, pull.Base, pull.Head)
 	if errors.Is(err, contract.ErrNoCommit) {
 		return nil, contract.Refuse("this branch and %s have no history in common", pull.Base)
 	}
@@ -61,7 +61,7 @@ func (t *thread) trySync(ctx context.Context, e *errand) (*reply, error) {
 	}
 
 	m.Settle = e.script.Settles()
-	merged, err := t.Site.Contract.Merge(ctx, m)
+	merged, err := t.Repo.Formats.Merge(ctx, m)
 	if err != nil {
 		return nil, err
 	}
@@ -90,7 +90,7 @@ func (t *thread) syncable(ctx context.Context, c api.Comment) (api.Pull, error) 
 	if !t.isPull {
 		return api.Pull{}, contract.Refuse("this is an issue; post it on the pull request that needs it")
 	}
-	pull, err := t.Site.Pull(ctx, t.number)
+	pull, err := t.Repo.Pull(ctx, t.number)
 	switch {
 	case err != nil:
 		return pull, err
@@ -98,13 +98,13 @@ func (t *thread) syncable(ctx context.Context, c api.Comment) (api.Pull, error) 
 		return pull, contract.Refuse("this pull request is closed")
 	case pull.Fork:
 		return pull, contract.Refuse("I cannot write to a fork; %s", byHand)
-	case t.Site.Trusts(pull.Head):
+	case t.Repo.Trusts(pull.Head):
 		return pull, contract.Refuse("whatever is on %s counts as decided, so I merge nothing into it; start a branch from it, and propose and sync that", pull.Head)
 	}
-	if protected, err := t.Site.Protected(ctx, pull.Head); err != nil || !protected {
+	if protected, err := t.Repo.Protected(ctx, pull.Head); err != nil || !protected {
 		return pull, err
 	}
-	err = t.Site.Authorize(ctx, c, contract.Owners)
+	err = t.Repo.Authorize(ctx, c, contract.Owners)
 	if errors.As(err, new(repo.Denial)) || errors.As(err, new(repo.Misconfiguration)) {
 		err = contract.Refuse("%s is protected, so only an owner can have me merge into it", pull.Head)
 	}
@@ -114,19 +114,19 @@ func (t *thread) syncable(ctx context.Context, c api.Comment) (api.Pull, error) 
 // mergeOf returns the merge of a trunk into a work branch, as they now are.
 func (b *branches) mergeOf(ctx context.Context, trunk, work string) (m contract.Merge, err error) {
 	m.TrunkName = trunk
-	if m.Trunk, err = b.Site.Branch(ctx, trunk); err != nil {
+	if m.Trunk, err = b.Repo.Branch(ctx, trunk); err != nil {
 		return m, err
 	}
-	if m.Work, err = b.Site.Branch(ctx, work); err != nil {
+	if m.Work, err = b.Repo.Branch(ctx, work); err != nil {
 		return m, err
 	}
-	m.Base, err = b.Site.MergeBase(ctx, m.Trunk, m.Work)
+	m.Base, err = b.Repo.MergeBase(ctx, m.Trunk, m.Work)
 	return m, err
 }
 
 // join commits a merge. Its message names no branch, since that is text that a person typed.
-func (d *Desk) join(ctx context.Context, branch string, m contract.Merge, merged contract.Merged, key, why string) (contract.Snapshot, error) {
-	return d.Site.Join(ctx, api.Join{
+func (d *Dispatcher) join(ctx context.Context, branch string, m contract.Merge, merged contract.Merged, key, why string) (contract.Snapshot, error) {
+	return d.Repo.Merge(ctx, api.Merge{
 		Branch: branch, Work: m.Work, Trunk: m.Trunk, Edits: merged.Edits, Key: key,
 		Message: fmt.Sprintf("%s: merge the base branch\n\n%s\n", d.prefix("stateward"), why),
 	})

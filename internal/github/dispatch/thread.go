@@ -14,7 +14,7 @@ import (
 
 // A thread is a conversation that a desk is working on.
 type thread struct {
-	*Desk
+	*Dispatcher
 	conversation
 	isPull  bool
 	prompts []Event
@@ -61,24 +61,24 @@ func (t *thread) addPrompt(ctx context.Context, posted api.Comment) (err error) 
 	var current api.Comment
 	if i := slices.IndexFunc(t.comments, func(c api.Comment) bool { return c.ID == posted.ID }); i >= 0 {
 		current = t.comments[i]
-	} else if current, err = t.Site.Comment(ctx, posted.ID); errors.Is(err, api.ErrNoComment) { // the list may lag
+	} else if current, err = t.Repo.Comment(ctx, posted.ID); errors.Is(err, api.ErrNoComment) { // the list may lag
 		return nil
 	} else if err != nil {
 		return err
 	}
 	if !t.hasErrand(current) {
-		t.errands = append(t.errands, &errand{Comment: current, script: t.Site.Language.Parse(posted.Body), altered: posted.Body != current.Body})
+		t.errands = append(t.errands, &errand{Comment: current, script: t.Repo.Language.Parse(posted.Body), altered: posted.Body != current.Body})
 	}
 	return nil
 }
 
 // recallCommit notes that an answered comment was committed to a pull request, in case telling of that failed.
 func (t *thread) recallCommit(ctx context.Context, c api.Comment) error {
-	i := slices.IndexFunc(t.replies, func(r receipt.Reply) bool { return r.Comment == c.ID && (r.Effect != "" || r.Pull != 0) })
+	i := slices.IndexFunc(t.replies, func(r receipt.Reply) bool { return r.Comment == c.ID && (r.Fingerprint != "" || r.Pull != 0) })
 	if t.Committed == nil || i < 0 {
 		return nil
 	}
-	pull, err := t.Site.Pull(ctx, cmp.Or(t.replies[i].Pull, t.number))
+	pull, err := t.Repo.Pull(ctx, cmp.Or(t.replies[i].Pull, t.number))
 	if err == nil {
 		t.needsCheck(&pull)
 	}
@@ -97,7 +97,7 @@ func (t *thread) addBacklog(ctx context.Context) error {
 		reaches := func(e Event) bool {
 			return !e.Astray && c.ID < e.Comment.ID && e.Comment.CreatedAt.Sub(c.CreatedAt) <= t.Reach
 		}
-		return c.User.IsBot() || !slices.ContainsFunc(t.prompts, reaches) || t.answered(c) || t.hasErrand(c) || t.Site.Language.Parse(c.Body).Needs == ""
+		return c.User.IsBot() || !slices.ContainsFunc(t.prompts, reaches) || t.answered(c) || t.hasErrand(c) || t.Repo.Language.Parse(c.Body).Needs == ""
 	})
 	if len(waiting) == 0 {
 		return nil
@@ -107,12 +107,12 @@ func (t *thread) addBacklog(ctx context.Context) error {
 		return err
 	}
 	for _, c := range waiting {
-		script := t.Site.Language.Parse(c.Body)
+		script := t.Repo.Language.Parse(c.Body)
 		if c.CreatedAt.Before(installed) || script.Needs == contract.Owners && t.deniedBefore(c) {
 			continue
 		}
 		// It may have become a command by an edit, which gets no answer.
-		if edited, err := t.Site.Edited(ctx, c); err != nil {
+		if edited, err := t.Repo.Edited(ctx, c); err != nil {
 			return setback{err, c}
 		} else if !edited {
 			t.errands = append(t.errands, &errand{Comment: c, script: script, unedited: true})
@@ -125,7 +125,7 @@ func (t *thread) addBacklog(ctx context.Context) error {
 // author had had their one refusal. It must not run if they become an owner.
 func (t *thread) deniedBefore(c api.Comment) bool {
 	return slices.ContainsFunc(t.replies, func(r receipt.Reply) bool {
-		return r.Author == c.User.ID && r.Outcome == receipt.Denied && r.Comment < c.ID
+		return r.Author == c.User.ID && r.Status == receipt.Denied && r.Comment < c.ID
 	})
 }
 
@@ -133,13 +133,13 @@ func (t *thread) deniedBefore(c api.Comment) bool {
 // That happens if the errand was out of that comment's reach.
 func (t *thread) overtaken(e *errand, on *tip) bool {
 	return slices.ContainsFunc(t.replies, func(r receipt.Reply) bool {
-		return r.Comment > e.ID && (r.Outcome == receipt.Done || r.Outcome == receipt.Proposed) && on.cited[r.Comment] != ""
+		return r.Comment > e.ID && (r.Status == receipt.Done || r.Status == receipt.Proposed) && on.cited[r.Comment] != ""
 	})
 }
 
 // redirect tells the writer of a review or of a comment on the diff where commands go.
 func (t *thread) redirect(ctx context.Context, c api.Comment) error {
-	err := t.Site.Authorize(ctx, c, contract.Writers)
+	err := t.Repo.Authorize(ctx, c, contract.Writers)
 	if _, outsider := errors.AsType[repo.Denial](err); outsider || t.replied(c, receipt.Astray) {
 		return nil
 	}
@@ -157,7 +157,7 @@ func (t *thread) answer(ctx context.Context, r *reply) error {
 			t.acknowledge(ctx, e.confirmed, r)
 		}
 		if e.script.WantsHelp() {
-			r.add(helpText(t.Site.Language))
+			r.add(helpText(t.Repo.Language))
 		}
 		t.needsCheck(cmp.Or(r.newHead, r.standing))
 	}

@@ -18,15 +18,15 @@ const spent = "it has already had its effect"
 
 // hearCited proves the decisions that the comments they cite really make.
 func (q *inquiry) hearCited(ctx context.Context) error {
-	citing := slices.DeleteFunc(q.open(), func(r *check.Ruling) bool { return r.Comment == 0 })
+	citing := slices.DeleteFunc(q.open(), func(r *check.Decision) bool { return r.Comment == 0 })
 	if len(citing) == 0 {
 		return nil
 	}
-	inBase, err := q.site.Contract.Citations(ctx, q.change.Base)
+	inBase, err := q.site.Formats.Citations(ctx, q.change.Base)
 	if err != nil {
 		return err
 	}
-	inHead, err := q.site.Contract.Citations(ctx, q.change.Head)
+	inHead, err := q.site.Formats.Citations(ctx, q.change.Head)
 	if err != nil {
 		return err
 	}
@@ -45,7 +45,7 @@ func (q *inquiry) hearCited(ctx context.Context) error {
 			return err
 		}
 		if doubts[id] = doubt; doubt == "" {
-			said[id], authors[id] = q.site.Language.Parse(c.Body).ContractCalls(), c.User.Login
+			said[id], authors[id] = q.site.Language.Parse(c.Body).FormatCalls(), c.User.Login
 		}
 	}
 
@@ -62,7 +62,7 @@ func (q *inquiry) hearCited(ctx context.Context) error {
 			doubt = spent
 		case !r.MadeBy(said):
 			doubt = "its commands do not make exactly this change"
-		case r.Witnessed && !q.witnessed(r.Comment, inHead):
+		case r.NeedsReply && !q.witnessed(r.Comment, inHead):
 			doubt = "stateward has not answered it with this very entry; if it has by now, run the check again"
 		default:
 			r.Proof = "a command of " + authors[r.Comment]
@@ -90,12 +90,12 @@ func (q *inquiry) fetch(ctx context.Context, id int64, recorded map[int64]string
 		}
 	}
 	for _, reply := range replies {
-		switch done := reply.Outcome == receipt.Done || reply.Outcome == receipt.Recalled; {
-		case reply.Comment == id && done && reply.Effect == "":
+		switch done := reply.Status == receipt.Done || reply.Status == receipt.Recalled; {
+		case reply.Comment == id && done && reply.Fingerprint == "":
 			return c, spent, nil // on the integration branch, whatever became of it there
 		case reply.Comment == id && reply.Pull != 0 && reply.Pull != q.pull:
 			return c, fmt.Sprintf("it was carried out in pull request %d, and counts only there", reply.Pull), nil
-		case !here && reply.Comment >= id && reply.Effect != "" && !intact(reply, recorded) && committed(replies, id):
+		case !here && reply.Comment >= id && reply.Fingerprint != "" && !intact(reply, recorded) && committed(replies, id):
 			return c, spent + " on another pull request, and this one lacks part of that or of what followed", nil
 		}
 	}
@@ -111,7 +111,7 @@ func (q *inquiry) witnessed(comment int64, recorded map[int64]string) bool {
 }
 
 func committed(replies []receipt.Reply, comment int64) bool {
-	return slices.ContainsFunc(replies, func(r receipt.Reply) bool { return r.Comment == comment && r.Effect != "" })
+	return slices.ContainsFunc(replies, func(r receipt.Reply) bool { return r.Comment == comment && r.Fingerprint != "" })
 }
 
 // repliesOn returns what we answered on another thread.
@@ -135,7 +135,7 @@ func (q *inquiry) vouch(ctx context.Context, c api.Comment, replies []receipt.Re
 		return "", err
 	}
 	refused := func(r receipt.Reply) bool {
-		return r.Comment == c.ID && (r.Outcome == receipt.Refused || r.Outcome == receipt.Denied)
+		return r.Comment == c.ID && (r.Status == receipt.Refused || r.Status == receipt.Denied)
 	}
 	edited, err := q.site.Edited(ctx, c)
 	switch {
@@ -154,7 +154,7 @@ func (q *inquiry) hearConfirmations(ctx context.Context) error {
 		if len(codes) == 0 {
 			continue
 		}
-		named := slices.DeleteFunc(q.open(), func(r *check.Ruling) bool { return !slices.Contains(codes, r.Code()) })
+		named := slices.DeleteFunc(q.open(), func(r *check.Decision) bool { return !slices.Contains(codes, r.Code()) })
 		if len(named) == 0 {
 			continue
 		}

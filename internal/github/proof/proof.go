@@ -29,20 +29,20 @@ import (
 
 // A Proposal is the [check.Prover] for a pull request or its entry in a merge queue.
 type Proposal struct {
-	Site *repo.Site
+	Repo *repo.Repo
 	Pull int    // 0 if it is not known
 	Base string // the branch that the change is for
 }
 
 // Prove implements [check.Prover].
-func (p Proposal) Prove(ctx context.Context, change contract.Change, rulings []check.Ruling) ([]check.Ruling, error) {
-	q := newInquiry(p.Site, change, rulings)
+func (p Proposal) Prove(ctx context.Context, change contract.Change, rulings []check.Decision) ([]check.Decision, error) {
+	q := newInquiry(p.Repo, change, rulings)
 	if p.Pull != 0 {
 		if err := q.readThread(ctx, p.Pull); err != nil {
 			return nil, err
 		}
 	}
-	if err := q.findSettled(ctx, p.Base, p.Site.Integration); err != nil {
+	if err := q.findSettled(ctx, p.Base, p.Repo.Integration); err != nil {
 		return nil, err
 	}
 	for _, step := range []func(context.Context) error{q.hearCited, q.findLost, q.hearConfirmations} {
@@ -58,22 +58,22 @@ func (p Proposal) Prove(ctx context.Context, change contract.Change, rulings []c
 // It proves no decision again. But a rewrite still breaks the rules of
 // history, unless it was confirmed on the pull request that brought it.
 type Push struct {
-	Site   *repo.Site
+	Repo   *repo.Repo
 	Branch string
 }
 
 // Prove implements [check.Prover].
-func (p Push) Prove(ctx context.Context, change contract.Change, rulings []check.Ruling) ([]check.Ruling, error) {
-	q := newInquiry(p.Site, change, rulings)
-	if !slices.ContainsFunc(rulings, check.Ruling.Fails) {
+func (p Push) Prove(ctx context.Context, change contract.Change, rulings []check.Decision) ([]check.Decision, error) {
+	q := newInquiry(p.Repo, change, rulings)
+	if !slices.ContainsFunc(rulings, check.Decision.Fails) {
 		return nil, nil
 	}
-	if p.Branch != p.Site.Integration {
-		if err := q.findSettled(ctx, p.Site.Integration); err != nil {
+	if p.Branch != p.Repo.Integration {
+		if err := q.findSettled(ctx, p.Repo.Integration); err != nil {
 			return nil, err
 		}
 	}
-	q.rulings = slices.DeleteFunc(q.rulings, func(r check.Ruling) bool { return !r.Fails() })
+	q.rulings = slices.DeleteFunc(q.rulings, func(r check.Decision) bool { return !r.Fails() })
 	err := q.hearPullsOfPush(ctx)
 	if errors.Is(err, api.ErrForbidden) {
 		for _, r := range q.open() {
@@ -87,7 +87,7 @@ func (p Push) Prove(ctx context.Context, change contract.Change, rulings []check
 // hearPullsOfPush looks for confirmations on the pull requests that brought the
 // pushed commits. A merge queue pushes several at once.
 func (q *inquiry) hearPullsOfPush(ctx context.Context) error {
-	commits, err := q.site.Between(ctx, q.change.Base, q.change.Head)
+	commits, err := q.site.CommitsBetween(ctx, q.change.Base, q.change.Head)
 	heard := make(map[int]bool)
 	for i := 0; err == nil && i < len(commits) && len(q.open()) > 0; i++ {
 		var pulls []api.Pull
@@ -106,9 +106,9 @@ func (q *inquiry) hearPullsOfPush(ctx context.Context) error {
 
 // An inquiry is the search for the proofs of one change.
 type inquiry struct {
-	site    *repo.Site
+	site    *repo.Repo
 	change  contract.Change
-	rulings []check.Ruling
+	rulings []check.Decision
 
 	pull      int
 	thread    []api.Comment // of the pull request
@@ -117,7 +117,7 @@ type inquiry struct {
 	spent     map[int64]bool          // the comments that another branch cites
 }
 
-func newInquiry(s *repo.Site, change contract.Change, rulings []check.Ruling) *inquiry {
+func newInquiry(s *repo.Repo, change contract.Change, rulings []check.Decision) *inquiry {
 	return &inquiry{site: s, change: change, rulings: slices.Clone(rulings), elsewhere: map[int][]receipt.Reply{}, spent: map[int64]bool{}}
 }
 
@@ -128,8 +128,8 @@ func (q *inquiry) readThread(ctx context.Context, pull int) error {
 }
 
 // open returns the rulings that are not proven yet.
-func (q *inquiry) open() []*check.Ruling {
-	var open []*check.Ruling
+func (q *inquiry) open() []*check.Decision {
+	var open []*check.Decision
 	for i := range q.rulings {
 		if q.rulings[i].Proof == "" {
 			open = append(open, &q.rulings[i])
@@ -142,11 +142,11 @@ func (q *inquiry) open() []*check.Ruling {
 // pull request, and which the head no longer records.
 func (q *inquiry) findLost(ctx context.Context) error {
 	severity := q.site.Config.OwnerProof.Severity()
-	committed := slices.DeleteFunc(slices.Clone(q.replies), func(r receipt.Reply) bool { return r.Effect == "" })
+	committed := slices.DeleteFunc(slices.Clone(q.replies), func(r receipt.Reply) bool { return r.Fingerprint == "" })
 	if len(committed) == 0 || severity == config.Off {
 		return nil
 	}
-	recorded, err := q.site.Contract.Citations(ctx, q.change.Head)
+	recorded, err := q.site.Formats.Citations(ctx, q.change.Head)
 	reported := make(map[int64]bool)
 	for _, reply := range committed {
 		if intact(reply, recorded) || reported[reply.Comment] {
@@ -159,8 +159,8 @@ func (q *inquiry) findLost(ctx context.Context) error {
 		}
 		breach := check.Lost.At("", 0, "what stateward committed to this pull request for %s is gone or altered; restore that commit", what)
 		breach.Severity = severity
-		q.rulings = append(q.rulings, check.Ruling{Decision: contract.Decision{
-			Subject: fmt.Sprintf("comment %d", reply.Comment), Old: reply.Effect, New: recorded[reply.Comment],
+		q.rulings = append(q.rulings, check.Decision{Decision: contract.Decision{
+			Subject: fmt.Sprintf("comment %d", reply.Comment), Old: reply.Fingerprint, New: recorded[reply.Comment],
 			Summary: "Give up what was committed for " + what, Breaches: []contract.Problem{breach}, OnlyBreaches: true,
 		}})
 	}
@@ -169,7 +169,7 @@ func (q *inquiry) findLost(ctx context.Context) error {
 
 // intact reports whether a snapshot's citations still have the effect that a reply tells of.
 func intact(reply receipt.Reply, recorded map[int64]string) bool {
-	return recorded[reply.Comment] != "" && strings.HasPrefix(reply.Effect, recorded[reply.Comment])
+	return recorded[reply.Comment] != "" && strings.HasPrefix(reply.Fingerprint, recorded[reply.Comment])
 }
 
 func (q *inquiry) inThread(id int64) (api.Comment, bool) {

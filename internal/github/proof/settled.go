@@ -45,7 +45,7 @@ func (q *inquiry) settleWith(ctx context.Context, branch string, trusted contrac
 	if err != nil {
 		return err
 	}
-	decisions, err := q.site.Contract.Decisions(ctx, contract.Change{Repo: q.site, Base: since, Head: trusted})
+	decisions, err := q.site.Formats.Decisions(ctx, contract.Change{Repo: q.site, Base: since, Head: trusted})
 	if err != nil {
 		return err
 	}
@@ -54,13 +54,13 @@ func (q *inquiry) settleWith(ctx context.Context, branch string, trusted contrac
 		theirs[subjectOf(d)] = append(theirs[subjectOf(d)], d.Code())
 		q.spent[d.Comment] = true
 	}
-	ours := make(map[subject][]*check.Ruling)
+	ours := make(map[subject][]*check.Decision)
 	for i, r := range q.rulings {
 		ours[subjectOf(r.Decision)] = append(ours[subjectOf(r.Decision)], &q.rulings[i])
 	}
 	for s, codes := range theirs {
 		first := ours[s][:min(len(codes), len(ours[s]))]
-		if slices.EqualFunc(first, codes, func(r *check.Ruling, code string) bool { return r.Code() == code }) {
+		if slices.EqualFunc(first, codes, func(r *check.Decision, code string) bool { return r.Code() == code }) {
 			for _, r := range first {
 				r.Proof = "already on " + branch
 			}

@@ -14,31 +14,31 @@ import (
 	"github.com/stateward/stateward/internal/github/api"
 )
 
-// An Outcome is what became of a comment.
-type Outcome string
+// An Status is what became of a comment.
+type Status string
 
 // The outcomes.
 const (
-	Done      Outcome = "done"      // its commands were carried out
-	Recalled  Outcome = "recalled"  // they were found to have been carried out already
-	Proposed  Outcome = "proposed"  // their effect waits in the standing pull request
-	Noted     Outcome = "noted"     // this is that pull request, and the comment is in another thread
-	Refused   Outcome = "refused"   // they were not, and never will be
-	Denied    Outcome = "denied"    // its author may not give them
-	Failed    Outcome = "failed"    // something broke, and they may be tried again
-	Abandoned Outcome = "abandoned" // something broke, and they will not be tried again
-	Astray    Outcome = "astray"    // it is a review or a comment on the diff, where no command runs
+	Done      Status = "done"      // its commands were carried out
+	Recalled  Status = "recalled"  // they were found to have been carried out already
+	Proposed  Status = "proposed"  // their effect waits in the standing pull request
+	Noted     Status = "noted"     // this is that pull request, and the comment is in another thread
+	Refused   Status = "refused"   // they were not, and never will be
+	Denied    Status = "denied"    // its author may not give them
+	Failed    Status = "failed"    // something broke, and they may be tried again
+	Abandoned Status = "abandoned" // something broke, and they will not be tried again
+	Astray    Status = "astray"    // it is a review or a comment on the diff, where no command runs
 )
 
 // A Receipt says what became of one comment.
 type Receipt struct {
 	Comment int64
 	Author  int64 // of the comment
-	Outcome Outcome
+	Status  Status
 
-	// Effect is the contract's fingerprint of what was committed, if that
+	// Fingerprint is the contract's fingerprint of what was committed, if that
 	// went to the branch of the pull request that the reply is on.
-	Effect string
+	Fingerprint string
 
 	// Pull is the standing pull request that a proposed effect waits in, if one could be opened.
 	Pull int
@@ -47,13 +47,13 @@ type Receipt struct {
 // String returns the marker, a line of Markdown that shows nothing.
 func (r Receipt) String() string {
 	effect := ""
-	if r.Effect != "" {
-		effect = " effect=" + r.Effect
+	if r.Fingerprint != "" {
+		effect = " effect=" + r.Fingerprint
 	}
 	if r.Pull != 0 {
 		effect += " pull=" + strconv.Itoa(r.Pull)
 	}
-	return fmt.Sprintf("<!-- stateward:reply comment=%d author=%d outcome=%s%s -->\n", r.Comment, r.Author, r.Outcome, effect)
+	return fmt.Sprintf("<!-- stateward:reply comment=%d author=%d outcome=%s%s -->\n", r.Comment, r.Author, r.Status, effect)
 }
 
 var marker = regexp.MustCompile(`^<!-- stateward:reply comment=([0-9]{1,18}) author=([0-9]{1,18}) outcome=([a-z]+)(?: effect=([0-9a-f]+))?(?: pull=([0-9]{1,9}))? -->`)
@@ -74,7 +74,7 @@ func Find(comments []api.Comment) []Reply {
 			comment, _ := strconv.ParseInt(m[1], 10, 64) // the pattern admits only what fits
 			author, _ := strconv.ParseInt(m[2], 10, 64)
 			pull, _ := strconv.Atoi(m[5]) // 0 if there is none
-			replies = append(replies, Reply{Receipt{comment, author, Outcome(m[3]), m[4], pull}, c.ID, c.User})
+			replies = append(replies, Reply{Receipt{comment, author, Status(m[3]), m[4], pull}, c.ID, c.User})
 		}
 	}
 	return replies

@@ -28,7 +28,7 @@ func (m Misconfiguration) Error() string { return string(m) }
 // Authorize returns nil if a comment's author has a role and wrote it in
 // person. Otherwise the error is a [Denial], a [Misconfiguration], or
 // GitHub's. The comment's author_association decides nothing.
-func (s *Site) Authorize(ctx context.Context, c api.Comment, role contract.Role) error {
+func (s *Repo) Authorize(ctx context.Context, c api.Comment, role contract.Role) error {
 	switch {
 	case c.User.Login == "":
 		return Denial("its author's account no longer exists")
@@ -55,14 +55,14 @@ func (s *Site) Authorize(ctx context.Context, c api.Comment, role contract.Role)
 	return Denial(c.User.Login + " is not an owner: that takes admin permission here")
 }
 
-func (s *Site) permission(ctx context.Context, u api.User) (_ string, err error) {
+func (s *Repo) permission(ctx context.Context, u api.User) (_ string, err error) {
 	if s.permissions[u] == "" {
 		s.permissions[u], err = s.Permission(ctx, u)
 	}
 	return s.permissions[u], err
 }
 
-func (s *Site) isOwner(ctx context.Context, u api.User) (bool, error) {
+func (s *Repo) isOwner(ctx context.Context, u api.User) (bool, error) {
 	switch {
 	case len(s.ConfigFaults) > 0:
 		return false, Misconfiguration(fmt.Sprintf("the owners are unknown until the configuration on %s is mended (%v)", s.DefaultBranch, s.ConfigFaults))
@@ -82,7 +82,7 @@ func (s *Site) isOwner(ctx context.Context, u api.User) (bool, error) {
 	return owner, err
 }
 
-func (s *Site) inOwningTeam(ctx context.Context, u api.User) (bool, error) {
+func (s *Repo) inOwningTeam(ctx context.Context, u api.User) (bool, error) {
 	var unreadable error
 	for _, owner := range s.Config.Owners {
 		org, team, ok := strings.Cut(owner, "/")

@@ -16,10 +16,10 @@ import (
 	"github.com/stateward/stateward/internal/github/api"
 )
 
-// A Site serves one job. It is not safe for concurrent use.
-type Site struct {
-	*api.Repo
-	Contract contract.Contract
+// A Repo serves one job. It is not safe for concurrent use.
+type Repo struct {
+	*api.Client
+	Formats  contract.Formats
 	Language command.Language
 
 	Config       config.Config
@@ -37,12 +37,12 @@ type Site struct {
 
 // Open reads a repository's settings. With inherit, one that has none takes
 // those of its owner's repository named .github, if the token can see that.
-func Open(ctx context.Context, host api.Host, fullName string, contracts config.Contracts, inherit bool) (*Site, error) {
+func Open(ctx context.Context, host api.Host, fullName string, contracts config.NewFormats, inherit bool) (*Repo, error) {
 	repo, err := api.Open(ctx, host, fullName)
 	if err != nil {
 		return nil, err
 	}
-	s := &Site{Repo: repo, permissions: map[api.User]string{}, owners: map[api.User]bool{}}
+	s := &Repo{Client: repo, permissions: map[api.User]string{}, owners: map[api.User]bool{}}
 	err = s.configure(ctx, repo)
 	if err == nil && inherit && !s.Config.Found && s.ConfigFaults == nil {
 		err = s.inherit(ctx, host)
@@ -51,13 +51,13 @@ func Open(ctx context.Context, host api.Host, fullName string, contracts config.
 		return nil, err
 	}
 	s.Integration = cmp.Or(s.Config.Branch, repo.DefaultBranch)
-	s.Contract = contracts(s.Config)
-	s.Language = command.NewLanguage(s.Contract, s.Config.RequirePrefix)
+	s.Formats = contracts(s.Config)
+	s.Language = command.NewLanguage(s.Formats, s.Config.RequirePrefix)
 	return s, nil
 }
 
 // configure takes the settings from a repository's default branch.
-func (s *Site) configure(ctx context.Context, from *api.Repo) error {
+func (s *Repo) configure(ctx context.Context, from *api.Client) error {
 	tip, err := from.Branch(ctx, from.DefaultBranch)
 	if errors.Is(err, contract.ErrNoCommit) {
 		return nil
@@ -68,7 +68,7 @@ func (s *Site) configure(ctx context.Context, from *api.Repo) error {
 	return err
 }
 
-func (s *Site) inherit(ctx context.Context, host api.Host) error {
+func (s *Repo) inherit(ctx context.Context, host api.Host) error {
 	name := s.Owner + "/.github"
 	shared, err := api.Open(ctx, host, name)
 	if errors.Is(err, api.ErrNotFound) {
@@ -84,6 +84,6 @@ func (s *Site) inherit(ctx context.Context, host api.Host) error {
 }
 
 // Trusts reports whether a branch is the integration branch or the default branch.
-func (s *Site) Trusts(branch string) bool {
+func (s *Repo) Trusts(branch string) bool {
 	return branch == s.Integration || branch == s.DefaultBranch
 }

@@ -63,8 +63,8 @@ type Observation struct {
 	Unseen func(key string) bool
 }
 
-// A Verdict is the gate's decision.
-type Verdict struct {
+// A Result is the gate's decision.
+type Result struct {
 	Status Status
 	Route  bool     // someone must be told: of New or, if the status is Stale, of the silence
 	New    []string // sorted
@@ -95,24 +95,24 @@ func (g Gate) Recent(t time.Time) bool {
 }
 
 // Decide returns the verdict on an observation, and the memory to keep once that is delivered.
-func (g Gate) Decide(m Memory, o Observation) (Verdict, Memory) {
+func (g Gate) Decide(m Memory, o Observation) (Result, Memory) {
 	early := min(g.Window/48, 30*time.Minute) // a daily job does not start at the same minute each day
 	switch {
 	case !g.forced() && g.within(m.Checked, g.Window-early):
-		return Verdict{Status: FreshSkip, Open: len(m.Told) > 0}, m
+		return Result{Status: FreshSkip, Open: len(m.Told) > 0}, m
 	case !o.Conclusive && !g.forced() && g.within(m.Attempted, Throttle):
-		return Verdict{Status: Throttled}, m
+		return Result{Status: Throttled}, m
 	case !o.Conclusive:
 		if m.Attempted = g.Now; m.SilentSince.IsZero() || g.Future(m.SilentSince) {
 			m.SilentSince = g.Now
 		}
 		route := !m.SilenceTold && g.Now.Sub(m.SilentSince) >= Patience-early
 		m.SilenceTold = m.SilenceTold || route
-		return Verdict{Status: Stale, Route: route}, m
+		return Result{Status: Stale, Route: route}, m
 	}
 
 	keys, told := sorted(o.Keys), sorted(m.Told)
-	v := Verdict{Status: NoDrift, Open: len(keys) > 0}
+	v := Result{Status: NoDrift, Open: len(keys) > 0}
 	if v.Open {
 		v.Status = Drift
 	}

@@ -32,7 +32,7 @@ func TestLives(t *testing.T) {
 		g, m := gate.Gate{Now: time.Date(2026, 10, 1, 5, 0, 0, 0, time.UTC), Window: day}, gate.Memory{}
 		for i, r := range runs {
 			g.Now = g.Now.Add(r.after)
-			var v gate.Verdict
+			var v gate.Result
 			v, m = g.Decide(m, gate.Observation{Conclusive: r.keys != "?", Keys: strings.Fields(r.keys)})
 			if got := string(v.Status) + map[bool]string{true: "!"}[v.Route]; got != r.want {
 				t.Errorf("%s: run %d gave %s, want %s", name, i, got, r.want)
