@@ -22,7 +22,7 @@ func TestAppend(t *testing.T) {
 
 func TestACodeCoversTheDecisionAndNothingElse(t *testing.T) {
 	codes := map[string]bool{}
-	for _, d := range []contract.Decision{{}, {Document: "a"}, {Subject: "a"}, {Old: "a"}, {New: "a"}, {Old: "a b"}, {Old: "a", New: "b"}} {
+	for _, d := range []contract.Decision{{}, {Document: "a"}, {Key: "a"}, {Old: "a"}, {New: "a"}, {Old: "a b"}, {Old: "a", New: "b"}} {
 		moved := d
 		moved.File, moved.Line, moved.Summary = "elsewhere", 7, "in other words"
 		if code := d.Code(); len(code) != 24 || codes[code] || moved.Code() != code {

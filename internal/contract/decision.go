@@ -11,7 +11,7 @@ type Decision struct {
 	// These four identify the decision. They hold all that an owner agrees to
 	// by confirming it, and nothing that a rebase would alter.
 	Document string
-	Subject  string
+	Key      string
 	Old, New string
 
 	Summary string // in plain words, for the owner who is asked to confirm it
@@ -42,6 +42,6 @@ type Decision struct {
 
 // Code returns the 96-bit digest by which an owner confirms the decision.
 func (d Decision) Code() string {
-	sum := sha256.Sum256(fmt.Appendf(nil, "%q %q %q %q", d.Document, d.Subject, d.Old, d.New))
+	sum := sha256.Sum256(fmt.Appendf(nil, "%q %q %q %q", d.Document, d.Key, d.Old, d.New))
 	return hex.EncodeToString(sum[:12])
 }

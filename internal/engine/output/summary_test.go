@@ -20,7 +20,7 @@ import (
 func crowded(n int, text string) *check.Result {
 	r := &check.Result{Documents: []contract.Document{{Name: text, Progress: "Half way.", Changes: slices.Repeat([]string{text}, n)}}}
 	for i := range n {
-		d := contract.Decision{Subject: fmt.Sprint(i), Summary: text}
+		d := contract.Decision{Key: fmt.Sprint(i), Summary: text}
 		r.Decisions = append(r.Decisions, check.Decision{Decision: d, Doubt: text}, check.Decision{Decision: d, Proof: "confirmed"})
 		for _, severity := range []contract.Severity{contract.Error, contract.Notice} {
 			r.Problems = append(r.Problems, contract.Problem{Rule: "r", Severity: severity, File: "a.json", Line: 1, Message: text})

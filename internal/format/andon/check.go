@@ -123,7 +123,7 @@ func (r *review) breach(subject, what, summary string, p contract.Problem) {
 	if r.Base == nil {
 		r.add(p, true)
 	}
-	r.decide(p.File, p.Line, contract.Decision{Subject: subject, New: what, Summary: summary, Breaches: []contract.Problem{p}, OnlyBreaches: subject != "ledger" && subject != "log"})
+	r.decide(p.File, p.Line, contract.Decision{Key: subject, New: what, Summary: summary, Breaches: []contract.Problem{p}, OnlyBreaches: subject != "ledger" && subject != "log"})
 }
 
 var severalProblems = regexp.MustCompile(`(?i)\b([2-9]|[1-9][0-9]+) (contradictions|gaps|issues|errors|problems|bugs|findings)\b`)
@@ -149,7 +149,7 @@ func (r *review) checkGap(was, gap *Record) {
 	}
 	if was != nil && slices.Contains(Radii, was.radius()) && !slices.Contains(Radii[rank(Radii, was.radius()):], gap.radius()) {
 		r.decide(gap.Path, gap.line("blast_radius"), contract.Decision{
-			Subject: "radius of " + gap.Slug, Old: was.radius(), New: gap.radius(),
+			Key: "radius of " + gap.Slug, Old: was.radius(), New: gap.radius(),
 			Summary: fmt.Sprintf("Lower the blast radius of %s from %s to %s", gap.Slug, was.radius(), cmp.Or(gap.radius(), "none")),
 		})
 	}
@@ -188,7 +188,7 @@ func (r *review) checkGap(was, gap *Record) {
 func (r *review) checkWork(gap *Record, file string, line int) {
 	var why, remedy string
 	switch aside := r.head.setAside(gap.Slug); {
-	case slices.ContainsFunc(r.Decisions, func(d contract.Decision) bool { return d.Subject == "work on "+gap.Slug }):
+	case slices.ContainsFunc(r.Decisions, func(d contract.Decision) bool { return d.Key == "work on "+gap.Slug }):
 		return
 	case aside != "" && r.base.setAside(gap.Slug) != "":
 		why, remedy = "the owner has set it aside", "/un"+string(aside)+" "+gap.Slug
@@ -221,12 +221,12 @@ func (r *review) checkRemovals(ctx context.Context) error {
 		i := slices.IndexFunc(r.head.log, func(e entry) bool { return e.kind == retire && e.subject == name })
 		switch {
 		case err != nil || i < 0:
-			r.decide(was.Path, 1, contract.Decision{Subject: name, New: "removed", Summary: "Remove " + name, OnlyBreaches: !blocking, Breaches: []contract.Problem{
+			r.decide(was.Path, 1, contract.Decision{Key: name, New: "removed", Summary: "Remove " + name, OnlyBreaches: !blocking, Breaches: []contract.Problem{
 				recordRemoved.At(was.Path, 1, "this record is gone without being retired; restore it, and use `stateward andon retire`"),
 			}})
 		case blocking:
 			r.decide(r.head.LogPath(), r.head.log[i].line, contract.Decision{
-				Subject: name, Old: was.Fields.Text("title"), New: "retired",
+				Key: name, Old: was.Fields.Text("title"), New: "retired",
 				Summary: fmt.Sprintf("Retire %s (%q), which holds the loop up: %q", name, was.Fields.Text("title"), r.head.log[i].bullets["reason"]),
 			})
 		}
@@ -239,7 +239,7 @@ func (r *review) checkStream() {
 	was, now := names(r.base.stream()), names(r.head.stream())
 	if kept := slices.DeleteFunc(slices.Clone(now), func(name string) bool { return !slices.Contains(was, name) }); !slices.Equal(kept, was) {
 		from, to := strings.Join(was, " → "), strings.Join(now, " → ")
-		r.decide(r.head.LogPath(), 1, contract.Decision{Subject: "stream", Old: from, New: to, Summary: fmt.Sprintf("Change the stream from %q to %q", from, to)})
+		r.decide(r.head.LogPath(), 1, contract.Decision{Key: "stream", Old: from, New: to, Summary: fmt.Sprintf("Change the stream from %q to %q", from, to)})
 	}
 }
 

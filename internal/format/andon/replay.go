@@ -240,7 +240,7 @@ func (p *replay) decision(e entry) {
 		return
 	}
 	p.decide(p.head.LogPath(), e.line, contract.Decision{
-		Subject: string(e.kind) + " " + e.subject, New: e.gist(), Summary: e.summary(), Comment: e.comment(), NeedsReply: true,
+		Key: string(e.kind) + " " + e.subject, New: e.gist(), Summary: e.summary(), Comment: e.comment(), NeedsReply: true,
 		MadeBy: func(said map[int64][]contract.Call) bool {
 			return slices.ContainsFunc(said[e.comment()], func(call contract.Call) bool {
 				o := orderOf(call)

@@ -121,5 +121,5 @@ func (r *review) check(was, now *File) {
 }
 
 func removal(f *File) contract.Decision {
-	return contract.Decision{Document: "odd", Subject: f.Path, Old: f.Digest(), File: f.Path, Line: 1, Summary: fmt.Sprintf("Remove the run %q, which is %s", f.Title, f.State)}
+	return contract.Decision{Document: "odd", Key: f.Path, Old: f.Digest(), File: f.Path, Line: 1, Summary: fmt.Sprintf("Remove the run %q, which is %s", f.Title, f.State)}
 }

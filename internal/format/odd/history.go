@@ -37,7 +37,7 @@ func (h *history) compare() (changes []string) {
 		changes = append(changes, "The run goes "+move)
 	}
 	if !was.mayBecome(now.State) {
-		h.decide(now.stateLine, contract.Decision{Subject: "lifecycle", Old: string(was.State), New: string(now.State), Summary: fmt.Sprintf("Take %q %s", now.Title, move),
+		h.decide(now.stateLine, contract.Decision{Key: "lifecycle", Old: string(was.State), New: string(now.State), Summary: fmt.Sprintf("Take %q %s", now.Title, move),
 			Breaches: []contract.Problem{h.problem(illegalMove, now.stateLine, "no legal moves lead %s; restore the state, and start another run if need be", move)}})
 	}
 	judged := now.latest().judgment != "" && (now.latest().number != was.latest().number || now.latest().judgment != was.latest().judgment)
@@ -78,7 +78,7 @@ func (h *history) compareLog() {
 	if lost < len(h.now.log) {
 		at = h.now.log[lost].n
 	}
-	h.decide(at, contract.Decision{Subject: "log", New: what, Summary: fmt.Sprintf("Rewrite the change log of %q: %s", h.now.Title, what),
+	h.decide(at, contract.Decision{Key: "log", New: what, Summary: fmt.Sprintf("Rewrite the change log of %q: %s", h.now.Title, what),
 		Breaches: []contract.Problem{h.problem(logRewritten, at, "the entry %.60q was removed, edited or moved; the log only grows, so restore it", old[lost])}})
 }
 
@@ -91,7 +91,7 @@ func (h *history) compareRounds() {
 		}
 		was, at := h.was.rounds[i].judgment, cmp.Or(now.judgeLine, now.line)
 		h.decide(at, contract.Decision{
-			Subject: fmt.Sprint("round ", now.number), Old: was, New: now.judgment, OnlyBreaches: true,
+			Key: fmt.Sprint("round ", now.number), Old: was, New: now.judgment, OnlyBreaches: true,
 			Summary:  fmt.Sprintf("Change the judgment of round %d of %q from %s to %s", now.number, h.now.Title, was, cmp.Or(now.judgment, "none")),
 			Breaches: []contract.Problem{h.problem(logRewritten, at, "round %d was judged %s; restore that, and judge a new round", now.number, was)},
 		})
@@ -102,7 +102,7 @@ func (h *history) compareRounds() {
 func (h *history) compareGate() {
 	now := h.now
 	approval := contract.Decision{
-		Subject: "gate", New: now.Digest(),
+		Key: "gate", New: now.Digest(),
 		Summary: fmt.Sprintf("Approve %q at the hard gate, with %s, %s and this Goal: %q",
 			now.Title, contract.Count(len(now.criteria), "criterion"), contract.Count(len(now.constraints), "constraint"), now.goal),
 	}
@@ -113,7 +113,7 @@ func (h *history) compareGate() {
 	for i, e := range approvals {
 		d, s := approval, sealOf(e)
 		if s.digest != "" {
-			d.Subject, d.New = "gate "+s.digest, s.digest+s.goal
+			d.Key, d.New = "gate "+s.digest, s.digest+s.goal
 			d.Summary = fmt.Sprintf("Approve %q at the hard gate, as it stood with the digest %s", now.Title, s.digest)
 			d.Comment, d.NeedsReply, d.MadeBy = s.comment, true, madeBy(s.comment, "approve")
 			if i == len(approvals)-1 {
@@ -166,7 +166,7 @@ func (h *history) compareApproved() (changes []string) {
 
 func (h *history) changeGoal(from string, escalated bool) {
 	at := h.now.section(goal).heading.n
-	d := contract.Decision{Subject: "goal", Old: from, New: h.now.goal, Summary: fmt.Sprintf("Change the approved Goal of %q to: %q", h.now.Title, h.now.goal)}
+	d := contract.Decision{Key: "goal", Old: from, New: h.now.goal, Summary: fmt.Sprintf("Change the approved Goal of %q to: %q", h.now.Title, h.now.goal)}
 	if !escalated {
 		d.Breaches = []contract.Problem{h.problem(goalMutation, at, "the Goal changed after the gate, and the log has no ESCALATE; restore the approved Goal, then stop and ask the owner")}
 	}
@@ -180,7 +180,7 @@ func (h *history) changeTerms(changes []string, logged bool) {
 		return
 	}
 	h.decide(at, contract.Decision{
-		Subject: "terms", New: h.now.Digest(), Summary: fmt.Sprintf("Change what was approved for %q: %s", h.now.Title, strings.Join(changes, "; ")), OnlyBreaches: true,
+		Key: "terms", New: h.now.Digest(), Summary: fmt.Sprintf("Change what was approved for %q: %s", h.now.Title, strings.Join(changes, "; ")), OnlyBreaches: true,
 		Breaches: []contract.Problem{h.problem(reauthoring, at, "this changed after the gate, and the log has no REPLAN: %s; restore it, or log a REPLAN with its reason", what)},
 	})
 }
@@ -214,13 +214,13 @@ func (h *history) compareSuspension() {
 		if m := ownersMove.FindStringSubmatch(plain(e.text)); m != nil {
 			comment, command := sealOf(e).comment, map[string]string{"suspended": "suspend", "resumed": "resume"}[m[1]]
 			h.decide(e.n, contract.Decision{
-				Subject: command, New: e.text, Summary: fmt.Sprintf("Log this in the owner's name, for %q: %q", h.now.Title, e.text),
+				Key: command, New: e.text, Summary: fmt.Sprintf("Log this in the owner's name, for %q: %q", h.now.Title, e.text),
 				Comment: comment, NeedsReply: true, MadeBy: madeBy(comment, command),
 			})
 		}
 	}
 	if by := h.now.suspension(); by.n > 0 && h.now.State != Suspended && (h.was.State == Suspended || slices.Contains(h.added, by)) {
-		h.decide(h.now.stateLine, contract.Decision{Subject: "resumption", Old: by.text, Summary: fmt.Sprintf("Resume %q, which the owner suspended", h.now.Title)})
+		h.decide(h.now.stateLine, contract.Decision{Key: "resumption", Old: by.text, Summary: fmt.Sprintf("Resume %q, which the owner suspended", h.now.Title)})
 	}
 }
 

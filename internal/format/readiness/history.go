@@ -44,7 +44,7 @@ func (r *review) checkHistory(ctx context.Context, base, head *Document) (change
 
 	if from.Repo != head.State.Repo {
 		r.decide(head, "/repo/default_branch", contract.Decision{
-			Subject: "repo", Old: from.Repo.DefaultBranch, New: head.State.Repo.DefaultBranch,
+			Key: "repo", Old: from.Repo.DefaultBranch, New: head.State.Repo.DefaultBranch,
 			Summary: fmt.Sprintf("Change the state's default branch from %q to %q", from.Repo.DefaultBranch, head.State.Repo.DefaultBranch),
 		})
 	}
@@ -103,7 +103,7 @@ func (r *review) checkBirth(ctx context.Context, head *Document) (*state.State, 
 	bring := func(pointer, finding, value, summary string) {
 		findings := sources[0].report.Findings
 		f := findings[slices.IndexFunc(findings, func(f audit.Finding) bool { return f.ID == finding })]
-		r.decide(head, pointer, contract.Decision{Subject: finding, Old: fmt.Sprintf("%s %s %q", f.Check, f.Severity, f.Statement), New: value, Summary: summary})
+		r.decide(head, pointer, contract.Decision{Key: finding, Old: fmt.Sprintf("%s %s %q", f.Check, f.Severity, f.Statement), New: value, Summary: summary})
 	}
 	for i, it := range first.Items {
 		if it.Status == state.Deferred {
@@ -121,7 +121,7 @@ func (r *review) checkBirth(ctx context.Context, head *Document) (*state.State, 
 // replace records a state that cannot be compared with anything.
 func (r *review) replace(head *Document, old, why string) {
 	r.decide(head, "", contract.Decision{
-		Subject: "state", Old: old, New: head.fingerprint(),
+		Key: "state", Old: old, New: head.fingerprint(),
 		Summary:  fmt.Sprintf("Accept the whole state %q as it now is, with every skip, deferral and preference in it", head.Label),
 		Breaches: contract.Problems{historyUnknown.At(head.Path, 1, "the state's history cannot be checked, because %s; only an owner can accept it as it is", why)},
 	})
@@ -136,7 +136,7 @@ func (r *review) checkRemovals() {
 	for _, base := range r.bases {
 		if withLabel(r.heads, base.Label) == nil {
 			r.decide(base, "", contract.Decision{
-				Subject: "state", Old: base.fingerprint(),
+				Key: "state", Old: base.fingerprint(),
 				Summary:  fmt.Sprintf("Remove the state %q, with every skip, deferral and preference in it", base.Label),
 				Breaches: contract.Problems{stateRemoved.At(base.Path, 1, "the state was deleted or renamed; restore it, since only an owner can end it")},
 			})
@@ -170,7 +170,7 @@ func (r *review) rewrite(from *state.State, head *Document, h state.History) {
 	}
 
 	d := contract.Decision{
-		Subject: h.Subject.String(), Old: was.String(), New: now.String() + strings.Join(parts, "\n"),
+		Key: h.Subject.String(), Old: was.String(), New: now.String() + strings.Join(parts, "\n"),
 		Summary: fmt.Sprintf("Rewrite %s: %s", h.Subject, strings.Join(parts, "; ")),
 
 		OnlyBreaches: !concernsOwner(from, h.Subject, h.Removed) && !concernsOwner(head.State, h.Subject, h.Added),

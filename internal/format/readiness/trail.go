@@ -49,7 +49,7 @@ func (r *review) followTrail(from *state.State, head *Document, h state.History)
 		if !s.owners {
 			continue
 		}
-		d := contract.Decision{Subject: t.subject.String(), Old: identity(head.State, t.subject), Comment: s.comment}
+		d := contract.Decision{Key: t.subject.String(), Old: identity(head.State, t.subject), Comment: s.comment}
 		var words []string
 		for _, entry := range s.entries {
 			d.New += entry.Event + "\n"
@@ -75,7 +75,7 @@ func (r *review) decideSurplus(t *trail, h state.History, part string, in func(f
 		return
 	}
 	d := contract.Decision{
-		Subject: t.subject.String() + " " + part, Old: identity(t.head.State, t.subject), New: strings.Join(changes, "\n"),
+		Key: t.subject.String() + " " + part, Old: identity(t.head.State, t.subject), New: strings.Join(changes, "\n"),
 		Summary: fmt.Sprintf("Let %s say more in the owner's name than the log does: %s", t.subject, strings.Join(changes, "; ")),
 		MadeBy:  func(said map[int64][]contract.Call) bool { return len(t.surplus(t.play(said), in)) == 0 },
 	}

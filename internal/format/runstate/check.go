@@ -114,7 +114,7 @@ func (r *review) blame(problems contract.Problems, files ...string) {
 func (r *review) breach(ctx context.Context, summary string, p contract.Problem) {
 	now, _ := r.head.read(ctx, p.File) // what cannot be read counts as empty
 	r.Decisions = append(r.Decisions, contract.Decision{
-		Document: "run", Subject: p.File, New: digest(now), Summary: summary, File: p.File, Line: p.Line, Breaches: []contract.Problem{p}, OnlyBreaches: true,
+		Document: "run", Key: p.File, New: digest(now), Summary: summary, File: p.File, Line: p.Line, Breaches: []contract.Problem{p}, OnlyBreaches: true,
 	})
 }
 

@@ -160,7 +160,7 @@ func (q *inquiry) findLost(ctx context.Context) error {
 		breach := check.Lost.At("", 0, "what stateward committed to this pull request for %s is gone or altered; restore that commit", what)
 		breach.Severity = severity
 		q.rulings = append(q.rulings, check.Decision{Decision: contract.Decision{
-			Subject: fmt.Sprintf("comment %d", reply.Comment), Old: reply.Fingerprint, New: recorded[reply.Comment],
+			Key: fmt.Sprintf("comment %d", reply.Comment), Old: reply.Fingerprint, New: recorded[reply.Comment],
 			Summary: "Give up what was committed for " + what, Breaches: []contract.Problem{breach}, OnlyBreaches: true,
 		}})
 	}

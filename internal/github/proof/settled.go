@@ -12,7 +12,7 @@ import (
 // A subject is what a series of decisions is about.
 type subject struct{ document, name string }
 
-func subjectOf(d contract.Decision) subject { return subject{d.Document, d.Subject} }
+func subjectOf(d contract.Decision) subject { return subject{d.Document, d.Key} }
 
 // findSettled proves the decisions that are on one of the branches already.
 func (q *inquiry) findSettled(ctx context.Context, branches ...string) error {
