@@ -34,7 +34,7 @@ func parseArgs(c contract.Command, args string) (contract.Call, *contract.Refusa
 			return p.call, refusal
 		}
 		if !param.Optional && len(p.call.Args[param.Name]) == 0 {
-			return p.call, p.lacks(param)
+			return p.call, p.missingArgument(param)
 		}
 	}
 	if strings.Trim(p.rest, " .") != "" && len(c.Params) > 0 {
@@ -49,12 +49,12 @@ func (p *argParser) add(param contract.Param, value string) {
 
 // refuse adds the usage to a cause, and offers the command's example.
 func (p *argParser) refuse(format string, args ...any) *contract.Refusal {
-	return mistake([]string{p.command.Sample()}, format+"; the form is %s", append(args, p.command.Usage())...)
+	return wordingMistake([]string{p.command.Sample()}, format+"; the form is %s", append(args, p.command.Usage())...)
 }
 
-func (p *argParser) lacks(param contract.Param) *contract.Refusal {
+func (p *argParser) missingArgument(param contract.Param) *contract.Refusal {
 	if param.Kind == contract.Rest {
-		return mistake([]string{p.command.Spell(p.call) + " " + strings.ToUpper(param.Name)}, "%s needs its %s, on the same line", p.command.Invocation(), param.Name)
+		return wordingMistake([]string{p.command.Spell(p.call) + " " + strings.ToUpper(param.Name)}, "%s needs its %s, on the same line", p.command.Invocation(), param.Name)
 	}
 	if word, _, _ := strings.Cut(p.rest, " "); word != "" {
 		return p.refuse("%s needs %s, which %.40q is not", p.command.Invocation(), param.Placeholder(), word)
@@ -71,7 +71,7 @@ func (p *argParser) word(param contract.Param) *contract.Refusal {
 		value = strings.TrimRight(value, ":,")
 	}
 	if value == "" || param.Pattern != nil && !param.Pattern.MatchString(value) {
-		return p.lacks(param)
+		return p.missingArgument(param)
 	}
 	p.add(param, value)
 	p.rest = strings.TrimLeft(rest, " :,")
@@ -123,15 +123,15 @@ func (p *argParser) text(param contract.Param) {
 	}
 }
 
-// closers gives the marks that can end a quotation, by the mark that starts it.
-var closers = map[rune]string{
+// closingQuotes gives the marks that can end a quotation, by the mark that starts it.
+var closingQuotes = map[rune]string{
 	'"': `"”“`, '“': `”“"`, '”': `”"`, '„': `“”"`, '«': "»",
 	'\'': "'’", '‘': "’'", '`': "`",
 }
 
 func opensQuote(s string) bool {
 	r, _ := utf8.DecodeRuneInString(s)
-	return closers[r] != ""
+	return closingQuotes[r] != ""
 }
 
 // cutQuoted splits off the quotation that s starts with. It ends at the first
@@ -142,7 +142,7 @@ func cutQuoted(s string) (inner, rest string, ok bool) {
 	}
 	opener, start := utf8.DecodeRuneInString(s)
 	for i, r := range s[start:] {
-		if !strings.ContainsRune(closers[opener], r) {
+		if !strings.ContainsRune(closingQuotes[opener], r) {
 			continue
 		}
 		if rest = s[start+i+utf8.RuneLen(r):]; rest == "" || strings.ContainsAny(rest[:1], " :,") {

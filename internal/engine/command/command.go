@@ -72,10 +72,10 @@ func (l Language) Parse(body string) Script {
 		}
 	}
 	if s.Mistake == nil && s.Syncs() && len(s.FormatCalls()) > 0 {
-		s.Mistake = mistake([]string{Sync.Sample()}, "a sync makes a commit of its own; post the other commands in another comment")
+		s.Mistake = wordingMistake([]string{Sync.Sample()}, "a sync makes a commit of its own; post the other commands in another comment")
 	}
 	if s.Mistake != nil {
-		s.Calls, s.Mistake.Try = nil, l.workable(s.Mistake.Try, maxMends)
+		s.Calls, s.Mistake.Try = nil, l.correctSuggestions(s.Mistake.Try, maxCorrections)
 	}
 	return s
 }

@@ -15,8 +15,8 @@ import (
 // is the one meant, even by mistake; it is zero if the line is not for us.
 func (l Language) parseLine(line string) (contract.Command, contract.Call, *contract.Refusal) {
 	word, rest := firstWord(line)
-	if word != Prefix && near(word, Prefix) {
-		return Help, contract.Call{}, mistake([]string{"/" + Prefix + " " + cmp.Or(rest, Help.Name)}, "there is no command /%s; did you mean /%s?", word, Prefix)
+	if word != Prefix && isTypoOf(word, Prefix) {
+		return Help, contract.Call{}, wordingMistake([]string{"/" + Prefix + " " + cmp.Or(rest, Help.Name)}, "there is no command /%s; did you mean /%s?", word, Prefix)
 	}
 	prefixed := word == Prefix
 	if prefixed {
@@ -25,22 +25,22 @@ func (l Language) parseLine(line string) (contract.Command, contract.Call, *cont
 	}
 
 	if c, args, ok := l.lookUp(line); ok && (prefixed || !c.Prefixed) {
-		call, refusal := l.read(c, args)
+		call, refusal := l.parseCall(c, args)
 		return c, call, refusal
 	}
 	for _, c := range l.commands {
-		if near(word, c.Name) && (prefixed || !c.Prefixed && aimedAtUs(c, rest)) {
-			return c, contract.Call{}, mistake([]string{strings.TrimSpace(c.Invocation() + " " + rest)}, "there is no command %q; did you mean %q?", word, c.Name)
+		if isTypoOf(word, c.Name) && (prefixed || !c.Prefixed && startsWithOurID(c, rest)) {
+			return c, contract.Call{}, wordingMistake([]string{strings.TrimSpace(c.Invocation() + " " + rest)}, "there is no command %q; did you mean %q?", word, c.Name)
 		}
 	}
 	if prefixed {
-		return Help, contract.Call{}, mistake([]string{Help.Sample()}, "there is no command %.40q", word)
+		return Help, contract.Call{}, wordingMistake([]string{Help.Sample()}, "there is no command %.40q", word)
 	}
 	return contract.Command{}, contract.Call{}, nil
 }
 
-// read parses the arguments of a command, once for each contract that declares its name.
-func (l Language) read(first contract.Command, args string) (contract.Call, *contract.Refusal) {
+// parseCall parses the arguments of a command, once for each contract that declares its name.
+func (l Language) parseCall(first contract.Command, args string) (contract.Call, *contract.Refusal) {
 	namesakes := slices.DeleteFunc(slices.Clone(l.commands), func(c contract.Command) bool { return c.Name != first.Name })
 	if len(namesakes) == 1 {
 		return parseArgs(first, args)
@@ -49,20 +49,20 @@ func (l Language) read(first contract.Command, args string) (contract.Call, *con
 	for i, c := range namesakes {
 		var mistake *contract.Refusal
 		if readings[i], mistake = parseArgs(c, args); mistake != nil {
-			mistake.Try, readings[i].Mistake = Language{[]contract.Command{c}}.workable(mistake.Try, maxMends), mistake
+			mistake.Try, readings[i].Mistake = Language{[]contract.Command{c}}.correctSuggestions(mistake.Try, maxCorrections), mistake
 		}
 	}
 	readings[0].Alternatives = readings[1:]
 	return readings[0], nil
 }
 
-// maxMends is how many mistakes one line can have: in the prefix, the name and the arguments.
-const maxMends = 3
+// maxCorrections is how many mistakes one line can have: in the prefix, the name and the arguments.
+const maxCorrections = 3
 
-// workable mends offers until they parse. Correcting one mistake can lay bare
+// correctSuggestions mends offers until they parse. Correcting one mistake can lay bare
 // the next: /skpi F12 becomes /skip F12, which still lacks its reason.
 // After so many rounds it settles for the command's example.
-func (l Language) workable(offers []string, rounds int) []string {
+func (l Language) correctSuggestions(offers []string, rounds int) []string {
 	var lines []string
 	for _, offer := range offers {
 		c, call, next := l.parseLine(strings.TrimPrefix(offer, "/"))
@@ -75,7 +75,7 @@ func (l Language) workable(offers []string, rounds int) []string {
 		case rounds == 0:
 			lines = append(lines, c.Sample())
 		default:
-			lines = append(lines, l.workable(next.Try, rounds-1)...)
+			lines = append(lines, l.correctSuggestions(next.Try, rounds-1)...)
 		}
 	}
 	return slices.Compact(lines)
@@ -101,8 +101,8 @@ func firstWord(line string) (word, rest string) {
 	return strings.ToLower(strings.TrimRight(word, ":,")), strings.TrimSpace(rest)
 }
 
-// near reports whether one slip of the fingers turns name into typed.
-func near(typed, name string) bool {
+// isTypoOf reports whether one slip of the fingers turns name into typed.
+func isTypoOf(typed, name string) bool {
 	letters := func(s string) string { return string(slices.Sorted(slices.Values([]rune(s)))) }
 	if len(typed) > len(name)+2 || strings.Contains(typed, "/") {
 		return false
@@ -111,16 +111,16 @@ func near(typed, name string) bool {
 	return distance == 1 || distance == 2 && letters(typed) == letters(name)
 }
 
-// aimedAtUs tells a misspelt command of ours from another bot's, such as
+// startsWithOurID tells a misspelt command of ours from another bot's, such as
 // /ship or /lock: its first argument must look like an id or key of ours.
-func aimedAtUs(c contract.Command, args string) bool {
+func startsWithOurID(c contract.Command, args string) bool {
 	if len(c.Params) == 0 || c.Params[0].Pattern == nil {
 		return false
 	}
-	first := unwrap(leadingWord(args))
+	first := trimPunctuation(leadingWord(args))
 	return c.Params[0].Pattern.MatchString(first) && strings.ContainsAny(first, "0123456789.")
 }
 
-func mistake(try []string, format string, args ...any) *contract.Refusal {
+func wordingMistake(try []string, format string, args ...any) *contract.Refusal {
 	return &contract.Refusal{Cause: fmt.Sprintf(format, args...), Try: try, InWording: true}
 }

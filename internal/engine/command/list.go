@@ -20,9 +20,9 @@ func (p *argParser) list(param contract.Param) *contract.Refusal {
 	var doubtful, asText string // the first word that no comma led to, and the call if text starts there
 	for separator := ""; ; separator = listSeparator.FindString(p.rest) {
 		typed := leadingWord(p.rest[len(separator):])
-		value, comma := unwrap(typed), strings.Contains(separator, ",")
+		value, comma := trimPunctuation(typed), strings.Contains(separator, ",")
 		if !param.Pattern.MatchString(value) {
-			if comma && botched(separator, value) {
+			if comma && isMistypedID(separator, value) {
 				return p.refuse("%.40q in the list is not one of the %s", typed, param.Name)
 			}
 			break
@@ -38,14 +38,14 @@ func (p *argParser) list(param contract.Param) *contract.Refusal {
 	}
 	if p.rest = strings.TrimLeft(p.rest, " ,"); doubtful != "" && p.rest != "" {
 		asList := p.command.Spell(p.call) + " " + p.rest
-		return mistake([]string{asList, asText}, "it is unclear whether %s is one of the %s or starts the text after them", doubtful, param.Name)
+		return wordingMistake([]string{asList, asText}, "it is unclear whether %s is one of the %s or starts the text after them", doubtful, param.Name)
 	}
 	return nil
 }
 
-// botched reports whether the word after a comma is a mistyped id, as in
+// isMistypedID reports whether the word after a comma is a mistyped id, as in
 // "F3,G5" and "F3, 5", rather than the start of a sentence.
-func botched(separator, word string) bool {
+func isMistypedID(separator, word string) bool {
 	const digits = "0123456789"
 	return strings.ContainsAny(word, digits) && (separator == "," || strings.Trim(word, digits) == "")
 }
@@ -58,5 +58,5 @@ func leadingWord(s string) string {
 	return s
 }
 
-// unwrap takes from a word the punctuation that prose puts around it.
-func unwrap(word string) string { return strings.Trim(strings.TrimRight(word, ":.;"), "`*") }
+// trimPunctuation takes from a word the punctuation that prose puts around it.
+func trimPunctuation(word string) string { return strings.Trim(strings.TrimRight(word, ":.;"), "`*") }

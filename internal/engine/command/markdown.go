@@ -33,7 +33,7 @@ func slashLines(body string) []string {
 		return nil
 	}
 	r := &reader{source: []byte(lineEnds.Replace(body)), fenced: map[int]bool{}}
-	if convoluted(r.source) {
+	if tooComplex(r.source) {
 		return nil
 	}
 	r.block(markdown.Parse(text.NewReader(r.source)))
@@ -50,16 +50,16 @@ func slashLines(body string) []string {
 	return lines
 }
 
-// deepNest matches the markers of hundreds of quotations or lists, one inside the other.
-var deepNest = regexp.MustCompile(`^(?:[ \t]*(?:>|(?:[-+*]|[0-9]+[.)])[ \t])){250}`)
+// deepNesting matches the markers of hundreds of quotations or lists, one inside the other.
+var deepNesting = regexp.MustCompile(`^(?:[ \t]*(?:>|(?:[-+*]|[0-9]+[.)])[ \t])){250}`)
 
-// convoluted reports whether a line nests hundreds of blocks or starts
+// tooComplex reports whether a line nests hundreds of blocks or starts
 // hundreds of links. Nobody writes that, and anybody could post it to keep the
 // parser busy for seconds, so such a comment holds no commands.
-func convoluted(source []byte) bool {
+func tooComplex(source []byte) bool {
 	const most = 250
 	for line := range bytes.Lines(source) {
-		if len(line) >= most && (bytes.Count(line, []byte("](")) >= most || deepNest.Match(line)) {
+		if len(line) >= most && (bytes.Count(line, []byte("](")) >= most || deepNesting.Match(line)) {
 			return true
 		}
 	}
@@ -78,8 +78,8 @@ type reader struct {
 	fenced map[int]bool // the offsets at which lines of fenced code start
 
 	// HTML can also quote or hide Markdown that comes blocks later.
-	open    int  // how many such elements are open
-	comment bool // an HTML comment is open
+	openElements int  // how many such elements are open
+	inComment    bool // an HTML comment is open
 }
 
 func (r *reader) block(n ast.Node) {
@@ -111,7 +111,7 @@ func (r *reader) inlines(block ast.Node) {
 	for n := block.FirstChild(); n != nil; n = n.NextSibling() {
 		switch n := n.(type) {
 		case *ast.Text:
-			if r.open == 0 && !r.comment && r.startsLine(n.Segment.Start) && n.Segment.Len() > 0 {
+			if r.openElements == 0 && !r.inComment && r.startsLine(n.Segment.Start) && n.Segment.Len() > 0 {
 				starts = append(starts, n.Segment.Start)
 			}
 		case *ast.RawHTML:
@@ -165,14 +165,14 @@ func (r *reader) html(fragment []byte) {
 	for _, token := range htmlToken.FindAll(fragment, -1) {
 		switch {
 		case bytes.HasSuffix(token, []byte("-->")):
-			r.comment = false
-		case r.comment:
+			r.inComment = false
+		case r.inComment:
 		case string(token) == "<!--":
-			r.comment = true
+			r.inComment = true
 		case token[1] == '/':
-			r.open = max(0, r.open-1)
+			r.openElements = max(0, r.openElements-1)
 		default:
-			r.open++
+			r.openElements++
 		}
 	}
 }

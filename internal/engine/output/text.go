@@ -27,7 +27,7 @@ func Text(step githubactions.Step, r *check.Result) {
 	for _, p := range r.Problems {
 		step.Print(Line(p))
 	}
-	conclude(step, r)
+	printConclusion(step, r)
 }
 
 // Annotations prints the result for the Actions runner.
@@ -35,11 +35,11 @@ func Annotations(step githubactions.Step, r *check.Result) {
 	for _, p := range r.Problems {
 		step.Annotate(githubactions.Annotation{Level: string(p.Severity), Title: p.Rule, File: p.File, Line: p.Line, Message: p.Message})
 	}
-	conclude(step, r)
+	printConclusion(step, r)
 }
 
-// conclude prints the drift and, on the last line, the verdict.
-func conclude(step githubactions.Step, r *check.Result) {
+// printConclusion prints the drift and, on the last line, the verdict.
+func printConclusion(step githubactions.Step, r *check.Result) {
 	for _, doc := range r.Documents {
 		for _, drift := range doc.Drift {
 			step.Print(doc.Name + ": " + drift.String())
