@@ -57,18 +57,20 @@ func (s Step) Annotate(a Annotation) {
 	fmt.Fprintf(s.Log, "::%s %s::%s\n", a.Level, properties, escapeData.Replace(Inert(a.Message)))
 }
 
-// SetOutput sets an output. No value can end it early and so set another.
+// SetOutput sets an output. A value of several lines is written between random
+// delimiters, so that it cannot end early and go on to set another output.
 func (s Step) SetOutput(name, value string) error {
 	if !strings.ContainsAny(value, "\r\n") {
 		return s.appendTo("GITHUB_OUTPUT", name+"="+value+"\n")
 	}
-	return s.appendTo("GITHUB_OUTPUT", fmt.Sprintf("%s<<%s\n%s\n%[2]s\n", name, rand.Text(), value))
+	delimiter := rand.Text()
+	return s.appendTo("GITHUB_OUTPUT", name+"<<"+delimiter+"\n"+value+"\n"+delimiter+"\n")
 }
 
 // AddSummary adds Markdown to the step summary.
 func (s Step) AddSummary(markdown string) error { return s.appendTo("GITHUB_STEP_SUMMARY", markdown) }
 
-// appendTo adds text to the file that a variable names, if it names one.
+// appendTo adds text to the file that an environment variable names. It does nothing if the variable is not set.
 func (s Step) appendTo(variable, text string) error {
 	name := s.Getenv(variable)
 	if name == "" {
@@ -82,11 +84,12 @@ func (s Step) appendTo(variable, text string) error {
 	return errors.Join(err, f.Close())
 }
 
+// leadingColons matches the "::" that starts a workflow command.
 var leadingColons = regexp.MustCompile(`^([\s\p{Z}]*):(:)`)
 
 // Inert returns text as one line that neither a terminal nor the runner acts
-// on. Control and other invisible characters are spelt out, and both forms of
-// a workflow command are broken by a space.
+// on. Control and other invisible characters are spelt out, and a space is put
+// into the two marks that start a workflow command, "::" and "##[".
 func Inert(text string) string {
 	var b strings.Builder
 	for _, r := range text {
@@ -99,5 +102,6 @@ func Inert(text string) string {
 			b.WriteRune(r)
 		}
 	}
-	return leadingColons.ReplaceAllString(strings.ReplaceAll(b.String(), "##[", "## ["), "$1: $2")
+	line := strings.ReplaceAll(b.String(), "##[", "## [")
+	return leadingColons.ReplaceAllString(line, "$1: $2")
 }

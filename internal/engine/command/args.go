@@ -1,6 +1,7 @@
 package command
 
 import (
+	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -12,12 +13,18 @@ import (
 // An argParser consumes the arguments of one command.
 type argParser struct {
 	command contract.Command
-	call    contract.Call
-	rest    string
+	call    contract.Call // what has been read so far
+	rest    string        // what is left of the line
 }
 
+// parseArgs reads args as the parameters of c, in the order in which c declares them.
+// With a refusal, the call holds the arguments that came before the mistake.
 func parseArgs(c contract.Command, args string) (contract.Call, *contract.Refusal) {
-	p := &argParser{command: c, call: contract.Call{Name: c.Name, Format: c.Format, Args: map[string][]string{}}, rest: args}
+	p := &argParser{
+		command: c,
+		call:    contract.Call{Name: c.Name, Format: c.Format, Args: map[string][]string{}},
+		rest:    args,
+	}
 	for _, param := range c.Params {
 		var refusal *contract.Refusal
 		switch param.Kind {
@@ -47,14 +54,17 @@ func (p *argParser) add(param contract.Param, value string) {
 	p.call.Args[param.Name] = append(p.call.Args[param.Name], value)
 }
 
-// refuse adds the usage to a cause, and offers the command's example.
+// refuse returns a refusal that gives the cause and the command's usage, and suggests the command's example.
 func (p *argParser) refuse(format string, args ...any) *contract.Refusal {
-	return wordingMistake([]string{p.command.Sample()}, format+"; the form is %s", append(args, p.command.Usage())...)
+	cause := fmt.Sprintf(format, args...)
+	return wordingMistake([]string{p.command.Sample()}, "%s; the form is %s", cause, p.command.Usage())
 }
 
+// missingArgument returns the refusal for a required parameter that has no usable value.
 func (p *argParser) missingArgument(param contract.Param) *contract.Refusal {
 	if param.Kind == contract.Rest {
-		return wordingMistake([]string{p.command.Spell(p.call) + " " + strings.ToUpper(param.Name)}, "%s needs its %s, on the same line", p.command.Invocation(), param.Name)
+		suggestion := p.command.Spell(p.call) + " " + strings.ToUpper(param.Name)
+		return wordingMistake([]string{suggestion}, "%s needs its %s, on the same line", p.command.Invocation(), param.Name)
 	}
 	if word, _, _ := strings.Cut(p.rest, " "); word != "" {
 		return p.refuse("%s needs %s, which %.40q is not", p.command.Invocation(), param.Placeholder(), word)
@@ -62,10 +72,12 @@ func (p *argParser) missingArgument(param contract.Param) *contract.Refusal {
 	return p.refuse("%s needs %s", p.command.Invocation(), param.Placeholder())
 }
 
+// word consumes one word, or one quotation.
 func (p *argParser) word(param contract.Param) *contract.Refusal {
-	value, rest, ok := cutQuoted(p.rest)
-	if !ok {
-		if value, rest, _ = strings.Cut(p.rest, " "); opensQuote(value) {
+	value, rest, quoted := cutQuoted(p.rest)
+	if !quoted {
+		value, rest, _ = strings.Cut(p.rest, " ")
+		if opensQuote(value) {
 			return p.refuse("the quotation that starts at %.40q is never closed", value)
 		}
 		value = strings.TrimRight(value, ":,")
@@ -78,29 +90,32 @@ func (p *argParser) word(param contract.Param) *contract.Refusal {
 	return nil
 }
 
-// A phone turns two hyphens into a dash.
+// optionName matches the start of an option. It accepts a dash too, because phones turn two hyphens into one.
 var optionName = regexp.MustCompile(`^(?:--|—|–)([A-Za-z][A-Za-z-]*)(?:=| +|$)`)
 
 // options consumes every option that comes next, in any order.
 func (p *argParser) options() *contract.Refusal {
 	for {
-		m := optionName.FindStringSubmatch(p.rest)
-		if m == nil {
+		match := optionName.FindStringSubmatch(p.rest)
+		if match == nil {
 			return nil
 		}
-		i := slices.IndexFunc(p.command.Params, func(q contract.Param) bool {
-			return q.Name == strings.ToLower(m[1]) && (q.Kind == contract.Option || q.Kind == contract.Switch)
+		typed, name := match[0], match[1]
+		i := slices.IndexFunc(p.command.Params, func(param contract.Param) bool {
+			return param.Name == strings.ToLower(name) && (param.Kind == contract.Option || param.Kind == contract.Switch)
 		})
 		if i < 0 {
-			return p.refuse("%s has no option --%.40s", p.command.Invocation(), m[1])
+			return p.refuse("%s has no option --%.40s", p.command.Invocation(), name)
 		}
-		p.rest = p.rest[len(m[0]):]
-		switch param := p.command.Params[i]; {
-		case param.Kind == contract.Switch && strings.HasSuffix(m[0], "="):
+		param := p.command.Params[i]
+		hasEquals := strings.HasSuffix(typed, "=")
+		p.rest = p.rest[len(typed):]
+		switch {
+		case param.Kind == contract.Switch && hasEquals:
 			return p.refuse("--%s takes no value", param.Name)
 		case param.Kind == contract.Switch:
 			p.add(param, "true")
-		case strings.HasPrefix(p.rest, "--") && !strings.HasSuffix(m[0], "="):
+		case strings.HasPrefix(p.rest, "--") && !hasEquals:
 			return p.refuse("--%s needs a value before the next option", param.Name)
 		default:
 			if refusal := p.word(param); refusal != nil {
@@ -110,15 +125,18 @@ func (p *argParser) options() *contract.Refusal {
 	}
 }
 
+// textSeparator matches the colon, comma or dash that people put before free text.
 var textSeparator = regexp.MustCompile(`^(?:[:,]|(?:--?|—|–)(?: |$)) *`)
 
-// text consumes the rest, without the punctuation that led to it or quotes around all of it.
+// text consumes the rest of the line. It drops a separator before the text, and quotation marks around all of it.
+// Backticks stay, because they mark code.
 func (p *argParser) text(param contract.Param) {
 	text := textSeparator.ReplaceAllString(p.rest, "")
 	if inner, rest, ok := cutQuoted(text); ok && rest == "" && text[0] != '`' {
 		text = strings.TrimSpace(inner)
 	}
-	if p.rest = ""; text != "" {
+	p.rest = ""
+	if text != "" {
 		p.add(param, text)
 	}
 }
@@ -145,7 +163,8 @@ func cutQuoted(s string) (inner, rest string, ok bool) {
 		if !strings.ContainsRune(closingQuotes[opener], r) {
 			continue
 		}
-		if rest = s[start+i+utf8.RuneLen(r):]; rest == "" || strings.ContainsAny(rest[:1], " :,") {
+		rest = s[start+i+utf8.RuneLen(r):]
+		if rest == "" || strings.ContainsAny(rest[:1], " :,") {
 			return s[start : start+i], rest, true
 		}
 	}

@@ -5,8 +5,9 @@
 // part of an e-mail. Each such line is then matched against the declared
 // commands, forgiving what phones and mail programs do to typing.
 //
-// There are three outcomes. A comment may be none of our business, may hold a
-// mistake that deserves an answer, or may hold calls. The package does no I/O.
+// The result is a [Script], and is one of three things: empty, if no line is
+// meant for us; a mistake, which deserves a reply; or a list of calls. The
+// package does no I/O.
 package command
 
 import (
@@ -21,7 +22,7 @@ import (
 // Prefix can stand before any command: /stateward skip.
 const Prefix = "stateward"
 
-// The commands that belong to no contract.
+// The built-in commands, which belong to no format.
 var (
 	Confirm = contract.Command{
 		Name: "confirm", Who: contract.Owners, Example: "5f0c8e1d9a7b3c2e4f6a8b0d",
@@ -31,7 +32,8 @@ var (
 	Sync = contract.Command{
 		Name: "sync", Who: contract.Writers, Prefixed: true,
 		Params: []contract.Param{{Name: "settle", Kind: contract.Switch, Optional: true}},
-		Help:   "Merge the base branch into this pull request's, and the state by meaning. `--settle` ends conflicts for the owner's decision, or else for the base.",
+		Help: "Merge the base branch into this pull request's, and the state by meaning. " +
+			"`--settle` ends conflicts for the owner's decision, or else for the base.",
 	}
 	Help = contract.Command{Name: "help", Who: contract.Writers, Prefixed: true, Help: "List the commands."}
 )
@@ -39,7 +41,7 @@ var (
 // A Language is the commands that one repository understands.
 type Language struct{ commands []contract.Command }
 
-// NewLanguage returns a contract's commands and the built-in ones.
+// NewLanguage returns the language made of the commands that c declares and the built-in ones.
 // With requirePrefix, each is understood only after /stateward.
 func NewLanguage(c contract.Commander, requirePrefix bool) Language {
 	commands := append(slices.Clone(c.Commands()), Confirm, Sync, Help)
@@ -51,9 +53,15 @@ func NewLanguage(c contract.Commander, requirePrefix bool) Language {
 
 // A Script is what one comment asks for.
 type Script struct {
-	Calls   []contract.Call   // in the order written; none if there is a mistake
-	Mistake *contract.Refusal // the first line that is meant for us and makes no sense
-	Needs   contract.Role     // the most that any line needs; empty if no line is meant for us
+	// Calls are in the order in which they were written. There are none if Mistake is set.
+	Calls []contract.Call
+
+	// Mistake explains the first line that is meant for us but cannot be understood, or is nil.
+	Mistake *contract.Refusal
+
+	// Needs is the highest role that any line requires of the comment's author.
+	// It is empty if no line is meant for us.
+	Needs contract.Role
 }
 
 // Parse reads the body of a comment.
@@ -67,15 +75,18 @@ func (l Language) Parse(body string) Script {
 		if s.Needs != contract.Owners {
 			s.Needs = command.Who
 		}
-		if s.Calls = append(s.Calls, call); s.Mistake == nil {
+		s.Calls = append(s.Calls, call)
+		if s.Mistake == nil {
 			s.Mistake = mistake
 		}
 	}
 	if s.Mistake == nil && s.Syncs() && len(s.FormatCalls()) > 0 {
-		s.Mistake = wordingMistake([]string{Sync.Sample()}, "a sync makes a commit of its own; post the other commands in another comment")
+		s.Mistake = wordingMistake([]string{Sync.Sample()},
+			"a sync makes a commit of its own; post the other commands in another comment")
 	}
 	if s.Mistake != nil {
-		s.Calls, s.Mistake.Try = nil, l.correctSuggestions(s.Mistake.Try, maxCorrections)
+		s.Calls = nil
+		s.Mistake.Try = l.correctSuggestions(s.Mistake.Try, maxCorrections)
 	}
 	return s
 }
@@ -103,7 +114,7 @@ func (s Script) Syncs() bool {
 	return slices.ContainsFunc(s.Calls, func(c contract.Call) bool { return c.Name == Sync.Name })
 }
 
-// Settles reports whether that merge is to settle its conflicts.
+// Settles reports whether the script asks for a sync with --settle, which resolves conflicts instead of refusing.
 func (s Script) Settles() bool {
 	return slices.ContainsFunc(s.Calls, func(c contract.Call) bool { return c.Name == Sync.Name && c.Arg("settle") != "" })
 }
@@ -125,12 +136,13 @@ func (l Language) Table() string {
 	return b.String()
 }
 
-// Localize rewrites lines of commands so that this language understands them.
+// Localize takes commands, one to a line, and puts /stateward before each that needs it in this language.
 func (l Language) Localize(commands string) string {
 	lines := strings.Split(commands, "\n")
 	for i, line := range lines {
-		if c, _, ok := l.lookUp(strings.TrimPrefix(line, "/")); ok && c.Prefixed {
-			lines[i] = "/" + Prefix + " " + strings.TrimPrefix(line, "/")
+		line = strings.TrimPrefix(line, "/")
+		if c, _, ok := l.lookUp(line); ok && c.Prefixed {
+			lines[i] = "/" + Prefix + " " + line
 		}
 	}
 	return strings.Join(lines, "\n")

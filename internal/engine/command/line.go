@@ -11,12 +11,14 @@ import (
 	"github.com/stateward/stateward/internal/contract"
 )
 
-// parseLine reads a line that followed a slash. The command that it returns
-// is the one meant, even by mistake; it is zero if the line is not for us.
+// parseLine reads a line, given without its leading slash. It returns the command that the writer
+// meant, even if the line has a mistake. That command is zero if the line is not meant for us.
 func (l Language) parseLine(line string) (contract.Command, contract.Call, *contract.Refusal) {
 	word, rest := firstWord(line)
 	if word != Prefix && isTypoOf(word, Prefix) {
-		return Help, contract.Call{}, wordingMistake([]string{"/" + Prefix + " " + cmp.Or(rest, Help.Name)}, "there is no command /%s; did you mean /%s?", word, Prefix)
+		suggestion := "/" + Prefix + " " + cmp.Or(rest, Help.Name)
+		mistake := wordingMistake([]string{suggestion}, "there is no command /%s; did you mean /%s?", word, Prefix)
+		return Help, contract.Call{}, mistake
 	}
 	prefixed := word == Prefix
 	if prefixed {
@@ -25,12 +27,18 @@ func (l Language) parseLine(line string) (contract.Command, contract.Call, *cont
 	}
 
 	if c, args, ok := l.lookUp(line); ok && (prefixed || !c.Prefixed) {
-		call, refusal := l.parseCall(c, args)
-		return c, call, refusal
+		call, mistake := l.parseCall(c, args)
+		return c, call, mistake
 	}
 	for _, c := range l.commands {
-		if isTypoOf(word, c.Name) && (prefixed || !c.Prefixed && startsWithOurID(c, rest)) {
-			return c, contract.Call{}, wordingMistake([]string{strings.TrimSpace(c.Invocation() + " " + rest)}, "there is no command %q; did you mean %q?", word, c.Name)
+		if !isTypoOf(word, c.Name) {
+			continue
+		}
+		meantForUs := prefixed || !c.Prefixed && startsWithOurID(c, rest)
+		if meantForUs {
+			suggestion := strings.TrimSpace(c.Invocation() + " " + rest)
+			mistake := wordingMistake([]string{suggestion}, "there is no command %q; did you mean %q?", word, c.Name)
+			return c, contract.Call{}, mistake
 		}
 	}
 	if prefixed {
@@ -39,43 +47,51 @@ func (l Language) parseLine(line string) (contract.Command, contract.Call, *cont
 	return contract.Command{}, contract.Call{}, nil
 }
 
-// parseCall parses the arguments of a command, once for each contract that declares its name.
-func (l Language) parseCall(first contract.Command, args string) (contract.Call, *contract.Refusal) {
-	namesakes := slices.DeleteFunc(slices.Clone(l.commands), func(c contract.Command) bool { return c.Name != first.Name })
-	if len(namesakes) == 1 {
-		return parseArgs(first, args)
+// parseCall parses the arguments of a command.
+//
+// Several formats may declare commands of the same name, and the line alone does not say which is meant.
+// The arguments are then parsed once for each format. The first call is returned with the others as its
+// Alternatives, and each carries its own Mistake instead of the line being refused.
+func (l Language) parseCall(command contract.Command, args string) (contract.Call, *contract.Refusal) {
+	sameName := slices.DeleteFunc(slices.Clone(l.commands), func(c contract.Command) bool { return c.Name != command.Name })
+	if len(sameName) == 1 {
+		return parseArgs(command, args)
 	}
-	readings := make([]contract.Call, len(namesakes))
-	for i, c := range namesakes {
-		var mistake *contract.Refusal
-		if readings[i], mistake = parseArgs(c, args); mistake != nil {
-			mistake.Try, readings[i].Mistake = Language{[]contract.Command{c}}.correctSuggestions(mistake.Try, maxCorrections), mistake
+	calls := make([]contract.Call, len(sameName))
+	for i, c := range sameName {
+		call, mistake := parseArgs(c, args)
+		if mistake != nil {
+			onlyThisCommand := Language{commands: []contract.Command{c}}
+			mistake.Try = onlyThisCommand.correctSuggestions(mistake.Try, maxCorrections)
+			call.Mistake = mistake
 		}
+		calls[i] = call
 	}
-	readings[0].Alternatives = readings[1:]
-	return readings[0], nil
+	calls[0].Alternatives = calls[1:]
+	return calls[0], nil
 }
 
 // maxCorrections is how many mistakes one line can have: in the prefix, the name and the arguments.
 const maxCorrections = 3
 
-// correctSuggestions mends offers until they parse. Correcting one mistake can lay bare
-// the next: /skpi F12 becomes /skip F12, which still lacks its reason.
-// After so many rounds it settles for the command's example.
-func (l Language) correctSuggestions(offers []string, rounds int) []string {
+// correctSuggestions corrects the lines that a refusal suggests until they parse. Correcting one
+// mistake can reveal the next: /skpi F12 becomes /skip F12, which still lacks its reason. A line that
+// is still wrong after the given number of rounds is replaced by the command's example.
+func (l Language) correctSuggestions(suggestions []string, rounds int) []string {
 	var lines []string
-	for _, offer := range offers {
-		c, call, next := l.parseLine(strings.TrimPrefix(offer, "/"))
-		if !slices.ContainsFunc(call.Alternatives, func(other contract.Call) bool { return other.Mistake == nil }) {
-			next = cmp.Or(next, call.Mistake)
+	for _, suggestion := range suggestions {
+		c, call, mistake := l.parseLine(strings.TrimPrefix(suggestion, "/"))
+		alternativeParses := slices.ContainsFunc(call.Alternatives, func(other contract.Call) bool { return other.Mistake == nil })
+		if mistake == nil && !alternativeParses {
+			mistake = call.Mistake
 		}
 		switch {
-		case next == nil:
-			lines = append(lines, offer)
+		case mistake == nil:
+			lines = append(lines, suggestion)
 		case rounds == 0:
 			lines = append(lines, c.Sample())
 		default:
-			lines = append(lines, l.correctSuggestions(next.Try, rounds-1)...)
+			lines = append(lines, l.correctSuggestions(mistake.Try, rounds-1)...)
 		}
 	}
 	return slices.Compact(lines)
@@ -85,14 +101,23 @@ func (l Language) correctSuggestions(offers []string, rounds int) []string {
 func (l Language) lookUp(line string) (command contract.Command, args string, ok bool) {
 	first, afterFirst := firstWord(line)
 	second, afterSecond := firstWord(afterFirst)
-	for _, typed := range [][2]string{{first + " " + second, afterSecond}, {first, afterFirst}} {
-		for _, c := range l.commands {
-			if c.Name == typed[0] || c.Alias != "" && c.Alias == typed[0] {
-				return c, typed[1], true
-			}
-		}
+	if c, ok := l.named(first + " " + second); ok {
+		return c, afterSecond, true
+	}
+	if c, ok := l.named(first); ok {
+		return c, afterFirst, true
 	}
 	return contract.Command{}, "", false
+}
+
+// named returns the first command that has this name or alias.
+func (l Language) named(name string) (contract.Command, bool) {
+	for _, c := range l.commands {
+		if c.Name == name || c.Alias != "" && c.Alias == name {
+			return c, true
+		}
+	}
+	return contract.Command{}, false
 }
 
 // firstWord splits off a command's name, in lower case and without a colon or comma after it.
@@ -101,18 +126,18 @@ func firstWord(line string) (word, rest string) {
 	return strings.ToLower(strings.TrimRight(word, ":,")), strings.TrimSpace(rest)
 }
 
-// isTypoOf reports whether one slip of the fingers turns name into typed.
+// isTypoOf reports whether typed is name with one letter added, dropped or changed, or with two letters swapped.
 func isTypoOf(typed, name string) bool {
-	letters := func(s string) string { return string(slices.Sorted(slices.Values([]rune(s)))) }
 	if len(typed) > len(name)+2 || strings.Contains(typed, "/") {
 		return false
 	}
+	sortedLetters := func(s string) string { return string(slices.Sorted(slices.Values([]rune(s)))) }
 	distance := levenshtein.ComputeDistance(typed, name)
-	return distance == 1 || distance == 2 && letters(typed) == letters(name)
+	return distance == 1 || distance == 2 && sortedLetters(typed) == sortedLetters(name)
 }
 
-// startsWithOurID tells a misspelt command of ours from another bot's, such as
-// /ship or /lock: its first argument must look like an id or key of ours.
+// startsWithOurID reports whether the first argument looks like an id or key that c takes. That
+// tells a misspelt command of ours from another bot's command, such as /ship or /lock.
 func startsWithOurID(c contract.Command, args string) bool {
 	if len(c.Params) == 0 || c.Params[0].Pattern == nil {
 		return false
@@ -121,6 +146,7 @@ func startsWithOurID(c contract.Command, args string) bool {
 	return c.Params[0].Pattern.MatchString(first) && strings.ContainsAny(first, "0123456789.")
 }
 
+// wordingMistake returns a refusal of how a line is written. Try holds the lines to suggest instead.
 func wordingMistake(try []string, format string, args ...any) *contract.Refusal {
 	return &contract.Refusal{Cause: fmt.Sprintf(format, args...), Try: try, InWording: true}
 }

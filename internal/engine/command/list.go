@@ -10,35 +10,42 @@ import (
 // listSeparator matches what can stand between two words of a list.
 var listSeparator = regexp.MustCompile(`^[ ,]*(?:(?i:and|&) +)?`)
 
-// list consumes words that match the parameter. Commas always separate them.
-// So do spaces and "and", unless text follows: a reason may start with the id
-// of another finding, and guessing wrong would decide on that one too.
+// list consumes the words that match the parameter's pattern.
+//
+// Commas always separate the words. So do spaces and "and", unless free text follows the list. In
+// "/skip F1 F2 covers it", F2 may be in the list or may start the reason. A wrong guess would
+// skip F2 too, so the line is refused and both readings are suggested.
 func (p *argParser) list(param contract.Param) *contract.Refusal {
-	last := len(p.command.Params) - 1
-	textIsNext := last == 1 && p.command.Params[last].Kind == contract.Rest
+	params := p.command.Params
+	textIsNext := len(params) == 2 && params[1].Kind == contract.Rest
 
-	var doubtful, asText string // the first word that no comma led to, and the call if text starts there
+	var ambiguous string // the first word, other than the list's first, with no comma before it
+	var asText string    // the call as it reads if that word starts the text
 	for separator := ""; ; separator = listSeparator.FindString(p.rest) {
 		typed := leadingWord(p.rest[len(separator):])
-		value, comma := trimPunctuation(typed), strings.Contains(separator, ",")
+		value := trimPunctuation(typed)
+		afterComma := strings.Contains(separator, ",")
 		if !param.Pattern.MatchString(value) {
-			if comma && isMistypedID(separator, value) {
+			if afterComma && isMistypedID(separator, value) {
 				return p.refuse("%.40q in the list is not one of the %s", typed, param.Name)
 			}
 			break
 		}
-		if textIsNext && separator != "" && !comma && doubtful == "" {
-			doubtful, asText = value, p.command.Spell(p.call)+":"+p.rest
+		if textIsNext && separator != "" && !afterComma && ambiguous == "" {
+			ambiguous = value
+			asText = p.command.Spell(p.call) + ":" + p.rest
 		}
 		p.add(param, value)
 		p.rest = p.rest[len(separator)+len(typed):]
 		if textIsNext && strings.ContainsAny(typed[len(typed)-1:], ":.;") {
-			break
+			break // The punctuation ends the list.
 		}
 	}
-	if p.rest = strings.TrimLeft(p.rest, " ,"); doubtful != "" && p.rest != "" {
+	p.rest = strings.TrimLeft(p.rest, " ,")
+	if ambiguous != "" && p.rest != "" {
 		asList := p.command.Spell(p.call) + " " + p.rest
-		return wordingMistake([]string{asList, asText}, "it is unclear whether %s is one of the %s or starts the text after them", doubtful, param.Name)
+		return wordingMistake([]string{asList, asText},
+			"it is unclear whether %s is one of the %s or starts the text after them", ambiguous, param.Name)
 	}
 	return nil
 }
@@ -58,5 +65,5 @@ func leadingWord(s string) string {
 	return s
 }
 
-// trimPunctuation takes from a word the punctuation that prose puts around it.
+// trimPunctuation removes the closing punctuation, backticks and stars that people put around a word.
 func trimPunctuation(word string) string { return strings.Trim(strings.TrimRight(word, ":.;"), "`*") }

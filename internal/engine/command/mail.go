@@ -13,15 +13,17 @@ var mailTrailer = regexp.MustCompile(`(?mi)^(?:` +
 	`(on .*[0-9@].*(?:\n.*)?wrote: *)` + // an attribution, which may be wrapped
 	`)$`)
 
-// endOfOwnWords returns the offset at which a comment sent by e-mail goes on
-// to a signature, or to an earlier message that has no quotation marks.
-// Fenced holds the offsets of the lines of code, which end nothing.
+// endOfOwnWords returns the offset at which the writer's own part of a comment sent by e-mail ends.
+// What follows is a signature, or an earlier message that is not marked with ">".
+// Fenced holds the offsets of the lines in fenced code, which never count as the end.
 func endOfOwnWords(source []byte, fenced map[int]bool) int {
-	for _, m := range mailTrailer.FindAllSubmatchIndex(source, -1) {
-		// A message with quotation marks is a block quote, and the answer may be below it.
-		marked := m[2] >= 0 && bytes.HasPrefix(bytes.TrimLeft(source[m[1]:], " \n"), []byte(">"))
-		if !marked && !fenced[m[0]] {
-			return m[0]
+	for _, match := range mailTrailer.FindAllSubmatchIndex(source, -1) {
+		start, end := match[0], match[1]
+		isAttribution := match[2] >= 0
+		// A message marked with ">" is a block quote, which is ignored anyway, and the writer may go on below it.
+		startsBlockQuote := isAttribution && bytes.HasPrefix(bytes.TrimLeft(source[end:], " \n"), []byte(">"))
+		if !startsBlockQuote && !fenced[start] {
+			return start
 		}
 	}
 	return len(source)

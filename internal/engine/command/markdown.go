@@ -12,8 +12,8 @@ import (
 	"github.com/yuin/goldmark/util"
 )
 
-// markdown is a parser that knows no emphasis. Emphasis hides nothing,
-// and the stars of two globs must not swallow a command between them.
+// markdown is a parser that does not recognise emphasis. Emphasis never hides a command, and
+// the stars of two globs on different lines must not turn a command between them into emphasis.
 var markdown = parser.NewParser(
 	parser.WithBlockParsers(parser.DefaultBlockParsers()...),
 	parser.WithParagraphTransformers(parser.DefaultParagraphTransformers()...),
@@ -66,6 +66,7 @@ func tooComplex(source []byte) bool {
 	return false
 }
 
+// A slashLine is a line that may be a command.
 type slashLine struct {
 	start int // its offset in the comment
 	text  string
@@ -77,14 +78,15 @@ type reader struct {
 	lines  []slashLine
 	fenced map[int]bool // the offsets at which lines of fenced code start
 
-	// HTML can also quote or hide Markdown that comes blocks later.
-	openElements int  // how many such elements are open
-	inComment    bool // an HTML comment is open
+	// An HTML element or comment can quote or hide Markdown in later blocks, so these carry over between blocks.
+	openElements int  // how many elements that quote or hide text are open
+	inComment    bool // whether an HTML comment is open
 }
 
+// block collects the slash lines of a block and of the blocks inside it.
 func (r *reader) block(n ast.Node) {
 	switch n := n.(type) {
-	case *ast.Blockquote:
+	case *ast.Blockquote: // Nothing in a quotation is a command.
 	case *ast.FencedCodeBlock:
 		for i := range n.Lines().Len() {
 			r.fenced[n.Lines().At(i).Start] = true
@@ -103,20 +105,22 @@ func (r *reader) block(n ast.Node) {
 	}
 }
 
-// inlines takes each line that starts with text of the block itself, and so
-// not inside a code span, a link or a tag.
+// inlines collects the slash lines of a paragraph. The slash must be in plain
+// text, and so not inside a code span, a link or a tag.
 func (r *reader) inlines(block ast.Node) {
 	var starts []int
 	var comments []text.Segment
 	for n := block.FirstChild(); n != nil; n = n.NextSibling() {
 		switch n := n.(type) {
 		case *ast.Text:
-			if r.openElements == 0 && !r.inComment && r.startsLine(n.Segment.Start) && n.Segment.Len() > 0 {
+			hidden := r.openElements > 0 || r.inComment
+			if !hidden && r.startsLine(n.Segment.Start) && n.Segment.Len() > 0 {
 				starts = append(starts, n.Segment.Start)
 			}
 		case *ast.RawHTML:
 			tag := n.Segments.Value(r.source)
-			if r.html(tag); bytes.HasPrefix(tag, []byte("<!--")) {
+			r.html(tag)
+			if bytes.HasPrefix(tag, []byte("<!--")) {
 				comments = append(comments, n.Segments.Sliced(0, n.Segments.Len())...)
 			}
 		}
@@ -131,13 +135,14 @@ func (r *reader) inlines(block ast.Node) {
 	}
 }
 
+// startsLine reports whether only spaces and tabs come before an offset on its line.
 func (r *reader) startsLine(offset int) bool {
 	before := bytes.TrimRight(r.source[:offset], " \t")
 	return len(before) == 0 || before[len(before)-1] == '\n'
 }
 
-// lineFrom returns the line that starts at an offset, without the comments
-// (of which none starts before it) and with every kind of space made a plain one.
+// lineFrom returns the line that starts at an offset. It removes the given HTML comments, none of which
+// may start before the offset, and zero-width spaces. Every other kind of space becomes a plain one.
 func (r *reader) lineFrom(start int, comments []text.Segment) string {
 	whole, _, _ := bytes.Cut(r.source[start:], []byte("\n"))
 	end := start + len(whole)
@@ -147,26 +152,31 @@ func (r *reader) lineFrom(start int, comments []text.Segment) string {
 		start = min(comments[0].Stop, end)
 	}
 	line = append(line, r.source[start:end]...)
-	return strings.TrimSpace(strings.Map(func(r rune) rune {
-		switch {
-		case r == '\u200b' || r == '\ufeff':
-			return -1
-		case unicode.IsSpace(r):
-			return ' '
-		}
-		return r
-	}, string(line)))
+	return strings.TrimSpace(strings.Map(plainSpace, string(line)))
 }
 
-var htmlToken = regexp.MustCompile(`(?i)<!---?>|<!--|-->|</?(?:blockquote|q|pre|code|tt|kbd|samp|details|template|del|s|strike)(?:[\s>]|$)`)
+// plainSpace is a mapping for [strings.Map] that drops zero-width spaces and makes other spaces plain.
+func plainSpace(r rune) rune {
+	switch {
+	case r == '\u200b' || r == '\ufeff':
+		return -1
+	case unicode.IsSpace(r):
+		return ' '
+	}
+	return r
+}
 
-// html follows what a piece of HTML opens and closes.
+// htmlToken matches the start or end of an HTML comment, or of an element that quotes or hides text.
+var htmlToken = regexp.MustCompile(`(?i)<!---?>|<!--|-->|` +
+	`</?(?:blockquote|q|pre|code|tt|kbd|samp|details|template|del|s|strike)(?:[\s>]|$)`)
+
+// html records the comments and elements that a piece of HTML opens and closes.
 func (r *reader) html(fragment []byte) {
 	for _, token := range htmlToken.FindAll(fragment, -1) {
 		switch {
 		case bytes.HasSuffix(token, []byte("-->")):
 			r.inComment = false
-		case r.inComment:
+		case r.inComment: // Tags inside a comment mean nothing.
 		case string(token) == "<!--":
 			r.inComment = true
 		case token[1] == '/':

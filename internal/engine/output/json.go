@@ -13,9 +13,9 @@ import (
 	"github.com/stateward/stateward/internal/engine/check"
 )
 
-// Marshal encodes a value for printing. Bytes that are not UTF-8, as a file's
-// name may have, become U+FFFD. The one sequence that the Actions runner would
-// act on inside a JSON string is written with an escape.
+// Marshal encodes a value as JSON for printing. Bytes that are not UTF-8, which
+// a file's name may have, become U+FFFD. The Actions runner takes "##[" for a
+// command even inside a JSON string, so its bracket is written as an escape.
 func Marshal(v any) ([]byte, error) {
 	data, err := json.Marshal(v, jsontext.WithIndent("  "), jsontext.AllowInvalidUTF8(true), json.Deterministic(true))
 	if err != nil {
@@ -50,7 +50,9 @@ func JSON(r *check.Result) ([]byte, error) {
 		Documents []document         `json:"documents"`
 	}{OK: r.OK(), Problems: r.Problems}
 	for _, d := range r.Decisions {
-		out.Decisions = append(out.Decisions, decision{d.Code(), d.Summary, d.File, d.Line, d.Proof != ""})
+		out.Decisions = append(out.Decisions, decision{
+			Code: d.Code(), Summary: d.Summary, File: d.File, Line: d.Line, Proven: d.Proof != "",
+		})
 	}
 	for _, d := range r.Documents {
 		doc := document{File: d.Path}
@@ -62,6 +64,7 @@ func JSON(r *check.Result) ([]byte, error) {
 	return Marshal(out)
 }
 
+// The parts of SARIF that we write.
 type (
 	sarifText struct {
 		Text string `json:"text"`
@@ -97,21 +100,23 @@ type (
 	}
 )
 
-// SARIF returns the result in SARIF 2.1.0, describing those of the rules that it uses.
+// SARIF returns the result in SARIF 2.1.0. Of the given rules, it describes those that reported a problem.
 func SARIF(r *check.Result, rules []contract.Rule) ([]byte, error) {
 	levels := map[contract.Severity]string{contract.Error: "error", contract.Warning: "warning", contract.Notice: "note"}
 	var run sarifRun
 	run.Tool.Driver.Name = "stateward"
 	for _, rule := range rules {
 		if slices.ContainsFunc(r.Problems, func(p contract.Problem) bool { return p.Rule == rule.ID }) {
-			run.Tool.Driver.Rules = append(run.Tool.Driver.Rules, sarifRule{rule.ID, sarifText{strings.TrimSpace(rule.Meaning + " " + rule.Remedy)}})
+			description := sarifText{strings.TrimSpace(rule.Meaning + " " + rule.Remedy)}
+			run.Tool.Driver.Rules = append(run.Tool.Driver.Rules, sarifRule{ID: rule.ID, Description: description})
 		}
 	}
 	for _, p := range r.Problems {
 		result := sarifResult{RuleID: p.Rule, Level: levels[p.Severity], Message: sarifText{p.Message}}
 		if p.File != "" {
 			var at sarifLocation
-			at.Physical.Artifact.URI, at.Physical.Region.StartLine = (&url.URL{Path: p.File}).String(), p.Line
+			at.Physical.Artifact.URI = (&url.URL{Path: p.File}).String()
+			at.Physical.Region.StartLine = p.Line
 			result.Locations = []sarifLocation{at}
 		}
 		run.Results = append(run.Results, result)

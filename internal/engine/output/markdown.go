@@ -7,8 +7,8 @@ import (
 	"github.com/stateward/stateward/render"
 )
 
-// Bullets returns a Markdown list of as many items as fit in about limit
-// bytes, and how many those are. A last item counts the rest.
+// Bullets returns a Markdown list of as many items as fit in about limit bytes, and
+// the number of items shown. If some are left out, a last line says how many.
 func Bullets(items []string, limit int) (markdown string, shown int) {
 	var b strings.Builder
 	for _, item := range items {
@@ -47,8 +47,8 @@ func Excerpts(texts []string) []string {
 	return excerpts
 }
 
-// Fence returns a code block that no text can close early, and in which no
-// hidden marker can be found.
+// Fence returns text as a code block that the text cannot close early. It breaks up
+// the start of any HTML comment, so that the text cannot pass for a receipt.
 func Fence(text string) string {
 	longest := 2
 	for run := range strings.FieldsFuncSeq(text, func(r rune) bool { return r != '`' }) {
@@ -58,7 +58,7 @@ func Fence(text string) string {
 	return fence + "text\n" + strings.ReplaceAll(text, "<!--", "<! --") + "\n" + fence + "\n"
 }
 
-// Fold returns Markdown that is hidden behind a title, which is HTML.
+// Fold returns a collapsed section that shows only its title until it is opened. The title is HTML.
 func Fold(title, markdown string) string {
 	return "<details><summary>" + title + "</summary>\n\n" + markdown + "\n</details>\n"
 }
@@ -69,13 +69,17 @@ func Cut(markdown string, limit int) (string, bool) {
 	if len(markdown) <= limit {
 		return markdown, false
 	}
-	kept, read, fence := 0, 0, ""
+	kept, read := 0, 0
+	fence := "" // the backticks that opened the current code block, if any
 	for line := range strings.Lines(markdown) {
-		if read += len(line); read > limit {
+		read += len(line)
+		if read > limit {
 			break
 		}
-		switch ticks := line[:len(line)-len(strings.TrimLeft(line, "`"))]; {
-		case fence == "" && len(ticks) >= 3 && !strings.Contains(line[len(ticks):], "`"):
+		afterTicks := strings.TrimLeft(line, "`")
+		ticks := line[:len(line)-len(afterTicks)]
+		switch {
+		case fence == "" && len(ticks) >= 3 && !strings.Contains(afterTicks, "`"):
 			fence = ticks
 		case fence != "" && len(ticks) >= len(fence):
 			fence = ""

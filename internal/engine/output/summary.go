@@ -12,9 +12,9 @@ import (
 
 // A Page says where a summary will be shown.
 type Page struct {
-	Limit   int                      // its greatest size in bytes; at least 32 KiB
-	FileURL func(path string) string // nil if files have no address
-	Pull    bool                     // there is a pull request on which to confirm decisions
+	Limit   int                      // the most bytes that the summary may have; at least 32 KiB
+	FileURL func(path string) string // returns the link to a file; nil if there are no links
+	Pull    bool                     // whether there is a pull request on which to confirm decisions
 }
 
 // Summary returns the result as Markdown, with what needs someone's action first.
@@ -23,29 +23,30 @@ func Summary(r *check.Result, page Page) string {
 	if r.OK() {
 		mark = "✅"
 	}
-	var grave, slight, proven []string
+	var toMend, notices, proven []string
 	for _, p := range r.Problems {
 		switch {
-		case p.Rule == check.Unproven.ID: // listed with the decisions
+		case p.Rule == check.Unproven.ID: // These are listed with the decisions.
 		case p.Severity == contract.Notice:
-			slight = append(slight, page.problem(p))
+			notices = append(notices, page.problem(p))
 		default:
-			grave = append(grave, page.problem(p))
+			toMend = append(toMend, page.problem(p))
 		}
 	}
-	for _, ruling := range r.Decisions {
-		if ruling.Proof != "" {
-			proven = append(proven, Excerpt(ruling.Summary)+" ("+render.Text(ruling.Proof)+")")
+	for _, decision := range r.Decisions {
+		if decision.Proof != "" {
+			proven = append(proven, Excerpt(decision.Summary)+" ("+render.Text(decision.Proof)+")")
 		}
 	}
-	list := func(items []string, share int) string {
-		markdown, _ := Bullets(items, page.Limit/share)
+	list := func(items []string, limit int) string {
+		markdown, _ := Bullets(items, limit)
 		return markdown
 	}
 
+	// Each section gets a fixed share of the limit, so that a long one cannot crowd out the others.
 	blocks := []string{fmt.Sprintf("## %s stateward %s\n", mark, Headline(r))}
-	if len(grave) > 0 {
-		blocks = append(blocks, "### To mend\n", list(grave, 6))
+	if len(toMend) > 0 {
+		blocks = append(blocks, "### To mend\n", list(toMend, page.Limit/6))
 	}
 	if len(r.Awaiting()) > 0 {
 		blocks = append(blocks, "### For the owner\n", Confirmation(r, page.Pull, page.Limit/3))
@@ -54,10 +55,10 @@ func Summary(r *check.Result, page Page) string {
 		blocks = append(blocks, documents)
 	}
 	if len(proven) > 0 {
-		blocks = append(blocks, Fold(contract.Count(len(proven), "proven decision"), list(proven, 16)))
+		blocks = append(blocks, Fold(contract.Count(len(proven), "proven decision"), list(proven, page.Limit/16)))
 	}
-	if len(slight) > 0 {
-		blocks = append(blocks, Fold(contract.Count(len(slight), "notice"), list(slight, 16)))
+	if len(notices) > 0 {
+		blocks = append(blocks, Fold(contract.Count(len(notices), "notice"), list(notices, page.Limit/16)))
 	}
 	return strings.Join(blocks, "\n")
 }
@@ -77,8 +78,9 @@ func (page Page) link(text, file, fragment string) string {
 	return fmt.Sprintf("[%s](%s%s)", render.Text(text), page.FileURL(file), fragment)
 }
 
+// documents returns a section for each document, with its progress, changes, drift and details.
 func (page Page) documents(docs []contract.Document) string {
-	const changesLimit = 2000 // a glance; the diff has the rest
+	const changesLimit = 2000 // bytes; the diff shows the changes that do not fit
 	var blocks []string
 	for _, doc := range docs {
 		blocks = append(blocks, "### "+page.link(doc.Name, doc.ViewPath, "")+"\n")
@@ -102,18 +104,19 @@ func (page Page) documents(docs []contract.Document) string {
 	return strings.Join(blocks, "\n")
 }
 
-// Confirmation lists the decisions that await the owner in about limit bytes and, for a pull request,
-// gives the line that confirms those that it lists, and no others.
+// Confirmation lists the decisions that await the owner, in about limit bytes. For a pull request
+// it adds the /confirm line to paste. That line has the codes of the listed decisions only, so that
+// nobody confirms a decision that was cut from the list.
 func Confirmation(r *check.Result, pull bool, limit int) string {
 	awaiting := r.Awaiting()
 	if len(awaiting) == 0 {
 		return ""
 	}
 	items := make([]string, len(awaiting))
-	for i, ruling := range awaiting {
-		items[i] = fmt.Sprintf("%s `%s`", Excerpt(ruling.Summary), ruling.Code())
-		if ruling.Doubt != "" {
-			items[i] += "\n  - Not proven: " + Excerpt(ruling.Doubt) + "."
+	for i, decision := range awaiting {
+		items[i] = fmt.Sprintf("%s `%s`", Excerpt(decision.Summary), decision.Code())
+		if decision.Doubt != "" {
+			items[i] += "\n  - Not proven: " + Excerpt(decision.Doubt) + "."
 		}
 	}
 	// The first is always listed, or a long one could never be confirmed.
@@ -121,6 +124,7 @@ func Confirmation(r *check.Result, pull bool, limit int) string {
 	if !pull {
 		return list
 	}
-	return list + "\nAn owner who agrees posts this line as a comment on the pull request, leaving out the code of anything else. " +
+	return list + "\nAn owner who agrees posts this line as a comment on the pull request, " +
+		"leaving out the code of anything else. " +
 		"An agent never posts it: stop and ask.\n\n" + Fence(r.ConfirmLine(shown))
 }

@@ -1,8 +1,8 @@
 // Package output renders the result of a check: as text for a terminal, as
 // JSON and SARIF for programs, and as annotations and Markdown for GitHub.
 //
-// Messages quote what people wrote, so each rendering makes them inert in
-// its own medium.
+// Messages quote what people wrote, so each rendering escapes them in the way
+// that its reader (a terminal, the Actions runner or GitHub's Markdown) needs.
 package output
 
 import (
@@ -33,12 +33,14 @@ func Text(step githubactions.Step, r *check.Result) {
 // Annotations prints the result for the Actions runner.
 func Annotations(step githubactions.Step, r *check.Result) {
 	for _, p := range r.Problems {
-		step.Annotate(githubactions.Annotation{Level: string(p.Severity), Title: p.Rule, File: p.File, Line: p.Line, Message: p.Message})
+		step.Annotate(githubactions.Annotation{
+			Level: string(p.Severity), Title: p.Rule, File: p.File, Line: p.Line, Message: p.Message,
+		})
 	}
 	printConclusion(step, r)
 }
 
-// printConclusion prints the drift and, on the last line, the verdict.
+// printConclusion prints the drift and, on the last line, the [Headline].
 func printConclusion(step githubactions.Step, r *check.Result) {
 	for _, doc := range r.Documents {
 		for _, drift := range doc.Drift {
@@ -48,7 +50,7 @@ func printConclusion(step githubactions.Step, r *check.Result) {
 	step.Print("Check " + Headline(r) + ".")
 }
 
-// Headline returns the verdict, and counts the decisions that await the owner.
+// Headline says whether the check passed, and how many decisions await the owner.
 func Headline(r *check.Result) string {
 	switch n := len(r.Awaiting()); n {
 	case 0:
