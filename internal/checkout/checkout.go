@@ -93,16 +93,16 @@ func (c *Checkout) Commit(ctx context.Context, rev string) (contract.Snapshot, e
 	if found[0].id == "" {
 		return nil, contract.ErrNoCommit
 	}
-	return c.at(found[0].id), nil
+	return c.snapshotOf(found[0].id), nil
 }
 
-// at returns the one snapshot of a commit, which keeps what has been read of it.
-func (c *Checkout) at(id string) *commit {
+// snapshotOf returns the one snapshot of a commit, which keeps what has been read of it.
+func (c *Checkout) snapshotOf(id string) *commit {
 	if c.commits == nil {
 		c.commits = make(map[string]*commit)
 	}
 	if c.commits[id] == nil {
-		c.commits[id] = &commit{checkout: c, id: id, dirs: map[string][]contract.Entry{}, diffs: diffs{}}
+		c.commits[id] = &commit{checkout: c, id: id, dirs: map[string][]contract.Entry{}, diffs: diffCache{}}
 	}
 	return c.commits[id]
 }
@@ -132,7 +132,7 @@ func (c *Checkout) MergeBase(ctx context.Context, a, b contract.Snapshot) (contr
 	if err != nil {
 		return nil, err
 	}
-	return c.at(strings.TrimSpace(string(out))), nil
+	return c.snapshotOf(strings.TrimSpace(string(out))), nil
 }
 
 // Dirty reports whether anything is uncommitted, untracked files included.
@@ -194,12 +194,12 @@ func (c *Checkout) command(ctx context.Context, args ...string) *exec.Cmd {
 func (c *Checkout) git(ctx context.Context, args ...string) ([]byte, error) {
 	out, err := c.command(ctx, args...).Output()
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
-		return nil, failure(args[0], exit.Stderr, err)
+		return nil, gitError(args[0], exit.Stderr, err)
 	}
 	return out, err
 }
 
-func failure(subcommand string, stderr []byte, err error) error {
+func gitError(subcommand string, stderr []byte, err error) error {
 	cause, _, _ := bytes.Cut(bytes.TrimSpace(stderr), []byte("\n"))
 	if bytes.Contains(cause, []byte("not a git repository")) {
 		return errors.New("this is not a git repository")

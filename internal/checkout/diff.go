@@ -11,8 +11,8 @@ import (
 	"github.com/stateward/stateward/internal/contract"
 )
 
-// diffs are what a snapshot differs in, by the commit that it is compared with. Each contract asks, and git is asked once.
-type diffs map[string]func() ([]string, error)
+// diffCache are what a snapshot differs in, by the commit that it is compared with. Each contract asks, and git is asked once.
+type diffCache map[string]func() ([]string, error)
 
 // Diff implements [contract.Repository]. A work tree's untracked files count
 // as changed, unless git ignores them.
@@ -24,7 +24,7 @@ func (c *Checkout) Diff(ctx context.Context, from, to contract.Snapshot) ([]stri
 // StartDiff sets git to work on a [Checkout.Diff], and returns the way to wait for it.
 func (c *Checkout) StartDiff(ctx context.Context, from, to contract.Snapshot) (wait func() ([]string, error)) {
 	w, _ := to.(*workTree)
-	var known diffs
+	var known diffCache
 	if w != nil {
 		known = w.diffs
 	} else {

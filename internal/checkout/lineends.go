@@ -9,11 +9,11 @@ import (
 	"github.com/stateward/stateward/internal/contract"
 )
 
-// Unconvert gives LF back to the files that git holds with LF and has checked out
+// RestoreLF gives LF back to the files that git holds with LF and has checked out
 // with CRLF, as it does on Windows. It returns their paths. Outside git there are none.
 //
 // The files are named by pathspecs. Git itself would not restore them, as it takes them for unchanged.
-func (c *Checkout) Unconvert(ctx context.Context, pathspecs ...string) (files []string, _ error) {
+func (c *Checkout) RestoreLF(ctx context.Context, pathspecs ...string) (files []string, _ error) {
 	out, _ := c.git(ctx, append([]string{"ls-files", "--eol", "-z", "--"}, pathspecs...)...)
 	for _, record := range records(out) {
 		if ends, file, _ := strings.Cut(record, "\t"); strings.HasPrefix(ends, "i/lf ") && strings.Contains(ends, " w/crlf ") {

@@ -32,12 +32,12 @@ type object struct {
 
 // describe returns the objects with some names, without their content.
 func (c *Checkout) describe(ctx context.Context, names ...string) ([]object, error) {
-	return c.sizes.ask(ctx, c, "--batch-check", names)
+	return c.sizes.query(ctx, c, "--batch-check", names)
 }
 
 // read returns an object that must exist, with its content.
 func (c *Checkout) read(ctx context.Context, name string) (object, error) {
-	found, err := c.contents.ask(ctx, c, "--batch", []string{name})
+	found, err := c.contents.query(ctx, c, "--batch", []string{name})
 	if err != nil {
 		return object{}, err
 	}
@@ -49,7 +49,7 @@ func (c *Checkout) read(ctx context.Context, name string) (object, error) {
 
 var errNoObject = errors.New("no such object")
 
-func (f *catFile) ask(ctx context.Context, c *Checkout, mode string, names []string) ([]object, error) {
+func (f *catFile) query(ctx context.Context, c *Checkout, mode string, names []string) ([]object, error) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if f.cmd == nil {
@@ -62,10 +62,10 @@ func (f *catFile) ask(ctx context.Context, c *Checkout, mode string, names []str
 	objects := make([]object, len(names))
 	for i := range objects {
 		var err error
-		if objects[i], err = f.next(mode == "--batch"); err != nil {
+		if objects[i], err = f.readAnswer(mode == "--batch"); err != nil {
 			f.in.Close()
 			err, f.cmd = f.cmd.Wait(), nil
-			return nil, failure("cat-file", f.stderr.Bytes(), cmp.Or(err, io.ErrUnexpectedEOF))
+			return nil, gitError("cat-file", f.stderr.Bytes(), cmp.Or(err, io.ErrUnexpectedEOF))
 		}
 	}
 	return objects, nil
@@ -83,7 +83,7 @@ func (f *catFile) start(cmd *exec.Cmd) error {
 	return nil
 }
 
-func (f *catFile) next(withContent bool) (o object, _ error) {
+func (f *catFile) readAnswer(withContent bool) (o object, _ error) {
 	line, err := f.out.ReadString('\n')
 	if err != nil || strings.HasSuffix(line, " missing\n") || strings.HasSuffix(line, " ambiguous\n") {
 		return object{}, err

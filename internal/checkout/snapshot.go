@@ -23,7 +23,7 @@ type commit struct {
 	id       string
 	dirs     map[string][]contract.Entry // by path
 	files    contract.Paths              // nil until one is sought
-	diffs    diffs
+	diffs    diffCache
 }
 
 func (c *commit) Commit() string { return c.id }
@@ -89,7 +89,7 @@ func (c *commit) Find(ctx context.Context, suffix string) ([]string, error) {
 
 // WorkTree returns the files as they are on disk, laid over head, which may be nil.
 func (c *Checkout) WorkTree(head contract.Snapshot) contract.Snapshot {
-	w := &workTree{checkout: c, diffs: diffs{}}
+	w := &workTree{checkout: c, diffs: diffCache{}}
 	if head != nil {
 		w.head = head.Commit()
 	}
@@ -99,7 +99,7 @@ func (c *Checkout) WorkTree(head contract.Snapshot) contract.Snapshot {
 type workTree struct {
 	checkout *Checkout
 	head     string
-	diffs    diffs
+	diffs    diffCache
 
 	mu     sync.Mutex
 	listed *listing // nil until git has been asked

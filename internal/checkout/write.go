@@ -43,8 +43,8 @@ func (c *Checkout) Update(ctx context.Context, edit func(context.Context, contra
 		if e.Remove {
 			continue
 		}
-		defer root.Remove(stagingName(e.Path)) //nolint:errcheck // after a rename there is nothing to remove
-		if err := stage(root, e); err != nil {
+		defer root.Remove(tempName(e.Path)) //nolint:errcheck // after a rename there is nothing to remove
+		if err := writeTemp(root, e); err != nil {
 			return fmt.Errorf("write %s: %w", e.Path, err)
 		}
 	}
@@ -52,19 +52,19 @@ func (c *Checkout) Update(ctx context.Context, edit func(context.Context, contra
 	for i, e := range edits {
 		old, err := root.ReadFile(filepath.FromSlash(e.Path))
 		undo[i] = contract.Edit{Path: e.Path, Data: old, Remove: errors.Is(err, fs.ErrNotExist)}
-		if err := put(root, e); err != nil {
+		if err := moveIntoPlace(root, e); err != nil {
 			return fmt.Errorf("write %s: %w", e.Path, errors.Join(err, restore(root, undo[:i])))
 		}
 	}
 	return nil
 }
 
-// put moves a staged edit into place.
-func put(root *os.Root, e contract.Edit) error {
+// moveIntoPlace moves a staged edit into place.
+func moveIntoPlace(root *os.Root, e contract.Edit) error {
 	if e.Remove {
 		return root.Remove(filepath.FromSlash(e.Path))
 	}
-	return root.Rename(stagingName(e.Path), filepath.FromSlash(e.Path))
+	return root.Rename(tempName(e.Path), filepath.FromSlash(e.Path))
 }
 
 // restore puts files back as they were, the last first.
@@ -72,10 +72,10 @@ func restore(root *os.Root, undo []contract.Edit) (failures error) {
 	for _, e := range slices.Backward(undo) {
 		var err error
 		if !e.Remove {
-			err = stage(root, e)
+			err = writeTemp(root, e)
 		}
 		if err == nil {
-			err = put(root, e)
+			err = moveIntoPlace(root, e)
 		}
 		failures = errors.Join(failures, err)
 	}
@@ -92,16 +92,16 @@ func (c *Checkout) lock() *flock.Flock {
 	return flock.New(c.Root, flock.SetFlag(os.O_RDONLY))
 }
 
-// stagingName is fixed, since only the lock's holder uses it. The next update
+// tempName is fixed, since only the lock's holder uses it. The next update
 // thus clears away what a killed one left.
-func stagingName(name string) string {
+func tempName(name string) string {
 	dir, base := filepath.Split(filepath.FromSlash(name))
 	return filepath.Join(dir, "."+base+".stateward.tmp")
 }
 
-// stage writes an edit beside its file, with that file's mode.
-func stage(root *os.Root, e contract.Edit) error {
-	staging, mode := stagingName(e.Path), fs.FileMode(0o644)
+// writeTemp writes an edit beside its file, with that file's mode.
+func writeTemp(root *os.Root, e contract.Edit) error {
+	staging, mode := tempName(e.Path), fs.FileMode(0o644)
 	if info, err := root.Lstat(filepath.FromSlash(e.Path)); err == nil {
 		mode = info.Mode().Perm()
 	}

@@ -73,7 +73,7 @@ func write(ctx context.Context, co *checkout.Checkout, edit func(context.Context
 
 // unconvert undoes git's conversion of line ends in files that are pinned, or about to be. A digest must hold in every clone.
 func (v *invocation) unconvert(ctx context.Context, co *checkout.Checkout, pathspecs ...string) (changed bool, _ error) {
-	files, err := co.Unconvert(ctx, pathspecs...)
+	files, err := co.RestoreLF(ctx, pathspecs...)
 	if err != nil {
 		return false, err
 	}

@@ -31,8 +31,8 @@ type postgresStore struct {
 	session *pgx.Conn // nil if it broke
 }
 
-// sessionLimit bounds one statement in the session.
-const sessionLimit = 10 * time.Second
+// sessionTimeout bounds one statement in the session.
+const sessionTimeout = 10 * time.Second
 
 func openPostgres(ctx context.Context, url string, config *river.Config) (_ client, _ store, err error) {
 	settings, err := pgxpool.ParseConfig(url)
@@ -86,13 +86,13 @@ func (s *postgresStore) connect(ctx context.Context) error {
 	return nil
 }
 
-// ask runs a query with one boolean result in the session. On any failure it
+// queryBool runs a query with one boolean result in the session. On any failure it
 // ends the session, since the state of its locks is then unknown. It takes no
 // context for the same reason: one cancellation would cost everyone's locks.
-func (s *postgresStore) ask(query string, args ...any) (answer bool, err error) {
+func (s *postgresStore) queryBool(query string, args ...any) (answer bool, err error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	ctx, cancel := context.WithTimeout(context.Background(), sessionLimit)
+	ctx, cancel := context.WithTimeout(context.Background(), sessionTimeout)
 	defer cancel()
 	if s.session == nil {
 		if err := s.connect(ctx); err != nil {
@@ -107,15 +107,15 @@ func (s *postgresStore) ask(query string, args ...any) (answer bool, err error) 
 }
 
 func (s *postgresStore) lock(group string) (bool, error) {
-	return s.ask(`SELECT pg_try_advisory_lock(hashtextextended('stateward ' || $1, 0))`, group)
+	return s.queryBool(`SELECT pg_try_advisory_lock(hashtextextended('stateward ' || $1, 0))`, group)
 }
 
 func (s *postgresStore) unlock(group string) {
-	_, _ = s.ask(`SELECT pg_advisory_unlock(hashtextextended('stateward ' || $1, 0))`, group) // a failure frees it too
+	_, _ = s.queryBool(`SELECT pg_advisory_unlock(hashtextextended('stateward ' || $1, 0))`, group) // a failure frees it too
 }
 
 func (s *postgresStore) rescue(ctx context.Context) error {
-	if _, err := s.ask(`SELECT true`); err != nil { // finds and replaces a broken session
+	if _, err := s.queryBool(`SELECT true`); err != nil { // finds and replaces a broken session
 		return err
 	}
 	_, err := s.pool.Exec(ctx, `

@@ -36,9 +36,9 @@ const (
 	maxBatch      = 100
 	maxBatches    = 4 // in one turn of a worker
 
-	workLimit  = 5 * time.Minute  // for one turn of a worker
-	drainLimit = 25 * time.Second // for the work in hand, when told to stop
-	sweepEvery = 2 * time.Second  // for the tasks of dead replicas
+	workTimeout = 5 * time.Minute  // for one turn of a worker
+	stopTimeout = 25 * time.Second // for the work in hand, when told to stop
+	rescueEvery = 2 * time.Second  // for the tasks of dead replicas
 )
 
 // Persistence is how long a task that keeps failing is sure to be tried. A handler must give up before then.
@@ -115,8 +115,8 @@ type Queue struct {
 	tenants map[int64]int  // how many groups each holds
 }
 
-// noPath matches what is meant for a server. It may hold a password, so it must neither be quoted nor name a file.
-var noPath = regexp.MustCompile(`(?i)://|postgres(ql)?:|\b(host|user|password|dbname)\s*=|:.*@`)
+// connectionString matches what is meant for a server. It may hold a password, so it must neither be quoted nor name a file.
+var connectionString = regexp.MustCompile(`(?i)://|postgres(ql)?:|\b(host|user|password|dbname)\s*=|:.*@`)
 
 // Open opens a postgres:// URL or a SQLite file, and brings its tables up to date.
 func Open(ctx context.Context, database string, handle Handler, log *slog.Logger) (*Queue, error) {
@@ -128,9 +128,9 @@ func Open(ctx context.Context, database string, handle Handler, log *slog.Logger
 		Workers:                     river.NewWorkers(),
 		FetchCooldown:               20 * time.Millisecond,
 		FetchPollInterval:           200 * time.Millisecond,
-		JobTimeout:                  workLimit,
-		RescueStuckJobsAfter:        2 * workLimit,
-		SoftStopTimeout:             drainLimit,
+		JobTimeout:                  workTimeout,
+		RescueStuckJobsAfter:        2 * workTimeout,
+		SoftStopTimeout:             stopTimeout,
 		MaxAttempts:                 300, // about a day
 		CompletedJobRetentionPeriod: time.Minute,
 		DiscardedJobRetentionPeriod: 7 * 24 * time.Hour,
@@ -141,7 +141,7 @@ func Open(ctx context.Context, database string, handle Handler, log *slog.Logger
 	switch {
 	case strings.HasPrefix(database, "postgres://") || strings.HasPrefix(database, "postgresql://"):
 		q.client, q.store, err = openPostgres(ctx, database, config)
-	case noPath.MatchString(database):
+	case connectionString.MatchString(database):
 		err = errors.New("that is no known database; give a postgres:// URL or the path of a SQLite file")
 	default:
 		q.client, q.store, err = openSQLite(ctx, database, config)
@@ -165,13 +165,13 @@ func (q *Queue) Run(ctx context.Context) error {
 	}
 	// Sweeping also shows the other replicas that this one lives, so it goes on while draining.
 	ctx = context.WithoutCancel(ctx)
-	for sweep := time.Tick(sweepEvery); ; {
+	for sweep := time.Tick(rescueEvery); ; {
 		select {
 		case <-q.client.Stopped():
 			return nil
 		case <-sweep:
 		}
-		sweeping, cancel := context.WithTimeout(ctx, drainLimit)
+		sweeping, cancel := context.WithTimeout(ctx, stopTimeout)
 		if err := q.store.rescue(sweeping); err != nil {
 			q.log.Warn("could not look for interrupted work", "error", err)
 		}

@@ -24,7 +24,7 @@ func (*worker) NextRetry(job *river.Job[Task]) time.Time {
 }
 
 func (w *worker) Work(ctx context.Context, job *river.Job[Task]) error {
-	err := w.Exclusively(job.Args.Tenant, job.Args.Group, func() error { return w.drain(ctx, job) })
+	err := w.Exclusively(job.Args.Tenant, job.Args.Group, func() error { return w.handleGroup(ctx, job) })
 	if errors.Is(err, ErrBusy) {
 		// The lock's holder will most likely take this task along.
 		return river.JobSnooze(min(time.Second/2+time.Since(job.CreatedAt)/2, 10*time.Second) + rand.N(time.Second/2))
@@ -35,8 +35,8 @@ func (w *worker) Work(ctx context.Context, job *river.Job[Task]) error {
 	return err
 }
 
-// drain handles a job with all that waits in its group, and then what has arrived meanwhile.
-func (w *worker) drain(ctx context.Context, job *river.Job[Task]) error {
+// handleGroup handles a job with all that waits in its group, and then what has arrived meanwhile.
+func (w *worker) handleGroup(ctx context.Context, job *river.Job[Task]) error {
 	waiting, err := w.waiting(ctx, job.Args.Group, 0)
 	if err != nil {
 		return err
@@ -49,7 +49,7 @@ func (w *worker) drain(ctx context.Context, job *river.Job[Task]) error {
 	if len(job.Errors) > 0 {
 		batch.Failing = time.Since(job.Errors[0].At)
 	}
-	if err := w.run(ctx, batch, waiting); err != nil {
+	if err := w.handleBatch(ctx, batch, waiting); err != nil {
 		return err
 	}
 
@@ -58,7 +58,7 @@ func (w *worker) drain(ctx context.Context, job *river.Job[Task]) error {
 		if waiting, err = w.waiting(ctx, job.Args.Group, waiting[len(waiting)-1].ID); err != nil || len(waiting) == 0 {
 			break
 		}
-		_ = w.run(ctx, Batch{Own: -1}, waiting)
+		_ = w.handleBatch(ctx, Batch{Own: -1}, waiting)
 	}
 	return nil
 }
@@ -75,8 +75,8 @@ func (w *worker) waiting(ctx context.Context, group string, after int64) ([]*riv
 	return found.Jobs, nil
 }
 
-// run handles jobs as a batch, deletes those that were taken along and are done, and returns the error of its own.
-func (w *worker) run(ctx context.Context, batch Batch, jobs []*rivertype.JobRow) (own error) {
+// handleBatch handles jobs as a batch, deletes those that were taken along and are done, and returns the error of its own.
+func (w *worker) handleBatch(ctx context.Context, batch Batch, jobs []*rivertype.JobRow) (own error) {
 	batch.Tasks = make([]Task, len(jobs))
 	for i, job := range jobs {
 		if err := json.Unmarshal(job.EncodedArgs, &batch.Tasks[i]); err != nil {

@@ -59,21 +59,21 @@ func (c credentials) save(path string) error {
 	if err != nil {
 		return err
 	}
-	return c.fill(f)
+	return c.writeAndClose(f)
 }
 
-// rescue writes c to a new temporary file of mode 0600, and returns its path.
-func (c credentials) rescue() (string, error) {
+// saveToTemp writes c to a new temporary file of mode 0600, and returns its path.
+func (c credentials) saveToTemp() (string, error) {
 	f, err := os.CreateTemp("", "stateward-*.env")
 	if err != nil {
 		return "", err
 	}
-	return f.Name(), c.fill(f)
+	return f.Name(), c.writeAndClose(f)
 }
 
-// fill writes c to f and closes it. It removes a file that it could not finish,
+// writeAndClose writes c to f and closes it. It removes a file that it could not finish,
 // which would stand in the way of another try.
-func (c credentials) fill(f *os.File) error {
+func (c credentials) writeAndClose(f *os.File) error {
 	_, err := f.WriteString(c.env())
 	if err = errors.Join(err, f.Sync(), f.Close()); err != nil {
 		return errors.Join(err, os.Remove(f.Name()))

@@ -17,11 +17,11 @@ import (
 )
 
 const (
-	// patience is as long as GitHub allows for the manifest flow.
-	patience = time.Hour
-	// farewell is how long the last page has to reach the browser. Waiting for every
+	// flowTimeout is as long as GitHub allows for the manifest flow.
+	flowTimeout = time.Hour
+	// shutdownTimeout is how long the last page has to reach the browser. Waiting for every
 	// connection would take longer, because browsers open spare ones.
-	farewell = time.Second
+	shutdownTimeout = time.Second
 )
 
 // Main runs "bot setup" with the arguments that follow those words, and returns
@@ -48,19 +48,19 @@ func Main(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	}
 
 	f := newFlow(o, stderr)
-	fmt.Fprintf(stdout, invitation, listener.Addr(), f.state)
+	fmt.Fprintf(stdout, openURLMessage, listener.Addr(), f.state)
 	why := serve(ctx, listener, f)
 	switch created, saved := f.stop(); {
 	case saved:
 		fmt.Fprintf(stdout, nextSteps, created.name, o.out, o.webhook, runCommand(o.out), created.installURL)
 		return exit.OK
 	case created != nil:
-		return fail(exit.Internal, abandon(created, o))
+		return fail(exit.Internal, saveElsewhere(created, o))
 	}
 	return fail(exit.Refused, fmt.Errorf("stopped with no credentials: %w; if GitHub has created the App, delete it at %s before you start again", why, o.appsURL()))
 }
 
-const invitation = `Open this URL in a browser in which you are signed in to GitHub:
+const openURLMessage = `Open this URL in a browser in which you are signed in to GitHub:
 
   http://%s/?state=%s
 
@@ -78,11 +78,11 @@ Registered %s. Its credentials are in %s; keep that file out of version control.
 
 // serve runs f until it is done, or else returns why it could not.
 func serve(ctx context.Context, listener net.Listener, f *flow) error {
-	ctx, cancel := context.WithTimeoutCause(ctx, patience, errors.New("an hour has passed"))
+	ctx, cancel := context.WithTimeoutCause(ctx, flowTimeout, errors.New("an hour has passed"))
 	defer cancel()
 	server := &http.Server{Handler: f.handler(), ReadHeaderTimeout: 10 * time.Second, WriteTimeout: 2 * conversionTimeout}
 	defer func() {
-		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), farewell)
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), shutdownTimeout)
 		defer cancel()
 		if server.Shutdown(ctx) != nil {
 			_ = server.Close() // The outcome is settled, whatever the connections do.
@@ -101,10 +101,10 @@ func serve(ctx context.Context, listener net.Listener, f *flow) error {
 	}
 }
 
-// abandon makes a last attempt to keep credentials that are not in their file,
+// saveElsewhere makes a last attempt to keep credentials that are not in their file,
 // and returns what the user has to do.
-func abandon(created *app, o options) error {
-	path, err := created.credentials.rescue()
+func saveElsewhere(created *app, o options) error {
+	path, err := created.credentials.saveToTemp()
 	if err != nil {
 		return fmt.Errorf("the credentials could be saved neither to %s nor to a temporary file (%w); open App %d at %s, generate a private key and set a new webhook secret",
 			o.out, err, created.credentials.appID, o.appsURL())

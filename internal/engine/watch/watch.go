@@ -57,7 +57,7 @@ func Inspect(ctx context.Context, job Job) (*Inspection, error) {
 	s := &Inspection{Branch: job.Branch, Result: &check.Result{}, conformance: job.Config.Conformance}
 	tip, err := job.Repo.Branch(ctx, job.Branch)
 	if err == nil {
-		err = s.inspect(ctx, job, tip)
+		err = s.inspectBranch(ctx, job, tip)
 	}
 	if err != nil && !errors.Is(err, contract.ErrNoCommit) {
 		return nil, err
@@ -77,7 +77,7 @@ func Inspect(ctx context.Context, job Job) (*Inspection, error) {
 	return s, nil
 }
 
-func (s *Inspection) inspect(ctx context.Context, job Job, tip contract.Snapshot) (err error) {
+func (s *Inspection) inspectBranch(ctx context.Context, job Job, tip contract.Snapshot) (err error) {
 	s.Commit = tip.Commit()
 	s.Result, err = check.Run(ctx, check.Job{
 		Formats: job.Formats, Config: job.Config, ConfigFaults: job.ConfigFaults, FailOn: check.Never,
@@ -121,8 +121,8 @@ type Pages struct {
 	Troubled []string `json:"troubled,omitempty"`
 }
 
-// Timeless returns the ledger without the times of its runs, which alone are not worth a write.
-func (l Ledger) Timeless() Ledger {
+// WithoutRunTimes returns the ledger without the times of its runs, which alone are not worth a write.
+func (l Ledger) WithoutRunTimes() Ledger {
 	l.State.Checked, l.State.Attempted, l.Conformance.Checked, l.Conformance.Attempted = time.Time{}, time.Time{}, time.Time{}, time.Time{}
 	return l
 }
@@ -161,7 +161,7 @@ func (s *Inspection) Decide(g gate.Gate, l Ledger) Report {
 		why := fmt.Sprintf("nothing can be concluded from %s, because %s; run the job that writes it", s.conformance.OrDefaults().Snapshot, s.pages.Unusable(g))
 		v := o.pass(g, &o.Ledger.Conformance, s.pages.Observe(g), maxPageKeys, why)
 		if v.Status == gate.Drift || v.Status == gate.NoDrift {
-			o.Ledger.Pages = Pages{Drifted: fewIDs(s.pages.Drifted()), Troubled: fewIDs(s.pages.Troubled())}
+			o.Ledger.Pages = Pages{Drifted: shortenIDs(s.pages.Drifted()), Troubled: shortenIDs(s.pages.Troubled())}
 		}
 		if len(v.New) > 0 {
 			o.New = append(o.New, s.PageNews(o.Ledger)...)
@@ -169,7 +169,7 @@ func (s *Inspection) Decide(g gate.Gate, l Ledger) Report {
 	}
 	if o.Route() {
 		o.Ledger.Notices++
-		told := o.Ledger.Timeless()
+		told := o.Ledger.WithoutRunTimes()
 		o.Signature = fmt.Sprintf("%.6x", sha256.Sum256(fmt.Append(nil, told.State.Told, told.State.SilenceTold, told.Conformance.Told, told.Conformance.SilenceTold)))
 	}
 	return o
@@ -197,7 +197,7 @@ func keysOf(n contract.News) []string {
 	return keys
 }
 
-func fewIDs(ids []string) (few []string) {
+func shortenIDs(ids []string) (few []string) {
 	for _, id := range ids[:min(maxPageIDs, len(ids))] {
 		few = append(few, fmt.Sprintf("%.24s", id))
 	}

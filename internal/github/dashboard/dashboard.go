@@ -147,7 +147,7 @@ func (k Dashboard) update(ctx context.Context, issue *api.Issue, sight *watch.In
 	switch {
 	case news && !issue.Open:
 		edit.State = "open"
-	case !reflect.DeepEqual(readLedger(edit.Body).Timeless(), readLedger(issue.Body).Timeless()):
+	case !reflect.DeepEqual(readLedger(edit.Body).WithoutRunTimes(), readLedger(issue.Body).WithoutRunTimes()):
 	case !issue.Open || strings.TrimSpace(shown) == strings.TrimSpace(page):
 		return nil
 	}

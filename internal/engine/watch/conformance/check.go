@@ -35,15 +35,15 @@ type Result struct {
 	Message       string      `json:"message"`
 }
 
-// A ledger is the shared one. It keeps the keys that others have put there.
-type ledger map[string]json.RawMessage
+// A sharedLedger is the shared one. It keeps the keys that others have put there.
+type sharedLedger map[string]json.RawMessage
 
-func (l ledger) ids(key string) (ids []string) {
+func (l sharedLedger) ids(key string) (ids []string) {
 	_ = json.Unmarshal(l[key], &ids) // anything else counts as none
 	return ids
 }
 
-func (l ledger) set(key string, value any) {
+func (l sharedLedger) set(key string, value any) {
 	l[key], _ = json.Marshal(value) // strings and numbers always can be
 }
 
@@ -56,9 +56,9 @@ type ownLedger struct {
 // Check applies the gate to a snapshot. It returns the ledgers to store once
 // the result has been delivered, which are nil if they stay as they are.
 func Check(g gate.Gate, s Snapshot, stored Ledgers) (Result, Ledgers) {
-	var l ledger
+	var l sharedLedger
 	if !utf8.Valid(stored.Shared) || json.Unmarshal(withoutBOM(stored.Shared), &l) != nil || l == nil {
-		l = ledger{}
+		l = sharedLedger{}
 	}
 	observed := s.Observe(g)
 	before := l.memory(stored.Own, s.Signature(), observed)
@@ -72,7 +72,7 @@ func Check(g gate.Gate, s Snapshot, stored Ledgers) (Result, Ledgers) {
 	switch v.Status {
 	case gate.FreshSkip:
 		r.Drifted, r.Troubled = l.ids("drift_frameworks"), l.ids("fetch_issue_frameworks")
-		r.Signature, r.GeneratedAt = text(l["last_routed_hash"]), text(l["snapshot_generated_at"])
+		r.Signature, r.GeneratedAt = stringOrNil(l["last_routed_hash"]), stringOrNil(l["snapshot_generated_at"])
 		r.NeedsAction = len(r.Drifted)+len(r.Troubled) > 0
 		r.Message = fmt.Sprintf("The last check was %.1f hours ago, so this one was skipped; --force runs it.", *r.Hours)
 		return r, Ledgers{}
@@ -90,13 +90,13 @@ func Check(g gate.Gate, s Snapshot, stored Ledgers) (Result, Ledgers) {
 		l.set("last_checked", now)
 	}
 	r.Ran = true
-	return r, Ledgers{Shared: encode(l), Own: encode(ownLedger{after, text(l["last_routed_hash"])})}
+	return r, Ledgers{Shared: encode(l), Own: encode(ownLedger{after, stringOrNil(l["last_routed_hash"])})}
 }
 
 // memory returns what the two ledgers say together. Of the keys that were told, the shared one knows only a signature.
-func (l ledger) memory(own []byte, signature string, observed gate.Observation) gate.Memory {
+func (l sharedLedger) memory(own []byte, signature string, observed gate.Observation) gate.Memory {
 	var ours ownLedger
-	routed, checked := text(l["last_routed_hash"]), parseTime(l["last_checked"])
+	routed, checked := stringOrNil(l["last_routed_hash"]), parseTime(l["last_checked"])
 	if json.Unmarshal(own, &ours) != nil || !ours.Checked.Truncate(time.Second).Equal(checked) || (ours.Signature == nil) != (routed == nil) || routed != nil && *routed != *ours.Signature {
 		ours = ownLedger{}
 		if routed != nil && *routed == signature && len(l.ids("drift_frameworks"))+len(l.ids("fetch_issue_frameworks")) > 0 {
@@ -107,7 +107,7 @@ func (l ledger) memory(own []byte, signature string, observed gate.Observation) 
 	return ours.Memory
 }
 
-func (r *Result) conclude(s Snapshot, l ledger) {
+func (r *Result) conclude(s Snapshot, l sharedLedger) {
 	r.Drifted, r.Troubled, r.Message = s.Drifted(), s.Troubled(), "The watched pages have not drifted."
 	if r.Status == gate.Drift {
 		r.Signature, r.AlreadyRouted = new(s.Signature()), !r.Route

@@ -31,7 +31,7 @@ type Snapshot struct {
 	missing   map[string][]string // by framework, sorted
 	troubled  []string            // the frameworks whose page has moved or is empty, sorted
 	unfetched []string
-	fault     string // why it is unusable whatever its age
+	invalid   string // why it is unusable whatever its age
 }
 
 // An entry is what the fetch found on one page.
@@ -49,17 +49,17 @@ func Parse(data []byte) Snapshot {
 		Frameworks  map[string]*entry `json:"frameworks"`
 	}
 	err := json.Unmarshal(withoutBOM(data), &file)
-	s := Snapshot{GeneratedAt: text(file.GeneratedAt), generated: parseTime(file.GeneratedAt), missing: map[string][]string{}}
+	s := Snapshot{GeneratedAt: stringOrNil(file.GeneratedAt), generated: parseTime(file.GeneratedAt), missing: map[string][]string{}}
 	maps.DeleteFunc(file.Frameworks, func(_ string, e *entry) bool { return e == nil })
 	switch {
 	case data == nil:
-		s.fault = "it does not exist, or is no regular file within the limit"
+		s.invalid = "it does not exist, or is no regular file within the limit"
 	case err != nil:
-		s.fault = "it is not JSON of the expected shape, in UTF-8"
+		s.invalid = "it is not JSON of the expected shape, in UTF-8"
 	case s.generated.IsZero():
-		s.fault = "its generated_at is no time"
+		s.invalid = "its generated_at is no time"
 	case len(file.Frameworks) == 0:
-		s.fault = "it lists no frameworks"
+		s.invalid = "it lists no frameworks"
 	}
 	for _, id := range slices.Sorted(maps.Keys(file.Frameworks)) {
 		e := file.Frameworks[id]
@@ -79,7 +79,7 @@ func Parse(data []byte) Snapshot {
 
 func withoutBOM(data []byte) []byte { return bytes.TrimPrefix(data, []byte("\ufeff")) }
 
-func text(value json.RawMessage) (s *string) {
+func stringOrNil(value json.RawMessage) (s *string) {
 	if json.Unmarshal(value, &s) != nil {
 		return nil
 	}
@@ -88,7 +88,7 @@ func text(value json.RawMessage) (s *string) {
 
 // parseTime reads a JSON string, or gives the zero time.
 func parseTime(value json.RawMessage) time.Time {
-	if s := text(value); s != nil {
+	if s := stringOrNil(value); s != nil {
 		return ParseTime(*s)
 	}
 	return time.Time{}
@@ -107,8 +107,8 @@ func ParseTime(s string) time.Time {
 // Unusable says why nothing can be concluded from the snapshot, or returns "".
 func (s Snapshot) Unusable(g gate.Gate) string {
 	switch {
-	case s.fault != "":
-		return s.fault
+	case s.invalid != "":
+		return s.invalid
 	case g.Future(s.generated):
 		return "its generated_at is in the future"
 	case !g.Recent(s.generated):
@@ -143,20 +143,20 @@ func (s Snapshot) Observe(g gate.Gate) gate.Observation {
 func (s Snapshot) Signature() string {
 	var members []string
 	for _, id := range s.Drifted() {
-		members = append(members, quote(id)+": "+list(s.missing[id]))
+		members = append(members, pythonString(id)+": "+pythonList(s.missing[id]))
 	}
-	return fmt.Sprintf("%.6x", sha256.Sum256(fmt.Appendf(nil, `{"drift": {%s}, "fetch_issue": %s}`, strings.Join(members, ", "), list(s.troubled))))
+	return fmt.Sprintf("%.6x", sha256.Sum256(fmt.Appendf(nil, `{"drift": {%s}, "fetch_issue": %s}`, strings.Join(members, ", "), pythonList(s.troubled))))
 }
 
-func list(words []string) string {
+func pythonList(words []string) string {
 	quoted := make([]string, len(words))
 	for i, word := range words {
-		quoted[i] = quote(word)
+		quoted[i] = pythonString(word)
 	}
 	return "[" + strings.Join(quoted, ", ") + "]"
 }
 
-func quote(s string) string {
+func pythonString(s string) string {
 	var b strings.Builder
 	for _, unit := range utf16.Encode([]rune(s)) {
 		switch i := strings.IndexRune("\"\\\b\f\n\r\t", rune(unit)); {

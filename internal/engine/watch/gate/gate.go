@@ -21,7 +21,7 @@ const (
 	Throttle      = time.Hour          // between two runs that are inconclusive
 	Patience      = 3 * 24 * time.Hour // with a source that stays so
 
-	skew = 5 * time.Minute // that two clocks may differ by
+	maxClockSkew = 5 * time.Minute // that two clocks may differ by
 )
 
 // A Status says how a run ended.
@@ -80,7 +80,7 @@ type Gate struct {
 func (g Gate) forced() bool { return g.Window <= 0 }
 
 // Future reports whether a time is later than any clock could have shown. Such a time silences nothing.
-func (g Gate) Future(t time.Time) bool { return t.Sub(g.Now) > skew }
+func (g Gate) Future(t time.Time) bool { return t.Sub(g.Now) > maxClockSkew }
 
 func (g Gate) within(t time.Time, span time.Duration) bool {
 	return !t.IsZero() && !g.Future(t) && g.Now.Sub(t) < span
@@ -111,7 +111,7 @@ func (g Gate) Decide(m Memory, o Observation) (Result, Memory) {
 		return Result{Status: Stale, Route: route}, m
 	}
 
-	keys, told := sorted(o.Keys), sorted(m.Told)
+	keys, told := sortedSet(o.Keys), sortedSet(m.Told)
 	v := Result{Status: NoDrift, Open: len(keys) > 0}
 	if v.Open {
 		v.Status = Drift
@@ -119,7 +119,7 @@ func (g Gate) Decide(m Memory, o Observation) (Result, Memory) {
 	v.New = slices.DeleteFunc(slices.Clone(keys), func(key string) bool { _, found := slices.BinarySearch(told, key); return found })
 	v.Route = len(v.New) > 0
 	unseen := slices.DeleteFunc(told, func(key string) bool { return o.Unseen == nil || !o.Unseen(key) })
-	return v, Memory{Checked: g.Now, Attempted: m.Attempted, Told: sorted(append(keys, unseen...))}
+	return v, Memory{Checked: g.Now, Attempted: m.Attempted, Told: sortedSet(append(keys, unseen...))}
 }
 
-func sorted(keys []string) []string { return slices.Compact(slices.Sorted(slices.Values(keys))) }
+func sortedSet(keys []string) []string { return slices.Compact(slices.Sorted(slices.Values(keys))) }

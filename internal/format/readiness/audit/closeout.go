@@ -31,7 +31,7 @@ func (c *Comparison) Markdown() string {
 	var checks []string
 	for _, m := range c.Checks {
 		if m.Move != "unchanged" {
-			checks = append(checks, fmt.Sprintf("%s %s: %s → %s%s", m.Check, m.Move, render.Text(cmp.Or(string(m.Before), "absent")), render.Text(cmp.Or(string(m.After), "absent")), aside(m.Label)))
+			checks = append(checks, fmt.Sprintf("%s %s: %s → %s%s", m.Check, m.Move, render.Text(cmp.Or(string(m.Before), "absent")), render.Text(cmp.Or(string(m.After), "absent")), parenthesized(m.Label)))
 		}
 	}
 	section("Checks that moved", checks)
@@ -50,12 +50,12 @@ func (c *Comparison) findingLines(moves ...string) (lines []string) {
 		if m.Move == "unchanged" {
 			label = cmp.Or(string(m.status), "-")
 		}
-		lines = append(lines, fmt.Sprintf("%s, %s%s: %s", render.Code(m.Key), render.Text(m.Severity), aside(label), render.Text(m.statement)))
+		lines = append(lines, fmt.Sprintf("%s, %s%s: %s", render.Code(m.Key), render.Text(m.Severity), parenthesized(label), render.Text(m.statement)))
 	}
 	return lines
 }
 
-func aside(label string) string {
+func parenthesized(label string) string {
 	if label == "-" {
 		return ""
 	}

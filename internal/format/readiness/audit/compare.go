@@ -21,7 +21,7 @@ type Comparison struct {
 	Accepted, Deferred, Indebted []Remainder
 
 	before, after *Report
-	explained     bool // there is a state
+	hasState      bool // there is a state
 }
 
 // A CheckMove is what became of one check.
@@ -59,10 +59,10 @@ type Remainder struct {
 
 // Compare compares two audits. The state, which may be nil, is that of the earlier one.
 func Compare(before, after *Report, s *state.State) *Comparison {
-	c := &Comparison{before: before, after: after, explained: s != nil}
+	c := &Comparison{before: before, after: after, hasState: s != nil}
 	was, now := c.byKey(before), c.byKey(after)
 	work := make(map[string][]state.Status) // by check
-	for _, key := range union(was, now) {
+	for _, key := range sortedKeys(was, now) {
 		old, current := was[key], now[key]
 		var it *state.Item
 		if s != nil && old != nil {
@@ -73,7 +73,7 @@ func Compare(before, after *Report, s *state.State) *Comparison {
 		c.Findings = append(c.Findings, c.findingMove(key, old, current, it))
 		if it != nil {
 			work[it.Check] = append(work[it.Check], it.Status)
-			c.remember(it, key, current != nil)
+			c.addRemainder(it, key, current != nil)
 		}
 	}
 	for _, list := range [][]Remainder{c.Accepted, c.Deferred, c.Indebted} {
@@ -81,7 +81,7 @@ func Compare(before, after *Report, s *state.State) *Comparison {
 	}
 
 	from, to := verdicts(before), verdicts(after)
-	for _, id := range union(from, to) {
+	for _, id := range sortedKeys(from, to) {
 		m := CheckMove{Check: id, Before: from[id], After: to[id], Move: checkMove(from[id], to[id]), Label: "-"}
 		switch {
 		case s == nil || m.Move == "unchanged":
@@ -115,11 +115,11 @@ func verdicts(r *Report) map[string]state.Optional {
 	return byCheck
 }
 
-func union[V any](a, b map[string]V) []string {
+func sortedKeys[V any](a, b map[string]V) []string {
 	return slices.Compact(slices.Sorted(slices.Values(slices.AppendSeq(slices.Collect(maps.Keys(a)), maps.Keys(b)))))
 }
 
-func (c *Comparison) remember(it *state.Item, key string, present bool) {
+func (c *Comparison) addRemainder(it *state.Item, key string, present bool) {
 	r := Remainder{Finding: it.Finding, Key: key, Present: present, Reason: it.Reason, Debt: it.Debt}
 	switch it.Status {
 	case state.Skipped:
@@ -154,11 +154,11 @@ func (c *Comparison) findingMove(key string, old, current *Finding, it *state.It
 	case old.Severity != current.Severity:
 		m.Move, m.Severity = "moved", fmt.Sprintf("%s -> %s", old.Severity, current.Severity)
 	default:
-		if m.Move, m.Label = "unchanged", "-"; c.explained {
+		if m.Move, m.Label = "unchanged", "-"; c.hasState {
 			m.State = new(state.Optional(m.status))
 		}
 	}
-	if !c.explained {
+	if !c.hasState {
 		m.Label = "-"
 	}
 	return m

@@ -62,7 +62,7 @@ func TestFateOfLines(t *testing.T) {
 		{"}\nb\n}\n", "x\nb\n}\n", "1", "changed too"},
 		{"a\n", "b\n", "7-9", "were not in the audited file"},
 	} {
-		if got := fateOfLines(tt[0], tt[1], tt[2]); got != tt[3] {
+		if got := describeLines(tt[0], tt[1], tt[2]); got != tt[3] {
 			t.Errorf("lines %s of %q in %q %s, want %s", tt[2], tt[0], tt[1], got, tt[3])
 		}
 	}

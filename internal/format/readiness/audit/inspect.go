@@ -49,7 +49,7 @@ func (in *Inspector) Describe(ctx context.Context, f Finding, changed []string) 
 }
 
 func (in *Inspector) describe(ctx context.Context, f Finding, name string) (string, error) {
-	was, now, err := in.sides(ctx, name)
+	was, now, err := in.versions(ctx, name)
 	line := name + " changed"
 	switch {
 	case err != nil:
@@ -57,7 +57,7 @@ func (in *Inspector) describe(ctx context.Context, f Finding, name string) (stri
 	case was == nil:
 		return name + " is new", nil
 	case now == nil:
-		if now, err = in.seek(ctx, *was); now == nil {
+		if now, err = in.findMoved(ctx, *was); now == nil {
 			return name + " was deleted", err
 		}
 		if line = name + " was moved to " + now.Path; now.ID != was.ID {
@@ -66,7 +66,7 @@ func (in *Inspector) describe(ctx context.Context, f Finding, name string) (stri
 	}
 	for _, e := range f.Evidence {
 		if e.Kind == "file" && e.Lines != "" && strings.Trim(e.Path, "/") == name {
-			fate, err := in.compare(ctx, *was, *now, e.Lines)
+			fate, err := in.compareLines(ctx, *was, *now, e.Lines)
 			if err != nil {
 				return "", err
 			}
@@ -76,8 +76,8 @@ func (in *Inspector) describe(ctx context.Context, f Finding, name string) (stri
 	return line, nil
 }
 
-// sides returns a file as it was audited and as it is. Either is nil if there is none.
-func (in *Inspector) sides(ctx context.Context, name string) (was, now *contract.Entry, _ error) {
+// versions returns a file as it was audited and as it is. Either is nil if there is none.
+func (in *Inspector) versions(ctx context.Context, name string) (was, now *contract.Entry, _ error) {
 	var found [2]*contract.Entry
 	for i, snap := range []contract.Snapshot{in.Audited, in.head} {
 		if e, err := contract.Stat(ctx, snap, name); err == nil && e.Kind != contract.Dir {
@@ -89,12 +89,12 @@ func (in *Inspector) sides(ctx context.Context, name string) (was, now *contract
 	return found[0], found[1], nil
 }
 
-// seek returns the new file with a deleted one's content, or else the only new file with its name, or nil.
-func (in *Inspector) seek(ctx context.Context, gone contract.Entry) (*contract.Entry, error) {
+// findMoved returns the new file with a deleted one's content, or else the only new file with its name, or nil.
+func (in *Inspector) findMoved(ctx context.Context, gone contract.Entry) (*contract.Entry, error) {
 	if in.added == nil {
 		in.added = []contract.Entry{}
 		for _, name := range in.Changed[:min(len(in.Changed), maxSearched)] {
-			if was, now, err := in.sides(ctx, name); err != nil {
+			if was, now, err := in.versions(ctx, name); err != nil {
 				return nil, err
 			} else if was == nil && now != nil {
 				in.added = append(in.added, *now)
@@ -110,7 +110,7 @@ func (in *Inspector) seek(ctx context.Context, gone contract.Entry) (*contract.E
 	return nil, nil
 }
 
-func (in *Inspector) compare(ctx context.Context, was, now contract.Entry, span string) (string, error) {
+func (in *Inspector) compareLines(ctx context.Context, was, now contract.Entry, span string) (string, error) {
 	if was.Kind != contract.File || now.Kind != contract.File || max(was.Size, now.Size) > maxFileSize || !in.compared[was.Path] && len(in.compared) == maxCompared {
 		return "were not compared", nil
 	}
@@ -120,11 +120,11 @@ func (in *Inspector) compare(ctx context.Context, was, now contract.Entry, span 
 		return "", err
 	}
 	after, err := in.head.Read(ctx, now)
-	return fateOfLines(string(before), string(after), span), err
+	return describeLines(string(before), string(after), span), err
 }
 
-// fateOfLines says what became of the lines N or N-M of a text.
-func fateOfLines(before, after, span string) string {
+// describeLines says what became of the lines N or N-M of a text.
+func describeLines(before, after, span string) string {
 	split := func(text string) []string {
 		return strings.Split(strings.TrimSuffix(strings.ReplaceAll(strings.TrimPrefix(text, "\ufeff"), "\r\n", "\n"), "\n"), "\n")
 	}
