@@ -26,9 +26,10 @@ import (
 type Checkout struct {
 	Root string // absolute, with no symbolic link in it
 
-	sizes, contents catFile
-	commits         map[string]*commit // by id
-	defaultBranch   *string            // nil until it is asked for
+	sizes         catFile            // answers with an object's id and size
+	contents      catFile            // answers with its content too
+	commits       map[string]*commit // by id
+	defaultBranch *string            // nil until it is asked for
 }
 
 // Open returns the checkout rooted at dir. If dir is empty, it is the
@@ -44,15 +45,22 @@ func Open(dir string) (*Checkout, error) {
 	if info, err := os.Stat(root); err != nil || !info.IsDir() {
 		return nil, fmt.Errorf("%s is not a directory", dir)
 	}
-	for up := root; dir == ""; up = filepath.Dir(up) {
-		if _, err := os.Lstat(filepath.Join(up, ".git")); err == nil {
-			return &Checkout{Root: up}, nil
-		}
-		if up == filepath.Dir(up) {
-			break
-		}
+	if dir == "" {
+		root = enclosingRepository(root)
 	}
 	return &Checkout{Root: root}, nil
+}
+
+// enclosingRepository returns the nearest directory at or above dir that has a .git, or dir if there is none.
+func enclosingRepository(dir string) string {
+	for up := dir; ; up = filepath.Dir(up) {
+		if _, err := os.Lstat(filepath.Join(up, ".git")); err == nil {
+			return up
+		}
+		if up == filepath.Dir(up) {
+			return dir
+		}
+	}
 }
 
 // Abs returns the absolute form of a path of the checkout.
@@ -96,7 +104,7 @@ func (c *Checkout) Commit(ctx context.Context, rev string) (contract.Snapshot, e
 	return c.snapshotOf(found[0].id), nil
 }
 
-// snapshotOf returns the one snapshot of a commit, which keeps what has been read of it.
+// snapshotOf returns the snapshot of a commit. There is only one for each commit, so its caches are shared.
 func (c *Checkout) snapshotOf(id string) *commit {
 	if c.commits == nil {
 		c.commits = make(map[string]*commit)
@@ -120,7 +128,8 @@ func (c *Checkout) Branch(ctx context.Context, name string) (contract.Snapshot, 
 // MergeBase implements [contract.Repository].
 func (c *Checkout) MergeBase(ctx context.Context, a, b contract.Snapshot) (contract.Snapshot, error) {
 	args := []string{"merge-base", a.Commit(), b.Commit()}
-	if _, ok := b.(*workTree); ok { // in the middle of a merge, it has a second parent
+	if _, ok := b.(*workTree); ok {
+		// In the middle of a merge, the work tree has a second parent.
 		if merging, err := c.Commit(ctx, "MERGE_HEAD"); err == nil {
 			args = append(args, merging.Commit())
 		}
@@ -149,7 +158,7 @@ func (c *Checkout) Uncommitted(ctx context.Context, file string) bool {
 
 // Origin returns the address of the remote named origin, or "".
 func (c *Checkout) Origin(ctx context.Context) string {
-	out, _ := c.git(ctx, "config", "--get", "remote.origin.url") // on failure there is none to give
+	out, _ := c.git(ctx, "config", "--get", "remote.origin.url") // A failure leaves the output empty.
 	return strings.TrimSpace(string(out))
 }
 
@@ -180,14 +189,17 @@ func (c *Checkout) findDefaultBranch(ctx context.Context) string {
 }
 
 func (c *Checkout) symbolicRef(ctx context.Context, ref, prefix string) string {
-	out, _ := c.git(ctx, "symbolic-ref", "--quiet", ref) // on failure there is no name to give
+	out, _ := c.git(ctx, "symbolic-ref", "--quiet", ref) // A failure leaves the output empty.
 	return strings.TrimPrefix(strings.TrimSpace(string(out)), prefix)
 }
 
 func (c *Checkout) command(ctx context.Context, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, "git", args...)
 	cmd.Dir = c.Root
-	cmd.Env = append(os.Environ(), "GIT_OPTIONAL_LOCKS=0", "GIT_NO_REPLACE_OBJECTS=1") // stay out of another git's way, and see what GitHub would
+	cmd.Env = append(os.Environ(),
+		"GIT_OPTIONAL_LOCKS=0",     // Do not block another git that is running in this clone.
+		"GIT_NO_REPLACE_OBJECTS=1", // Ignore `git replace`, as GitHub does.
+	)
 	return cmd
 }
 
@@ -199,6 +211,7 @@ func (c *Checkout) git(ctx context.Context, args ...string) ([]byte, error) {
 	return out, err
 }
 
+// gitError returns the error for a git command that failed, with the first line of what it printed.
 func gitError(subcommand string, stderr []byte, err error) error {
 	cause, _, _ := bytes.Cut(bytes.TrimSpace(stderr), []byte("\n"))
 	if bytes.Contains(cause, []byte("not a git repository")) {

@@ -11,7 +11,8 @@ import (
 	"github.com/stateward/stateward/internal/contract"
 )
 
-// diffCache are what a snapshot differs in, by the commit that it is compared with. Each contract asks, and git is asked once.
+// A diffCache holds the diffs from other commits to one snapshot, by the other commit's id. Each is a function
+// that waits for the changed paths. Every format asks for the same diff, and the cache lets git run only once.
 type diffCache map[string]func() ([]string, error)
 
 // Diff implements [contract.Repository]. A work tree's untracked files count
@@ -21,32 +22,41 @@ func (c *Checkout) Diff(ctx context.Context, from, to contract.Snapshot) ([]stri
 	return slices.Clone(paths), err
 }
 
-// StartDiff sets git to work on a [Checkout.Diff], and returns the way to wait for it.
+// StartDiff starts a [Checkout.Diff] in the background, unless it has been started already.
+// It returns a function that waits for the result.
 func (c *Checkout) StartDiff(ctx context.Context, from, to contract.Snapshot) (wait func() ([]string, error)) {
-	w, _ := to.(*workTree)
-	var known diffCache
-	if w != nil {
-		known = w.diffs
+	var cache diffCache
+	if w, ok := to.(*workTree); ok {
+		cache = w.diffs
 	} else {
-		known = to.(*commit).diffs
+		cache = to.(*commit).diffs
 	}
-	if wait = known[from.Commit()]; wait != nil {
-		return wait
+	if started := cache[from.Commit()]; started != nil {
+		return started
 	}
-	wait = sync.OnceValues(func() ([]string, error) {
-		args := []string{"diff", "-z", "--name-only", "--no-renames", "--no-ext-diff", "--relative", from.Commit()}
-		var meanwhile errgroup.Group
-		var files listing
-		if w != nil {
-			meanwhile.Go(func() (err error) { files, err = w.files(ctx); return err })
-		} else {
-			args = append(args, to.Commit())
-		}
-		out, err := c.git(ctx, append(args, "--")...)
-		err = cmp.Or(err, meanwhile.Wait())
-		return slices.Compact(slices.Sorted(slices.Values(append(records(out), files.untracked...)))), err
-	})
-	known[from.Commit()] = wait
+	wait = sync.OnceValues(func() ([]string, error) { return c.changedPaths(ctx, from, to) })
+	cache[from.Commit()] = wait
 	go wait() //nolint:errcheck // whoever waits gets the error
 	return wait
+}
+
+// changedPaths asks git for the paths that differ, and returns them sorted.
+func (c *Checkout) changedPaths(ctx context.Context, from, to contract.Snapshot) ([]string, error) {
+	args := []string{"diff", "-z", "--name-only", "--no-renames", "--no-ext-diff", "--relative", from.Commit()}
+	var background errgroup.Group
+	var files listing
+	if w, ok := to.(*workTree); ok {
+		// git diff leaves out untracked files, so a second git lists them at the same time.
+		background.Go(func() (err error) {
+			files, err = w.files(ctx)
+			return err
+		})
+	} else {
+		args = append(args, to.Commit())
+	}
+	out, diffErr := c.git(ctx, append(args, "--")...)
+	listErr := background.Wait()
+	paths := append(records(out), files.untracked...)
+	slices.Sort(paths)
+	return slices.Compact(paths), cmp.Or(diffErr, listErr)
 }

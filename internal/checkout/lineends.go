@@ -9,14 +9,16 @@ import (
 	"github.com/stateward/stateward/internal/contract"
 )
 
-// RestoreLF gives LF back to the files that git holds with LF and has checked out
-// with CRLF, as it does on Windows. It returns their paths. Outside git there are none.
+// RestoreLF rewrites with LF the files that git stores with LF but has checked out with CRLF, as it
+// does on Windows. It looks at the files that match the pathspecs, and returns those that it rewrote.
+// Outside a git repository it does nothing.
 //
-// The files are named by pathspecs. Git itself would not restore them, as it takes them for unchanged.
+// Git itself would not restore these files, because it considers them unchanged.
 func (c *Checkout) RestoreLF(ctx context.Context, pathspecs ...string) (files []string, _ error) {
 	out, _ := c.git(ctx, append([]string{"ls-files", "--eol", "-z", "--"}, pathspecs...)...)
 	for _, record := range records(out) {
-		if ends, file, _ := strings.Cut(record, "\t"); strings.HasPrefix(ends, "i/lf ") && strings.Contains(ends, " w/crlf ") {
+		ends, file, _ := strings.Cut(record, "\t") // Ends has "i/" for the index and "w/" for the work tree.
+		if strings.HasPrefix(ends, "i/lf ") && strings.Contains(ends, " w/crlf ") {
 			files = append(files, file)
 		}
 	}

@@ -24,22 +24,35 @@ func (c *Checkout) Unmerged(ctx context.Context) ([]Unmerged, error) {
 		if len(files) == 0 || files[len(files)-1].Path != name {
 			files = append(files, Unmerged{Path: name})
 		}
-		f, fields := &files[len(files)-1], strings.Fields(info) // mode, id, stage
-		*map[string]*string{"1": &f.Base, "2": &f.Ours, "3": &f.Theirs}[fields[2]] = fields[1]
+		file := &files[len(files)-1]
+		fields := strings.Fields(info) // the mode, the id, and git's number for the side
+		id, side := fields[1], fields[2]
+		switch side {
+		case "1":
+			file.Base = id
+		case "2":
+			file.Ours = id
+		case "3":
+			file.Theirs = id
+		}
 	}
 	return files, err
 }
 
-// Versions returns a file's content in the base, ours and theirs. It is nil where there is none.
-func (c *Checkout) Versions(ctx context.Context, f Unmerged) (versions [3][]byte, err error) {
+// Versions returns a file's content in the base, ours and theirs, in that order. A version that does not exist is nil.
+func (c *Checkout) Versions(ctx context.Context, f Unmerged) ([3][]byte, error) {
+	var versions [3][]byte
 	for i, id := range []string{f.Base, f.Ours, f.Theirs} {
-		if id != "" && err == nil {
-			var blob object
-			blob, err = c.read(ctx, id)
-			versions[i] = blob.data
+		if id == "" {
+			continue
 		}
+		blob, err := c.read(ctx, id)
+		if err != nil {
+			return versions, err
+		}
+		versions[i] = blob.data
 	}
-	return versions, err
+	return versions, nil
 }
 
 // Stage adds files to the index, which marks them as resolved.
@@ -48,24 +61,38 @@ func (c *Checkout) Stage(ctx context.Context, paths ...string) error {
 	return err
 }
 
+// operationFiles lists the files that git keeps in its directory while a command is interrupted.
+// The first that exists names the command.
+var operationFiles = []struct{ file, command string }{
+	{"rebase-merge", "rebase"},
+	{"rebase-apply/applying", "am"},
+	{"rebase-apply", "rebase"},
+	{"MERGE_HEAD", "merge"},
+	{"CHERRY_PICK_HEAD", "cherry-pick"},
+	{"REVERT_HEAD", "revert"},
+}
+
 // Operation returns the git command that waits for --continue, or "".
 func (c *Checkout) Operation(ctx context.Context) string {
-	dir, err := c.git(ctx, "rev-parse", "--absolute-git-dir")
-	for _, sign := range [][2]string{
-		{"rebase-merge", "rebase"}, {"rebase-apply/applying", "am"}, {"rebase-apply", "rebase"},
-		{"MERGE_HEAD", "merge"}, {"CHERRY_PICK_HEAD", "cherry-pick"}, {"REVERT_HEAD", "revert"},
-	} {
-		if _, missing := os.Stat(filepath.Join(strings.TrimSpace(string(dir)), sign[0])); err == nil && missing == nil {
-			return sign[1]
+	out, err := c.git(ctx, "rev-parse", "--absolute-git-dir")
+	if err != nil {
+		return ""
+	}
+	gitDir := strings.TrimSpace(string(out))
+	for _, operation := range operationFiles {
+		if _, err := os.Stat(filepath.Join(gitDir, operation.file)); err == nil {
+			return operation.command
 		}
 	}
 	return ""
 }
 
-// Configure gives a setting of git a value in this clone, unless it has one, and reports whether it did.
+// Configure sets a git setting in this clone, unless it has a value already. It reports whether it set it.
 func (c *Checkout) Configure(ctx context.Context, key, value string) (bool, error) {
 	_, err := c.git(ctx, "config", "--get", key)
-	if exit, ok := errors.AsType[*exec.ExitError](err); !ok || exit.ExitCode() != 1 {
+	exit, failed := errors.AsType[*exec.ExitError](err)
+	unset := failed && exit.ExitCode() == 1
+	if !unset {
 		return false, err
 	}
 	_, err = c.git(ctx, "config", "--local", key, value)

@@ -14,10 +14,10 @@ import (
 )
 
 // A catFile is a `git cat-file` that stays running, since starting git costs
-// more than most answers. It ends with its input, and so with this process.
+// more than most answers. It exits when its input is closed, at the latest when this process ends.
 type catFile struct {
 	mu     sync.Mutex
-	cmd    *exec.Cmd // nil until it is asked, and after it has failed
+	cmd    *exec.Cmd // nil before the first query, and again after a failure
 	in     io.WriteCloser
 	out    *bufio.Reader
 	stderr bytes.Buffer
@@ -27,10 +27,10 @@ type catFile struct {
 type object struct {
 	id   string
 	size int64
-	data []byte // if it was asked for
+	data []byte // nil unless the content was asked for
 }
 
-// describe returns the objects with some names, without their content.
+// describe returns the object for each name, without its content.
 func (c *Checkout) describe(ctx context.Context, names ...string) ([]object, error) {
 	return c.sizes.query(ctx, c, "--batch-check", names)
 }
@@ -49,6 +49,8 @@ func (c *Checkout) read(ctx context.Context, name string) (object, error) {
 
 var errNoObject = errors.New("no such object")
 
+// query returns git's answer for each name, and starts git first if it is not running.
+// Mode is the option of cat-file, and must be the same in every call.
 func (f *catFile) query(ctx context.Context, c *Checkout, mode string, names []string) ([]object, error) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
@@ -57,15 +59,17 @@ func (f *catFile) query(ctx context.Context, c *Checkout, mode string, names []s
 			return nil, err
 		}
 	}
-	// Git answers while it is still being asked. If it has died, reading tells.
+	// Git answers while it is still reading names, so writing them all first could fill both pipes.
+	// The write fails only if git has died, which the reads below report.
 	go io.WriteString(f.in, strings.Join(append(names, ""), "\n")) //nolint:errcheck // see above
 	objects := make([]object, len(names))
 	for i := range objects {
 		var err error
 		if objects[i], err = f.readAnswer(mode == "--batch"); err != nil {
 			f.in.Close()
-			err, f.cmd = f.cmd.Wait(), nil
-			return nil, gitError("cat-file", f.stderr.Bytes(), cmp.Or(err, io.ErrUnexpectedEOF))
+			exitErr := f.cmd.Wait()
+			f.cmd = nil
+			return nil, gitError("cat-file", f.stderr.Bytes(), cmp.Or(exitErr, io.ErrUnexpectedEOF))
 		}
 	}
 	return objects, nil
@@ -83,6 +87,7 @@ func (f *catFile) start(cmd *exec.Cmd) error {
 	return nil
 }
 
+// readAnswer reads git's answer about one name: a line with the id, kind and size, and then perhaps the content.
 func (f *catFile) readAnswer(withContent bool) (o object, _ error) {
 	line, err := f.out.ReadString('\n')
 	if err != nil || strings.HasSuffix(line, " missing\n") || strings.HasSuffix(line, " ambiguous\n") {
@@ -92,7 +97,7 @@ func (f *catFile) readAnswer(withContent bool) (o object, _ error) {
 	if _, err := fmt.Sscan(line, &o.id, &kind, &o.size); err != nil || !withContent {
 		return o, err
 	}
-	o.data = make([]byte, o.size+1) // a line end follows
+	o.data = make([]byte, o.size+1) // Git writes a newline after the content.
 	_, err = io.ReadFull(f.out, o.data)
 	o.data = o.data[:o.size]
 	return o, err

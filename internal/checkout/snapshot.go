@@ -21,8 +21,8 @@ import (
 type commit struct {
 	checkout *Checkout
 	id       string
-	dirs     map[string][]contract.Entry // by path
-	files    contract.Paths              // nil until one is sought
+	dirs     map[string][]contract.Entry // the directories listed so far, by path
+	files    contract.Paths              // every file's path; nil until Find is called
 	diffs    diffCache
 }
 
@@ -32,9 +32,10 @@ func (c *commit) List(ctx context.Context, dir contract.Entry) ([]contract.Entry
 	if entries, ok := c.dirs[dir.Path]; ok {
 		return entries, nil
 	}
-	tree, err := c.checkout.read(ctx, cmp.Or(dir.ID, c.id+":./")) // relative to the checkout's root
+	// The root has no id. For git, "COMMIT:./" is the tree of the directory that it runs in, which is the checkout's root.
+	tree, err := c.checkout.read(ctx, cmp.Or(dir.ID, c.id+":./"))
 	if errors.Is(err, errNoObject) && dir.Path == "" {
-		return nil, nil // which this commit does not have yet
+		return nil, nil // The checkout's root is a subdirectory that this commit does not have.
 	}
 	if err != nil {
 		return nil, err
@@ -42,8 +43,9 @@ func (c *commit) List(ctx context.Context, dir contract.Entry) ([]contract.Entry
 	entries := parseTree(tree, dir.Path)
 	ids := make([]string, len(entries))
 	for i, e := range entries {
-		if ids[i] = e.ID; e.Kind == contract.Other {
-			ids[i] = tree.id // a submodule's commit is not here to ask about
+		ids[i] = e.ID
+		if e.Kind == contract.Other {
+			ids[i] = tree.id // A submodule's commit is not in this repository, so ask about an object that is.
 		}
 	}
 	objects, err := c.checkout.describe(ctx, ids...)
@@ -67,7 +69,9 @@ func parseTree(tree object, dir string) (entries []contract.Entry) {
 			return entries
 		}
 		mode, name, _ := strings.Cut(string(head), " ")
-		entries, data = append(entries, contract.Entry{Path: path.Join(dir, name), Kind: contract.KindOf(mode), ID: hex.EncodeToString(rest[:idSize])}), rest[idSize:]
+		id := hex.EncodeToString(rest[:idSize])
+		entries = append(entries, contract.Entry{Path: path.Join(dir, name), Kind: contract.KindOf(mode), ID: id})
+		data = rest[idSize:]
 	}
 }
 
@@ -87,7 +91,8 @@ func (c *commit) Find(ctx context.Context, suffix string) ([]string, error) {
 	return c.files.Ending(suffix), nil
 }
 
-// WorkTree returns the files as they are on disk, laid over head, which may be nil.
+// WorkTree returns a snapshot of the files as they are on disk.
+// Head, which may be nil, is the commit that the snapshot reports as its own.
 func (c *Checkout) WorkTree(head contract.Snapshot) contract.Snapshot {
 	w := &workTree{checkout: c, diffs: diffCache{}}
 	if head != nil {
@@ -96,6 +101,7 @@ func (c *Checkout) WorkTree(head contract.Snapshot) contract.Snapshot {
 	return w
 }
 
+// A workTree is a snapshot of the files on disk.
 type workTree struct {
 	checkout *Checkout
 	head     string
@@ -108,6 +114,7 @@ type workTree struct {
 // A listing is the files of a work tree that git does not ignore.
 type listing struct{ all, untracked contract.Paths }
 
+// files returns the work tree's listing. It asks git only once.
 func (w *workTree) files(ctx context.Context) (listing, error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
@@ -121,7 +128,8 @@ func (w *workTree) files(ctx context.Context) (listing, error) {
 	w.listed = new(listing)
 	for _, record := range records(out) {
 		tag, name, _ := strings.Cut(record, " ")
-		if w.listed.all = append(w.listed.all, name); tag == "?" {
+		w.listed.all = append(w.listed.all, name)
+		if tag == "?" {
 			w.listed.untracked = append(w.listed.untracked, name)
 		}
 	}
@@ -139,7 +147,7 @@ func (w *workTree) List(_ context.Context, dir contract.Entry) ([]contract.Entry
 	for _, f := range found {
 		info, err := f.Info()
 		if errors.Is(err, fs.ErrNotExist) {
-			continue // another writer's temporary file
+			continue // It has just been removed, as another writer's temporary file would be.
 		}
 		if err != nil {
 			return nil, err
@@ -149,23 +157,30 @@ func (w *workTree) List(_ context.Context, dir contract.Entry) ([]contract.Entry
 	return entries, nil
 }
 
-// Find asks git, and walks the directories only where that cannot be done.
+// Find asks git for the files. If that fails, as it does outside a repository, it walks the directories.
 func (w *workTree) Find(ctx context.Context, suffix string) ([]string, error) {
 	files, err := w.files(ctx)
 	found := files.all.Ending(suffix)
 	if err != nil {
-		err = fs.WalkDir(os.DirFS(w.checkout.Root), ".", func(name string, e fs.DirEntry, err error) error {
-			if err != nil || e.IsDir() && (e.Name() == ".git" || e.Name() == "node_modules") {
-				return fs.SkipDir
-			}
-			if !e.IsDir() && strings.HasSuffix(name, suffix) {
-				found = append(found, name)
-			}
-			return nil
-		})
+		found, err = w.walk(suffix)
 	}
 	slices.Sort(found)
 	return slices.Compact(found), err
+}
+
+// walk returns the files whose paths end in suffix. It skips .git, node_modules and directories that cannot be read.
+func (w *workTree) walk(suffix string) ([]string, error) {
+	var found []string
+	err := fs.WalkDir(os.DirFS(w.checkout.Root), ".", func(name string, e fs.DirEntry, err error) error {
+		if err != nil || e.IsDir() && (e.Name() == ".git" || e.Name() == "node_modules") {
+			return fs.SkipDir
+		}
+		if !e.IsDir() && strings.HasSuffix(name, suffix) {
+			found = append(found, name)
+		}
+		return nil
+	})
+	return found, err
 }
 
 func kindOf(mode fs.FileMode) contract.Kind {

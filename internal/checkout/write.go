@@ -16,7 +16,7 @@ import (
 	"github.com/stateward/stateward/internal/contract"
 )
 
-// Update gives the work tree to edit, and writes what it returns.
+// Update calls edit with the work tree, and writes the edits that it returns.
 //
 // It holds a lock throughout, so concurrent updates lose nothing. Every file
 // is written in full before any is renamed into place, and they are renamed
@@ -48,6 +48,11 @@ func (c *Checkout) Update(ctx context.Context, edit func(context.Context, contra
 			return fmt.Errorf("write %s: %w", e.Path, err)
 		}
 	}
+	return moveAllIntoPlace(root, edits)
+}
+
+// moveAllIntoPlace applies the edits in order. If one fails, it undoes those before it.
+func moveAllIntoPlace(root *os.Root, edits []contract.Edit) error {
 	undo := make([]contract.Edit, len(edits))
 	for i, e := range edits {
 		old, err := root.ReadFile(filepath.FromSlash(e.Path))
@@ -59,7 +64,7 @@ func (c *Checkout) Update(ctx context.Context, edit func(context.Context, contra
 	return nil
 }
 
-// moveIntoPlace moves a staged edit into place.
+// moveIntoPlace renames an edit's temporary file to its real name, or removes the file if the edit says so.
 func moveIntoPlace(root *os.Root, e contract.Edit) error {
 	if e.Remove {
 		return root.Remove(filepath.FromSlash(e.Path))
@@ -92,26 +97,26 @@ func (c *Checkout) lock() *flock.Flock {
 	return flock.New(c.Root, flock.SetFlag(os.O_RDONLY))
 }
 
-// tempName is fixed, since only the lock's holder uses it. The next update
-// thus clears away what a killed one left.
+// tempName returns the name of a file's temporary file. It need not be random, since only the
+// holder of the lock uses it. A fixed name lets the next update clear away what a killed one left.
 func tempName(name string) string {
 	dir, base := filepath.Split(filepath.FromSlash(name))
 	return filepath.Join(dir, "."+base+".stateward.tmp")
 }
 
-// writeTemp writes an edit beside its file, with that file's mode.
+// writeTemp writes an edit to a temporary file beside the real one, with the real one's mode.
 func writeTemp(root *os.Root, e contract.Edit) error {
-	staging, mode := tempName(e.Path), fs.FileMode(0o644)
+	temp, mode := tempName(e.Path), fs.FileMode(0o644)
 	if info, err := root.Lstat(filepath.FromSlash(e.Path)); err == nil {
 		mode = info.Mode().Perm()
 	}
-	if err := root.MkdirAll(filepath.Dir(staging), 0o755); err != nil {
+	if err := root.MkdirAll(filepath.Dir(temp), 0o755); err != nil {
 		return err
 	}
-	if err := root.Remove(staging); err != nil && !errors.Is(err, fs.ErrNotExist) {
+	if err := root.Remove(temp); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	f, err := root.OpenFile(staging, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
+	f, err := root.OpenFile(temp, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
 	if err != nil {
 		return err
 	}

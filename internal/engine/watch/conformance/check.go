@@ -11,16 +11,16 @@ import (
 	"github.com/stateward/stateward/internal/engine/watch/gate"
 )
 
-// Ledgers are the contents of the two files that a check remembers by. Either may be nil, or garbage.
+// Ledgers are the contents of the two files in which a check remembers the last one. Either may be nil, or garbage.
 type Ledgers struct {
-	Shared []byte // the framework's own ledger, which gains no key of ours
-	Own    []byte // what the gate needs beyond that
+	Shared []byte // the ledger that the agentteams project defines; we add no keys of our own to it
+	Own    []byte // our ledger, with what the gate needs beyond that
 }
 
 // OwnLedger returns the path of our ledger, given that of the shared one.
 func OwnLedger(shared string) string { return strings.TrimSuffix(shared, ".json") + ".stateward.json" }
 
-// A Result is what a check found, under the framework's keys.
+// A Result is what a check found. Its JSON has the keys that the agentteams project uses.
 type Result struct {
 	Status        gate.Status `json:"status"`
 	Ran           bool        `json:"ran"`
@@ -35,22 +35,34 @@ type Result struct {
 	Message       string      `json:"message"`
 }
 
-// A sharedLedger is the shared one. It keeps the keys that others have put there.
+// A sharedLedger is the content of [Ledgers.Shared]. It keeps the keys that other programs have put there.
 type sharedLedger map[string]json.RawMessage
 
 func (l sharedLedger) ids(key string) (ids []string) {
-	_ = json.Unmarshal(l[key], &ids) // anything else counts as none
+	_ = json.Unmarshal(l[key], &ids) // A value that is not a list of strings counts as empty.
 	return ids
 }
 
 func (l sharedLedger) set(key string, value any) {
-	l[key], _ = json.Marshal(value) // strings and numbers always can be
+	l[key], _ = json.Marshal(value) // Encoding strings and numbers cannot fail.
 }
 
-// ownLedger is ours. Its memory counts only while the shared ledger is as we left it.
+// An ownLedger is the content of [Ledgers.Own].
 type ownLedger struct {
 	gate.Memory
-	Signature *string `json:"signature"`
+	Signature *string `json:"signature"` // the shared ledger's last_routed_hash when we wrote this one
+}
+
+// matches reports whether the shared ledger still has the time and the signature that we left in it.
+// If it does not, another program has run a check since, and our ledger is out of date.
+func (o ownLedger) matches(checked time.Time, routed *string) bool {
+	if !o.Checked.Truncate(time.Second).Equal(checked) {
+		return false
+	}
+	if o.Signature == nil || routed == nil {
+		return o.Signature == nil && routed == nil
+	}
+	return *o.Signature == *routed
 }
 
 // Check applies the gate to a snapshot. It returns the ledgers to store once
@@ -62,14 +74,16 @@ func Check(g gate.Gate, s Snapshot, stored Ledgers) (Result, Ledgers) {
 	}
 	observed := s.Observe(g)
 	before := l.memory(stored.Own, s.Signature(), observed)
-	v, after := g.Decide(before, observed)
+	decided, after := g.Decide(before, observed)
 
-	r := Result{Status: v.Status, Route: v.Route, NeedsAction: v.Open || v.Route, GeneratedAt: s.GeneratedAt}
+	r := Result{
+		Status: decided.Status, Route: decided.Route, NeedsAction: decided.Open || decided.Route, GeneratedAt: s.GeneratedAt,
+	}
 	if !before.Checked.IsZero() {
 		r.Hours = new(g.Now.Sub(before.Checked).Hours())
 	}
 	now := g.Now.UTC().Format(time.RFC3339)
-	switch v.Status {
+	switch r.Status {
 	case gate.FreshSkip:
 		r.Drifted, r.Troubled = l.ids("drift_frameworks"), l.ids("fetch_issue_frameworks")
 		r.Signature, r.GeneratedAt = stringOrNil(l["last_routed_hash"]), stringOrNil(l["snapshot_generated_at"])
@@ -81,7 +95,7 @@ func Check(g gate.Gate, s Snapshot, stored Ledgers) (Result, Ledgers) {
 		return r, Ledgers{}
 	case gate.Stale:
 		r.Message = "Nothing can be concluded from the snapshot: " + s.Unusable(g) + ". Run the job that writes it."
-		if v.Route {
+		if r.Route {
 			r.Message += " This has been so since " + after.SilentSince.Format(time.DateOnly) + "."
 		}
 		l.set("last_attempted", now)
@@ -93,13 +107,17 @@ func Check(g gate.Gate, s Snapshot, stored Ledgers) (Result, Ledgers) {
 	return r, Ledgers{Shared: encode(l), Own: encode(ownLedger{after, stringOrNil(l["last_routed_hash"])})}
 }
 
-// memory returns what the two ledgers say together. Of the keys that were told, the shared one knows only a signature.
+// memory returns the gate's memory, put together from both ledgers.
+//
+// If our ledger is unreadable or out of date, the keys that were told are unknown, since the shared ledger
+// has only a signature of them. If that is the signature of the present drift, all its keys count as told.
 func (l sharedLedger) memory(own []byte, signature string, observed gate.Observation) gate.Memory {
-	var ours ownLedger
 	routed, checked := stringOrNil(l["last_routed_hash"]), parseTime(l["last_checked"])
-	if json.Unmarshal(own, &ours) != nil || !ours.Checked.Truncate(time.Second).Equal(checked) || (ours.Signature == nil) != (routed == nil) || routed != nil && *routed != *ours.Signature {
+	var ours ownLedger
+	if json.Unmarshal(own, &ours) != nil || !ours.matches(checked, routed) {
 		ours = ownLedger{}
-		if routed != nil && *routed == signature && len(l.ids("drift_frameworks"))+len(l.ids("fetch_issue_frameworks")) > 0 {
+		listsDrift := len(l.ids("drift_frameworks"))+len(l.ids("fetch_issue_frameworks")) > 0
+		if listsDrift && routed != nil && *routed == signature {
 			ours.Told = observed.Keys
 		}
 	}
@@ -107,11 +125,15 @@ func (l sharedLedger) memory(own []byte, signature string, observed gate.Observa
 	return ours.Memory
 }
 
+// conclude fills in the result and the shared ledger from a snapshot that is conclusive.
 func (r *Result) conclude(s Snapshot, l sharedLedger) {
-	r.Drifted, r.Troubled, r.Message = s.Drifted(), s.Troubled(), "The watched pages have not drifted."
+	r.Drifted, r.Troubled = s.Drifted(), s.Troubled()
+	r.Message = "The watched pages have not drifted."
 	if r.Status == gate.Drift {
-		r.Signature, r.AlreadyRouted = new(s.Signature()), !r.Route
-		r.Message = fmt.Sprintf("Watched words are missing from %s; %s moved or came back empty.", contract.Count(len(r.Drifted), "page"), contract.Count(len(r.Troubled), "page"))
+		r.Signature = new(s.Signature())
+		r.AlreadyRouted = !r.Route
+		r.Message = fmt.Sprintf("Watched words are missing from %s; %s moved or came back empty.",
+			contract.Count(len(r.Drifted), "page"), contract.Count(len(r.Troubled), "page"))
 		l.set("last_routed_hash", r.Signature)
 	}
 	if r.AlreadyRouted {
@@ -122,20 +144,31 @@ func (r *Result) conclude(s Snapshot, l sharedLedger) {
 	}
 	l.set("schema", 1)
 	l.set("snapshot_generated_at", s.GeneratedAt)
+	// Appending to an empty list makes a nil one come out as [] rather than null.
 	l.set("drift_frameworks", append([]string{}, r.Drifted...))
 	l.set("fetch_issue_frameworks", append([]string{}, r.Troubled...))
 }
 
 func encode(v any) []byte {
-	data, _ := json.MarshalIndent(v, "", "  ") // it holds only what was JSON before
+	data, _ := json.MarshalIndent(v, "", "  ") // A ledger holds only values that can be encoded.
 	return append(data, '\n')
 }
 
-// Lines returns the report: the message, and then the lines that a script reads.
+// Lines returns the result as text: the message, and then NAME=value lines for a script to read.
 func (r Result) Lines(target, procedure string) []string {
-	lines := []string{r.Message, "STATUS=" + string(r.Status), fmt.Sprint("NEEDS_AGENT_ACTION=", r.NeedsAction), fmt.Sprint("ROUTE=", r.Route)}
+	lines := []string{
+		r.Message,
+		"STATUS=" + string(r.Status),
+		fmt.Sprint("NEEDS_AGENT_ACTION=", r.NeedsAction),
+		fmt.Sprint("ROUTE=", r.Route),
+	}
 	if !r.Route {
 		return lines
 	}
-	return append(lines, "ROUTE_TARGET="+target, "DRIFT_FRAMEWORKS="+strings.Join(r.Drifted, ","), "FETCH_ISSUE_FRAMEWORKS="+strings.Join(r.Troubled, ","), "PROCEDURE="+procedure)
+	return append(lines,
+		"ROUTE_TARGET="+target,
+		"DRIFT_FRAMEWORKS="+strings.Join(r.Drifted, ","),
+		"FETCH_ISSUE_FRAMEWORKS="+strings.Join(r.Troubled, ","),
+		"PROCEDURE="+procedure,
+	)
 }

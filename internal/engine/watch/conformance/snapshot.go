@@ -1,9 +1,12 @@
 // Package conformance watches a snapshot of other people's documentation.
 //
 // Another job fetches those pages and writes down which watched words each
-// lacks. This package only reads that, with the statuses, ledger and signature
-// of the agentteams project, whose format it is. Nothing that it returns holds
-// text from a page: the words enter digests alone.
+// lacks. That file is the snapshot, and this package only reads it. The snapshot,
+// the statuses, the ledger and the signature are as the agentteams project defines
+// them. That project calls each watched page a framework.
+//
+// Nothing that this package returns holds text from a page. The missing words are
+// only ever hashed.
 package conformance
 
 import (
@@ -23,15 +26,15 @@ import (
 // MaxSize is the size in bytes of the largest snapshot or ledger that is read.
 const MaxSize = 8 << 20
 
-// A Snapshot is what one fetch found.
+// A Snapshot is what one fetch of all the pages found.
 type Snapshot struct {
-	GeneratedAt *string // as it is written
+	GeneratedAt *string // generated_at as the file has it; nil if it is not a string
 
 	generated time.Time
-	missing   map[string][]string // by framework, sorted
+	missing   map[string][]string // the words that each framework's page lacks, sorted
 	troubled  []string            // the frameworks whose page has moved or is empty, sorted
-	unfetched []string
-	invalid   string // why it is unusable whatever its age
+	unfetched []string            // the frameworks whose page could not be fetched
+	invalid   string              // why the snapshot is unusable whatever its age, or ""
 }
 
 // An entry is what the fetch found on one page.
@@ -42,14 +45,19 @@ type entry struct {
 	} `json:"keys_diff"`
 }
 
-// Parse reads a snapshot, which is nil if there is none. A faulty one is not conclusive.
+// Parse reads a snapshot. Data is nil if there is no file. Parse never fails:
+// [Snapshot.Unusable] says what is wrong with a missing or invalid snapshot.
 func Parse(data []byte) Snapshot {
 	var file struct {
 		GeneratedAt json.RawMessage   `json:"generated_at"`
 		Frameworks  map[string]*entry `json:"frameworks"`
 	}
 	err := json.Unmarshal(withoutBOM(data), &file)
-	s := Snapshot{GeneratedAt: stringOrNil(file.GeneratedAt), generated: parseTime(file.GeneratedAt), missing: map[string][]string{}}
+	s := Snapshot{
+		GeneratedAt: stringOrNil(file.GeneratedAt),
+		generated:   parseTime(file.GeneratedAt),
+		missing:     map[string][]string{},
+	}
 	maps.DeleteFunc(file.Frameworks, func(_ string, e *entry) bool { return e == nil })
 	switch {
 	case data == nil:
@@ -64,7 +72,7 @@ func Parse(data []byte) Snapshot {
 	for _, id := range slices.Sorted(maps.Keys(file.Frameworks)) {
 		e := file.Frameworks[id]
 		switch e.Status {
-		case "failed", "skipped": // the writer then lists every word as missing
+		case "failed", "skipped": // The fetching job then lists every word as missing, which is not drift.
 			s.unfetched = append(s.unfetched, id)
 			continue
 		case "moved", "empty":
@@ -79,6 +87,7 @@ func Parse(data []byte) Snapshot {
 
 func withoutBOM(data []byte) []byte { return bytes.TrimPrefix(data, []byte("\ufeff")) }
 
+// stringOrNil returns a JSON string, or nil for any other value.
 func stringOrNil(value json.RawMessage) (s *string) {
 	if json.Unmarshal(value, &s) != nil {
 		return nil
@@ -96,7 +105,11 @@ func parseTime(value json.RawMessage) time.Time {
 
 // ParseTime reads a time in ISO 8601, or gives the zero time. One with no zone is in UTC.
 func ParseTime(s string) time.Time {
-	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04:05Z0700", "2006-01-02T15:04:05", "2006-01-02T15:04Z07:00", "2006-01-02T15:04", time.DateOnly} {
+	layouts := []string{
+		time.RFC3339, "2006-01-02T15:04:05Z0700", "2006-01-02T15:04:05",
+		"2006-01-02T15:04Z07:00", "2006-01-02T15:04", time.DateOnly,
+	}
+	for _, layout := range layouts {
 		if t, err := time.Parse(layout, strings.Replace(s, " ", "T", 1)); err == nil {
 			return t.UTC()
 		}
@@ -123,7 +136,8 @@ func (s Snapshot) Drifted() []string { return slices.Sorted(maps.Keys(s.missing)
 // Troubled returns the frameworks whose page has moved or is empty, sorted.
 func (s Snapshot) Troubled() []string { return s.troubled }
 
-// Observe returns the snapshot as the gate sees it. What was told of a page that could not be fetched has not cleared.
+// Observe returns the snapshot as an observation for the gate. A page that could
+// not be fetched is marked as unseen, so drift that was told of it is not forgotten.
 func (s Snapshot) Observe(g gate.Gate) gate.Observation {
 	o := gate.Observation{Conclusive: s.Unusable(g) == "", Unseen: func(key string) bool {
 		return slices.ContainsFunc(s.unfetched, func(id string) bool { return gate.Concerns(key, id) })
@@ -139,15 +153,18 @@ func (s Snapshot) Observe(g gate.Gate) gate.Observation {
 	return o
 }
 
-// Signature identifies the drift. It is a digest of the JSON that Python would write for it.
+// Signature identifies the drift. It must equal the signature that the agentteams
+// project computes, so it hashes the exact bytes that Python's json.dumps would write.
 func (s Snapshot) Signature() string {
 	var members []string
 	for _, id := range s.Drifted() {
 		members = append(members, pythonString(id)+": "+pythonList(s.missing[id]))
 	}
-	return fmt.Sprintf("%.6x", sha256.Sum256(fmt.Appendf(nil, `{"drift": {%s}, "fetch_issue": %s}`, strings.Join(members, ", "), pythonList(s.troubled))))
+	drift := fmt.Appendf(nil, `{"drift": {%s}, "fetch_issue": %s}`, strings.Join(members, ", "), pythonList(s.troubled))
+	return fmt.Sprintf("%.6x", sha256.Sum256(drift))
 }
 
+// pythonList encodes a list of strings as json.dumps does.
 func pythonList(words []string) string {
 	quoted := make([]string, len(words))
 	for i, word := range words {
@@ -156,12 +173,16 @@ func pythonList(words []string) string {
 	return "[" + strings.Join(quoted, ", ") + "]"
 }
 
+// shortEscapes holds the characters that json.dumps does not write as \uXXXX, although it escapes them.
+var shortEscapes = map[uint16]string{'"': `\"`, '\\': `\\`, '\b': `\b`, '\f': `\f`, '\n': `\n`, '\r': `\r`, '\t': `\t`}
+
+// pythonString encodes a string as json.dumps does, in ASCII only.
 func pythonString(s string) string {
 	var b strings.Builder
 	for _, unit := range utf16.Encode([]rune(s)) {
-		switch i := strings.IndexRune("\"\\\b\f\n\r\t", rune(unit)); {
-		case i >= 0:
-			b.WriteString(`\` + `"\bfnrt`[i:i+1])
+		switch {
+		case shortEscapes[unit] != "":
+			b.WriteString(shortEscapes[unit])
 		case unit < ' ' || unit > '~':
 			fmt.Fprintf(&b, `\u%04x`, unit)
 		default:

@@ -6,7 +6,8 @@ import (
 	"strings"
 )
 
-// Key returns a short digest of a fact about one part of a source. It holds none of their text.
+// Key returns a short digest of a fact about one part of a source, such as one document.
+// The key holds no text of either, so it is safe to store anywhere.
 func Key(part, fact string) string {
 	return prefix(part) + fmt.Sprintf("%.4x", sha256.Sum256([]byte(fact)))
 }
