@@ -36,6 +36,7 @@ linters:
             - {pkg: github.com/stateward/stateward/internal/testenv, desc: "this is only for tests and the demo"}
             - {pkg: github.com/stateward/stateward/internal/e2e, desc: "this is only for tests and the demo"}
             - {pkg: github.com/stateward/stateward/internal/contract/contracttest, desc: "this is only for tests and the demo"}
+            - {pkg: github.com/vektah/gqlparser, desc: "this is only for the simulator"}
         cli:
           files:
             - "**/internal/cli/**"

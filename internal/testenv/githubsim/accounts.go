@@ -31,6 +31,12 @@ func (s *Server) AddUser(login string) *User {
 	return s.user(login)
 }
 
+// DeleteUser deletes an account. Comments and GraphQL then show null in its place.
+func (s *Server) DeleteUser(login string) {
+	defer s.lock()()
+	s.deleted[s.user(login)] = true
+}
+
 func (s *Server) user(login string) *User {
 	kind := person
 	if strings.HasSuffix(login, "[bot]") {

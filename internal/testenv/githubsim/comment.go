@@ -33,8 +33,13 @@ type comment struct {
 	body     string
 	created  time.Time
 	updated  time.Time
-	edited   time.Time        // zero if never
+	edits    []commentEdit    // oldest first
 	events   map[string]Event // the latest of each action
+}
+
+type commentEdit struct {
+	editor *User
+	at     time.Time
 }
 
 // A CommentOption makes a comment unusual in some way.
@@ -56,7 +61,7 @@ func NullUser() CommentOption {
 	return func(c *comment) { c.hideUser = true }
 }
 
-// Comment posts a comment as login, which may be a bot's.
+// Comment posts a comment as login, which may be a bot's, such as github-actions[bot] or an [App.Bot]'s.
 func (t *Thread) Comment(login, body string, opts ...CommentOption) *Comment {
 	defer t.lock()()
 	return t.addComment(t.repo.server.user(login), body, opts...).snapshot()
@@ -71,6 +76,7 @@ func (t *Thread) addComment(author *User, body string, opts ...CommentOption) *c
 	}
 	s.comments[c.id] = c
 	t.comments = append(t.comments, c)
+	t.timeline = append(t.timeline, timelineItem{comment: c})
 	c.happened("created", author, nil)
 	return c
 }
@@ -105,23 +111,33 @@ func (c *Comment) EditAtOnce(editor, body string) {
 }
 
 func (c *Comment) edit(editor *User, body string, when time.Time) {
-	live := c.live
-	changes := &changesJSON{Body: fromJSON{live.body}}
-	c.Body, live.body = body, body
-	live.updated, live.edited = when, when
-	live.happened("edited", editor, changes)
+	c.Body = body
+	c.live.edit(editor, body, when)
+}
+
+func (c *comment) edit(editor *User, body string, when time.Time) {
+	changes := &changesJSON{Body: fromJSON{c.body}}
+	c.body, c.updated = body, when
+	c.edits = append(c.edits, commentEdit{editor, when})
+	c.happened("edited", editor, changes)
 }
 
 // Delete has the author delete the comment.
-func (c *Comment) Delete() {
-	defer c.live.thread.lock()()
-	c.live.remove(c.live.author)
+func (c *Comment) Delete() { c.DeleteAs(c.Author) }
+
+// DeleteAs has login, which may be a bot's, delete the comment.
+func (c *Comment) DeleteAs(login string) {
+	s := c.live.thread.repo.server
+	defer s.lock()()
+	c.live.remove(s.user(login))
 }
 
 func (c *comment) remove(by *User) {
 	t := c.thread
 	delete(t.repo.server.comments, c.id)
 	t.comments = slices.DeleteFunc(t.comments, func(other *comment) bool { return other == c })
+	t.timeline = slices.DeleteFunc(t.timeline, func(item timelineItem) bool { return item.comment == c })
+	t.timeline = append(t.timeline, timelineItem{comment: c, deletedBy: by, deletedAt: t.repo.server.Now()})
 	c.happened("deleted", by, nil)
 }
 
@@ -179,7 +195,16 @@ func createComment(c *call) *reply {
 	return c.created(out.URL, out)
 }
 
-// commentBody reads and checks the text of a new comment.
+func updateComment(c *call) *reply {
+	body, refusal := c.commentBody("IssueComment")
+	if refusal != nil {
+		return refusal
+	}
+	c.comment.edit(c.token.app.Bot, body, c.Now())
+	return success(c.comment.json())
+}
+
+// commentBody reads and checks the text of a comment.
 func (c *call) commentBody(resource string) (string, *reply) {
 	var in struct {
 		Body *string `json:"body"`
@@ -230,7 +255,7 @@ func (c *comment) json() commentJSON {
 		CreatedAt:             c.created,
 		UpdatedAt:             c.updated,
 	}
-	if !c.hideUser {
+	if !c.hideUser && !r.server.deleted[c.author] {
 		out.User = r.server.userJSON(c.author)
 	}
 	return out

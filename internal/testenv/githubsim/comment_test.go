@@ -109,7 +109,6 @@ func TestEditsAndGraphQL(t *testing.T) {
 
 	w.expect("", query(late), 401, "authenticated")
 	w.expect(w.repo.WorkflowToken(nil), query(late), 200, "FORBIDDEN")
-	w.expect(w.token, `POST /graphql {"query":"{ viewer { login } }"}`, 200, `{"errors":`)
 	late.Delete()
 	w.expect(w.token, query(late), 200, `{"data":{"node":null},"errors":[{"type":"NOT_FOUND"`)
 }

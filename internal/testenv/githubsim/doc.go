@@ -7,8 +7,8 @@
 // unwelcome ones: credentials expire and are scoped, a private thing that a token
 // cannot see is 404, lists come in pages, large answers are cut short, a race and
 // a protected branch share one status, and a pull request's base.sha goes stale.
-// Package conformance checks the traffic against GitHub's OpenAPI description,
-// and package runner runs an Action against the simulator.
+// Package conformance checks the traffic against GitHub's OpenAPI description and
+// GraphQL schema, and package runner runs an Action against the simulator.
 //
 // # Two sides
 //
@@ -32,6 +32,24 @@
 // A test may also push to [Repo.Dir] with its own git. Pull requests notice at
 // the next request or method call.
 //
+// # GraphQL
+//
+// Queries are parsed, validated and executed against schema.graphql, which holds
+// the part of GitHub's schema that is served. Its resolvers are in the graphql files
+// of this package. As on GitHub, a failure has status 200, a page has at most 100
+// nodes, and a token needs the same permissions as in REST.
+//
+// Only GraphQL tells who edited a comment ([Comment.Edit]) and who deleted one
+// ([Comment.DeleteAs]).
+//
+// # Merges
+//
+// Git makes every merge, so conflicts and several merge bases behave as they do
+// there. A pull request's test merge is computed when the pull request is read, and
+// shown from the next read on. [Thread.SetTestMerge] keeps it stale or withholds it.
+// A commit that is made through the API and names no author or committer has the App's
+// bot as its author, and is verified.
+//
 // # Time
 //
 // Nothing happens in the background. Webhooks wait for [App.Deliver], and
@@ -54,8 +72,9 @@
 //
 // # Left out
 //
-// There are no conditional requests, user tokens or git over HTTP, and reads never
-// lag behind writes. [Server.Intercept] can stage such faults. An operation that
+// There are no conditional requests, user tokens, GraphQL mutations or git over HTTP.
+// Apart from test merges, reads never lag behind writes.
+// [Server.Intercept] can stage such faults. An operation that
 // is not simulated answers 404. [Options.Enterprise] moves the API and changes
 // nothing else.
 package githubsim

@@ -1,87 +1,96 @@
 package githubsim
 
 import (
-	"fmt"
-	"regexp"
-	"slices"
-	"time"
+	_ "embed" // for the schema
+	"strings"
+	"sync"
+
+	"github.com/vektah/gqlparser/v2"
+	"github.com/vektah/gqlparser/v2/ast"
+
+	"github.com/stateward/stateward/internal/testenv/githubsim/internal/graphql"
 )
 
-// The queries that the simulator understands.
-const (
-	lastEditedQuery = `query($id: ID!) { node(id: $id) { ... on IssueComment { lastEditedAt } } }`
-	viewerQuery     = `query { viewer { login } }`
-)
+//go:embed schema.graphql
+var schemaText string
 
-// graphQLToken matches a word or a mark. Space and commas mean nothing in GraphQL.
-var graphQLToken = regexp.MustCompile(`\w+|\.\.\.|[^\s,]`)
-
-type graphQLJSON struct {
-	Data   *graphQLDataJSON   `json:"data,omitempty"`
-	Errors []graphQLErrorJSON `json:"errors,omitempty"`
-}
-
-type graphQLDataJSON struct {
-	Node *lastEditedJSON `json:"node"`
-}
-
-type lastEditedJSON struct {
-	LastEditedAt *time.Time `json:"lastEditedAt"`
-}
-
-type viewerJSON struct {
-	Data struct {
-		Viewer struct {
-			Login string `json:"login"`
-		} `json:"viewer"`
-	} `json:"data"`
-}
-
-type graphQLErrorJSON struct {
-	Type    string   `json:"type,omitempty"`
-	Path    []string `json:"path,omitempty"`
-	Message string   `json:"message"`
-}
+var schema = sync.OnceValue(func() *ast.Schema {
+	return gqlparser.MustLoadSchema(&ast.Source{Name: "schema.graphql", Input: schemaText})
+})
 
 // queryGraphQL answers 200 to any authenticated query, however it fails.
 func queryGraphQL(c *call) *reply {
 	if c.token == nil {
 		return unauthorized("This endpoint requires you to be authenticated.")
 	}
-	var in struct {
-		Query     string `json:"query"`
-		Variables struct {
-			ID string `json:"id"`
-		} `json:"variables"`
-	}
-	if refusal := c.decode(&in); refusal != nil {
+	var request graphql.Request
+	if refusal := c.decode(&request); refusal != nil {
 		return refusal
 	}
-	is := func(query string) bool {
-		return slices.Equal(graphQLToken.FindAllString(in.Query, -1), graphQLToken.FindAllString(query, -1))
+	root := &rootResolver{call: c}
+	response := graphql.Execute(schema(), request, root)
+	for _, t := range root.mergesToTest {
+		t.testMerge()
 	}
-	if is(viewerQuery) {
-		var out viewerJSON
-		out.Data.Viewer.Login = c.token.app.Bot.Login
-		return success(out)
-	}
-	if !is(lastEditedQuery) {
-		return success(graphQLJSON{Errors: []graphQLErrorJSON{{Message: "The simulator answers only this query: " + lastEditedQuery + " and " + viewerQuery}}})
-	}
-
-	for _, comment := range c.comments {
-		t := comment.thread
-		if comment.nodeID() != in.Variables.ID || !c.token.sees(t.repo) {
-			continue
-		}
-		if !c.token.can(t.repo, t.permission(), read) {
-			return noNode("FORBIDDEN", "Resource not accessible by integration")
-		}
-		return success(graphQLJSON{Data: &graphQLDataJSON{&lastEditedJSON{orNull(comment.edited)}}})
-	}
-	return noNode("NOT_FOUND", fmt.Sprintf("Could not resolve to a node with the global id of '%s'", in.Variables.ID))
+	return success(response)
 }
 
-func noNode(kind, message string) *reply {
-	return success(graphQLJSON{Data: &graphQLDataJSON{}, Errors: []graphQLErrorJSON{{kind, []string{"node"}, message}}})
+// A rootResolver serves the type Query, and holds the state of one request.
+type rootResolver struct {
+	call *call
+
+	// mergesToTest lists the pull requests whose test merge was asked for.
+	// As in getPull, it is brought up to date only after the answer.
+	mergesToTest []*Thread
+}
+
+// mayRead returns an error unless the token has a permission to read in r.
+func (root *rootResolver) mayRead(r *Repo, permission string) *graphql.Error {
+	if root.call.token.can(r, permission, read) {
+		return nil
+	}
+	return graphql.Errorf("FORBIDDEN", "Resource not accessible by integration")
+}
+
+// Viewer is typed as a user, and is the one place where a bot's login keeps its suffix.
+func (root *rootResolver) Viewer() *actorResolver {
+	self := root.call.token.app.Bot
+	return &actorResolver{Typename: person, Login: self.Login, DatabaseID: self.ID}
+}
+
+func (root *rootResolver) Node(args struct{ ID string }) (*commentResolver, *graphql.Error) {
+	for _, c := range root.call.comments {
+		if t := c.thread; c.nodeID() == args.ID && root.call.token.sees(t.repo) {
+			return root.comment(c), root.mayRead(t.repo, t.permission())
+		}
+	}
+	return nil, graphql.Errorf("NOT_FOUND", "Could not resolve to a node with the global id of '%s'", args.ID)
+}
+
+func (root *rootResolver) Repository(args struct{ Owner, Name string }) (*repoResolver, *graphql.Error) {
+	fullName := args.Owner + "/" + args.Name
+	r := root.call.repos[strings.ToLower(fullName)]
+	if r == nil || !root.call.token.sees(r) {
+		return nil, graphql.Errorf("NOT_FOUND", "Could not resolve to a Repository with the name '%s'.", fullName)
+	}
+	return &repoResolver{root, r}, nil
+}
+
+type repoResolver struct {
+	root *rootResolver
+	repo *Repo
+}
+
+type actorResolver struct {
+	Typename   string
+	Login      string
+	DatabaseID int64
+}
+
+// actor describes an account, or returns nil if it was deleted. Unlike REST, GraphQL gives a bot's login without "[bot]".
+func (root *rootResolver) actor(u *User) *actorResolver {
+	if root.call.deleted[u] {
+		return nil
+	}
+	return &actorResolver{Typename: u.Type, Login: strings.TrimSuffix(u.Login, "[bot]"), DatabaseID: u.ID}
 }

@@ -5,6 +5,8 @@ import (
 	"net/http"
 	"strconv"
 	"time"
+
+	"github.com/stateward/stateward/internal/testenv/githubsim/internal/graphql"
 )
 
 // hourlyQuota is the primary rate limit of a small installation.
@@ -108,7 +110,7 @@ func (in *Installation) throttle(c *call) *reply {
 	l.refused++
 	message := fmt.Sprintf("API rate limit exceeded for installation ID %d.", in.ID)
 	if q == l.graphQL {
-		return success(graphQLJSON{Errors: []graphQLErrorJSON{{Type: "RATE_LIMITED", Message: message}}})
+		return success(graphql.Response{Errors: []graphql.Error{{Type: "RATE_LIMITED", Message: message}}})
 	}
 	return limited(l.primaryStatus, message, limitsURL)
 }

@@ -33,7 +33,7 @@ func TestPrimaryLimit(t *testing.T) {
 		equal(t, "refused", quotaOf(refusal), []string{"core", "5000", "0", "5000"})
 		reset := time.Unix(must(strconv.ParseInt(refusal.header.Get("X-RateLimit-Reset"), 10, 64)), 0)
 		equal(t, "reset is early", reset.Before(earliest), false)
-		equal(t, "GraphQL", quotaOf(w.expect(in.Token(), "POST /graphql {}", 200, "")), []string{"graphql", "5000", "4999", "1"})
+		equal(t, "GraphQL", quotaOf(w.expect(in.Token(), viewerQuery, 200, "")), []string{"graphql", "5000", "4999", "1"})
 
 		in.LimitPrimary(0, 0, status)
 		equal(t, "after the reset", quotaOf(w.expect(in.Token(), readMain, 200, w.root)), []string{"core", "5000", "4999", "1"})
@@ -51,7 +51,7 @@ func TestSecondaryLimit(t *testing.T) {
 	refusal := w.expect(in.Token(), `POST issues/1/comments {"body":"Hi"}`, 429, "secondary rate limit")
 	equal(t, "retry-after", refusal.header.Get("Retry-After"), "")
 	equal(t, "comments", len(issue.Comments()), 0)
-	w.expect(in.Token(), "POST /graphql {}", 429, "secondary rate limit")
+	w.expect(in.Token(), viewerQuery, 429, "secondary rate limit")
 
 	in.LimitSecondary(time.Hour, 403, true)
 	err := failed(w.client(nil).WithAuthToken(in.Token()).Repositories.Get(t.Context(), "acme", "shop"))

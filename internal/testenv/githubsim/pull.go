@@ -20,9 +20,13 @@ type pull struct {
 	baseSHA string
 	oldHead string // before the latest push
 
-	tested   [2]string // the base and head that were last merged on trial
-	mergeSHA string    // the outcome, empty after a conflict; then the real merge
+	// The base and head of the latest test merge.
+	testedBase, testedHead string
+	testMode               TestMergeMode
+
+	mergeSHA string    // the test merge, empty after a conflict; once merged, the real merge
 	merged   time.Time // zero unless merged
+	rebased  []string  // the commits that a rebase added to the base branch
 
 	diffComments []*DiffComment
 }
@@ -100,24 +104,6 @@ func (t *Thread) baseTip() string {
 	return t.repo.head(branchRef(t.pull.base))
 }
 
-// mergeTested reports whether the test merge is that of the present branches.
-func (t *Thread) mergeTested() bool {
-	return t.open() && t.pull.tested == [2]string{t.baseTip(), t.pull.headSHA}
-}
-
-// testMerge brings the test merge of an open pull request up to date.
-func (t *Thread) testMerge() {
-	if !t.open() || t.mergeTested() {
-		return
-	}
-	r, p, base := t.repo, t.pull, t.baseTip()
-	p.tested, p.mergeSHA = [2]string{base, p.headSHA}, ""
-	if tree, clean := r.git.MergeTree(base, p.headSHA); clean {
-		p.mergeSHA = r.signedCommit(t.author, fmt.Sprintf("Merge %s into %s", p.headSHA, base), tree, base, p.headSHA)
-		r.git.SetRef(t.pullRef("merge"), p.mergeSHA)
-	}
-}
-
 // Retarget changes the base branch of an open pull request.
 func (t *Thread) Retarget(base string) {
 	defer t.lock()()
@@ -134,6 +120,7 @@ type MergeMethod string
 const (
 	MergeCommit MergeMethod = "merge"
 	Squash      MergeMethod = "squash"
+	Rebase      MergeMethod = "rebase"
 )
 
 // Merge merges an open pull request, which must not conflict, and returns the new
@@ -156,6 +143,9 @@ func (t *Thread) mergeCommit(method MergeMethod) string {
 	if !clean {
 		misuse("#%d conflicts with %s", t.Number, p.base)
 	}
+	if method == Rebase {
+		return t.rebase()
+	}
 	if method == Squash {
 		return r.signedCommit(t.author, fmt.Sprintf("%s (#%d)", t.title, t.Number), tree, base)
 	}
@@ -164,6 +154,30 @@ func (t *Thread) mergeCommit(method MergeMethod) string {
 	}
 	message := fmt.Sprintf("Merge pull request #%d from %s/%s\n\n%s", t.Number, p.headRepo.Owner, p.head, t.title)
 	return r.signedCommit(t.author, message, tree, base, p.headSHA)
+}
+
+// rebase copies the pull request's commits onto the base branch, and returns the last copy.
+// Like GitHub, it leaves out merges and empty commits, keeps each author, sets a new
+// committer and date, and signs nothing.
+func (t *Thread) rebase() string {
+	git, tip := t.repo.git, t.baseTip()
+	for _, sha := range git.Between(tip, t.pull.headSHA) {
+		c := git.Commit(sha)
+		if len(c.Parents) != 1 {
+			continue
+		}
+		tree, clean := git.PickTree(tip, sha)
+		if !clean {
+			misuse("#%d cannot be rebased onto %s, because %s conflicts", t.Number, t.pull.base, sha)
+		}
+		if tree == git.Commit(tip).Tree {
+			continue
+		}
+		c.Tree, c.Parents, c.Committer, c.Signature = tree, []string{tip}, t.repo.server.ident(t.author), ""
+		tip = git.WriteCommit(c)
+		t.pull.rebased = append(t.pull.rebased, tip)
+	}
+	return tip
 }
 
 // commits returns the commits that the pull request brings, oldest first.
@@ -202,7 +216,7 @@ func listCommitPulls(c *call) *reply {
 		case t.pull == nil:
 			return false
 		case !t.pull.merged.IsZero():
-			return t.pull.mergeSHA == sha || slices.Contains(t.commits(), sha)
+			return t.pull.mergeSHA == sha || slices.Contains(t.pull.rebased, sha) || slices.Contains(t.commits(), sha)
 		}
 		return t.open() && !landed && slices.Contains(t.commits(), sha)
 	})

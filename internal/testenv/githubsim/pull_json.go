@@ -64,7 +64,7 @@ func (t *Thread) simplePullJSON() simplePullJSON {
 		Head:              p.headRepo.branchJSON(p.head, p.headSHA),
 		Base:              r.branchJSON(p.base, p.baseSHA),
 		MergedAt:          orNull(p.merged),
-		MergeCommitSHA:    orNull(p.mergeSHA),
+		MergeCommitSHA:    orNull(t.shownMergeSHA()),
 		URL:               t.pullURL(),
 		DiffURL:           t.webURL() + ".diff",
 		PatchURL:          t.webURL() + ".patch",
@@ -118,9 +118,9 @@ func (t *Thread) pullJSON() pullJSON {
 	switch {
 	case !p.merged.IsZero():
 		out.Merged, out.MergedBy = true, out.User
-	case t.mergeTested() && p.mergeSHA == "":
+	case t.mergeKnown() && p.mergeSHA == "":
 		out.Mergeable, out.MergeableState = new(false), "dirty"
-	case t.mergeTested():
+	case t.mergeKnown():
 		out.Mergeable, out.MergeableState = new(true), "clean"
 	}
 	return out

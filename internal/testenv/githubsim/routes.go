@@ -63,6 +63,7 @@ var routes = []route{
 	onRepo("POST", "/issues", writes("issues"), createIssue),
 	onRepo("PATCH", "/issues/{number}", findThread, onThread(write), updateIssue),
 	onRepo("GET", "/issues/comments/{id}", findComment, onThread(read), getComment),
+	onRepo("PATCH", "/issues/comments/{id}", findComment, onThread(write), updateComment),
 	onRepo("DELETE", "/issues/comments/{id}", findComment, onThread(write), deleteComment),
 	onRepo("GET", "/issues/{number}/comments", findThread, onThread(read), listComments),
 	onRepo("POST", "/issues/{number}/comments", findThread, onThread(write), createComment),

@@ -49,6 +49,7 @@ type Server struct {
 	lastID     int64
 	lastWideID int64
 	accounts   map[string]*User // by lower-case login
+	deleted    map[*User]bool
 	teams      map[string]*Team // by lower-case org/slug
 	repos      map[string]*Repo // by lower-case owner/name
 	apps       []*App
@@ -75,6 +76,7 @@ func New(dir string, opts Options) *Server {
 		lastID:     1000,
 		lastWideID: 3_000_000_000,
 		accounts:   make(map[string]*User),
+		deleted:    make(map[*User]bool),
 		teams:      make(map[string]*Team),
 		repos:      make(map[string]*Repo),
 		tokens:     make(map[string]*token),

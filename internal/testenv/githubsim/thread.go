@@ -16,7 +16,15 @@ type Thread struct {
 	updated  time.Time
 	closed   time.Time // zero while open
 	comments []*comment
-	pull     *pull // nil for an issue
+	timeline []timelineItem // oldest first
+	pull     *pull          // nil for an issue
+}
+
+// A timelineItem is a comment that still exists, or the deletion of one.
+type timelineItem struct {
+	comment   *comment
+	deletedBy *User // nil unless the item is a deletion
+	deletedAt time.Time
 }
 
 // OpenIssue opens an issue.

@@ -1,4 +1,5 @@
-// Package conformance checks HTTP traffic against GitHub's OpenAPI description.
+// Package conformance checks HTTP traffic against GitHub's OpenAPI description
+// and its GraphQL schema.
 //
 // A client and a simulator written by the same hands can agree with each other
 // and both be wrong. [Middleware] stands between them as a third party: it holds
@@ -6,8 +7,8 @@
 // neither.
 //
 // The description says less than GitHub does, so a few things pass that it does
-// not declare: the errors that any operation can give, a body in a custom media
-// type that the client asked for, and all of /graphql. An operation that the
+// not declare: the errors that any operation can give, and a body in a custom
+// media type that the client asked for. An operation that the
 // description lacks is a violation.
 package conformance
 
@@ -19,6 +20,7 @@ import (
 	"maps"
 	"net/http"
 	"net/http/httptest"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -43,17 +45,17 @@ var customMediaType = regexp.MustCompile(`application/vnd\.github(?:\.v3)?\.(raw
 // Middleware returns middleware that calls report with each violation of the
 // description in the file specPath, before the client gets its answer. Requests
 // may call report concurrently. A file is loaded once in a process.
+//
+// GraphQL queries are checked against ../graphql/schema.graphql, relative to the
+// description's folder. That file is loaded when the first query arrives.
 func Middleware(specPath string, report func(error)) (func(http.Handler) http.Handler, error) {
 	spec, err := load(specPath)
 	if err != nil {
 		return nil, fmt.Errorf("load OpenAPI description: %w", err)
 	}
+	schemaPath := filepath.Join(filepath.Dir(specPath), "..", "graphql", "schema.graphql")
 	return func(next http.Handler) http.Handler {
 		return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-			if r.URL.Path == "/graphql" {
-				next.ServeHTTP(w, r)
-				return
-			}
 			body, err := io.ReadAll(r.Body)
 			if err != nil {
 				panic(http.ErrAbortHandler) // The client has gone.
@@ -62,7 +64,13 @@ func Middleware(specPath string, report func(error)) (func(http.Handler) http.Ha
 			answer := httptest.NewRecorder()
 			next.ServeHTTP(answer, r)
 
-			for _, err := range spec.check(r, body, answer) {
+			var violations []error
+			if r.URL.Path == "/graphql" {
+				violations = checkGraphQL(schemaPath, body)
+			} else {
+				violations = spec.check(r, body, answer)
+			}
+			for _, err := range violations {
 				report(fmt.Errorf("%s %s: %w", r.Method, r.URL.RequestURI(), err))
 			}
 			maps.Copy(w.Header(), answer.Header())

@@ -38,7 +38,8 @@ func TestMiddleware(t *testing.T) {
 		{name: "root directory", path: repo + "/contents/", answer: "[]"},
 		{name: "general error", path: "/app", status: 401, answer: "{}"},
 		{name: "raw body", path: repo + "/contents/a/b", accept: raw + "+json", mediaType: raw, answer: "text"},
-		{name: "GraphQL", method: "POST", path: "/graphql", body: "{}", answer: "{}"},
+		{name: "GraphQL", method: "POST", path: "/graphql", body: `{"query":"{ viewer { login } }"}`, answer: "{}"},
+		{name: "GraphQL field", method: "POST", path: "/graphql", body: `{"query":"{ viewer { shoeSize } }"}`, answer: "{}", violation: "shoeSize"},
 
 		{name: "unknown operation", path: repo + "/wishes", answer: "{}", violation: "no such operation"},
 		{name: "unknown method", method: "PUT", path: "/app", answer: "{}", violation: "no such operation"},

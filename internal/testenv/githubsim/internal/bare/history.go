@@ -41,7 +41,7 @@ func (r *Repo) IsAncestor(a, b string) bool {
 }
 
 // MergeTree merges two commits and returns the resulting tree, or false if they
-// conflict or are unrelated.
+// conflict or are unrelated. Several merge bases are first merged into one, by git.
 func (r *Repo) MergeTree(ours, theirs string) (string, bool) {
 	switch base, related := r.MergeBase(ours, theirs); {
 	case !related:
@@ -51,6 +51,15 @@ func (r *Repo) MergeTree(ours, theirs string) (string, bool) {
 	}
 	tree := strings.TrimSpace(r.query("merge-tree", "--write-tree", ours, theirs))
 	return tree, tree != ""
+}
+
+// PickTree returns the tree that results from cherry-picking a commit with one
+// parent onto another commit, or false if they conflict.
+func (r *Repo) PickTree(onto, picked string) (string, bool) {
+	// Git 2.38 cannot be told the merge base. A sibling of picked with the tree of onto has the right one.
+	sibling := r.Commit(picked)
+	sibling.Tree = r.Commit(onto).Tree
+	return r.MergeTree(r.WriteCommit(sibling), picked)
 }
 
 // A Change is what happened to one file between two commits.

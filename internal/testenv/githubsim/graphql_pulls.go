@@ -1,0 +1,107 @@
+package githubsim
+
+import (
+	"slices"
+
+	"github.com/stateward/stateward/internal/testenv/githubsim/internal/graphql"
+)
+
+func (r *repoResolver) PullRequest(args struct{ Number int }) (*pullResolver, *graphql.Error) {
+	if err := r.root.mayRead(r.repo, "pull_requests"); err != nil {
+		return nil, err
+	}
+	t := find(r.repo.threads, func(t *Thread) bool { return t.Number == args.Number && t.pull != nil })
+	if t == nil {
+		return nil, graphql.Errorf("NOT_FOUND", "Could not resolve to a PullRequest with the number of %d.", args.Number)
+	}
+	return r.pull(t), nil
+}
+
+type pullsArguments struct {
+	graphql.Page
+	States                   []string
+	BaseRefName, HeadRefName *string
+	OrderBy                  struct{ Field, Direction string }
+}
+
+// PullRequests matches the head branch by its name alone, so it also finds those from forks.
+func (r *repoResolver) PullRequests(args pullsArguments) (*graphql.Connection[*pullResolver], *graphql.Error) {
+	if err := r.root.mayRead(r.repo, "pull_requests"); err != nil {
+		return nil, err
+	}
+	threads := filter(r.repo.threads, func(t *Thread) bool {
+		return t.pull != nil &&
+			(args.States == nil || slices.Contains(args.States, t.pullState())) &&
+			(args.BaseRefName == nil || *args.BaseRefName == t.pull.base) &&
+			(args.HeadRefName == nil || *args.HeadRefName == t.pull.head)
+	})
+	if args.OrderBy.Field == "UPDATED_AT" {
+		slices.SortStableFunc(threads, func(a, b *Thread) int { return a.updated.Compare(b.updated) })
+	}
+	if args.OrderBy.Direction == "DESC" {
+		slices.Reverse(threads)
+	}
+	return graphql.Paginate(args.Page, threads, r.pull)
+}
+
+func (t *Thread) pullState() string {
+	switch {
+	case t.open():
+		return "OPEN"
+	case t.pull.merged.IsZero():
+		return "CLOSED"
+	}
+	return "MERGED"
+}
+
+type pullResolver struct {
+	Number                               int
+	Author                               *actorResolver
+	State                                string
+	Merged, IsCrossRepository            bool
+	BaseRefName, HeadRefName, HeadRefOID string
+
+	repo   *repoResolver
+	thread *Thread
+}
+
+func (r *repoResolver) pull(t *Thread) *pullResolver {
+	return &pullResolver{
+		Number:            t.Number,
+		Author:            r.root.actor(t.author),
+		State:             t.pullState(),
+		Merged:            !t.pull.merged.IsZero(),
+		IsCrossRepository: t.pull.headRepo != t.repo,
+		BaseRefName:       t.pull.base,
+		HeadRefName:       t.pull.head,
+		HeadRefOID:        t.pull.headSHA,
+		repo:              r,
+		thread:            t,
+	}
+}
+
+func (p *pullResolver) Mergeable() string {
+	root := p.repo.root
+	root.mergesToTest = append(root.mergesToTest, p.thread)
+	switch {
+	case !p.thread.mergeKnown():
+		return "UNKNOWN"
+	case p.thread.pull.mergeSHA == "":
+		return "CONFLICTING"
+	}
+	return "MERGEABLE"
+}
+
+func (p *pullResolver) PotentialMergeCommit() (*commitResolver, *graphql.Error) {
+	if p.Mergeable() != "MERGEABLE" {
+		return nil, nil
+	}
+	return p.repo.commit(p.thread.pull.mergeSHA), p.repo.root.mayRead(p.thread.repo, "contents")
+}
+
+func (p *pullResolver) MergeCommit() (*commitResolver, *graphql.Error) {
+	if !p.Merged {
+		return nil, nil
+	}
+	return p.repo.commit(p.thread.pull.mergeSHA), p.repo.root.mayRead(p.thread.repo, "contents")
+}
