@@ -58,11 +58,11 @@ type Client struct {
 	graphQL string
 	webURL  string
 
-	commits    map[string]*commit
-	trees      map[string][]node
-	listings   map[string]contract.Paths // of trees, as far as one answer goes
-	blobs      map[string][]byte
-	mergeBases map[[2]string]*commit
+	commits     map[string]*commit
+	trees       map[string][]node
+	listings    map[string]contract.Paths // of trees, as far as one answer goes
+	blobs       map[string][]byte
+	comparisons map[commitRange]comparison
 }
 
 // Attach returns the repository named owner/name without asking GitHub, and
@@ -78,7 +78,7 @@ func Attach(host Host, fullName string) (*Client, error) {
 		// Enterprise Server has /api/v3 and /api/graphql.
 		graphQL: cmp.Or(host.GraphQL, strings.TrimSuffix(strings.TrimRight(host.API, "/"), "/v3")+"/graphql"),
 		commits: map[string]*commit{}, trees: map[string][]node{}, blobs: map[string][]byte{},
-		listings: map[string]contract.Paths{}, mergeBases: map[[2]string]*commit{},
+		listings: map[string]contract.Paths{}, comparisons: map[commitRange]comparison{},
 	}, err
 }
 
@@ -125,21 +125,6 @@ func (r *Client) get(ctx context.Context, path string, into any) (*github.Respon
 		return nil, err
 	}
 	return r.client.Do(ctx, req, into)
-}
-
-// query decodes the data of a GraphQL query's answer. What failed in it is left zero.
-func (r *Client) query(ctx context.Context, query string, variables map[string]string, data any) error {
-	req, err := r.client.NewRequest(http.MethodPost, r.graphQL, struct {
-		Query     string            `json:"query"`
-		Variables map[string]string `json:"variables,omitempty"`
-	}{query, variables})
-	if err != nil {
-		return err
-	}
-	_, err = r.client.Do(ctx, req, &struct {
-		Data any `json:"data"`
-	}{data})
-	return err
 }
 
 // DecodePayload reads an event's JSON. People's text in it need not be valid Unicode.

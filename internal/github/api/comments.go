@@ -23,6 +23,8 @@ type User struct {
 	Type  string `json:"type"`
 }
 
+func newUser(u *github.User) User { return User{ID: u.GetID(), Login: u.GetLogin(), Type: u.GetType()} }
+
 // IsBot reports whether the account belongs to a program.
 func (u User) IsBot() bool { return u.Type == "Bot" || strings.HasSuffix(u.Login, "[bot]") }
 
@@ -80,8 +82,7 @@ func (r *Client) Comments(ctx context.Context, thread int) ([]Comment, error) {
 // AddComment adds a comment to a thread.
 func (r *Client) AddComment(ctx context.Context, thread int, body string) (Comment, error) {
 	c, _, err := r.client.Issues.CreateComment(ctx, r.Owner, r.Name, thread, &github.IssueComment{Body: &body})
-	author := User{ID: c.GetUser().GetID(), Login: c.GetUser().GetLogin(), Type: c.GetUser().GetType()}
-	return Comment{ID: c.GetID(), User: author, Body: body}, failure(err, "reply on #%d", thread)
+	return Comment{ID: c.GetID(), User: newUser(c.GetUser()), Body: body}, failure(err, "reply on #%d", thread)
 }
 
 // DeleteComment deletes a comment, if it is still there.
@@ -104,7 +105,8 @@ func (r *Client) Edited(ctx context.Context, c Comment) (bool, error) {
 			LastEditedAt *time.Time `json:"lastEditedAt"`
 		} `json:"node"`
 	}
-	err := r.query(ctx, `query($id: ID!) { node(id: $id) { ... on IssueComment { lastEditedAt } } }`, map[string]string{"id": c.NodeID}, &data)
+	const query = `query($id: ID!) { node(id: $id) { ... on IssueComment { lastEditedAt } } }`
+	_, err := r.queryPartial(ctx, query, map[string]string{"id": c.NodeID}, &data)
 	_, throttled := errors.AsType[*Throttled](err)
 	switch {
 	case err == nil && data.Node != nil:

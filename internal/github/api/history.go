@@ -3,7 +3,6 @@ package api
 import (
 	"context"
 	"net/http"
-	"slices"
 	"time"
 
 	"github.com/google/go-github/v62/github"
@@ -56,42 +55,6 @@ func (r *Client) Branch(ctx context.Context, name string) (contract.Snapshot, er
 		return nil, failure(err, "read branch %s", name)
 	}
 	return r.At(ref.GetObject().GetSHA()), nil
-}
-
-// MergeBase implements [contract.Repository].
-func (r *Client) MergeBase(ctx context.Context, a, b contract.Snapshot) (contract.Snapshot, error) {
-	pair := [2]string{a.Commit(), b.Commit()}
-	if pair[0] == pair[1] {
-		return a, nil
-	}
-	if known := r.mergeBases[pair]; known != nil {
-		return known, nil
-	}
-	comparison, _, err := r.client.Repositories.CompareCommits(ctx, r.Owner, r.Name, pair[0], pair[1], &onlyOne)
-	if answered(err, http.StatusNotFound) {
-		return nil, contract.ErrNoCommit
-	}
-	if err != nil {
-		return nil, failure(err, "compare %s with %s", pair[0], pair[1])
-	}
-	r.rememberListed(comparison.GetBaseCommit())
-	r.mergeBases[pair] = r.rememberListed(comparison.GetMergeBaseCommit())
-	return r.mergeBases[pair], nil
-}
-
-// CommitsBetween returns the commits that head has and base lacks, newest first. It stops at a hundred.
-func (r *Client) CommitsBetween(ctx context.Context, base, head contract.Snapshot) ([]string, error) {
-	comparison, _, err := r.client.Repositories.CompareCommits(ctx, r.Owner, r.Name, base.Commit(), head.Commit(), &github.ListOptions{PerPage: 100})
-	if err != nil && !answered(err, http.StatusNotFound) {
-		return nil, failure(err, "compare %s with %s", base.Commit(), head.Commit())
-	}
-	commits := []string{head.Commit()}
-	if comparison != nil {
-		for _, c := range slices.Backward(comparison.Commits) {
-			commits = append(commits, c.GetSHA())
-		}
-	}
-	return slices.Compact(commits), nil
 }
 
 // ArrivedAt returns when a file's present content reached the default branch:

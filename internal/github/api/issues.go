@@ -18,7 +18,7 @@ type Issue struct {
 func newIssue(i *github.Issue) *Issue {
 	return &Issue{
 		Number: i.GetNumber(), URL: i.GetHTMLURL(), Title: i.GetTitle(), Body: i.GetBody(), Open: i.GetState() == "open",
-		Author: User{ID: i.GetUser().GetID(), Login: i.GetUser().GetLogin(), Type: i.GetUser().GetType()},
+		Author: newUser(i.GetUser()),
 	}
 }
 

@@ -3,7 +3,6 @@ package api
 import (
 	"context"
 	"net/http"
-	"strings"
 )
 
 // Self returns the login of the bot that the token acts as. If GitHub does not
@@ -17,7 +16,7 @@ func (r *Client) Self(ctx context.Context) string {
 	if err := r.query(ctx, `query { viewer { login } }`, nil, &data); err != nil || data.Viewer.Login == "" {
 		return "github-actions[bot]"
 	}
-	return strings.TrimSuffix(data.Viewer.Login, "[bot]") + "[bot]"
+	return botLogin(data.Viewer.Login)
 }
 
 // Permission returns what a user may do in the repository today: admin, write, read or none.

@@ -145,7 +145,7 @@ func (t *Transport) observe(resp *http.Response, body []byte, graphQL bool) (lim
 	}
 
 	// A 403 is also the answer to a lack of permission.
-	limited = resp.StatusCode == http.StatusTooManyRequests || graphQL && bytes.Contains(body, []byte(`"RATE_LIMITED"`)) ||
+	limited = resp.StatusCode == http.StatusTooManyRequests || graphQL && graphQLRateLimited(body) ||
 		resp.StatusCode == http.StatusForbidden && (told || bytes.Contains(bytes.ToLower(body), []byte("rate limit")))
 	switch until := time.Now().Add(time.Duration(retryAfter) * time.Second); {
 	case !limited:
