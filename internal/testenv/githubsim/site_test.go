@@ -21,14 +21,14 @@ func TestEnterprisePaths(t *testing.T) {
 	}
 
 	for request, want := range map[string]int{
-		"POST /api/graphql " + viewerBody: 200,
-		"POST /api/v3/graphql":            404,
-		"POST /graphql":                   404,
-		"GET /repos/acme/shop":            404,
-		"GET /api/repos/acme/shop":        404,
+		"POST /api/graphql":        200,
+		"POST /api/v3/graphql":     404,
+		"POST /graphql":            404,
+		"GET /repos/acme/shop":     404,
+		"GET /api/repos/acme/shop": 404,
 	} {
 		method, path, _ := strings.Cut(request, " ")
-		req := must(http.NewRequestWithContext(t.Context(), method, w.WebRoot+path, nil))
+		req := must(http.NewRequestWithContext(t.Context(), method, w.WebRoot+path, strings.NewReader(viewerBody)))
 		req.Header.Set("Authorization", "Bearer "+w.token)
 		resp, err := http.DefaultClient.Do(req)
 		check(err)
