@@ -22,7 +22,7 @@ import (
 	"github.com/stateward/stateward/schema"
 )
 
-var update = flag.Bool("update", false, "write the generated parts of the documentation")
+var update = flag.Bool("update", false, "write the golden files and the generated parts of the documentation")
 
 func TestGeneratedDocumentationIsFresh(t *testing.T) {
 	t.Parallel()

@@ -116,6 +116,13 @@ func (s *Server) Advance(d time.Duration) {
 	s.offset.Add(int64(d))
 }
 
+// SetNextCommentID has the next comment or review get this id, and those after it
+// the ids that follow. It is for staging comments that a file already cites.
+func (s *Server) SetNextCommentID(id int64) {
+	defer s.lock()()
+	s.lastWideID = id - 1
+}
+
 // lock takes the lock, catches up with pushes that were made behind the server's
 // back, and returns the function that unlocks.
 func (s *Server) lock() (unlock func()) {

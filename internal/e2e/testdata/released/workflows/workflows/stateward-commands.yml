@@ -1,0 +1,25 @@
+# Carries out commands such as "/skip F12 reason". It runs no code of any pull request.
+#
+# Give it no concurrency group: a group drops waiting runs, and the Action
+# keeps comments in order by itself.
+name: stateward commands
+
+on:
+  issue_comment:
+    types: [created]
+
+permissions: {}
+
+jobs:
+  stateward-commands:
+    if: github.event.comment.user.type != 'Bot' && contains(github.event.comment.body, '/')
+    runs-on: ubuntu-latest
+    timeout-minutes: 10
+    permissions:
+      contents: write # commit the state and its view
+      issues: write # reply on an issue
+      pull-requests: write # reply on a pull request
+      checks: write # publish the check on a commit of its own
+      actions: write # run the check again after /confirm
+    steps:
+      - uses: acme/stateward@v1

@@ -1,0 +1,26 @@
+# Checks for drift every day, and keeps the dashboard issue up to date.
+name: stateward watch
+
+on:
+  schedule:
+    - cron: "23 5 * * *"
+  workflow_dispatch:
+  push:
+    branches: ["main"]
+
+permissions: {}
+
+jobs:
+  stateward-watch:
+    runs-on: ubuntu-latest
+    timeout-minutes: 10
+    permissions:
+      contents: read # the state, through the API
+      issues: write # the dashboard
+      pull-requests: read # the pull request in which decisions wait
+    steps:
+      # A later step with `if: steps.watch.outputs.route == 'true'` runs once for each piece of news.
+      - id: watch
+        uses: acme/stateward@v1
+        with:
+          fail-on: never # the dashboard tells of a fault once, where a failed run would every day
