@@ -14,7 +14,7 @@ import (
 // whatever the job reads again, or reads because of an answer, is fresh.
 // A read that fails is left for the job to repeat.
 func ReadAhead(host Host, reads ...func(Host)) Host {
-	a := &ahead{next: host.Transport, answers: map[string]answer{}}
+	a := &readAhead{next: host.Transport, answers: map[string]savedResponse{}}
 	early := host
 	early.Transport = roundTripper(a.record)
 	var all sync.WaitGroup
@@ -30,25 +30,25 @@ type roundTripper func(*http.Request) (*http.Response, error)
 
 func (f roundTripper) RoundTrip(req *http.Request) (*http.Response, error) { return f(req) }
 
-type ahead struct {
+type readAhead struct {
 	next http.RoundTripper
 
 	mu      sync.Mutex
-	answers map[string]answer // by question
+	answers map[string]savedResponse // by question
 }
 
-type answer struct {
+type savedResponse struct {
 	status int
 	header http.Header
 	body   []byte
 }
 
-func (a answer) to(req *http.Request) *http.Response {
+func (a savedResponse) response(req *http.Request) *http.Response {
 	return &http.Response{StatusCode: a.status, Header: a.header, Body: io.NopCloser(bytes.NewReader(a.body)), Request: req}
 }
 
-// question identifies a read. It is empty for a write. Our GraphQL only ever reads.
-func question(req *http.Request) string {
+// readKey identifies a read. It is empty for a write. Our GraphQL only ever reads.
+func readKey(req *http.Request) string {
 	if req.Method == http.MethodGet {
 		return req.URL.String()
 	}
@@ -60,7 +60,7 @@ func question(req *http.Request) string {
 	return string(query)
 }
 
-func (a *ahead) record(req *http.Request) (*http.Response, error) {
+func (a *readAhead) record(req *http.Request) (*http.Response, error) {
 	resp, err := a.next.RoundTrip(req)
 	if err != nil || resp.StatusCode != http.StatusOK && resp.StatusCode != http.StatusNotFound {
 		return resp, err
@@ -70,15 +70,15 @@ func (a *ahead) record(req *http.Request) (*http.Response, error) {
 	if err != nil {
 		return nil, err
 	}
-	kept := answer{resp.StatusCode, resp.Header, body}
+	kept := savedResponse{resp.StatusCode, resp.Header, body}
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	a.answers[question(req)] = kept
-	return kept.to(req), nil
+	a.answers[readKey(req)] = kept
+	return kept.response(req), nil
 }
 
-func (a *ahead) replay(req *http.Request) (*http.Response, error) {
-	q := question(req)
+func (a *readAhead) replay(req *http.Request) (*http.Response, error) {
+	q := readKey(req)
 	a.mu.Lock()
 	if q == "" {
 		clear(a.answers)
@@ -87,7 +87,7 @@ func (a *ahead) replay(req *http.Request) (*http.Response, error) {
 	delete(a.answers, q)
 	a.mu.Unlock()
 	if ok {
-		return kept.to(req), nil
+		return kept.response(req), nil
 	}
 	return a.next.RoundTrip(req)
 }

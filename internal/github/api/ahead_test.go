@@ -13,7 +13,7 @@ func TestAnAnswerThatWasReadAheadServesOnceAndBeforeAnyWrite(t *testing.T) {
 	counting := Host{Transport: roundTripper(func(req *http.Request) (*http.Response, error) {
 		sent++
 		status := map[bool]int{true: http.StatusBadGateway, false: http.StatusOK}[req.URL.Path == "/broken"]
-		return answer{status: status, body: fmt.Append(nil, sent)}.to(req), nil
+		return savedResponse{status: status, body: fmt.Append(nil, sent)}.response(req), nil
 	})}
 	ask := func(h Host, requests ...string) (answers string) {
 		for _, r := range requests {

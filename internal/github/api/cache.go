@@ -30,13 +30,15 @@ type cacheKey struct {
 	url, accept string
 }
 
-// weigh returns about how much memory an entry takes.
-func weigh(key cacheKey, body []byte) int { return 200 + len(key.url) + len(key.accept) + len(body) }
+// entrySize returns about how much memory an entry takes.
+func entrySize(key cacheKey, body []byte) int {
+	return 200 + len(key.url) + len(key.accept) + len(body)
+}
 
 // NewCache returns a cache of at most limit bytes.
 func NewCache(limit int) *Cache {
 	c := &Cache{limit: limit}
-	c.answers, _ = simplelru.NewLRU(math.MaxInt, func(key cacheKey, body []byte) { c.size -= weigh(key, body) }) // only a size below 1 fails
+	c.answers, _ = simplelru.NewLRU(math.MaxInt, func(key cacheKey, body []byte) { c.size -= entrySize(key, body) }) // only a size below 1 fails
 	return c
 }
 
@@ -80,11 +82,11 @@ func (c *Cache) get(key cacheKey) ([]byte, bool) {
 func (c *Cache) put(key cacheKey, body []byte) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if weigh(key, body) > c.limit/4 || c.answers.Contains(key) { // one giant must not push all else out
+	if entrySize(key, body) > c.limit/4 || c.answers.Contains(key) { // one giant must not push all else out
 		return
 	}
 	c.answers.Add(key, bytes.Clone(body)) // without the slack of a growing buffer
-	for c.size += weigh(key, body); c.size > c.limit; {
+	for c.size += entrySize(key, body); c.size > c.limit; {
 		c.answers.RemoveOldest()
 	}
 }

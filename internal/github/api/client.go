@@ -54,12 +54,12 @@ type Client struct {
 	Owner, Name   string
 	DefaultBranch string
 
-	client  *github.Client
+	rest    *github.Client
 	graphQL string
 	webURL  string
 
 	commits     map[string]*commit
-	trees       map[string][]node
+	trees       map[string][]treeEntry
 	listings    map[string]contract.Paths // of trees, as far as one answer goes
 	blobs       map[string][]byte
 	comparisons map[commitRange]comparison
@@ -74,40 +74,40 @@ func Attach(host Host, fullName string) (*Client, error) {
 	}
 	client, err := host.REST()
 	return &Client{
-		Owner: owner, Name: name, client: client,
+		Owner: owner, Name: name, rest: client,
 		// Enterprise Server has /api/v3 and /api/graphql.
 		graphQL: cmp.Or(host.GraphQL, strings.TrimSuffix(strings.TrimRight(host.API, "/"), "/v3")+"/graphql"),
-		commits: map[string]*commit{}, trees: map[string][]node{}, blobs: map[string][]byte{},
+		commits: map[string]*commit{}, trees: map[string][]treeEntry{}, blobs: map[string][]byte{},
 		listings: map[string]contract.Paths{}, comparisons: map[commitRange]comparison{},
 	}, err
 }
 
 // Open returns the repository named owner/name, or [ErrNotFound].
 func Open(ctx context.Context, host Host, fullName string) (*Client, error) {
-	r, err := Attach(host, fullName)
+	c, err := Attach(host, fullName)
 	if err != nil {
 		return nil, err
 	}
-	info, _, err := r.client.Repositories.Get(ctx, r.Owner, r.Name)
+	info, _, err := c.rest.Repositories.Get(ctx, c.Owner, c.Name)
 	if err != nil {
 		return nil, failure(err, "read the repository %s", fullName)
 	}
-	r.Owner, r.Name = cmp.Or(info.GetOwner().GetLogin(), r.Owner), cmp.Or(info.GetName(), r.Name) // it may have been renamed
-	r.DefaultBranch, r.webURL = info.GetDefaultBranch(), info.GetHTMLURL()
-	return r, nil
+	c.Owner, c.Name = cmp.Or(info.GetOwner().GetLogin(), c.Owner), cmp.Or(info.GetName(), c.Name) // it may have been renamed
+	c.DefaultBranch, c.webURL = info.GetDefaultBranch(), info.GetHTMLURL()
+	return c, nil
 }
 
 // CommitURL returns the web page of a commit.
-func (r *Client) CommitURL(sha string) string { return r.webURL + "/commit/" + sha }
+func (c *Client) CommitURL(sha string) string { return c.webURL + "/commit/" + sha }
 
 // FileURL returns the web page of a file in a commit, safe to use in a Markdown link.
-func (r *Client) FileURL(sha, path string) string {
-	return r.webURL + "/blob/" + sha + "/" + escapePath(path)
+func (c *Client) FileURL(sha, path string) string {
+	return c.webURL + "/blob/" + sha + "/" + escapePath(path)
 }
 
 // CompareURL returns the web page that compares two commits or branches, safe to use in a Markdown link.
-func (r *Client) CompareURL(base, head string) string {
-	return r.webURL + "/compare/" + escapePath(base) + "..." + escapePath(head)
+func (c *Client) CompareURL(base, head string) string {
+	return c.webURL + "/compare/" + escapePath(base) + "..." + escapePath(head)
 }
 
 func escapePath(path string) string {
@@ -119,12 +119,12 @@ func escapePath(path string) string {
 }
 
 // get decodes the answer to a GET below the repository's path, for what go-github's types lack.
-func (r *Client) get(ctx context.Context, path string, into any) (*github.Response, error) {
-	req, err := r.client.NewRequest(http.MethodGet, fmt.Sprintf("repos/%s/%s/%s", r.Owner, r.Name, path), nil)
+func (c *Client) get(ctx context.Context, path string, into any) (*github.Response, error) {
+	req, err := c.rest.NewRequest(http.MethodGet, fmt.Sprintf("repos/%s/%s/%s", c.Owner, c.Name, path), nil)
 	if err != nil {
 		return nil, err
 	}
-	return r.client.Do(ctx, req, into)
+	return c.rest.Do(ctx, req, into)
 }
 
 // DecodePayload reads an event's JSON. People's text in it need not be valid Unicode.

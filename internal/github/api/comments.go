@@ -55,22 +55,22 @@ func (c Comment) Thread() int {
 var ErrNoComment = errors.New("no such comment")
 
 // Comment returns a comment of this repository, or [ErrNoComment].
-func (r *Client) Comment(ctx context.Context, id int64) (Comment, error) {
-	var c Comment
-	_, err := r.get(ctx, fmt.Sprintf("issues/comments/%d", id), &c)
-	home := strings.ToLower(fmt.Sprintf("/repos/%s/%s/issues/", r.Owner, r.Name))
-	if answered(err, http.StatusNotFound) || err == nil && !strings.Contains(strings.ToLower(c.IssueURL), home) {
+func (c *Client) Comment(ctx context.Context, id int64) (Comment, error) {
+	var comment Comment
+	_, err := c.get(ctx, fmt.Sprintf("issues/comments/%d", id), &comment)
+	home := strings.ToLower(fmt.Sprintf("/repos/%s/%s/issues/", c.Owner, c.Name))
+	if answered(err, http.StatusNotFound) || err == nil && !strings.Contains(strings.ToLower(comment.IssueURL), home) {
 		return Comment{}, ErrNoComment
 	}
-	return c, failure(err, "read comment %d", id)
+	return comment, failure(err, "read comment %d", id)
 }
 
 // Comments returns a thread's conversation, oldest first.
-func (r *Client) Comments(ctx context.Context, thread int) ([]Comment, error) {
+func (c *Client) Comments(ctx context.Context, thread int) ([]Comment, error) {
 	var all []Comment
 	for page := 1; page != 0; {
 		var comments []Comment
-		resp, err := r.get(ctx, fmt.Sprintf("issues/%d/comments?per_page=100&page=%d", thread, page), &comments)
+		resp, err := c.get(ctx, fmt.Sprintf("issues/%d/comments?per_page=100&page=%d", thread, page), &comments)
 		if err != nil {
 			return nil, failure(err, "read the comments on #%d", thread)
 		}
@@ -80,14 +80,14 @@ func (r *Client) Comments(ctx context.Context, thread int) ([]Comment, error) {
 }
 
 // AddComment adds a comment to a thread.
-func (r *Client) AddComment(ctx context.Context, thread int, body string) (Comment, error) {
-	c, _, err := r.client.Issues.CreateComment(ctx, r.Owner, r.Name, thread, &github.IssueComment{Body: &body})
-	return Comment{ID: c.GetID(), User: newUser(c.GetUser()), Body: body}, failure(err, "reply on #%d", thread)
+func (c *Client) AddComment(ctx context.Context, thread int, body string) (Comment, error) {
+	comment, _, err := c.rest.Issues.CreateComment(ctx, c.Owner, c.Name, thread, &github.IssueComment{Body: &body})
+	return Comment{ID: comment.GetID(), User: newUser(comment.GetUser()), Body: body}, failure(err, "reply on #%d", thread)
 }
 
 // DeleteComment deletes a comment, if it is still there.
-func (r *Client) DeleteComment(ctx context.Context, id int64) error {
-	_, err := r.client.Issues.DeleteComment(ctx, r.Owner, r.Name, id)
+func (c *Client) DeleteComment(ctx context.Context, id int64) error {
+	_, err := c.rest.Issues.DeleteComment(ctx, c.Owner, c.Name, id)
 	if answered(err, http.StatusNotFound) {
 		return nil
 	}
@@ -99,22 +99,22 @@ func (r *Client) DeleteComment(ctx context.Context, id int64) error {
 // Its timestamps cannot say: they may differ with no edit, and they are equal
 // after an edit within the same second. Only GraphQL knows. Where that cannot
 // be asked, equal timestamps are taken at their word.
-func (r *Client) Edited(ctx context.Context, c Comment) (bool, error) {
+func (c *Client) Edited(ctx context.Context, comment Comment) (bool, error) {
 	var data struct {
 		Node *struct {
 			LastEditedAt *time.Time `json:"lastEditedAt"`
 		} `json:"node"`
 	}
 	const query = `query($id: ID!) { node(id: $id) { ... on IssueComment { lastEditedAt } } }`
-	_, err := r.queryPartial(ctx, query, map[string]string{"id": c.NodeID}, &data)
+	_, err := c.queryPartial(ctx, query, map[string]string{"id": comment.NodeID}, &data)
 	_, throttled := errors.AsType[*Throttled](err)
 	switch {
 	case err == nil && data.Node != nil:
 		return data.Node.LastEditedAt != nil, nil
-	case c.UpdatedAt.Equal(c.CreatedAt) && !throttled:
+	case comment.UpdatedAt.Equal(comment.CreatedAt) && !throttled:
 		return false, nil
 	case err == nil:
 		err = errors.New("GraphQL does not know the comment")
 	}
-	return false, failure(err, "ask whether comment %d was edited", c.ID)
+	return false, failure(err, "ask whether comment %d was edited", comment.ID)
 }

@@ -28,7 +28,7 @@ func (c *Client) compare(ctx context.Context, base, head contract.Snapshot) (com
 	if known, ok := c.comparisons[key]; ok {
 		return known, nil
 	}
-	answer, _, err := c.client.Repositories.CompareCommits(ctx, c.Owner, c.Name, key.base, key.head, &github.ListOptions{PerPage: 100})
+	answer, _, err := c.rest.Repositories.CompareCommits(ctx, c.Owner, c.Name, key.base, key.head, &github.ListOptions{PerPage: 100})
 	if answered(err, http.StatusNotFound) {
 		return comparison{}, contract.ErrNoCommit
 	}

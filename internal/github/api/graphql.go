@@ -33,7 +33,7 @@ func (e graphQLError) asError() error {
 // queryPartial decodes the data of a GraphQL answer, and returns the errors that came with it.
 // The fields that failed are left zero.
 func (c *Client) queryPartial(ctx context.Context, query string, variables, data any) ([]graphQLError, error) {
-	req, err := c.client.NewRequest(http.MethodPost, c.graphQL, struct {
+	req, err := c.rest.NewRequest(http.MethodPost, c.graphQL, struct {
 		Query     string `json:"query"`
 		Variables any    `json:"variables,omitempty"`
 	}{query, variables})
@@ -44,7 +44,7 @@ func (c *Client) queryPartial(ctx context.Context, query string, variables, data
 		Data   any
 		Errors []graphQLError
 	}{Data: data}
-	_, err = c.client.Do(ctx, req, &answer)
+	_, err = c.rest.Do(ctx, req, &answer)
 	return answer.Errors, err
 }
 

@@ -23,10 +23,10 @@ func newIssue(i *github.Issue) *Issue {
 }
 
 // FirstIssue returns the oldest issue of an author that matches, open or not, or nil.
-func (r *Client) FirstIssue(ctx context.Context, author string, match func(*Issue) bool) (*Issue, error) {
+func (c *Client) FirstIssue(ctx context.Context, author string, match func(*Issue) bool) (*Issue, error) {
 	options := &github.IssueListByRepoOptions{Creator: author, State: "all", Sort: "created", Direction: "asc", ListOptions: github.ListOptions{PerPage: 100, Page: 1}}
 	for options.Page != 0 {
-		found, resp, err := r.client.Issues.ListByRepo(ctx, r.Owner, r.Name, options)
+		found, resp, err := c.rest.Issues.ListByRepo(ctx, c.Owner, c.Name, options)
 		if err != nil {
 			return nil, failure(err, "list the issues")
 		}
@@ -41,8 +41,8 @@ func (r *Client) FirstIssue(ctx context.Context, author string, match func(*Issu
 }
 
 // OpenIssue opens an issue.
-func (r *Client) OpenIssue(ctx context.Context, title, body string) (*Issue, error) {
-	i, _, err := r.client.Issues.Create(ctx, r.Owner, r.Name, &github.IssueRequest{Title: &title, Body: &body})
+func (c *Client) OpenIssue(ctx context.Context, title, body string) (*Issue, error) {
+	i, _, err := c.rest.Issues.Create(ctx, c.Owner, c.Name, &github.IssueRequest{Title: &title, Body: &body})
 	return newIssue(i), failure(err, "open an issue")
 }
 
@@ -50,7 +50,7 @@ func (r *Client) OpenIssue(ctx context.Context, title, body string) (*Issue, err
 type IssueEdit struct{ Title, Body, State string }
 
 // EditIssue changes an issue.
-func (r *Client) EditIssue(ctx context.Context, number int, e IssueEdit) error {
+func (c *Client) EditIssue(ctx context.Context, number int, e IssueEdit) error {
 	request := &github.IssueRequest{Body: &e.Body}
 	if e.Title != "" {
 		request.Title = &e.Title
@@ -58,6 +58,6 @@ func (r *Client) EditIssue(ctx context.Context, number int, e IssueEdit) error {
 	if e.State != "" {
 		request.State = &e.State
 	}
-	_, _, err := r.client.Issues.Edit(ctx, r.Owner, r.Name, number, request)
+	_, _, err := c.rest.Issues.Edit(ctx, c.Owner, c.Name, number, request)
 	return failure(err, "update issue #%d", number)
 }

@@ -32,26 +32,26 @@ type Merge struct {
 // GitHub knows no merge drivers. So on a scratch branch the edited files are
 // first made the same as the trunk's, which leaves GitHub only the others to
 // merge. The edits are then laid over the tree that it makes.
-func (r *Client) Merge(ctx context.Context, j Merge) (contract.Snapshot, error) {
+func (c *Client) Merge(ctx context.Context, j Merge) (contract.Snapshot, error) {
 	scratch := ScratchPrefix + j.Key
-	if err := r.DeleteBranch(ctx, scratch); err != nil {
+	if err := c.DeleteBranch(ctx, scratch); err != nil {
 		return nil, err
 	}
-	merged, err := r.mergeAside(ctx, scratch, j)
-	if cleanup := r.DeleteBranch(context.WithoutCancel(ctx), scratch); err == nil {
+	merged, err := c.mergeOnScratch(ctx, scratch, j)
+	if cleanup := c.DeleteBranch(context.WithoutCancel(ctx), scratch); err == nil {
 		err = cleanup
 	}
 	if err != nil {
 		return nil, err
 	}
-	created, err := r.commitOver(ctx, merged, j.Message, treeEntries(j.Edits), j.Work, j.Trunk)
+	created, err := c.createCommit(ctx, merged, j.Message, editEntries(j.Edits), j.Work, j.Trunk)
 	if err != nil {
 		return nil, pushFailure(err, j.Branch)
 	}
-	return r.advance(ctx, j.Branch, created)
+	return c.fastForward(ctx, j.Branch, created)
 }
 
-func (r *Client) mergeAside(ctx context.Context, scratch string, j Merge) (contract.Snapshot, error) {
+func (c *Client) mergeOnScratch(ctx context.Context, scratch string, j Merge) (contract.Snapshot, error) {
 	const message = "Prepare a merge [skip ci]"
 	var entries []*github.TreeEntry
 	for _, e := range j.Edits {
@@ -62,15 +62,15 @@ func (r *Client) mergeAside(ctx context.Context, scratch string, j Merge) (contr
 			return nil, err
 		}
 	}
-	start, err := r.commitOver(ctx, j.Work, message, entries, j.Work)
+	start, err := c.createCommit(ctx, j.Work, message, entries, j.Work)
 	if err != nil {
 		return nil, pushFailure(err, scratch)
 	}
-	if _, err := r.create(ctx, scratch, start); err != nil {
+	if _, err := c.createBranch(ctx, scratch, start); err != nil {
 		return nil, err
 	}
 	request := &github.RepositoryMergeRequest{Base: &scratch, Head: new(j.Trunk.Commit()), CommitMessage: new(message)}
-	merged, _, err := r.client.Repositories.Merge(ctx, r.Owner, r.Name, request)
+	merged, _, err := c.rest.Repositories.Merge(ctx, c.Owner, c.Name, request)
 	switch {
 	case answered(err, http.StatusConflict):
 		return nil, ErrConflict
@@ -79,5 +79,5 @@ func (r *Client) mergeAside(ctx context.Context, scratch string, j Merge) (contr
 	case err != nil:
 		return nil, pushFailure(err, j.Branch)
 	}
-	return r.rememberListed(merged), nil
+	return c.rememberListed(merged), nil
 }

@@ -7,21 +7,21 @@ import (
 
 // Self returns the login of the bot that the token acts as. If GitHub does not
 // say, it is taken for a workflow's own token.
-func (r *Client) Self(ctx context.Context) string {
+func (c *Client) Self(ctx context.Context) string {
 	var data struct {
 		Viewer struct {
 			Login string `json:"login"`
 		} `json:"viewer"`
 	}
-	if err := r.query(ctx, `query { viewer { login } }`, nil, &data); err != nil || data.Viewer.Login == "" {
+	if err := c.query(ctx, `query { viewer { login } }`, nil, &data); err != nil || data.Viewer.Login == "" {
 		return "github-actions[bot]"
 	}
 	return botLogin(data.Viewer.Login)
 }
 
 // Permission returns what a user may do in the repository today: admin, write, read or none.
-func (r *Client) Permission(ctx context.Context, u User) (string, error) {
-	level, _, err := r.client.Repositories.GetPermissionLevel(ctx, r.Owner, r.Name, u.Login)
+func (c *Client) Permission(ctx context.Context, u User) (string, error) {
+	level, _, err := c.rest.Repositories.GetPermissionLevel(ctx, c.Owner, c.Name, u.Login)
 	if answered(err, http.StatusNotFound) || err == nil && level.User != nil && level.GetUser().GetID() != u.ID {
 		return "none", nil // no such account, or the login has passed to another
 	}
@@ -30,8 +30,8 @@ func (r *Client) Permission(ctx context.Context, u User) (string, error) {
 
 // InTeam reports whether GitHub shows a user as an active member of a team.
 // A team that the token cannot see has no members.
-func (r *Client) InTeam(ctx context.Context, org, team string, u User) (bool, error) {
-	membership, _, err := r.client.Teams.GetTeamMembershipBySlug(ctx, org, team, u.Login)
+func (c *Client) InTeam(ctx context.Context, org, team string, u User) (bool, error) {
+	membership, _, err := c.rest.Teams.GetTeamMembershipBySlug(ctx, org, team, u.Login)
 	if answered(err, http.StatusNotFound) {
 		return false, nil
 	}

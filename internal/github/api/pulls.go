@@ -34,14 +34,14 @@ func newPull(p *github.PullRequest) Pull {
 }
 
 // Pull returns a pull request as it is now.
-func (r *Client) Pull(ctx context.Context, number int) (Pull, error) {
-	p, _, err := r.client.PullRequests.Get(ctx, r.Owner, r.Name, number)
+func (c *Client) Pull(ctx context.Context, number int) (Pull, error) {
+	p, _, err := c.rest.PullRequests.Get(ctx, c.Owner, c.Name, number)
 	return newPull(p), failure(err, "read pull request #%d", number)
 }
 
 // PullsWith returns the pull request that brought a commit, or the open ones that hold it.
-func (r *Client) PullsWith(ctx context.Context, sha string) ([]Pull, error) {
-	found, _, err := r.client.PullRequests.ListPullRequestsWithCommit(ctx, r.Owner, r.Name, sha, &github.ListOptions{PerPage: 100})
+func (c *Client) PullsWith(ctx context.Context, sha string) ([]Pull, error) {
+	found, _, err := c.rest.PullRequests.ListPullRequestsWithCommit(ctx, c.Owner, c.Name, sha, &github.ListOptions{PerPage: 100})
 	return newPulls(found), failure(err, "find the pull request of commit %s", sha)
 }
 
@@ -54,16 +54,16 @@ func newPulls(found []*github.PullRequest) []Pull {
 }
 
 // OpenPulls returns the hundred open pull requests that were updated last.
-func (r *Client) OpenPulls(ctx context.Context) ([]Pull, error) {
+func (c *Client) OpenPulls(ctx context.Context) ([]Pull, error) {
 	options := &github.PullRequestListOptions{Sort: "updated", Direction: "desc", ListOptions: github.ListOptions{PerPage: 100}}
-	found, _, err := r.client.PullRequests.List(ctx, r.Owner, r.Name, options)
+	found, _, err := c.rest.PullRequests.List(ctx, c.Owner, c.Name, options)
 	return newPulls(found), failure(err, "list the pull requests")
 }
 
 // LastPull returns the newest pull request between two branches of the repository, open or not, or nil.
-func (r *Client) LastPull(ctx context.Context, base, head string) (*Pull, error) {
-	options := &github.PullRequestListOptions{State: "all", Base: base, Head: r.Owner + ":" + head, ListOptions: onlyOne}
-	found, _, err := r.client.PullRequests.List(ctx, r.Owner, r.Name, options)
+func (c *Client) LastPull(ctx context.Context, base, head string) (*Pull, error) {
+	options := &github.PullRequestListOptions{State: "all", Base: base, Head: c.Owner + ":" + head, ListOptions: onlyOne}
+	found, _, err := c.rest.PullRequests.List(ctx, c.Owner, c.Name, options)
 	if len(found) == 0 {
 		return nil, failure(err, "find the pull request of %s", head)
 	}
@@ -71,8 +71,8 @@ func (r *Client) LastPull(ctx context.Context, base, head string) (*Pull, error)
 }
 
 // OpenPull opens a pull request between two branches of the repository.
-func (r *Client) OpenPull(ctx context.Context, base, head, title, body string) (*Pull, error) {
-	p, _, err := r.client.PullRequests.Create(ctx, r.Owner, r.Name, &github.NewPullRequest{Base: &base, Head: &head, Title: &title, Body: &body})
+func (c *Client) OpenPull(ctx context.Context, base, head, title, body string) (*Pull, error) {
+	p, _, err := c.rest.PullRequests.Create(ctx, c.Owner, c.Name, &github.NewPullRequest{Base: &base, Head: &head, Title: &title, Body: &body})
 	if err != nil {
 		return nil, failure(err, "open a pull request")
 	}
@@ -81,13 +81,13 @@ func (r *Client) OpenPull(ctx context.Context, base, head, title, body string) (
 
 // PullsChanging returns the pull requests that are known to change one of some
 // files. It asks once for each, a few at a time, and GitHub names only 300 files.
-func (r *Client) PullsChanging(ctx context.Context, pulls []Pull, files []string) []Pull {
+func (c *Client) PullsChanging(ctx context.Context, pulls []Pull, files []string) []Pull {
 	changes := make([]bool, len(pulls))
 	var asking errgroup.Group
 	asking.SetLimit(8)
 	for i, p := range pulls {
 		asking.Go(func() error {
-			comparison, _, err := r.client.Repositories.CompareCommits(ctx, r.Owner, r.Name, p.BaseSHA, p.HeadSHA, &onlyOne)
+			comparison, _, err := c.rest.Repositories.CompareCommits(ctx, c.Owner, c.Name, p.BaseSHA, p.HeadSHA, &onlyOne)
 			changes[i] = err == nil && slices.ContainsFunc(comparison.Files, func(f *github.CommitFile) bool { return slices.Contains(files, f.GetFilename()) })
 			return nil
 		})

@@ -25,7 +25,7 @@ type WorkflowRun struct {
 }
 
 // WorkflowRuns returns the latest workflow runs for a commit, newest first.
-func (r *Client) WorkflowRuns(ctx context.Context, sha string) ([]WorkflowRun, error) {
+func (c *Client) WorkflowRuns(ctx context.Context, sha string) ([]WorkflowRun, error) {
 	var found struct {
 		Runs []struct {
 			ID         int64  `json:"id"`
@@ -35,7 +35,7 @@ func (r *Client) WorkflowRuns(ctx context.Context, sha string) ([]WorkflowRun, e
 			Conclusion string `json:"conclusion"`
 		} `json:"workflow_runs"`
 	}
-	if _, err := r.get(ctx, "actions/runs?per_page=100&head_sha="+sha, &found); err != nil {
+	if _, err := c.get(ctx, "actions/runs?per_page=100&head_sha="+sha, &found); err != nil {
 		return nil, failure(err, "list the workflow runs of %s", sha)
 	}
 	runs := make([]WorkflowRun, len(found.Runs))
@@ -50,8 +50,8 @@ func (r *Client) WorkflowRuns(ctx context.Context, sha string) ([]WorkflowRun, e
 }
 
 // Rerun starts a finished run again.
-func (r *Client) Rerun(ctx context.Context, run WorkflowRun) error {
-	_, err := r.client.Actions.RerunWorkflowByID(ctx, r.Owner, r.Name, run.ID)
+func (c *Client) Rerun(ctx context.Context, run WorkflowRun) error {
+	_, err := c.rest.Actions.RerunWorkflowByID(ctx, c.Owner, c.Name, run.ID)
 	return failure(err, "run %s again", run.Workflow)
 }
 
@@ -65,7 +65,7 @@ type CheckRun struct {
 }
 
 // Publish creates a check run.
-func (r *Client) Publish(ctx context.Context, v CheckRun) error {
+func (c *Client) Publish(ctx context.Context, v CheckRun) error {
 	levels := map[contract.Severity]string{contract.Error: "failure", contract.Warning: "warning", contract.Notice: "notice"}
 	out := &github.CheckRunOutput{Title: &v.Title, Summary: &v.Summary}
 	for _, p := range v.Problems {
@@ -82,16 +82,16 @@ func (r *Client) Publish(ctx context.Context, v CheckRun) error {
 	if v.OK {
 		conclusion = "success"
 	}
-	_, _, err := r.client.Checks.CreateCheckRun(ctx, r.Owner, r.Name, github.CreateCheckRunOptions{
+	_, _, err := c.rest.Checks.CreateCheckRun(ctx, c.Owner, c.Name, github.CreateCheckRunOptions{
 		Name: v.Name, ExternalID: &v.ID, HeadSHA: v.SHA, Status: new("completed"), Conclusion: &conclusion, Output: out,
 	})
 	return failure(err, "publish the check of %s", v.SHA)
 }
 
 // CheckRunIDs returns the [CheckRun.ID] of each check that an App has published on a commit.
-func (r *Client) CheckRunIDs(ctx context.Context, app int64, sha string) ([]string, error) {
+func (c *Client) CheckRunIDs(ctx context.Context, app int64, sha string) ([]string, error) {
 	options := &github.ListCheckRunsOptions{AppID: &app, ListOptions: github.ListOptions{PerPage: 100}}
-	found, _, err := r.client.Checks.ListCheckRunsForRef(ctx, r.Owner, r.Name, sha, options)
+	found, _, err := c.rest.Checks.ListCheckRunsForRef(ctx, c.Owner, c.Name, sha, options)
 	if err != nil {
 		return nil, failure(err, "list the checks of %s", sha)
 	}

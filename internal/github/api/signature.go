@@ -15,8 +15,8 @@ const githubCommitter = "web-flow"
 //
 // GitHub names the author of a pull request as the author of its squashed commit, whoever pushed to it.
 func (c *Client) MadeBy(ctx context.Context, sha string) (User, error) {
-	found, _, err := c.client.Repositories.GetCommit(ctx, c.Owner, c.Name, sha, &onlyOne)
-	if answered(err, noCommit...) {
+	found, _, err := c.rest.Repositories.GetCommit(ctx, c.Owner, c.Name, sha, &onlyOne)
+	if answered(err, noCommitStatuses...) {
 		return User{}, contract.ErrNoCommit
 	}
 	if err != nil {

@@ -13,24 +13,24 @@ import (
 
 // A commit is a snapshot that is read through the API, as far as it is needed.
 type commit struct {
-	repo *Client
-	sha  string
-	tree string // empty until it is known
+	client *Client
+	sha    string
+	tree   string // empty until it is known
 }
 
-// A node is one entry of a git tree.
-type node struct {
+// A treeEntry is one entry of a git tree.
+type treeEntry struct {
 	name, mode, sha string
 	size            int
 }
 
-func (n node) isDir() bool { return contract.KindOf(n.mode) == contract.Dir }
+func (n treeEntry) isDir() bool { return contract.KindOf(n.mode) == contract.Dir }
 
 func (c *commit) Commit() string { return c.sha }
 
 func (c *commit) root(ctx context.Context) (string, error) {
 	if c.tree == "" {
-		object, _, err := c.repo.client.Git.GetCommit(ctx, c.repo.Owner, c.repo.Name, c.sha)
+		object, _, err := c.client.rest.Git.GetCommit(ctx, c.client.Owner, c.client.Name, c.sha)
 		if err != nil {
 			return "", failure(err, "read commit %s", c.sha)
 		}
@@ -45,7 +45,7 @@ func (c *commit) List(ctx context.Context, dir contract.Entry) (_ []contract.Ent
 			return nil, err
 		}
 	}
-	nodes, err := c.repo.tree(ctx, dir.ID)
+	nodes, err := c.client.tree(ctx, dir.ID)
 	entries := make([]contract.Entry, len(nodes))
 	for i, n := range nodes {
 		entries[i] = contract.Entry{Path: path.Join(dir.Path, n.name), Kind: contract.KindOf(n.mode), Size: int64(n.size), ID: n.sha}
@@ -55,11 +55,11 @@ func (c *commit) List(ctx context.Context, dir contract.Entry) (_ []contract.Ent
 }
 
 func (c *commit) Read(ctx context.Context, file contract.Entry) ([]byte, error) {
-	r := c.repo
+	r := c.client
 	if data, ok := r.blobs[file.ID]; ok {
 		return data, nil
 	}
-	data, _, err := r.client.Git.GetBlobRaw(ctx, r.Owner, r.Name, file.ID)
+	data, _, err := r.rest.Git.GetBlobRaw(ctx, r.Owner, r.Name, file.ID)
 	if err != nil {
 		return nil, failure(err, "read %s", file.Path)
 	}
@@ -70,9 +70,9 @@ func (c *commit) Read(ctx context.Context, file contract.Entry) ([]byte, error) 
 func (c *commit) Find(ctx context.Context, suffix string) ([]string, error) {
 	root, err := c.root(ctx)
 	if err == nil {
-		_, err = c.repo.tree(ctx, root)
+		_, err = c.client.tree(ctx, root)
 	}
-	return c.repo.listings[root].Ending(suffix), err
+	return c.client.listings[root].Ending(suffix), err
 }
 
 // emptyTree is the id of the tree with no entries, which GitHub does not serve.
@@ -81,70 +81,70 @@ const emptyTree = "4b825dc642cb6eb9a060e54bf8d69288fbee4904"
 // tree returns the entries of a tree. One request usually brings every tree
 // below it too. If GitHub cuts that answer short, there is no telling which
 // parts are whole, so only this level is read, and each subtree gets its own turn.
-func (r *Client) tree(ctx context.Context, sha string) ([]node, error) {
-	if nodes, ok := r.trees[sha]; ok || sha == emptyTree {
+func (c *Client) tree(ctx context.Context, sha string) ([]treeEntry, error) {
+	if nodes, ok := c.trees[sha]; ok || sha == emptyTree {
 		return nodes, nil
 	}
 	for _, recursive := range []bool{true, false} {
-		tree, _, err := r.client.Git.GetTree(ctx, r.Owner, r.Name, sha, recursive)
+		tree, _, err := c.rest.Git.GetTree(ctx, c.Owner, c.Name, sha, recursive)
 		if err != nil {
 			return nil, failure(err, "read tree %s", sha)
 		}
 		for _, e := range tree.Entries {
 			if recursive && e.GetType() == "blob" {
-				r.listings[sha] = append(r.listings[sha], e.GetPath())
+				c.listings[sha] = append(c.listings[sha], e.GetPath())
 			}
 		}
-		if slices.Sort(r.listings[sha]); !tree.GetTruncated() {
-			r.rememberTrees(sha, tree.Entries, recursive)
-			return r.trees[sha], nil
+		if slices.Sort(c.listings[sha]); !tree.GetTruncated() {
+			c.rememberTrees(sha, tree.Entries, recursive)
+			return c.trees[sha], nil
 		}
 	}
 	return nil, fmt.Errorf("read tree %s: the directory has more entries than GitHub will list", sha)
 }
 
-func (r *Client) rememberTrees(root string, entries []*github.TreeEntry, recursive bool) {
-	children := make(map[string][]node)
+func (c *Client) rememberTrees(root string, entries []*github.TreeEntry, recursive bool) {
+	children := make(map[string][]treeEntry)
 	for _, e := range entries {
 		dir, name := path.Split(e.GetPath())
-		children[dir] = append(children[dir], node{name: name, mode: e.GetMode(), sha: e.GetSHA(), size: e.GetSize()})
+		children[dir] = append(children[dir], treeEntry{name: name, mode: e.GetMode(), sha: e.GetSHA(), size: e.GetSize()})
 	}
-	r.trees[root] = children[""]
+	c.trees[root] = children[""]
 	for _, e := range entries {
 		if recursive && e.GetType() == "tree" {
-			r.trees[e.GetSHA()] = children[e.GetPath()+"/"]
+			c.trees[e.GetSHA()] = children[e.GetPath()+"/"]
 		}
 	}
 }
 
 // Diff implements [contract.Repository]. It compares trees, because GitHub's
 // own comparison stops at 300 files and does not say so.
-func (r *Client) Diff(ctx context.Context, from, to contract.Snapshot) ([]string, error) {
-	a, err := r.remember(from.Commit(), "").root(ctx)
+func (c *Client) Diff(ctx context.Context, from, to contract.Snapshot) ([]string, error) {
+	a, err := c.remember(from.Commit(), "").root(ctx)
 	if err != nil {
 		return nil, err
 	}
-	b, err := r.remember(to.Commit(), "").root(ctx)
+	b, err := c.remember(to.Commit(), "").root(ctx)
 	if err != nil {
 		return nil, err
 	}
-	paths, err := r.diffTrees(ctx, nil, "", [2]string{a, b})
+	paths, err := c.diffTrees(ctx, nil, "", [2]string{a, b})
 	slices.Sort(paths)
 	return paths, err
 }
 
 // diffTrees appends the paths that differ between two trees at dir.
-func (r *Client) diffTrees(ctx context.Context, paths []string, dir string, trees [2]string) ([]string, error) {
+func (c *Client) diffTrees(ctx context.Context, paths []string, dir string, trees [2]string) ([]string, error) {
 	if trees[0] == trees[1] {
 		return paths, nil
 	}
 	type sides struct {
-		files [2]node
+		files [2]treeEntry
 		trees [2]string
 	}
 	byName := make(map[string]*sides)
 	for side, sha := range trees {
-		nodes, err := r.tree(ctx, sha)
+		nodes, err := c.tree(ctx, sha)
 		if err != nil {
 			return nil, err
 		}
@@ -164,7 +164,7 @@ func (r *Client) diffTrees(ctx context.Context, paths []string, dir string, tree
 			paths = append(paths, dir+name)
 		}
 		var err error
-		if paths, err = r.diffTrees(ctx, paths, dir+name+"/", s.trees); err != nil {
+		if paths, err = c.diffTrees(ctx, paths, dir+name+"/", s.trees); err != nil {
 			return nil, err
 		}
 	}

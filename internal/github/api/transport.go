@@ -16,11 +16,11 @@ import (
 const (
 	maxTries   = 4
 	firstPause = 50 * time.Millisecond // each later one is four times as long
-	tryLimit   = 30 * time.Second      // GitHub itself gives up after ten
+	tryTimeout = 30 * time.Second      // GitHub itself gives up after ten
 
-	// forgiveAfter is how long all must go well before a secondary limit counts
+	// backoffResetAfter is how long all must go well before a secondary limit counts
 	// as a first one. A success proves nothing, as reads go on while writes are limited.
-	forgiveAfter = 10 * time.Minute
+	backoffResetAfter = 10 * time.Minute
 )
 
 // A Transport is a well-behaved client of GitHub. It obeys the primary and
@@ -35,10 +35,10 @@ type Transport struct {
 	// fail with a [*Throttled] until then, and none reaches GitHub.
 	Patience time.Duration
 
-	mu      sync.Mutex
-	quotas  map[bool]time.Time // when each is renewed, if it is used up: GraphQL's, and REST's
-	paused  time.Time          // until when a secondary limit stops everything
-	strikes int                // secondary limits in a row
+	mu              sync.Mutex
+	quotas          map[bool]time.Time // when each is renewed, if it is used up: GraphQL's, and REST's
+	pausedUntil     time.Time          // until when a secondary limit stops everything
+	secondaryLimits int                // secondary limits in a row
 }
 
 // Throttled is the error for a request that must wait for a rate limit.
@@ -56,7 +56,7 @@ func (t *Throttled) Error() string {
 func (t *Transport) RoundTrip(req *http.Request) (*http.Response, error) {
 	ctx, graphQL := req.Context(), graphQLPath.MatchString(req.URL.Path)
 	for try := 1; ; try++ {
-		if until := t.blocked(graphQL); time.Until(until) > t.Patience || try > maxTries {
+		if until := t.blockedUntil(graphQL); time.Until(until) > t.Patience || try > maxTries {
 			return nil, &Throttled{until}
 		} else if err := Sleep(ctx, time.Until(until)); err != nil {
 			return nil, err
@@ -77,7 +77,7 @@ func (t *Transport) RoundTrip(req *http.Request) (*http.Response, error) {
 
 // send makes one try, and reads the whole answer so that a broken one counts as a failure.
 func (t *Transport) send(req *http.Request, try int) (_ *http.Response, body []byte, err error) {
-	ctx, cancel := context.WithTimeout(req.Context(), tryLimit)
+	ctx, cancel := context.WithTimeout(req.Context(), tryTimeout)
 	defer cancel()
 	req = req.Clone(ctx)
 	if try > 1 && req.GetBody != nil {
@@ -100,23 +100,23 @@ func (t *Transport) send(req *http.Request, try int) (_ *http.Response, body []b
 var (
 	graphQLPath = regexp.MustCompile(`^(/api)?/graphql$`)
 
-	// harmlessPost matches what can be created twice with no one the wiser.
-	harmlessPost = regexp.MustCompile(`/(git/(trees|commits)|access_tokens|graphql)$`)
+	// idempotentPost matches what can be created twice with no one the wiser.
+	idempotentPost = regexp.MustCompile(`/(git/(trees|commits)|access_tokens|graphql)$`)
 )
 
 // repeatable reports whether a request may be sent again although it may have
 // had its effect. Our only PATCH moves a branch forward to a fixed commit.
 func repeatable(req *http.Request) bool {
-	return req.Method != http.MethodPost || harmlessPost.MatchString(req.URL.Path)
+	return req.Method != http.MethodPost || idempotentPost.MatchString(req.URL.Path)
 }
 
-func (t *Transport) blocked(graphQL bool) time.Time {
+func (t *Transport) blockedUntil(graphQL bool) time.Time {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if t.quotas[graphQL].After(t.paused) {
+	if t.quotas[graphQL].After(t.pausedUntil) {
 		return t.quotas[graphQL]
 	}
-	return t.paused
+	return t.pausedUntil
 }
 
 // observe learns what an answer says about limits, and reports whether it is a refusal because of one.
@@ -149,14 +149,14 @@ func (t *Transport) observe(resp *http.Response, body []byte, graphQL bool) (lim
 		resp.StatusCode == http.StatusForbidden && (told || bytes.Contains(bytes.ToLower(body), []byte("rate limit")))
 	switch until := time.Now().Add(time.Duration(retryAfter) * time.Second); {
 	case !limited:
-	case told && until.After(t.paused):
-		t.paused = until
-	case !told && !exhausted && !time.Now().Before(t.paused): // requests that were under way together count once
-		if time.Since(t.paused) > forgiveAfter {
-			t.strikes = 0
+	case told && until.After(t.pausedUntil):
+		t.pausedUntil = until
+	case !told && !exhausted && !time.Now().Before(t.pausedUntil): // requests that were under way together count once
+		if time.Since(t.pausedUntil) > backoffResetAfter {
+			t.secondaryLimits = 0
 		}
-		t.paused = time.Now().Add(time.Minute << min(t.strikes, 5))
-		t.strikes++
+		t.pausedUntil = time.Now().Add(time.Minute << min(t.secondaryLimits, 5))
+		t.secondaryLimits++
 	}
 	return limited
 }

@@ -25,26 +25,26 @@ const fileMode = "100644"
 // Push commits edits on top of parent and moves a branch there, unless the
 // branch has since gained other commits. It never forces. It sets no author,
 // so that GitHub signs the commit.
-func (r *Client) Push(ctx context.Context, branch string, parent contract.Snapshot, message string, edits []contract.Edit) (contract.Snapshot, error) {
-	created, err := r.commitOver(ctx, parent, message, treeEntries(edits), parent)
+func (c *Client) Push(ctx context.Context, branch string, parent contract.Snapshot, message string, edits []contract.Edit) (contract.Snapshot, error) {
+	created, err := c.createCommit(ctx, parent, message, editEntries(edits), parent)
 	if err != nil {
 		return nil, pushFailure(err, branch)
 	}
-	return r.advance(ctx, branch, created)
+	return c.fastForward(ctx, branch, created)
 }
 
 // StartBranch is like [Client.Push] for a branch that must not exist yet.
-func (r *Client) StartBranch(ctx context.Context, branch string, parent contract.Snapshot, message string, edits []contract.Edit) (contract.Snapshot, error) {
-	created, err := r.commitOver(ctx, parent, message, treeEntries(edits), parent)
+func (c *Client) StartBranch(ctx context.Context, branch string, parent contract.Snapshot, message string, edits []contract.Edit) (contract.Snapshot, error) {
+	created, err := c.createCommit(ctx, parent, message, editEntries(edits), parent)
 	if err != nil {
 		return nil, pushFailure(err, branch)
 	}
-	return r.create(ctx, branch, created)
+	return c.createBranch(ctx, branch, created)
 }
 
 // DeleteBranch deletes a branch, if it is there.
-func (r *Client) DeleteBranch(ctx context.Context, branch string) error {
-	_, err := r.client.Git.DeleteRef(ctx, r.Owner, r.Name, "heads/"+branch)
+func (c *Client) DeleteBranch(ctx context.Context, branch string) error {
+	_, err := c.rest.Git.DeleteRef(ctx, c.Owner, c.Name, "heads/"+branch)
 	if answered(err, http.StatusNotFound, http.StatusUnprocessableEntity) {
 		return nil
 	}
@@ -52,18 +52,18 @@ func (r *Client) DeleteBranch(ctx context.Context, branch string) error {
 }
 
 // Protected reports whether any rule binds those who push to a branch.
-func (r *Client) Protected(ctx context.Context, branch string) (bool, error) {
+func (c *Client) Protected(ctx context.Context, branch string) (bool, error) {
 	var found struct {
 		Protected bool `json:"protected"`
 	}
-	_, err := r.get(ctx, "branches/"+url.PathEscape(branch), &found)
+	_, err := c.get(ctx, "branches/"+url.PathEscape(branch), &found)
 	if answered(err, http.StatusNotFound) {
 		return false, nil
 	}
 	return found.Protected, failure(err, "read the branch %s", branch)
 }
 
-func treeEntries(edits []contract.Edit) []*github.TreeEntry {
+func editEntries(edits []contract.Edit) []*github.TreeEntry {
 	entries := make([]*github.TreeEntry, len(edits))
 	for i, e := range edits {
 		entries[i] = &github.TreeEntry{Path: new(e.Path), Mode: new(fileMode), Type: new("blob")}
@@ -74,14 +74,14 @@ func treeEntries(edits []contract.Edit) []*github.TreeEntry {
 	return entries
 }
 
-// commitOver stores a commit whose tree is that of another with some entries changed.
-func (r *Client) commitOver(ctx context.Context, base contract.Snapshot, message string, entries []*github.TreeEntry, parents ...contract.Snapshot) (*commit, error) {
-	root, err := r.remember(base.Commit(), "").root(ctx)
+// createCommit stores a commit whose tree is that of another with some entries changed.
+func (c *Client) createCommit(ctx context.Context, base contract.Snapshot, message string, entries []*github.TreeEntry, parents ...contract.Snapshot) (*commit, error) {
+	root, err := c.remember(base.Commit(), "").root(ctx)
 	if err != nil {
 		return nil, err
 	}
 	if len(entries) > 0 {
-		tree, _, err := r.client.Git.CreateTree(ctx, r.Owner, r.Name, root, entries)
+		tree, _, err := c.rest.Git.CreateTree(ctx, c.Owner, c.Name, root, entries)
 		if err != nil {
 			return nil, err
 		}
@@ -91,26 +91,26 @@ func (r *Client) commitOver(ctx context.Context, base contract.Snapshot, message
 	for _, parent := range parents {
 		request.Parents = append(request.Parents, &github.Commit{SHA: new(parent.Commit())})
 	}
-	created, _, err := r.client.Git.CreateCommit(ctx, r.Owner, r.Name, request, nil)
+	created, _, err := c.rest.Git.CreateCommit(ctx, c.Owner, c.Name, request, nil)
 	if err != nil {
 		return nil, err
 	}
-	return r.remember(created.GetSHA(), root), nil
+	return c.remember(created.GetSHA(), root), nil
 }
 
 func reference(branch string, to *commit) *github.Reference {
 	return &github.Reference{Ref: new("refs/heads/" + branch), Object: &github.GitObject{SHA: &to.sha}}
 }
 
-func (r *Client) advance(ctx context.Context, branch string, to *commit) (contract.Snapshot, error) {
-	if _, _, err := r.client.Git.UpdateRef(ctx, r.Owner, r.Name, reference(branch, to), false); err != nil {
+func (c *Client) fastForward(ctx context.Context, branch string, to *commit) (contract.Snapshot, error) {
+	if _, _, err := c.rest.Git.UpdateRef(ctx, c.Owner, c.Name, reference(branch, to), false); err != nil {
 		return nil, pushFailure(err, branch)
 	}
 	return to, nil
 }
 
-func (r *Client) create(ctx context.Context, branch string, at *commit) (contract.Snapshot, error) {
-	if _, _, err := r.client.Git.CreateRef(ctx, r.Owner, r.Name, reference(branch, at)); err != nil {
+func (c *Client) createBranch(ctx context.Context, branch string, at *commit) (contract.Snapshot, error) {
+	if _, _, err := c.rest.Git.CreateRef(ctx, c.Owner, c.Name, reference(branch, at)); err != nil {
 		return nil, pushFailure(err, branch)
 	}
 	return at, nil
