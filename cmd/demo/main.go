@@ -41,10 +41,10 @@ func run() (err error) {
 	if err != nil {
 		return err
 	}
-	s := testenv.New(ctx, programs, dir, githubsim.Options{})
-	defer s.GitHub.Close()
-	bot := s.StartBot(s.Install(testenv.AppPermissions()))
+	env := testenv.New(ctx, programs, dir, githubsim.Options{})
+	defer env.GitHub.Close()
+	bot := env.StartBot(env.Install(testenv.AppPermissions()))
 	defer bot.Stop()
-	(&show{Env: s, bot: bot}).play()
+	(&demo{Env: env, bot: bot}).run()
 	return nil
 }

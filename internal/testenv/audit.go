@@ -24,15 +24,15 @@ func AuditOf(label, commit string, n int) string {
 }
 
 // Audit starts a state of n items in the clone, audited at its HEAD.
-func (s *Env) Audit(label string, n int) {
+func (e *Env) Audit(label string, n int) {
 	report := "docs/agentic-readiness-report/" + label + "-audit.json"
-	s.Write(report, AuditOf(label, s.Git("rev-parse", "HEAD"), n))
-	s.Stateward("init", "--report", report)
+	e.Write(report, AuditOf(label, e.Git("rev-parse", "HEAD"), n))
+	e.Stateward("init", "--report", report)
 }
 
 // Enlarge replaces main's state with one of n queued items.
-func (s *Env) Enlarge(n int) {
-	s.Git("rm", "--quiet", StatePath)
-	s.Audit("tidepool", n)
-	s.Push("Audit again")
+func (e *Env) Enlarge(n int) {
+	e.Git("rm", "--quiet", StatePath)
+	e.Audit("tidepool", n)
+	e.Push("Audit again")
 }

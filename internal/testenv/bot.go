@@ -37,24 +37,24 @@ type Bot struct {
 }
 
 // Install adds the App and installs it on the repository.
-func (s *Env) Install(permissions githubsim.Permissions) *githubsim.App {
-	app := s.GitHub.AddApp("stateward", permissions)
-	app.Install(s.Repo)
+func (e *Env) Install(permissions githubsim.Permissions) *githubsim.App {
+	app := e.GitHub.AddApp("stateward", permissions)
+	app.Install(e.Repo)
 	return app
 }
 
 // Database returns the SQLite file that the bot uses, unless it is told otherwise.
-func (s *Env) Database() string { return filepath.Join(filepath.Dir(s.Clone), "stateward.db") }
+func (e *Env) Database() string { return filepath.Join(filepath.Dir(e.Clone), "stateward.db") }
 
 // BotCommand returns the command that serves an App on loopback, with more variables.
-func (s *Env) BotCommand(app *githubsim.App, env ...string) *exec.Cmd {
-	cmd := s.Command(s.Path("bot"))
+func (e *Env) BotCommand(app *githubsim.App, env ...string) *exec.Cmd {
+	cmd := e.Command(e.Path("bot"))
 	cmd.Env = append(append(cmd.Env,
 		"STATEWARD_APP_ID="+strconv.FormatInt(app.ID, 10),
 		"STATEWARD_PRIVATE_KEY="+string(app.PrivateKeyPEM),
 		"STATEWARD_WEBHOOK_SECRET="+app.WebhookSecret,
-		"STATEWARD_GITHUB_API_URL="+s.GitHub.URL,
-		"STATEWARD_DATABASE="+s.Database(),
+		"STATEWARD_GITHUB_API_URL="+e.GitHub.URL,
+		"STATEWARD_DATABASE="+e.Database(),
 		"STATEWARD_LISTEN=127.0.0.1:0",
 		"STATEWARD_WATCH_EVERY=never", // it would open an issue in every scene
 	), env...)
@@ -62,8 +62,8 @@ func (s *Env) BotCommand(app *githubsim.App, env ...string) *exec.Cmd {
 }
 
 // StartBot starts a process for an App, and has its deliveries sent there.
-func (s *Env) StartBot(app *githubsim.App, env ...string) *Bot {
-	b := &Bot{App: app, env: s, cmd: s.BotCommand(app, env...), log: make(chan string, 1)}
+func (e *Env) StartBot(app *githubsim.App, env ...string) *Bot {
+	b := &Bot{App: app, env: e, cmd: e.BotCommand(app, env...), log: make(chan string, 1)}
 	stderr, err := b.cmd.StderrPipe()
 	must(err)
 	must(b.cmd.Start())

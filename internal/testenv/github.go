@@ -23,7 +23,7 @@ var (
 )
 
 // Job returns the job that those workflows would run for an event.
-func (s *Env) Job(event githubsim.Event) runner.Job {
+func (e *Env) Job(event githubsim.Event) runner.Job {
 	workflow, permissions := CheckWorkflow, CheckPermissions
 	if event.Name == "issue_comment" {
 		workflow, permissions = CommandsWorkflow, CommandsPermissions
@@ -35,19 +35,19 @@ func (s *Env) Job(event githubsim.Event) runner.Job {
 		workflow, permissions = MergesWorkflow, MergesPermissions
 	}
 	return runner.Job{
-		Binary: s.Path("action"), Server: s.GitHub, Repo: s.Repo, Event: event, WorkflowPath: workflow,
-		Inputs: map[string]string{"token": s.Repo.WorkflowToken(permissions)},
+		Binary: e.Path("action"), Server: e.GitHub, Repo: e.Repo, Event: event, WorkflowPath: workflow,
+		Inputs: map[string]string{"token": e.Repo.WorkflowToken(permissions)},
 	}
 }
 
 // Run runs a job.
-func (s *Env) Run(job runner.Job) *runner.Result {
-	result, err := runner.Run(s.ctx, job)
+func (e *Env) Run(job runner.Job) *runner.Result {
+	result, err := runner.Run(e.ctx, job)
 	must(err)
 	return result
 }
 
 // Check runs the Action on a pull request's present head.
-func (s *Env) Check(pull *githubsim.Thread) *runner.Result {
-	return s.Run(s.Job(pull.PullRequestEvent("pull_request", "synchronize")))
+func (e *Env) Check(pull *githubsim.Thread) *runner.Result {
+	return e.Run(e.Job(pull.PullRequestEvent("pull_request", "synchronize")))
 }

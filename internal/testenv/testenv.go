@@ -75,18 +75,18 @@ type Env struct {
 // New sets a stage in dir, with the example on the branch main. Its first
 // commit is the audited one. The caller must close GitHub.
 func New(ctx context.Context, p Programs, dir string, options githubsim.Options) *Env {
-	s := &Env{Programs: p, GitHub: githubsim.New(filepath.Join(dir, "github"), options), Clone: filepath.Join(dir, "tidepool"), ctx: ctx}
-	s.Repo = s.GitHub.AddRepo("acme/tidepool", githubsim.RepoOptions{Private: true})
-	s.Repo.Grant(Owner, "admin")
-	s.Repo.Grant(Agent, "write")
+	e := &Env{Programs: p, GitHub: githubsim.New(filepath.Join(dir, "github"), options), Clone: filepath.Join(dir, "tidepool"), ctx: ctx}
+	e.Repo = e.GitHub.AddRepo("acme/tidepool", githubsim.RepoOptions{Private: true})
+	e.Repo.Grant(Owner, "admin")
+	e.Repo.Grant(Agent, "write")
 
-	must(os.CopyFS(s.Clone, os.DirFS(p.Example())))
-	s.Git("init", "--quiet", "--initial-branch=main")
-	s.Git("remote", "add", "origin", s.Repo.Dir)
-	s.Git("add", ".", ":!docs")
-	s.Git("commit", "--quiet", "--message=Start tidepool")
-	s.Push("Audit tidepool, and begin the work")
-	return s
+	must(os.CopyFS(e.Clone, os.DirFS(p.Example())))
+	e.Git("init", "--quiet", "--initial-branch=main")
+	e.Git("remote", "add", "origin", e.Repo.Dir)
+	e.Git("add", ".", ":!docs")
+	e.Git("commit", "--quiet", "--message=Start tidepool")
+	e.Push("Audit tidepool, and begin the work")
+	return e
 }
 
 func must(err error) {
@@ -105,9 +105,9 @@ func GitEnv() []string {
 }
 
 // Command returns a command that runs in the clone.
-func (s *Env) Command(program string, args ...string) *exec.Cmd {
-	cmd := exec.CommandContext(s.ctx, program, args...)
-	cmd.Dir = s.Clone
+func (e *Env) Command(program string, args ...string) *exec.Cmd {
+	cmd := exec.CommandContext(e.ctx, program, args...)
+	cmd.Dir = e.Clone
 	cmd.Env = append(slices.DeleteFunc(os.Environ(), func(v string) bool {
 		return strings.HasPrefix(v, "GIT_") || strings.HasPrefix(v, "STATEWARD_")
 	}), GitEnv()...)
@@ -120,9 +120,9 @@ type Output struct {
 	Stdout, Stderr string
 }
 
-func (s *Env) run(program string, args ...string) Output {
+func (e *Env) run(program string, args ...string) Output {
 	var stdout, stderr bytes.Buffer
-	cmd := s.Command(program, args...)
+	cmd := e.Command(program, args...)
 	cmd.Stdout, cmd.Stderr = &stdout, &stderr
 	if err := cmd.Run(); !errors.As(err, new(*exec.ExitError)) {
 		must(err)
@@ -130,8 +130,8 @@ func (s *Env) run(program string, args ...string) Output {
 	return Output{cmd.ProcessState.ExitCode(), stdout.String(), stderr.String()}
 }
 
-func (s *Env) succeed(program string, args ...string) string {
-	out := s.run(program, args...)
+func (e *Env) succeed(program string, args ...string) string {
+	out := e.run(program, args...)
 	if out.Code != 0 {
 		panic(fmt.Sprintf("%s %q: exit %d\n%s%s", filepath.Base(program), args, out.Code, out.Stdout, out.Stderr))
 	}
@@ -139,53 +139,53 @@ func (s *Env) succeed(program string, args ...string) string {
 }
 
 // Git runs git in the clone.
-func (s *Env) Git(args ...string) string { return s.succeed("git", args...) }
+func (e *Env) Git(args ...string) string { return e.succeed("git", args...) }
 
 // Stateward runs the CLI in the clone, as a step that must succeed.
-func (s *Env) Stateward(args ...string) string { return s.succeed(s.Path("stateward"), args...) }
+func (e *Env) Stateward(args ...string) string { return e.succeed(e.Path("stateward"), args...) }
 
 // Try runs the CLI in the clone, whatever comes of it.
-func (s *Env) Try(args ...string) Output { return s.run(s.Path("stateward"), args...) }
+func (e *Env) Try(args ...string) Output { return e.run(e.Path("stateward"), args...) }
 
 // Read returns a file of the clone.
-func (s *Env) Read(name string) string {
-	data, err := os.ReadFile(filepath.Join(s.Clone, name))
+func (e *Env) Read(name string) string {
+	data, err := os.ReadFile(filepath.Join(e.Clone, name))
 	must(err)
 	return string(data)
 }
 
 // Write writes a file of the clone.
-func (s *Env) Write(name, content string) {
-	file := filepath.Join(s.Clone, name)
+func (e *Env) Write(name, content string) {
+	file := filepath.Join(e.Clone, name)
 	must(os.MkdirAll(filepath.Dir(file), 0o755))
 	must(os.WriteFile(file, []byte(content), 0o644))
 }
 
 // Replace edits a file of the clone by hand, wherever it has the old text.
-func (s *Env) Replace(name, old, replacement string) {
-	content := s.Read(name)
+func (e *Env) Replace(name, old, replacement string) {
+	content := e.Read(name)
 	if !strings.Contains(content, old) {
 		panic(fmt.Sprintf("%s does not hold %q", name, old))
 	}
-	s.Write(name, strings.ReplaceAll(content, old, replacement))
+	e.Write(name, strings.ReplaceAll(content, old, replacement))
 }
 
 // Switch starts a branch, or starts it again, from what GitHub has under a name.
-func (s *Env) Switch(branch, from string) {
-	s.Git("fetch", "--quiet", "origin")
-	s.Git("switch", "--quiet", "--no-track", "--force-create", branch, "origin/"+from)
+func (e *Env) Switch(branch, from string) {
+	e.Git("fetch", "--quiet", "origin")
+	e.Git("switch", "--quiet", "--no-track", "--force-create", branch, "origin/"+from)
 }
 
 // Push commits everything and pushes the branch, by force if need be. It returns the commit.
-func (s *Env) Push(message string) string {
-	s.Git("add", "--all")
-	s.Git("commit", "--quiet", "--allow-empty", "--message="+message)
-	s.Git("push", "--quiet", "--force", "origin", "HEAD")
-	return s.Git("rev-parse", "HEAD")
+func (e *Env) Push(message string) string {
+	e.Git("add", "--all")
+	e.Git("commit", "--quiet", "--allow-empty", "--message="+message)
+	e.Git("push", "--quiet", "--force", "origin", "HEAD")
+	return e.Git("rev-parse", "HEAD")
 }
 
 // Propose pushes everything on the branch, and opens a pull request from it.
-func (s *Env) Propose(base, message string) *githubsim.Thread {
-	s.Push(message)
-	return s.Repo.OpenPull(Agent, base, s.Git("branch", "--show-current"))
+func (e *Env) Propose(base, message string) *githubsim.Thread {
+	e.Push(message)
+	return e.Repo.OpenPull(Agent, base, e.Git("branch", "--show-current"))
 }
