@@ -1,8 +1,8 @@
 // Demo shows stateward at work, with nothing but Go and git.
 //
 // It builds the real programs and runs them on examples/tidepool, against a
-// simulated GitHub on loopback. It fails if anything turns out otherwise than
-// it says.
+// simulated GitHub on loopback. It fails if any step does not end as the demo
+// says that it will.
 package main
 
 import (
@@ -31,7 +31,7 @@ func run() (err error) {
 	}
 	defer os.RemoveAll(dir)
 	defer func() {
-		if p := recover(); p != nil { // how the stage reports a step that failed
+		if p := recover(); p != nil { // Package testenv and expect panic when a step fails.
 			err = fmt.Errorf("%v", p)
 		}
 	}()
@@ -45,6 +45,7 @@ func run() (err error) {
 	defer env.GitHub.Close()
 	bot := env.StartBot(env.Install(testenv.AppPermissions()))
 	defer bot.Stop()
-	(&demo{Env: env, bot: bot}).run()
+	d := &demo{Env: env, bot: bot}
+	d.run()
 	return nil
 }

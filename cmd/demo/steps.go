@@ -11,23 +11,32 @@ import (
 	"github.com/stateward/stateward/internal/testenv/githubsim/runner"
 )
 
-// A demo plays the steps and tells what happens in them.
+// A demo runs the steps and prints what happens in them.
 type demo struct {
 	*testenv.Env
-	bot    *testenv.Bot
-	steps int
+	bot   *testenv.Bot
+	steps int // how many have been started
 }
 
 func (d *demo) run() {
 	fmt.Printf("In acme/tidepool, %s is the owner, and %s is a coding agent with write access.\n", testenv.Owner, testenv.Agent)
 
+	d.badPullRequest()
+	d.goodPullRequest()
+	d.skipFromIssue()
+	d.forgedSkipThenConfirm()
+}
+
+func (d *demo) badPullRequest() {
 	d.step("A bad pull request: the agent marks F-003 done by editing the file")
 	d.Switch("shortcut", "main")
 	d.Replace(testenv.StatePath, `Python version.",
       "status": "queued"`, `Python version.",
       "status": "done"`)
 	d.check(d.Propose("main", "Finish F-003"), false)
+}
 
+func (d *demo) goodPullRequest() {
 	d.step("A good pull request: the agent does the work and records it")
 	d.Switch("python-version", "main")
 	d.Write(".python-version", "3.13\n")
@@ -36,7 +45,9 @@ func (d *demo) run() {
 	good := d.Propose("main", "Name the Python version")
 	d.check(good, true)
 	good.Merge(githubsim.Squash)
+}
 
+func (d *demo) skipFromIssue() {
 	d.step("The owner skips a finding from an issue")
 	issue := d.Repo.OpenIssue(testenv.Agent, "What shall we do about F-012?")
 	d.comment(issue, testenv.Agent, "/skip F12 too much work")
@@ -44,26 +55,33 @@ func (d *demo) run() {
 	d.comment(issue, testenv.Owner, "/skip F12 we all use one editor")
 	expect(d.Repo.Head("main^") == before, "the command did not make exactly one commit")
 	fmt.Println("\n  $ git show main")
-	printQuoted(d.Repo.Git("show", "--format=%h %an%n%n%B", "--stat=110", "main") + "\n\n" + d.Repo.Git("diff", "--unified=0", "main^", "main", "--", testenv.StatePath))
+	commit := d.Repo.Git("show", "--format=%h %an%n%n%B", "--stat=110", "main")
+	diff := d.Repo.Git("diff", "--unified=0", "main^", "main", "--", testenv.StatePath)
+	printQuoted(commit + "\n\n" + diff)
+}
 
+func (d *demo) forgedSkipThenConfirm() {
 	d.step("A forged skip: the agent writes \"by owner\" itself")
 	d.Switch("fewer-tests", "main")
 	d.runCLI("skip", "F8", "--by", "owner", "--reason", "one test is enough")
 	forged := d.Propose("main", "Skip F-008")
 	run := d.Repo.AddWorkflowRun(testenv.CheckWorkflow, "pull_request", d.Repo.Head("fewer-tests"), "completed", "failure")
-	line := regexp.MustCompile(`(?m)^/confirm .*`).FindString(d.check(forged, false).Summary)
+	summary := d.check(forged, false).Summary
+	confirmLine := regexp.MustCompile(`(?m)^/confirm .*`).FindString(summary)
 
 	d.step("The owner agrees after all, and pastes the line from the check's summary")
-	d.comment(forged, testenv.Owner, line)
+	d.comment(forged, testenv.Owner, confirmLine)
 	expect(run.Attempts() == 2, "the check was not run again")
 	d.check(forged, true)
 }
 
+// step prints the heading of the next step.
 func (d *demo) step(title string) {
 	d.steps++
 	fmt.Printf("\n== %d. %s\n", d.steps, title)
 }
 
+// runCLI runs stateward as the agent, and prints the command and its output.
 func (d *demo) runCLI(args ...string) {
 	fmt.Print("\n  $ stateward")
 	for _, arg := range args {
@@ -76,6 +94,7 @@ func (d *demo) runCLI(args ...string) {
 	printQuoted(d.Stateward(args...))
 }
 
+// check runs the Action on a pull request and prints what it reports. Pass says whether the check must pass.
 func (d *demo) check(pull *githubsim.Thread, pass bool) *runner.Result {
 	result := d.Check(pull)
 	fmt.Printf("\n  The Action on pull request #%d exits with %d:\n", pull.Number, result.ExitCode)
@@ -83,11 +102,13 @@ func (d *demo) check(pull *githubsim.Thread, pass bool) *runner.Result {
 		printQuoted(fmt.Sprintf("%s:%d: %s: %s [%s]", path.Base(a.File), a.Line, a.Level, a.Message, a.Title))
 	}
 	log := strings.TrimSpace(result.Log)
-	printQuoted(log[strings.LastIndex(log, "\n")+1:])
+	lastLine := log[strings.LastIndex(log, "\n")+1:]
+	printQuoted(lastLine)
 	expect((result.ExitCode == 0) == pass, "the check came out the other way")
 	return result
 }
 
+// markup matches the parts of a reply that are only noise in a terminal: the receipt, folds and links.
 var markup = regexp.MustCompile(`<!--.*-->\n|</?details>|<summary>.*</summary>\n\n|\(https://[^)]*\)`)
 
 // comment posts a comment, delivers it to the bot, and prints both sides.
@@ -101,10 +122,10 @@ func (d *demo) comment(thread *githubsim.Thread, login, body string) {
 	if cut {
 		text += "(the view goes on)"
 	}
-	for _, part := range [][2]string{{login, body}, {reply.Author, text}} {
-		fmt.Printf("\n  %s on #%d:\n", part[0], thread.Number)
-		printQuoted(part[1])
-	}
+	fmt.Printf("\n  %s on #%d:\n", login, thread.Number)
+	printQuoted(body)
+	fmt.Printf("\n  %s on #%d:\n", reply.Author, thread.Number)
+	printQuoted(text)
 }
 
 func printQuoted(text string) {

@@ -33,7 +33,7 @@ type Bot struct {
 
 	env *Env
 	cmd *exec.Cmd
-	log chan string
+	log chan string // receives the whole log when the process ends
 }
 
 // Install adds the App and installs it on the repository.
@@ -46,18 +46,19 @@ func (e *Env) Install(permissions githubsim.Permissions) *githubsim.App {
 // Database returns the SQLite file that the bot uses, unless it is told otherwise.
 func (e *Env) Database() string { return filepath.Join(filepath.Dir(e.Clone), "stateward.db") }
 
-// BotCommand returns the command that serves an App on loopback, with more variables.
+// BotCommand returns the command that serves an App on loopback. Env adds variables, or overrides them.
 func (e *Env) BotCommand(app *githubsim.App, env ...string) *exec.Cmd {
 	cmd := e.Command(e.Path("bot"))
-	cmd.Env = append(append(cmd.Env,
+	cmd.Env = append(cmd.Env,
 		"STATEWARD_APP_ID="+strconv.FormatInt(app.ID, 10),
 		"STATEWARD_PRIVATE_KEY="+string(app.PrivateKeyPEM),
 		"STATEWARD_WEBHOOK_SECRET="+app.WebhookSecret,
 		"STATEWARD_GITHUB_API_URL="+e.GitHub.URL,
 		"STATEWARD_DATABASE="+e.Database(),
 		"STATEWARD_LISTEN=127.0.0.1:0",
-		"STATEWARD_WATCH_EVERY=never", // it would open an issue in every scene
-	), env...)
+		"STATEWARD_WATCH_EVERY=never", // Otherwise the watch would open an issue in every test.
+	)
+	cmd.Env = append(cmd.Env, env...)
 	return cmd
 }
 
@@ -68,13 +69,15 @@ func (e *Env) StartBot(app *githubsim.App, env ...string) *Bot {
 	must(err)
 	must(b.cmd.Start())
 
+	// The bot logs one JSON object a line, and one of them has the address that it listens on.
 	lines, log := bufio.NewReader(stderr), ""
 	var listening struct {
 		Address string `json:"address"`
 	}
 	for listening.Address == "" {
 		line, err := lines.ReadString('\n')
-		if log += line; err != nil || json.Unmarshal([]byte(line), &listening) != nil {
+		log += line
+		if err != nil || json.Unmarshal([]byte(line), &listening) != nil {
 			panic("the bot did not start: " + log)
 		}
 	}
@@ -111,7 +114,7 @@ func (b *Bot) Settle() []githubsim.Delivery {
 	return deliveries
 }
 
-// Await returns once something has happened. Its limit only keeps a hang from lasting for ever.
+// Await polls until happened returns true. It panics after some minutes, only so that a hang does not last for ever.
 func Await(what string, happened func() bool) {
 	const limit = 3 * time.Minute
 	for deadline := time.Now().Add(limit); !happened(); time.Sleep(25 * time.Millisecond) {
@@ -137,8 +140,8 @@ func (b *Bot) Kill() Output {
 
 func (b *Bot) wait() Output {
 	log := <-b.log
-	b.log <- log
-	_ = b.cmd.Wait() // the exit code says it all
+	b.log <- log     // Put it back, since a bot may be stopped twice.
+	_ = b.cmd.Wait() // A failure shows in the exit code.
 	return Output{Code: b.cmd.ProcessState.ExitCode(), Stderr: log}
 }
 

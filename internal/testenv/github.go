@@ -17,9 +17,13 @@ const (
 // The permissions of those workflows' jobs.
 var (
 	CheckPermissions    = githubsim.Permissions{"contents": "read", "issues": "read", "pull_requests": "read"}
-	CommandsPermissions = githubsim.Permissions{"contents": "write", "issues": "write", "pull_requests": "write", "checks": "write", "actions": "write"}
-	WatchPermissions    = githubsim.Permissions{"contents": "read", "issues": "write", "pull_requests": "read"}
-	MergesPermissions   = githubsim.Permissions{"contents": "write", "issues": "write", "pull_requests": "write", "checks": "write"}
+	CommandsPermissions = githubsim.Permissions{
+		"contents": "write", "issues": "write", "pull_requests": "write", "checks": "write", "actions": "write",
+	}
+	WatchPermissions  = githubsim.Permissions{"contents": "read", "issues": "write", "pull_requests": "read"}
+	MergesPermissions = githubsim.Permissions{
+		"contents": "write", "issues": "write", "pull_requests": "write", "checks": "write",
+	}
 )
 
 // Job returns the job that those workflows would run for an event.

@@ -1,9 +1,9 @@
-// Package testenv sets the scene for the demo and the end-to-end tests: the real
-// programs, the example repository on a simulated GitHub, and a clone of it in
+// Package testenv builds the environment of the demo and the end-to-end tests: the
+// real programs, the example repository on a simulated GitHub, and a clone of it in
 // which an agent works with real git.
 //
-// Like the simulator's, its methods panic when the machine or a step of the
-// set-up fails them. What the programs under test do is returned.
+// Its methods panic when a step of the set-up fails, as the simulator's do. What
+// the programs under test do, failures included, is returned to the caller.
 package testenv
 
 import (
@@ -20,7 +20,7 @@ import (
 	"github.com/stateward/stateward/internal/testenv/githubsim"
 )
 
-// The people.
+// The accounts that have access to the repository.
 const (
 	Owner = "olga"  // has admin permission
 	Agent = "robin" // a coding agent with an account of its own and write access
@@ -38,7 +38,8 @@ type Programs struct{ Dir, Module string }
 
 // Build compiles the CLI, the Action and the bot into dir.
 func Build(ctx context.Context, dir string) (Programs, error) {
-	module, err := exec.CommandContext(ctx, "go", "list", "-m", "-f", "{{.Dir}}", "github.com/stateward/stateward").Output()
+	list := exec.CommandContext(ctx, "go", "list", "-m", "-f", "{{.Dir}}", "github.com/stateward/stateward")
+	module, err := list.Output()
 	if err != nil {
 		return Programs{}, fmt.Errorf("find stateward's source; run this inside a clone of it: %w", err)
 	}
@@ -62,20 +63,25 @@ func (p Programs) Path(name string) string { return filepath.Join(p.Dir, name) }
 // Example returns the directory of the example.
 func (p Programs) Example() string { return filepath.Join(p.Module, "examples", "tidepool") }
 
-// A Env is one private repository, acme/tidepool, and all around it.
+// An Env is a simulated GitHub with one private repository, acme/tidepool, and a clone of it.
 type Env struct {
 	Programs
 	GitHub *githubsim.Server
 	Repo   *githubsim.Repo
-	Clone  string // the agent's
+	Clone  string // the directory in which the agent works
 
 	ctx context.Context
 }
 
-// New sets a stage in dir, with the example on the branch main. Its first
-// commit is the audited one. The caller must close GitHub.
+// New builds an environment in dir, with the example on the branch main. The first
+// commit is the one that the example's report audited. The caller must close [Env.GitHub].
 func New(ctx context.Context, p Programs, dir string, options githubsim.Options) *Env {
-	e := &Env{Programs: p, GitHub: githubsim.New(filepath.Join(dir, "github"), options), Clone: filepath.Join(dir, "tidepool"), ctx: ctx}
+	e := &Env{
+		Programs: p,
+		GitHub:   githubsim.New(filepath.Join(dir, "github"), options),
+		Clone:    filepath.Join(dir, "tidepool"),
+		ctx:      ctx,
+	}
 	e.Repo = e.GitHub.AddRepo("acme/tidepool", githubsim.RepoOptions{Private: true})
 	e.Repo.Grant(Owner, "admin")
 	e.Repo.Grant(Agent, "write")
@@ -95,7 +101,7 @@ func must(err error) {
 	}
 }
 
-// GitEnv is the environment that makes git ignore its user, and give the same commits every time.
+// GitEnv returns the variables that make git ignore the user's configuration and give the same commit ids every time.
 func GitEnv() []string {
 	env := []string{"GIT_CONFIG_GLOBAL=" + os.DevNull, "GIT_CONFIG_NOSYSTEM=1"}
 	for _, who := range []string{"GIT_AUTHOR", "GIT_COMMITTER"} {
@@ -108,13 +114,14 @@ func GitEnv() []string {
 func (e *Env) Command(program string, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(e.ctx, program, args...)
 	cmd.Dir = e.Clone
-	cmd.Env = append(slices.DeleteFunc(os.Environ(), func(v string) bool {
+	inherited := slices.DeleteFunc(os.Environ(), func(v string) bool {
 		return strings.HasPrefix(v, "GIT_") || strings.HasPrefix(v, "STATEWARD_")
-	}), GitEnv()...)
+	})
+	cmd.Env = append(inherited, GitEnv()...)
 	return cmd
 }
 
-// An Output is what a program left behind.
+// An Output is a program's exit code and what it printed.
 type Output struct {
 	Code           int
 	Stdout, Stderr string
@@ -144,7 +151,7 @@ func (e *Env) Git(args ...string) string { return e.succeed("git", args...) }
 // Stateward runs the CLI in the clone, as a step that must succeed.
 func (e *Env) Stateward(args ...string) string { return e.succeed(e.Path("stateward"), args...) }
 
-// Try runs the CLI in the clone, whatever comes of it.
+// Try runs the CLI in the clone, and returns its output even if it fails.
 func (e *Env) Try(args ...string) Output { return e.run(e.Path("stateward"), args...) }
 
 // Read returns a file of the clone.
@@ -161,7 +168,7 @@ func (e *Env) Write(name, content string) {
 	must(os.WriteFile(file, []byte(content), 0o644))
 }
 
-// Replace edits a file of the clone by hand, wherever it has the old text.
+// Replace replaces every occurrence of old in a file of the clone. It panics if there is none.
 func (e *Env) Replace(name, old, replacement string) {
 	content := e.Read(name)
 	if !strings.Contains(content, old) {
@@ -170,7 +177,7 @@ func (e *Env) Replace(name, old, replacement string) {
 	e.Write(name, strings.ReplaceAll(content, old, replacement))
 }
 
-// Switch starts a branch, or starts it again, from what GitHub has under a name.
+// Switch checks out a branch that starts at GitHub's branch from. A local branch of that name is reset.
 func (e *Env) Switch(branch, from string) {
 	e.Git("fetch", "--quiet", "origin")
 	e.Git("switch", "--quiet", "--no-track", "--force-create", branch, "origin/"+from)

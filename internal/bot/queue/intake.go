@@ -9,22 +9,23 @@ import (
 )
 
 const (
-	maxInsert     = 500 // tasks in one transaction
+	maxInsert     = 500 // the most tasks in one transaction
 	insertTimeout = 5 * time.Second
-	batchTime     = 5 * time.Second // less than a whole batch takes on GitHub
+	batchTime     = 5 * time.Second // a low estimate of how long a worker needs for a full [Batch]
 )
 
-// An intake stores tasks in batches, since a transaction costs far more than a
-// task in it. It waits for nothing: a batch is what arrived while the last was stored.
+// An intake stores many tasks in one transaction, since a transaction costs far more than a task in it.
+// It adds no delay to collect them: each insertion holds what arrived while the one before was being stored.
 type intake struct {
 	mu      sync.Mutex
-	waiting []*insertion // that wait; the last may still grow
-	storing bool
+	waiting []*insertion // oldest first; the last may still grow
+	storing bool         // whether a goroutine is running storeAll
 }
 
+// An insertion is the tasks of one transaction.
 type insertion struct {
 	tasks []river.InsertManyParams
-	done  chan struct{}
+	done  chan struct{} // closed when the transaction has ended and err is set
 	err   error
 }
 
@@ -32,32 +33,27 @@ type insertion struct {
 // crash can lose the task. After an error, it may still be stored.
 func (q *Queue) Put(ctx context.Context, t Task, delay time.Duration) error {
 	options := &river.InsertOpts{}
-	if delay = max(delay, q.backlogDelay(t.Group)); delay > 0 {
+	delay = max(delay, q.backlogDelay(t.Group))
+	if delay > 0 {
 		options.ScheduledAt = time.Now().Add(delay)
 	}
-	in := &q.intake
-	in.mu.Lock()
-	if n := len(in.waiting); n == 0 || len(in.waiting[n-1].tasks) == maxInsert {
-		in.waiting = append(in.waiting, &insertion{done: make(chan struct{})})
-	}
-	batch := in.waiting[len(in.waiting)-1]
-	batch.tasks = append(batch.tasks, river.InsertManyParams{Args: t, InsertOpts: options})
-	if !in.storing {
-		in.storing = true
+	pending, mustStart := q.intake.add(river.InsertManyParams{Args: t, InsertOpts: options})
+	if mustStart {
 		go q.storeAll()
 	}
-	in.mu.Unlock()
-
 	select {
-	case <-batch.done:
-		return batch.err
+	case <-pending.done:
+		return pending.err
 	case <-ctx.Done():
 		return ctx.Err()
 	}
 }
 
-// backlogDelay notes a new task, and returns the time of each whole batch that has come since its group's worker began.
-// That worker takes it along regardless. Until then, its own turn would only keep the store busy.
+// backlogDelay counts a new task of a group, and returns how long to put off that task's own turn.
+//
+// While a worker of this process holds the group, it takes new tasks along, even those that are put off.
+// A task that got its own turn meanwhile would only find the group locked, and keep the database busy.
+// So the delay is batchTime for each full batch that has arrived since the worker began.
 func (q *Queue) backlogDelay(group string) time.Duration {
 	q.mu.Lock()
 	defer q.mu.Unlock()
@@ -68,21 +64,40 @@ func (q *Queue) backlogDelay(group string) time.Duration {
 	return time.Duration(ahead/maxBatch) * batchTime
 }
 
-// storeAll stores batches until none waits. No one caller can cancel what it shares with others.
+// storeAll stores insertions until none waits. It uses no caller's context, because an insertion is shared by many callers.
 func (q *Queue) storeAll() {
-	for batch := q.intake.next(); batch != nil; batch = q.intake.next() {
+	for next := q.intake.next(); next != nil; next = q.intake.next() {
 		ctx, cancel := context.WithTimeout(context.Background(), insertTimeout)
-		_, batch.err = q.client.InsertManyFast(ctx, batch.tasks)
+		_, next.err = q.client.InsertManyFast(ctx, next.tasks)
 		cancel()
-		close(batch.done)
+		close(next.done)
 	}
 }
 
-func (in *intake) next() (batch *insertion) {
+// add puts a task into the newest insertion, and returns that insertion.
+// If mustStart is true, nothing is storing yet, and the caller must start [Queue.storeAll].
+func (in *intake) add(task river.InsertManyParams) (newest *insertion, mustStart bool) {
 	in.mu.Lock()
 	defer in.mu.Unlock()
-	if in.storing = len(in.waiting) > 0; in.storing {
-		batch, in.waiting = in.waiting[0], in.waiting[1:]
+	if n := len(in.waiting); n == 0 || len(in.waiting[n-1].tasks) == maxInsert {
+		in.waiting = append(in.waiting, &insertion{done: make(chan struct{})})
 	}
-	return batch
+	newest = in.waiting[len(in.waiting)-1]
+	newest.tasks = append(newest.tasks, task)
+	mustStart = !in.storing
+	in.storing = true
+	return newest, mustStart
+}
+
+// next removes and returns the oldest insertion. If there is none, it records that storing has ended and returns nil.
+func (in *intake) next() *insertion {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	if len(in.waiting) == 0 {
+		in.storing = false
+		return nil
+	}
+	oldest := in.waiting[0]
+	in.waiting = in.waiting[1:]
+	return oldest
 }

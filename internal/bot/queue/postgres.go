@@ -20,9 +20,9 @@ import (
 // on. PostgreSQL frees them all when the session ends, so a running task whose
 // replica's name can be locked has been interrupted.
 //
-// If the session breaks under a living replica, others may repeat its tasks
-// until it has a new one. Commands bear that; two checks of one commit may then
-// finish out of order, which a re-run mends.
+// If the session breaks while its replica lives on, other replicas may repeat its
+// tasks until it has a new session. Repeating a command is harmless. Two checks of
+// one commit may finish out of order, and running the check again mends that.
 type postgresStore struct {
 	pool *pgxpool.Pool
 	name string
@@ -37,7 +37,8 @@ const sessionTimeout = 10 * time.Second
 func openPostgres(ctx context.Context, url string, config *river.Config) (_ client, _ store, err error) {
 	settings, err := pgxpool.ParseConfig(url)
 	if err != nil {
-		return nil, nil, errors.New("the URL is not valid; write postgres://USER:PASSWORD@HOST/DATABASE") // the cause may quote the password
+		// The parser's error is left out, because it may quote the password.
+		return nil, nil, errors.New("the URL is not valid; write postgres://USER:PASSWORD@HOST/DATABASE")
 	}
 	s := &postgresStore{name: config.ID}
 	if s.pool, err = pgxpool.NewWithConfig(ctx, settings); err != nil {
@@ -62,20 +63,23 @@ func openPostgres(ctx context.Context, url string, config *river.Config) (_ clie
 		return nil, nil, err
 	}
 	_, err = migrator.Migrate(ctx, rivermigrate.DirectionUp, nil)
-	if s.unlock("migration"); err != nil {
+	s.unlock("migration")
+	if err != nil {
 		return nil, nil, err
 	}
 	c, err := river.NewClient(driver, config)
 	return c, s, err
 }
 
-// connect starts the session. Its keepalives have the server end it a minute after this machine goes silent.
+// connect starts the session and locks the replica's name. The keepalive settings
+// make the server end the session a minute after this machine stops answering.
 func (s *postgresStore) connect(ctx context.Context) error {
 	session, err := pgx.ConnectConfig(ctx, s.pool.Config().ConnConfig)
 	if err != nil {
 		return err
 	}
-	_, err = session.Exec(ctx, `SET tcp_keepalives_idle = 30; SET tcp_keepalives_interval = 10; SET tcp_keepalives_count = 3; SET tcp_user_timeout = 60000`)
+	_, err = session.Exec(ctx, `SET tcp_keepalives_idle = 30; SET tcp_keepalives_interval = 10; `+
+		`SET tcp_keepalives_count = 3; SET tcp_user_timeout = 60000`)
 	if err == nil {
 		_, err = session.Exec(ctx, `SELECT pg_advisory_lock(hashtextextended('stateward replica ' || $1, 0))`, s.name)
 	}
@@ -88,7 +92,7 @@ func (s *postgresStore) connect(ctx context.Context) error {
 
 // queryBool runs a query with one boolean result in the session. On any failure it
 // ends the session, since the state of its locks is then unknown. It takes no
-// context for the same reason: one cancellation would cost everyone's locks.
+// context, because cancelling one query would end the session and free the locks of every worker.
 func (s *postgresStore) queryBool(query string, args ...any) (answer bool, err error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -110,12 +114,14 @@ func (s *postgresStore) lock(group string) (bool, error) {
 	return s.queryBool(`SELECT pg_try_advisory_lock(hashtextextended('stateward ' || $1, 0))`, group)
 }
 
+// unlock ignores a failure, since that ends the session and so frees the lock too.
 func (s *postgresStore) unlock(group string) {
-	_, _ = s.queryBool(`SELECT pg_advisory_unlock(hashtextextended('stateward ' || $1, 0))`, group) // a failure frees it too
+	_, _ = s.queryBool(`SELECT pg_advisory_unlock(hashtextextended('stateward ' || $1, 0))`, group)
 }
 
 func (s *postgresStore) rescue(ctx context.Context) error {
-	if _, err := s.queryBool(`SELECT true`); err != nil { // finds and replaces a broken session
+	// This query only finds out whether the session is broken, so that it gets replaced.
+	if _, err := s.queryBool(`SELECT true`); err != nil {
 		return err
 	}
 	_, err := s.pool.Exec(ctx, `

@@ -6,13 +6,14 @@
 //   - Every [Task] belongs to a group, and only one worker among all replicas
 //     holds a group's lock at a time. That worker takes along all else that
 //     waits in the group, so a burst is handled as one batch. A worker that
-//     finds the lock taken steps back and blocks nothing.
+//     finds the lock taken puts its task off, and is free for other work.
 //   - No tenant gets more than a share of the workers.
 //   - The tasks of a dead process are released within seconds; see [store].
 //
-// Tasks are not made unique: River would drop a task that arrives while its
-// twin runs, although the twin may have looked too early. A task may therefore
-// be handled more than once, and handlers must make that harmless.
+// Tasks are not made unique: River would drop a task that arrives while an equal
+// one runs, although that one may have read GitHub before the new event. A task may
+// therefore be handled more than once, and handlers must
+// make that harmless.
 package queue
 
 import (
@@ -31,14 +32,14 @@ import (
 )
 
 const (
-	workers       = 48
-	tenantWorkers = 8
-	maxBatch      = 100
-	maxBatches    = 4 // in one turn of a worker
+	workers       = 48  // in one process
+	tenantWorkers = 8   // the most of them that one tenant may occupy
+	maxBatch      = 100 // the most tasks in a batch
+	maxBatches    = 4   // the most batches in one turn of a worker
 
-	workTimeout = 5 * time.Minute  // for one turn of a worker
-	stopTimeout = 25 * time.Second // for the work in hand, when told to stop
-	rescueEvery = 2 * time.Second  // for the tasks of dead replicas
+	workTimeout = 5 * time.Minute  // how long one turn of a worker may take
+	stopTimeout = 25 * time.Second // how long running work may go on after the queue is told to stop
+	rescueEvery = 2 * time.Second  // how often to look for the tasks of dead replicas
 )
 
 // Persistence is how long a task that keeps failing is sure to be tried. A handler must give up before then.
@@ -46,10 +47,10 @@ const Persistence = 12 * time.Hour
 
 // A Task is one piece of work.
 type Task struct {
-	Group   string `json:"group"`
-	Tenant  int64  `json:"tenant"`
-	Origin  string `json:"origin"`  // for the log
-	Payload []byte `json:"payload"` // any bytes, also those that a database's JSON refuses
+	Group   string `json:"group"`   // tasks of one group never run at the same time
+	Tenant  int64  `json:"tenant"`  // whose share of the workers the task uses
+	Origin  string `json:"origin"`  // where the task came from, for the log
+	Payload []byte `json:"payload"` // stored as base64, so it may hold what a database's JSON would refuse
 }
 
 // Kind names the task for River.
@@ -62,8 +63,8 @@ type Batch struct {
 	// Own is the index of the task whose turn it is, or -1. The others are only taken
 	// along: if one of them fails, it still has all its own attempts.
 	Own     int
-	Attempt int           // of that task, from 1
-	Failing time.Duration // since that task first failed
+	Attempt int           // which attempt at that task this is, counted from 1
+	Failing time.Duration // the time since that task first failed, or 0
 }
 
 // A Handler does a batch, and returns an error or nil for each of its tasks.
@@ -87,7 +88,7 @@ type client interface {
 
 // A store is a database, and what only it can do for the queue.
 type store interface {
-	// lock and unlock keep other replicas from a group. Within a replica, the queue does.
+	// lock and unlock keep other replicas from working on a group. Within one replica, [Queue.reserve] does that.
 	lock(group string) (bool, error)
 	unlock(group string)
 
@@ -111,11 +112,12 @@ type Queue struct {
 	intake intake
 
 	mu      sync.Mutex
-	groups  map[string]int // that this process holds, with the number of tasks put there meanwhile
-	tenants map[int64]int  // how many groups each holds
+	groups  map[string]int // the groups that this process holds, each with the number of tasks put there since
+	tenants map[int64]int  // how many of those groups belong to each tenant
 }
 
-// connectionString matches what is meant for a server. It may hold a password, so it must neither be quoted nor name a file.
+// connectionString matches text that looks like the address of a database server. Such
+// text may hold a password, so it must not be quoted in an error or used as a file's name.
 var connectionString = regexp.MustCompile(`(?i)://|postgres(ql)?:|\b(host|user|password|dbname)\s*=|:.*@`)
 
 // Open opens a postgres:// URL or a SQLite file, and brings its tables up to date.
@@ -158,21 +160,24 @@ func (q *Queue) Pending(ctx context.Context) (int, error) { return q.store.pendi
 // Run does tasks until ctx is done, and then lets those in hand finish.
 // Whatever is not finished stays in the store.
 func (q *Queue) Run(ctx context.Context) error {
-	if err := q.client.Start(ctx); err != nil && ctx.Err() != nil {
-		return nil // it was told to stop before it had started
-	} else if err != nil {
+	if err := q.client.Start(ctx); err != nil {
+		if ctx.Err() != nil {
+			return nil // It was told to stop before it had started.
+		}
 		return fmt.Errorf("start the queue: %w", err)
 	}
-	// Sweeping also shows the other replicas that this one lives, so it goes on while draining.
+	// A rescue also renews the session that shows other replicas that this one lives.
+	// So rescues go on after ctx is done, until the running work has finished.
 	ctx = context.WithoutCancel(ctx)
-	for sweep := time.Tick(rescueEvery); ; {
+	tick := time.Tick(rescueEvery)
+	for {
 		select {
 		case <-q.client.Stopped():
 			return nil
-		case <-sweep:
+		case <-tick:
 		}
-		sweeping, cancel := context.WithTimeout(ctx, stopTimeout)
-		if err := q.store.rescue(sweeping); err != nil {
+		rescueCtx, cancel := context.WithTimeout(ctx, stopTimeout)
+		if err := q.store.rescue(rescueCtx); err != nil {
 			q.log.Warn("could not look for interrupted work", "error", err)
 		}
 		cancel()
@@ -184,36 +189,46 @@ var ErrBusy = errors.New("busy")
 
 // Exclusively runs f under a group's lock, or returns [ErrBusy] at once.
 func (q *Queue) Exclusively(tenant int64, group string, f func() error) error {
-	q.mu.Lock()
-	_, busy := q.groups[group]
-	if busy = busy || q.tenants[tenant] >= tenantWorkers; !busy {
-		q.groups[group] = 0
-		q.tenants[tenant]++
-	}
-	q.mu.Unlock()
-	if busy {
+	if !q.reserve(tenant, group) {
 		return ErrBusy
 	}
-	defer func() {
-		q.mu.Lock()
-		defer q.mu.Unlock()
-		delete(q.groups, group)
-		if q.tenants[tenant]--; q.tenants[tenant] == 0 {
-			delete(q.tenants, tenant)
-		}
-	}()
+	defer q.release(tenant, group)
 
-	switch locked, err := q.store.lock(group); {
-	case err != nil:
+	locked, err := q.store.lock(group)
+	if err != nil {
 		return fmt.Errorf("lock %s: %w", group, err)
-	case !locked:
+	}
+	if !locked {
 		return ErrBusy
 	}
 	defer q.store.unlock(group)
 	return f()
 }
 
-// warningsOnly keeps River's account of its routine out of the log.
+// reserve takes a group within this process. It returns false if the group is taken, or the tenant has its share of workers.
+func (q *Queue) reserve(tenant int64, group string) bool {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	if _, taken := q.groups[group]; taken || q.tenants[tenant] >= tenantWorkers {
+		return false
+	}
+	q.groups[group] = 0
+	q.tenants[tenant]++
+	return true
+}
+
+// release undoes [Queue.reserve].
+func (q *Queue) release(tenant int64, group string) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	delete(q.groups, group)
+	q.tenants[tenant]--
+	if q.tenants[tenant] == 0 {
+		delete(q.tenants, tenant)
+	}
+}
+
+// warningsOnly passes on only warnings and errors, to keep River's routine messages out of the log.
 type warningsOnly struct{ slog.Handler }
 
 func (w warningsOnly) Enabled(ctx context.Context, level slog.Level) bool {

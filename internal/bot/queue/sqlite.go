@@ -37,12 +37,13 @@ func openSQLite(ctx context.Context, path string, config *river.Config) (_ clien
 		}
 	}()
 
-	// It will hold people's comments, and SQLite gives its other files this one's mode.
+	// Create the file as private, since it will hold people's comments. SQLite gives its other files the same mode.
 	file, err := os.OpenFile(path, os.O_CREATE|os.O_RDWR, 0o600)
 	if err = errors.Join(err, file.Close()); err != nil {
 		return nil, nil, err
 	}
-	dsn := "file:" + (&url.URL{Path: path}).EscapedPath() + "?_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)&_pragma=busy_timeout(3000)&_txlock=immediate"
+	dsn := "file:" + (&url.URL{Path: path}).EscapedPath() +
+		"?_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)&_pragma=busy_timeout(3000)&_txlock=immediate"
 	if s.db, err = sql.Open("sqlite", dsn); err != nil {
 		return nil, nil, err
 	}
@@ -56,8 +57,10 @@ func openSQLite(ctx context.Context, path string, config *river.Config) (_ clien
 	if _, err := migrator.Migrate(ctx, rivermigrate.DirectionUp, nil); err != nil {
 		return nil, nil, err
 	}
-	// The last process may also have died as the leader, whose term would have to run out.
-	if _, err := s.db.ExecContext(ctx, `UPDATE river_job SET state = 'available' WHERE state = 'running'; DELETE FROM river_leader`); err != nil {
+	// Release the tasks that the last process was running. It may also have died as River's leader, and without this the new one
+	// would have to wait for that term to run out.
+	const release = `UPDATE river_job SET state = 'available' WHERE state = 'running'; DELETE FROM river_leader`
+	if _, err := s.db.ExecContext(ctx, release); err != nil {
 		return nil, nil, err
 	}
 	c, err := river.NewClient(driver, config)

@@ -12,6 +12,7 @@ import (
 	"github.com/riverqueue/river/rivertype"
 )
 
+// A worker is what River calls for each job. A job is River's record of one [Task].
 type worker struct {
 	river.WorkerDefaults[Task]
 	*Queue
@@ -23,11 +24,13 @@ func (*worker) NextRetry(job *river.Job[Task]) time.Time {
 	return time.Now().Add(wait + rand.N(wait/4))
 }
 
+// Work handles a job's group. If the group is busy or the task must wait, it snoozes the job, which uses up no attempt.
 func (w *worker) Work(ctx context.Context, job *river.Job[Task]) error {
 	err := w.Exclusively(job.Args.Tenant, job.Args.Group, func() error { return w.handleGroup(ctx, job) })
 	if errors.Is(err, ErrBusy) {
 		// The lock's holder will most likely take this task along.
-		return river.JobSnooze(min(time.Second/2+time.Since(job.CreatedAt)/2, 10*time.Second) + rand.N(time.Second/2))
+		wait := min(time.Second/2+time.Since(job.CreatedAt)/2, 10*time.Second)
+		return river.JobSnooze(wait + rand.N(time.Second/2))
 	}
 	if p, ok := errors.AsType[Postponement](err); ok {
 		return river.JobSnooze(max(0, time.Until(p.Until())) + rand.N(time.Second))
@@ -42,8 +45,9 @@ func (w *worker) handleGroup(ctx context.Context, job *river.Job[Task]) error {
 		return err
 	}
 	own := slices.IndexFunc(waiting, func(row *rivertype.JobRow) bool { return row.ID == job.ID })
-	if own < 0 { // there is more than a batch ahead of it
-		own, waiting = len(waiting), append(waiting, job.JobRow)
+	if own < 0 { // More than a full batch is ahead of the job.
+		own = len(waiting)
+		waiting = append(waiting, job.JobRow)
 	}
 	batch := Batch{Own: own, Attempt: job.Attempt}
 	if len(job.Errors) > 0 {
@@ -53,9 +57,11 @@ func (w *worker) handleGroup(ctx context.Context, job *river.Job[Task]) error {
 		return err
 	}
 
-	// The job is done, and whatever is left has a turn of its own coming.
+	// The job itself is done. Failures from here on can be ignored, since every other task still has its own turn to come.
 	for range maxBatches - 1 {
-		if waiting, err = w.waiting(ctx, job.Args.Group, waiting[len(waiting)-1].ID); err != nil || len(waiting) == 0 {
+		lastID := waiting[len(waiting)-1].ID
+		waiting, err = w.waiting(ctx, job.Args.Group, lastID)
+		if err != nil || len(waiting) == 0 {
 			break
 		}
 		_ = w.handleBatch(ctx, Batch{Own: -1}, waiting)
@@ -63,7 +69,7 @@ func (w *worker) handleGroup(ctx context.Context, job *river.Job[Task]) error {
 	return nil
 }
 
-// waiting returns the oldest unfinished jobs of a group that came after a job.
+// waiting returns up to a batch of a group's unfinished jobs, oldest first, with ids greater than after.
 func (w *worker) waiting(ctx context.Context, group string, after int64) ([]*rivertype.JobRow, error) {
 	found, err := w.client.JobList(ctx, river.NewJobListParams().
 		States(rivertype.JobStateAvailable, rivertype.JobStateRunning, rivertype.JobStateRetryable, rivertype.JobStateScheduled).
@@ -75,7 +81,8 @@ func (w *worker) waiting(ctx context.Context, group string, after int64) ([]*riv
 	return found.Jobs, nil
 }
 
-// handleBatch handles jobs as a batch, deletes those that were taken along and are done, and returns the error of its own.
+// handleBatch gives jobs to the handler as one batch. It deletes the jobs that were taken
+// along and succeeded, and returns the error of the job whose turn it is.
 func (w *worker) handleBatch(ctx context.Context, batch Batch, jobs []*rivertype.JobRow) (own error) {
 	batch.Tasks = make([]Task, len(jobs))
 	for i, job := range jobs {
@@ -88,7 +95,7 @@ func (w *worker) handleBatch(ctx context.Context, batch Batch, jobs []*rivertype
 		case i == batch.Own:
 			own = err
 		case err == nil:
-			_, _ = w.client.JobDelete(ctx, jobs[i].ID) // if it stays, it is only handled again
+			_, _ = w.client.JobDelete(ctx, jobs[i].ID) // If this fails, the job is handled again, which is harmless.
 		}
 	}
 	return own

@@ -8,7 +8,7 @@
 //  1. It prints the URL of a page on loopback that explains the permissions.
 //  2. That page's form posts the manifest to GitHub, where the user confirms.
 //  3. GitHub creates the App and sends the browser back with a code.
-//  4. The code buys the App's credentials, which go into a file of mode 0600.
+//  4. The code is exchanged for the App's credentials, which go into a file of mode 0600.
 //
 // # Who may take part
 //
@@ -20,7 +20,7 @@
 //
 // # The credentials come once
 //
-// GitHub converts a code only once, so the file is tried before anything else. If
+// GitHub converts a code only once, so Main first checks that it can create the file. If
 // writing it fails all the same, the server stays up with the credentials in
 // memory, and reloading the page tries again. If it is stopped first, it leaves
 // them in a private temporary file. They never reach the terminal or the browser,

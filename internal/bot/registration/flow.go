@@ -63,7 +63,7 @@ func (f *flow) guard(next http.HandlerFunc) http.HandlerFunc {
 func (f *flow) start(w http.ResponseWriter, r *http.Request) {
 	// The browser's own name for this server is right even through a tunnel.
 	m := newManifest(f.options, "http://"+r.Host+callbackPath)
-	encoded, _ := json.Marshal(m) // Strings cannot fail.
+	encoded, _ := json.Marshal(m) // Encoding strings cannot fail.
 	startPage{
 		Name:        f.name,
 		Org:         f.org,
@@ -85,10 +85,16 @@ func (f *flow) callback(w http.ResponseWriter, r *http.Request) {
 	code := r.URL.Query().Get("code")
 	switch {
 	case f.stopped:
-		problemPage{Title: "The set-up has stopped", Advice: "Your terminal says why."}.send(w, http.StatusServiceUnavailable)
+		problemPage{
+			Title:  "The set-up has stopped",
+			Advice: "Your terminal says why.",
+		}.send(w, http.StatusServiceUnavailable)
 		return
 	case code == "":
-		problemPage{Title: "GitHub sent no code", Advice: "Start again at the URL that bot setup printed in your terminal."}.send(w, http.StatusBadRequest)
+		problemPage{
+			Title:  "GitHub sent no code",
+			Advice: "Start again at the URL that bot setup printed in your terminal.",
+		}.send(w, http.StatusBadRequest)
 		return
 	}
 
@@ -103,15 +109,23 @@ func (f *flow) callback(w http.ResponseWriter, r *http.Request) {
 	}
 	if err := f.save(); err != nil {
 		f.fail(w, http.StatusInternalServerError, problemPage{
-			Title:  "The App exists, but its credentials are not saved yet",
-			Cause:  err.Error(),
-			Advice: "Leave bot setup running, for it still holds them. Make it possible to create " + f.out + ", then reload the page in your browser.",
+			Title: "The App exists, but its credentials are not saved yet",
+			Cause: err.Error(),
+			Advice: "Leave bot setup running, for it still holds them. Make it possible to create " + f.out +
+				", then reload the page in your browser.",
 		})
 		return
 	}
-	donePage{Name: f.app.name, File: f.out, Command: runCommand(f.out), Webhook: f.webhook.String(), InstallURL: f.app.installURL}.send(w)
+	donePage{
+		Name:       f.app.name,
+		File:       f.out,
+		Command:    runCommand(f.out),
+		Webhook:    f.webhook.String(),
+		InstallURL: f.app.installURL,
+	}.send(w)
 }
 
+// fetch exchanges the code for the App, unless an earlier request has.
 func (f *flow) fetch(ctx context.Context, code string) (err error) {
 	if f.app != nil {
 		return nil
@@ -122,6 +136,7 @@ func (f *flow) fetch(ctx context.Context, code string) (err error) {
 	return err
 }
 
+// save writes the credentials to their file, unless an earlier request has.
 func (f *flow) save() error {
 	if f.saved {
 		return nil

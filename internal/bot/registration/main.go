@@ -49,15 +49,17 @@ func Main(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 
 	f := newFlow(o, stderr)
 	fmt.Fprintf(stdout, openURLMessage, listener.Addr(), f.state)
-	why := serve(ctx, listener, f)
-	switch created, saved := f.stop(); {
+	serveErr := serve(ctx, listener, f)
+	created, saved := f.stop()
+	switch {
 	case saved:
 		fmt.Fprintf(stdout, nextSteps, created.name, o.out, o.webhook, runCommand(o.out), created.installURL)
 		return exit.OK
 	case created != nil:
 		return fail(exit.Internal, saveElsewhere(created, o))
 	}
-	return fail(exit.Refused, fmt.Errorf("stopped with no credentials: %w; if GitHub has created the App, delete it at %s before you start again", why, o.appsURL()))
+	return fail(exit.Refused, fmt.Errorf("stopped with no credentials: %w; "+
+		"if GitHub has created the App, delete it at %s before you start again", serveErr, o.appsURL()))
 }
 
 const openURLMessage = `Open this URL in a browser in which you are signed in to GitHub:
@@ -106,17 +108,20 @@ func serve(ctx context.Context, listener net.Listener, f *flow) error {
 func saveElsewhere(created *app, o options) error {
 	path, err := created.credentials.saveToTemp()
 	if err != nil {
-		return fmt.Errorf("the credentials could be saved neither to %s nor to a temporary file (%w); open App %d at %s, generate a private key and set a new webhook secret",
+		return fmt.Errorf("the credentials could be saved neither to %s nor to a temporary file (%w); "+
+			"open App %d at %s, generate a private key and set a new webhook secret",
 			o.out, err, created.credentials.appID, o.appsURL())
 	}
-	return fmt.Errorf("the credentials could not be saved to %s, so they are in %s; move that file to a safe place, then install the App at %s", o.out, path, created.installURL)
+	return fmt.Errorf("the credentials could not be saved to %s, so they are in %s; "+
+		"move that file to a safe place, then install the App at %s", o.out, path, created.installURL)
 }
 
 var plainWord = regexp.MustCompile(`^[\w./-]+$`)
 
 // runCommand returns the shell command that starts the bot with a file's settings.
 func runCommand(file string) string {
-	if file = filepath.ToSlash(file); !strings.Contains(file, "/") || strings.HasPrefix(file, "-") {
+	file = filepath.ToSlash(file)
+	if !strings.Contains(file, "/") || strings.HasPrefix(file, "-") {
 		file = "./" + file // The shell would look for it on PATH, or take it for an option.
 	}
 	if !plainWord.MatchString(file) {

@@ -94,12 +94,13 @@ func parseOptions(args []string, help io.Writer) (options, error) {
 	return o, err
 }
 
-// parseWebhook does not quote a bad URL, which might hold a password.
+// parseWebhook reads --webhook-url. Its errors do not quote the URL, which might hold a password.
 func parseWebhook(text string) (*url.URL, error) {
 	u, err := url.Parse(text)
 	switch {
 	case text == "":
-		return nil, errors.New("--webhook-url is required; give the URL at which GitHub will reach the bot, like https://bot.example.com")
+		return nil, errors.New("--webhook-url is required; " +
+			"give the URL at which GitHub will reach the bot, like https://bot.example.com")
 	case err != nil || u.Scheme != "https" || u.Hostname() == "" || u.User != nil || u.Fragment != "":
 		return nil, errors.New("--webhook-url must be an https URL with no user or fragment, like https://bot.example.com")
 	case isLoopback(u.Hostname()):
@@ -135,8 +136,8 @@ func apiOf(web *url.URL) string {
 	return origin(web) + "/api/v3"
 }
 
-// parseListen takes localhost for 127.0.0.1 and asks no resolver, which could
-// answer with any address.
+// parseListen reads --listen. It takes localhost for 127.0.0.1 and asks no
+// resolver, which could answer with any address.
 func parseListen(text string) (netip.AddrPort, error) {
 	literal := text
 	if port, ok := strings.CutPrefix(text, "localhost:"); ok {
@@ -144,7 +145,8 @@ func parseListen(text string) (netip.AddrPort, error) {
 	}
 	addr, err := netip.ParseAddrPort(literal)
 	if err != nil || !addr.Addr().IsLoopback() {
-		return addr, fmt.Errorf("--listen %q is not a loopback address with a port; give one like 127.0.0.1:8080, and from another machine reach it with ssh -L", text)
+		return addr, fmt.Errorf("--listen %q is not a loopback address with a port; "+
+			"give one like 127.0.0.1:8080, and from another machine reach it with ssh -L", text)
 	}
 	return addr, nil
 }

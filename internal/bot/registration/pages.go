@@ -19,7 +19,7 @@ type startPage struct {
 	Name, Org, GitHub, Webhook, File string
 	Permissions                      []Permission
 	Events                           []string
-	Action, Manifest                 string // of the form
+	Action, Manifest                 string // where the form posts to, and what it posts
 }
 
 func (p startPage) send(w http.ResponseWriter) { render(w, http.StatusOK, "start.html", p) }

@@ -27,20 +27,28 @@ func (c *Comparison) Markdown() string {
 	section("Deferred", remainderLines(c.Deferred, reasonOf))
 	section("Debt", remainderLines(c.Indebted, debtOf))
 	section("Closed", c.findingLines("closed"))
-
-	var checks []string
-	for _, m := range c.Checks {
-		if m.Move != "unchanged" {
-			checks = append(checks, fmt.Sprintf("%s %s: %s → %s%s", m.Check, m.Move, render.Text(cmp.Or(string(m.Before), "absent")), render.Text(cmp.Or(string(m.After), "absent")), parenthesized(m.Label)))
-		}
-	}
-	section("Checks that moved", checks)
+	section("Checks that moved", c.checkLines())
 	if c.Rejected > 0 {
 		fmt.Fprintf(&b, "\nLeft out: %s.\n", contract.Count(c.Rejected, "rejected finding"))
 	}
 	return b.String()
 }
 
+// checkLines returns a line for each check whose verdict changed.
+func (c *Comparison) checkLines() (lines []string) {
+	for _, m := range c.Checks {
+		if m.Move == "unchanged" {
+			continue
+		}
+		before := render.Text(cmp.Or(string(m.Before), "absent"))
+		after := render.Text(cmp.Or(string(m.After), "absent"))
+		lines = append(lines, fmt.Sprintf("%s %s: %s → %s%s", m.Check, m.Move, before, after, parenthesized(m.Label)))
+	}
+	return lines
+}
+
+// findingLines returns a line for each finding that made one of the moves.
+// It leaves out skipped and deferred ones, which have sections of their own.
 func (c *Comparison) findingLines(moves ...string) (lines []string) {
 	for _, m := range c.Findings {
 		if !slices.Contains(moves, m.Move) || m.status.Held() {
@@ -48,27 +56,29 @@ func (c *Comparison) findingLines(moves ...string) (lines []string) {
 		}
 		label := m.Label
 		if m.Move == "unchanged" {
-			label = cmp.Or(string(m.status), "-")
+			label = cmp.Or(string(m.status), noLabel)
 		}
-		lines = append(lines, fmt.Sprintf("%s, %s%s: %s", render.Code(m.Key), render.Text(m.Severity), parenthesized(label), render.Text(m.statement)))
+		lines = append(lines, fmt.Sprintf("%s, %s%s: %s",
+			render.Code(m.Key), render.Text(m.Severity), parenthesized(label), render.Text(m.statement)))
 	}
 	return lines
 }
 
+// parenthesized returns a label in the form in which it follows other text, or "" if there is no label.
 func parenthesized(label string) string {
-	if label == "-" {
+	if label == noLabel {
 		return ""
 	}
 	return " (" + strings.ReplaceAll(label, ":", ": ") + ")"
 }
 
-func remainderLines(list []Remainder, say func(Remainder) string) (lines []string) {
+func remainderLines(list []Remainder, describe func(Remainder) string) (lines []string) {
 	for _, r := range list {
 		gone := ""
 		if !r.Present {
 			gone = " (no longer found)"
 		}
-		lines = append(lines, fmt.Sprintf("%s, %s%s: %s", r.Finding, render.Code(r.Key), gone, render.Text(say(r))))
+		lines = append(lines, fmt.Sprintf("%s, %s%s: %s", r.Finding, render.Code(r.Key), gone, render.Text(describe(r))))
 	}
 	return lines
 }

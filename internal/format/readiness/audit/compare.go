@@ -13,15 +13,15 @@ import (
 
 // A Comparison is what changed between two audits, and how far a state explains that.
 type Comparison struct {
-	Checks   []CheckMove   // by id
-	Findings []FindingMove // by key
-	Rejected int           // findings that were left out, on both sides
+	Checks   []CheckMove   // sorted by id
+	Findings []FindingMove // sorted by key
+	Rejected int           // how many findings of both reports are left out because the owner rejected them
 
-	// What the owner accepted, what was put off, and what has debt, by finding.
+	// The state's items that are skipped, that are deferred, and that have debt, each sorted by finding.
 	Accepted, Deferred, Indebted []Remainder
 
 	before, after *Report
-	hasState      bool // there is a state
+	hasState      bool // whether Compare was given a state
 }
 
 // A CheckMove is what became of one check.
@@ -42,7 +42,7 @@ type FindingMove struct {
 	After    state.Optional  `json:"after"`
 	Severity string          `json:"severity"`
 	Label    string          `json:"label"`
-	State    *state.Optional `json:"state,omitzero"` // of an unchanged one, given a state
+	State    *state.Optional `json:"state,omitzero"` // the item's status; set only if Move is "unchanged" and there is a state
 
 	statement string
 	status    state.Status
@@ -57,44 +57,70 @@ type Remainder struct {
 	Debt    []state.Debt   `json:"debt"`
 }
 
+// The labels that are not of the form "explained:STATUS". A label says whether the state's work explains a move.
+const (
+	unexplained = "unexplained"
+	noLabel     = "-" // nothing moved, or there is no state
+)
+
 // Compare compares two audits. The state, which may be nil, is that of the earlier one.
 func Compare(before, after *Report, s *state.State) *Comparison {
 	c := &Comparison{before: before, after: after, hasState: s != nil}
-	was, now := c.byKey(before), c.byKey(after)
-	work := make(map[string][]state.Status) // by check
+	statuses := c.compareFindings(s)
+	c.compareChecks(statuses)
+	return c
+}
+
+// compareFindings fills in the findings and the remainders. It returns the statuses of each check's items.
+func (c *Comparison) compareFindings(s *state.State) map[string][]state.Status {
+	was, now := c.byKey(c.before), c.byKey(c.after)
+	statuses := make(map[string][]state.Status)
 	for _, key := range sortedKeys(was, now) {
 		old, current := was[key], now[key]
-		var it *state.Item
-		if s != nil && old != nil {
-			if it = s.Item(old.ID); it != nil && it.Check != old.Check {
-				it = nil
-			}
-		}
+		it := itemOf(s, old)
 		c.Findings = append(c.Findings, c.findingMove(key, old, current, it))
 		if it != nil {
-			work[it.Check] = append(work[it.Check], it.Status)
+			statuses[it.Check] = append(statuses[it.Check], it.Status)
 			c.addRemainder(it, key, current != nil)
 		}
 	}
 	for _, list := range [][]Remainder{c.Accepted, c.Deferred, c.Indebted} {
 		slices.SortFunc(list, func(a, b Remainder) int { return state.CompareFindings(a.Finding, b.Finding) })
 	}
+	return statuses
+}
 
-	from, to := verdicts(before), verdicts(after)
+// itemOf returns the state's item for a finding, or nil. Either argument may be nil.
+// An item with the same id but another check is about another finding.
+func itemOf(s *state.State, f *Finding) *state.Item {
+	if s == nil || f == nil {
+		return nil
+	}
+	it := s.Item(f.ID)
+	if it == nil || it.Check != f.Check {
+		return nil
+	}
+	return it
+}
+
+// compareChecks fills in the checks, given the statuses of each check's items.
+func (c *Comparison) compareChecks(statuses map[string][]state.Status) {
+	from, to := verdicts(c.before), verdicts(c.after)
 	for _, id := range sortedKeys(from, to) {
-		m := CheckMove{Check: id, Before: from[id], After: to[id], Move: checkMove(from[id], to[id]), Label: "-"}
+		m := CheckMove{Check: id, Before: from[id], After: to[id], Move: checkMove(from[id], to[id])}
 		switch {
-		case s == nil || m.Move == "unchanged":
+		case !c.hasState || m.Move == "unchanged":
+			m.Label = noLabel
 		case m.Move == "improved":
-			m.Label = explain(work[id]...)
+			m.Label = explain(statuses[id]...)
 		default:
 			m.Label = unexplained
 		}
 		c.Checks = append(c.Checks, m)
 	}
-	return c
 }
 
+// byKey returns a report's findings by key. It leaves out the rejected ones, and counts them in c.Rejected.
 func (c *Comparison) byKey(r *Report) map[string]*Finding {
 	findings := make(map[string]*Finding)
 	for i, f := range r.Findings {
@@ -115,10 +141,15 @@ func verdicts(r *Report) map[string]state.Optional {
 	return byCheck
 }
 
+// sortedKeys returns the keys that either map has, sorted.
 func sortedKeys[V any](a, b map[string]V) []string {
-	return slices.Compact(slices.Sorted(slices.Values(slices.AppendSeq(slices.Collect(maps.Keys(a)), maps.Keys(b)))))
+	keys := slices.Collect(maps.Keys(a))
+	keys = slices.AppendSeq(keys, maps.Keys(b))
+	slices.Sort(keys)
+	return slices.Compact(keys)
 }
 
+// addRemainder lists an item as accepted, deferred or indebted, if it is any of these.
 func (c *Comparison) addRemainder(it *state.Item, key string, present bool) {
 	r := Remainder{Finding: it.Finding, Key: key, Present: present, Reason: it.Reason, Debt: it.Debt}
 	switch it.Status {
@@ -132,13 +163,15 @@ func (c *Comparison) addRemainder(it *state.Item, key string, present bool) {
 	}
 }
 
+// findingMove says what became of the finding with a key. Old or current is nil if that audit lacks it.
 func (c *Comparison) findingMove(key string, old, current *Finding, it *state.Item) FindingMove {
 	latest := cmp.Or(current, old)
 	m := FindingMove{Key: key, Check: latest.Check, Severity: string(latest.Severity), statement: latest.Statement}
 	if it != nil {
 		m.status = it.Status
 	}
-	if m.Label = explain(m.status); old != nil {
+	m.Label = explain(m.status)
+	if old != nil {
 		m.Before = state.Optional(old.ID)
 	}
 	if current != nil {
@@ -148,25 +181,28 @@ func (c *Comparison) findingMove(key string, old, current *Finding, it *state.It
 	case old == nil:
 		m.Move = "new"
 	case current == nil:
-		if m.Move = "closed"; m.Label == unexplained && it != nil {
+		m.Move = "closed"
+		if m.Label == unexplained && it != nil {
 			m.Label += ":" + string(it.Status)
 		}
 	case old.Severity != current.Severity:
-		m.Move, m.Severity = "moved", fmt.Sprintf("%s -> %s", old.Severity, current.Severity)
+		m.Move = "moved"
+		m.Severity = fmt.Sprintf("%s -> %s", old.Severity, current.Severity)
 	default:
-		if m.Move, m.Label = "unchanged", "-"; c.hasState {
+		m.Move = "unchanged"
+		m.Label = noLabel
+		if c.hasState {
 			m.State = new(state.Optional(m.status))
 		}
 	}
 	if !c.hasState {
-		m.Label = "-"
+		m.Label = noLabel
 	}
 	return m
 }
 
-const unexplained = "unexplained"
-
-// explain labels a change with the work that was done on items of these statuses.
+// explain returns the label for a move, given the statuses of the items that it concerns.
+// Only an item that is done or partial explains a move.
 func explain(statuses ...state.Status) string {
 	var work []string
 	for _, status := range []state.Status{state.Done, state.Partial} {
@@ -180,9 +216,11 @@ func explain(statuses ...state.Status) string {
 	return "explained:" + strings.Join(work, "+")
 }
 
+// checkMove names the change from one verdict of a check to another. An empty verdict means that the audit lacks the check.
 func checkMove(from, to state.Optional) string {
 	ranks := []state.Optional{"FAIL", "PARTIAL", "PASS"}
-	switch was, now := slices.Index(ranks, from), slices.Index(ranks, to); {
+	was, now := slices.Index(ranks, from), slices.Index(ranks, to)
+	switch {
 	case from == to:
 		return "unchanged"
 	case from == "":
@@ -201,7 +239,8 @@ func checkMove(from, to state.Optional) string {
 func (c *Comparison) Tally() (checks, findings map[string]int, unexplainedMoves int) {
 	checks, findings = map[string]int{}, map[string]int{}
 	count := func(counts map[string]int, move, label string) {
-		if counts[move]++; strings.HasPrefix(label, unexplained) {
+		counts[move]++
+		if strings.HasPrefix(label, unexplained) {
 			unexplainedMoves++
 		}
 	}
@@ -218,7 +257,9 @@ func (c *Comparison) Tally() (checks, findings map[string]int, unexplainedMoves 
 func (r *Report) Score() string {
 	written := string(r.Summary.Score)
 	if score, err := strconv.ParseFloat(written, 64); err == nil && strings.Contains(written, ".") {
-		if written = strconv.FormatFloat(score, 'f', -1, 64); !strings.Contains(written, ".") {
+		// A score with a decimal point loses its trailing zeros, but keeps one decimal.
+		written = strconv.FormatFloat(score, 'f', -1, 64)
+		if !strings.Contains(written, ".") {
 			written += ".0"
 		}
 	}

@@ -14,7 +14,7 @@ type Drift struct {
 	Status  contract.DriftStatus
 	Audited contract.Snapshot // nil unless the status is current or drifted
 	Changed []string          // sorted; empty unless the status is drifted
-	Hits    []Hit             // in the report's order, whatever became of each finding
+	Hits    []Hit             // in the report's order; findings that are finished or rejected are included
 }
 
 // A Hit is a finding that rests on paths that changed.
@@ -72,6 +72,7 @@ func Under(roots, sorted []string) []string {
 		if _, ok := slices.BinarySearch(sorted, root); ok {
 			found = append(found, root)
 		}
+		// The paths below root sort from root+"/" up to root followed by the next character after the slash.
 		first, _ := slices.BinarySearch(sorted, root+"/")
 		end, _ := slices.BinarySearch(sorted, root+string('/'+1))
 		found = append(found, sorted[first:end]...)

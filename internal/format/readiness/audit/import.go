@@ -9,6 +9,7 @@ import (
 	"github.com/stateward/stateward/state"
 )
 
+// themeTitles holds the titles of the themes T1 to T8.
 var themeTitles = []string{
 	"Command surface and quality tools",
 	"Execution determinism",
@@ -20,8 +21,8 @@ var themeTitles = []string{
 	"Hygiene and index",
 }
 
-// themes gives the theme of a check by its whole id or, failing that, by its
-// prefix, which also places the checks that later catalogues add.
+// themes gives the theme of a check by its whole id or, failing that, by its prefix.
+// Going by prefix also gives a theme to checks that later catalogues add.
 var themes = map[string]string{
 	"CMD": "T1", "TOOL-01": "T1", "TOOL-02": "T1", "TOOL-03": "T1", "TOOL-04": "T1",
 	"EXEC": "T2",
@@ -42,7 +43,7 @@ func themeOf(check string) string {
 type Origin struct {
 	ReportPath    string // from the repository's root
 	DefaultBranch string // if empty, the audited branch, or else main
-	Revision      string // of the framework's checkout, if it runs from one
+	Revision      string // the commit of the readiness framework, if it runs from a checkout
 	Date, Phase   string
 }
 
@@ -53,7 +54,9 @@ func (r *Report) Import(o Origin) (*state.State, error) {
 	f.checkFinal(r)
 	for i, finding := range r.Findings {
 		if finding.Disposition != "rejected" && themeOf(finding.Check) == "" {
-			f.add(fmt.Sprintf("/findings/%d/check", i), "%s belongs to the check %s, which no theme covers; use a stateward that knows its catalogue", finding.ID, finding.Check)
+			f.add(fmt.Sprintf("/findings/%d/check", i),
+				"%s belongs to the check %s, which no theme covers; use a stateward that knows its catalogue",
+				finding.ID, finding.Check)
 		}
 	}
 	if err := f.Err(); err != nil {
@@ -84,17 +87,24 @@ func (r *Report) Import(o Origin) (*state.State, error) {
 	byNumber := func(a, b Finding) int { return state.CompareFindings(a.ID, b.ID) }
 	for _, finding := range slices.SortedStableFunc(slices.Values(r.Findings), byNumber) {
 		if finding.Disposition == "rejected" {
-			s.NotQueued = append(s.NotQueued, state.Rejection{Finding: finding.ID, Check: finding.Check, Severity: finding.Severity, Note: finding.Note})
+			s.NotQueued = append(s.NotQueued, finding.rejection())
 		} else {
 			s.Items = append(s.Items, finding.item(o.Date))
 		}
 	}
 	counts := state.Count(s.Items)
-	s.Log = []state.LogEntry{{Date: o.Date, Phase: o.Phase, Event: fmt.Sprintf("State created from %s: %d queued, %d deferred, %d not queued.",
-		o.ReportPath, counts[state.Queued], counts[state.Deferred], len(s.NotQueued))}}
+	event := fmt.Sprintf("State created from %s: %d queued, %d deferred, %d not queued.",
+		o.ReportPath, counts[state.Queued], counts[state.Deferred], len(s.NotQueued))
+	s.Log = []state.LogEntry{{Date: o.Date, Phase: o.Phase, Event: event}}
 	return s, nil
 }
 
+// rejection returns the state's record of a finding that the owner rejected.
+func (f Finding) rejection() state.Rejection {
+	return state.Rejection{Finding: f.ID, Check: f.Check, Severity: f.Severity, Note: f.Note}
+}
+
+// item returns the item with which work on a finding starts.
 func (f Finding) item(date string) state.Item {
 	it := state.Item{
 		Finding: f.ID, Check: f.Check, Severity: f.Severity, Theme: themeOf(f.Check), Statement: f.Statement,

@@ -69,7 +69,7 @@ type Check struct {
 	Evidence []Evidence     `json:"evidence"`
 }
 
-// A Finding is one thing that the audit found wanting.
+// A Finding is one shortcoming that the audit found.
 type Finding struct {
 	ID          string         `json:"id"`
 	Key         string         `json:"key"`
@@ -121,7 +121,7 @@ func Digest(data []byte) string {
 var releasePattern = regexp.MustCompile(`^([0-9]+)\.([0-9]+)\.([0-9]+)(?:-[0-9A-Za-z.-]+)?$`)
 
 // MadeBy returns the tool that made the report. Version 0.1 allows any text
-// as a release; what is no release number is given as 0.0.0-unknown.
+// as a release, and text that is not a release number is returned as 0.0.0-unknown.
 func (r *Report) MadeBy() state.Tool {
 	p := r.Provenance
 	if p.Framework.Release != "" {
@@ -134,6 +134,7 @@ func (r *Report) MadeBy() state.Tool {
 	return tool
 }
 
+// abbreviate cuts a commit id to the 12 digits that a state keeps.
 func abbreviate(commit string) state.Optional { return state.Optional(commit[:min(12, len(commit))]) }
 
 // A Relation compares the release that made a report with [state.Release].
@@ -150,6 +151,7 @@ const (
 func (r *Report) Relation() Relation {
 	release := r.MadeBy().Release
 	numbers := func(release string) []string { return releasePattern.FindStringSubmatch(release)[1:] }
+	// The numbers are compared as text, since they may be too long for an int.
 	byValue := func(a, b string) int {
 		a, b = strings.TrimLeft(a, "0"), strings.TrimLeft(b, "0")
 		return cmp.Or(cmp.Compare(len(a), len(b)), cmp.Compare(a, b))
@@ -167,7 +169,9 @@ func (r *Report) Relation() Relation {
 func (r *Report) CheckRelease() error {
 	f := faults{doc: r.doc}
 	if r.Relation() == Newer {
-		f.add("/provenance/framework/release", "the report was made by release %s, which is newer than this tool's %s; use a newer stateward", r.MadeBy().Release, state.Release)
+		f.add("/provenance/framework/release",
+			"the report was made by release %s, which is newer than this tool's %s; use a newer stateward",
+			r.MadeBy().Release, state.Release)
 	}
 	return f.Err()
 }

@@ -9,18 +9,19 @@ import (
 	"github.com/stateward/stateward/state"
 )
 
+// severities lists the severities from the least to the most severe.
 var severities = []state.Severity{state.Cosmetic, state.Degrader, state.Blocker}
 
 // checkConsistency applies the rules that a JSON Schema cannot express.
 func (r *Report) checkConsistency() error {
 	f := &faults{doc: r.doc}
-	firsts := make(map[string]string)
+	firstSeen := make(map[string]string) // the JSON Pointer at which each id or key first occurs
 	once := func(what, pointer string) {
-		if first, ok := firsts[what]; ok {
+		if first, ok := firstSeen[what]; ok {
 			f.add(pointer, "the %s occurs twice, first on line %d; make it unique", what, r.doc.Line(first))
 			return
 		}
-		firsts[what] = pointer
+		firstSeen[what] = pointer
 	}
 
 	if r.RunContext.Policy == "accept-all" && !r.RunContext.EvalMode {
@@ -45,10 +46,12 @@ func (r *Report) checkConsistency() error {
 	return f.Err()
 }
 
+// checkAgainstCheck requires a finding to agree with the audit's check that it belongs to.
 func (f *faults) checkAgainstCheck(at string, finding Finding, checks map[string]Check) {
 	check, ok := checks[finding.Check]
 	if !ok {
-		f.add(at+"/check", "%s belongs to %s, which is not among the report's checks; add the check or correct the id", finding.ID, finding.Check)
+		f.add(at+"/check", "%s belongs to %s, which is not among the report's checks; add the check or correct the id",
+			finding.ID, finding.Check)
 		return
 	}
 	if prefix, _, _ := strings.Cut(finding.Key, ":"); prefix != finding.Check {
@@ -58,13 +61,15 @@ func (f *faults) checkAgainstCheck(at string, finding Finding, checks map[string
 		f.add(at+"/severity", "%s is more severe than its check; lower it to %s at most", finding.ID, check.Severity)
 	}
 	if (check.Verdict == "PASS" || check.Verdict == "NOT_APPLICABLE") && finding.Disposition != "rejected" {
-		f.add(at+"/disposition", "%s is %s although the verdict of its check is %s; reject it or change the verdict", finding.ID, finding.Disposition, check.Verdict)
+		f.add(at+"/disposition", "%s is %s although the verdict of its check is %s; reject it or change the verdict",
+			finding.ID, finding.Disposition, check.Verdict)
 	}
 }
 
 func (f *faults) checkConfirmation(at string, finding Finding, policy string) {
 	at += "/confirmed_via"
-	switch pending := finding.Disposition == "pending"; {
+	pending := finding.Disposition == "pending"
+	switch {
 	case pending && finding.ConfirmedVia != "":
 		f.add(at, "%s is pending but has confirmed_via; remove it", finding.ID)
 	case !pending && finding.ConfirmedVia == "":
@@ -74,9 +79,10 @@ func (f *faults) checkConfirmation(at string, finding Finding, policy string) {
 	}
 }
 
-func (f *faults) checkEvidence(owner string, evidence []Evidence) {
+func (f *faults) checkEvidence(parent string, evidence []Evidence) {
 	for i, e := range evidence {
-		switch at := fmt.Sprintf("%s/evidence/%d/path", owner, i); {
+		at := fmt.Sprintf("%s/evidence/%d/path", parent, i)
+		switch {
 		case e.Kind == "file" && e.Path == "":
 			f.add(at, "this evidence is a file but has no path; add it")
 		case contract.Escapes(e.Path):
@@ -85,39 +91,40 @@ func (f *faults) checkEvidence(owner string, evidence []Evidence) {
 	}
 }
 
-// checkDependencies wants every depends_on to resolve, without a cycle.
+// checkDependencies requires every depends_on to name a finding of the report, and to form no cycle.
 func (f *faults) checkDependencies(findings []Finding) {
 	index := make(map[string]int)
 	for i, finding := range findings {
 		index[finding.ID] = i
 	}
-	const unseen, open, closed = 0, 1, 2
+	// This is a depth-first search. A dependency on a finding that is still being visited closes a cycle.
+	const unseen, visiting, visited = 0, 1, 2
 	marks := make([]int, len(findings))
 	var visit func(i int)
 	visit = func(i int) {
 		if marks[i] != unseen {
 			return
 		}
-		marks[i] = open
+		marks[i] = visiting
 		for j, id := range findings[i].Remediation.DependsOn {
 			at := fmt.Sprintf("/findings/%d/remediation/depends_on/%d", i, j)
 			switch next, ok := index[id]; {
 			case !ok:
 				f.add(at, "%s depends on %s, which is not in the report; remove the dependency", findings[i].ID, id)
-			case marks[next] == open:
+			case marks[next] == visiting:
 				f.add(at, "%s depends on %s, which closes a cycle; remove one of its dependencies", findings[i].ID, id)
 			default:
 				visit(next)
 			}
 		}
-		marks[i] = closed
+		marks[i] = visited
 	}
 	for i := range findings {
 		visit(i)
 	}
 }
 
-// checkFinal wants a report whose every finding the owner has seen.
+// checkFinal requires a final report of a real audit, in which the owner has decided on every finding.
 func (f *faults) checkFinal(r *Report) {
 	switch {
 	case r.Status != "final":
@@ -129,11 +136,13 @@ func (f *faults) checkFinal(r *Report) {
 		f.add("/run_context/eval_mode", "the report comes from an evaluation run; start from a real audit")
 	}
 	for i, finding := range r.Findings {
-		switch at := fmt.Sprintf("/findings/%d", i); {
+		at := fmt.Sprintf("/findings/%d", i)
+		switch {
 		case finding.Disposition == "pending":
 			f.add(at+"/disposition", "%s is still pending; have the owner decide on it", finding.ID)
 		case finding.Severity == state.Blocker && finding.ConfirmedVia != "interactive":
-			f.add(at+"/confirmed_via", "%s is a blocker that was confirmed by %s; have the owner confirm it interactively", finding.ID, finding.ConfirmedVia)
+			f.add(at+"/confirmed_via", "%s is a blocker that was confirmed by %s; have the owner confirm it interactively",
+				finding.ID, finding.ConfirmedVia)
 		}
 	}
 }
