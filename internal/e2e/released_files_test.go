@@ -3,6 +3,7 @@ package e2e
 // These tests cover the documents, ledgers and workflows that the release wrote. See released_test.go for how they are recorded.
 
 import (
+	"maps"
 	"os"
 	"path/filepath"
 	"strings"
@@ -121,9 +122,7 @@ func (w *world) runWorkflow(path string, event githubsim.Event) *runner.Result {
 	job := w.Job(event)
 	job.WorkflowPath = path
 	job.Inputs["token"] = w.Repo.WorkflowToken(permissions)
-	for name, value := range declared.Steps[0].With {
-		job.Inputs[name] = value
-	}
+	maps.Copy(job.Inputs, declared.Steps[0].With)
 	result := w.Run(job)
 	if result.ExitCode != 0 {
 		w.t.Fatalf("%s exited with %d:\n%s", path, result.ExitCode, result.Log)
