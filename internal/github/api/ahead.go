@@ -7,12 +7,12 @@ import (
 	"sync"
 )
 
-// ReadAhead makes some reads all at once, for a job that will ask for the same
-// one after another. It returns the host for that job.
+// ReadAhead runs the reads concurrently and saves GitHub's responses. It returns a host
+// for a job that is about to make the same requests one after another.
 //
-// Each answer serves once, and none after the job has written anything. So
-// whatever the job reads again, or reads because of an answer, is fresh.
-// A read that fails is left for the job to repeat.
+// Each saved response is used once, and all are dropped at the job's first write.
+// So whatever the job reads a second time, or after a write, comes from GitHub.
+// A read that fails is not saved, and the job repeats it.
 func ReadAhead(host Host, reads ...func(Host)) Host {
 	a := &readAhead{next: host.Transport, answers: map[string]savedResponse{}}
 	early := host
@@ -34,7 +34,7 @@ type readAhead struct {
 	next http.RoundTripper
 
 	mu      sync.Mutex
-	answers map[string]savedResponse // by question
+	answers map[string]savedResponse // by readKey
 }
 
 type savedResponse struct {
@@ -43,8 +43,8 @@ type savedResponse struct {
 	body   []byte
 }
 
-func (a savedResponse) response(req *http.Request) *http.Response {
-	return &http.Response{StatusCode: a.status, Header: a.header, Body: io.NopCloser(bytes.NewReader(a.body)), Request: req}
+func (s savedResponse) response(req *http.Request) *http.Response {
+	return &http.Response{StatusCode: s.status, Header: s.header, Body: io.NopCloser(bytes.NewReader(s.body)), Request: req}
 }
 
 // readKey identifies a read. It is empty for a write. Our GraphQL only ever reads.
@@ -55,7 +55,7 @@ func readKey(req *http.Request) string {
 	if !graphQLPath.MatchString(req.URL.Path) || req.GetBody == nil {
 		return ""
 	}
-	body, _ := req.GetBody() // which is in memory
+	body, _ := req.GetBody() // The body is in memory, so this cannot fail.
 	query, _ := io.ReadAll(body)
 	return string(query)
 }
@@ -78,13 +78,13 @@ func (a *readAhead) record(req *http.Request) (*http.Response, error) {
 }
 
 func (a *readAhead) replay(req *http.Request) (*http.Response, error) {
-	q := readKey(req)
+	key := readKey(req)
 	a.mu.Lock()
-	if q == "" {
+	if key == "" {
 		clear(a.answers)
 	}
-	kept, ok := a.answers[q]
-	delete(a.answers, q)
+	kept, ok := a.answers[key]
+	delete(a.answers, key)
 	a.mu.Unlock()
 	if ok {
 		return kept.response(req), nil

@@ -12,7 +12,10 @@ func TestAnAnswerThatWasReadAheadServesOnceAndBeforeAnyWrite(t *testing.T) {
 	sent := 0
 	counting := Host{Transport: roundTripper(func(req *http.Request) (*http.Response, error) {
 		sent++
-		status := map[bool]int{true: http.StatusBadGateway, false: http.StatusOK}[req.URL.Path == "/broken"]
+		status := http.StatusOK
+		if req.URL.Path == "/broken" {
+			status = http.StatusBadGateway
+		}
 		return savedResponse{status: status, body: fmt.Append(nil, sent)}.response(req), nil
 	})}
 	ask := func(h Host, requests ...string) (answers string) {

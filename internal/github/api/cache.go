@@ -12,9 +12,10 @@ import (
 )
 
 // immutable matches the paths whose answer never changes, since they name git objects by their ids.
-var immutable = regexp.MustCompile(`/repos/[^/]+/[^/]+/(git/(blobs|trees|commits)/[0-9a-f]{40,64}|compare/[0-9a-f]{40,64}\.\.\.[0-9a-f]{40,64})$`)
+var immutable = regexp.MustCompile(
+	`/repos/[^/]+/[^/]+/(git/(blobs|trees|commits)/[0-9a-f]{40,64}|compare/[0-9a-f]{40,64}\.\.\.[0-9a-f]{40,64})$`)
 
-// A Cache keeps the most recently used of those answers, up to a number of bytes.
+// A Cache keeps the most recently used answers about git objects, up to a number of bytes.
 // It is safe for concurrent use.
 type Cache struct {
 	limit int
@@ -38,7 +39,8 @@ func entrySize(key cacheKey, body []byte) int {
 // NewCache returns a cache of at most limit bytes.
 func NewCache(limit int) *Cache {
 	c := &Cache{limit: limit}
-	c.answers, _ = simplelru.NewLRU(math.MaxInt, func(key cacheKey, body []byte) { c.size -= entrySize(key, body) }) // only a size below 1 fails
+	evicted := func(key cacheKey, body []byte) { c.size -= entrySize(key, body) }
+	c.answers, _ = simplelru.NewLRU(math.MaxInt, evicted) // It fails only for a size below 1.
 	return c
 }
 
@@ -70,7 +72,7 @@ func (t cachingTransport) RoundTrip(req *http.Request) (*http.Response, error) {
 		}
 		t.put(key, body)
 	}
-	return &http.Response{StatusCode: http.StatusOK, Header: http.Header{}, Body: io.NopCloser(bytes.NewReader(body)), Request: req}, nil
+	return savedResponse{status: http.StatusOK, header: http.Header{}, body: body}.response(req), nil
 }
 
 func (c *Cache) get(key cacheKey) ([]byte, bool) {
@@ -82,11 +84,14 @@ func (c *Cache) get(key cacheKey) ([]byte, bool) {
 func (c *Cache) put(key cacheKey, body []byte) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if entrySize(key, body) > c.limit/4 || c.answers.Contains(key) { // one giant must not push all else out
+	size := entrySize(key, body)
+	tooLarge := size > c.limit/4 // One large answer must not evict all the others.
+	if tooLarge || c.answers.Contains(key) {
 		return
 	}
-	c.answers.Add(key, bytes.Clone(body)) // without the slack of a growing buffer
-	for c.size += entrySize(key, body); c.size > c.limit; {
+	c.answers.Add(key, bytes.Clone(body)) // The copy has no spare capacity.
+	c.size += size
+	for c.size > c.limit {
 		c.answers.RemoveOldest()
 	}
 }

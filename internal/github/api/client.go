@@ -2,8 +2,8 @@
 //
 // It reads commits as snapshots through the Git data API, so nothing is
 // checked out and no code of a pull request runs. It writes a commit by
-// compare-and-swap, and reads the comments and permissions from which
-// authority follows. It decides nothing itself.
+// compare-and-swap, and reads the comments, edits and permissions that show
+// who decided what. It decides nothing itself.
 //
 // A [Client] caches what it has read by object id. Make one for each job; it is
 // not safe for concurrent use.
@@ -27,12 +27,12 @@ import (
 // DefaultAPI is the root of github.com's API.
 const DefaultAPI = "https://api.github.com"
 
-// A Host is a GitHub, and a way to authenticate there.
+// A Host says where a GitHub API is, and how to authenticate there.
 type Host struct {
 	API       string            // the root of its REST API, used as given
 	GraphQL   string            // if empty, it is derived from API
-	Transport http.RoundTripper // usually a [Transport], or one around it
-	Token     string            // if the transport does not authenticate
+	Transport http.RoundTripper // usually a [Transport], or a wrapper of one
+	Token     string            // needed only if the transport does not authenticate
 }
 
 // REST returns a client for the host's REST API.
@@ -49,7 +49,7 @@ func (h Host) REST() (*github.Client, error) {
 	return client, nil
 }
 
-// A Client is one repository. It implements [contract.Repository].
+// A Client reads and writes one repository. It implements [contract.Repository].
 type Client struct {
 	Owner, Name   string
 	DefaultBranch string
@@ -60,13 +60,13 @@ type Client struct {
 
 	commits     map[string]*commit
 	trees       map[string][]treeEntry
-	listings    map[string]contract.Paths // of trees, as far as one answer goes
+	listings    map[string]contract.Paths // the files below each tree, as far as one answer lists them
 	blobs       map[string][]byte
 	comparisons map[commitRange]comparison
 }
 
-// Attach returns the repository named owner/name without asking GitHub, and
-// so without its default branch and its web address.
+// Attach returns a client for the repository owner/name without asking GitHub.
+// Unlike [Open], it leaves the default branch and the web address unknown.
 func Attach(host Host, fullName string) (*Client, error) {
 	owner, name, ok := strings.Cut(fullName, "/")
 	if !ok {
@@ -82,7 +82,7 @@ func Attach(host Host, fullName string) (*Client, error) {
 	}, err
 }
 
-// Open returns the repository named owner/name, or [ErrNotFound].
+// Open returns a client for the repository owner/name, or [ErrNotFound].
 func Open(ctx context.Context, host Host, fullName string) (*Client, error) {
 	c, err := Attach(host, fullName)
 	if err != nil {
@@ -92,7 +92,9 @@ func Open(ctx context.Context, host Host, fullName string) (*Client, error) {
 	if err != nil {
 		return nil, failure(err, "read the repository %s", fullName)
 	}
-	c.Owner, c.Name = cmp.Or(info.GetOwner().GetLogin(), c.Owner), cmp.Or(info.GetName(), c.Name) // it may have been renamed
+	// The repository may have been renamed or transferred.
+	c.Owner = cmp.Or(info.GetOwner().GetLogin(), c.Owner)
+	c.Name = cmp.Or(info.GetName(), c.Name)
 	c.DefaultBranch, c.webURL = info.GetDefaultBranch(), info.GetHTMLURL()
 	return c, nil
 }
@@ -118,7 +120,8 @@ func escapePath(path string) string {
 	return strings.Join(segments, "/")
 }
 
-// get decodes the answer to a GET below the repository's path, for what go-github's types lack.
+// get decodes the answer to a GET below the repository's path.
+// It is for answers with fields that go-github's types lack.
 func (c *Client) get(ctx context.Context, path string, into any) (*github.Response, error) {
 	req, err := c.rest.NewRequest(http.MethodGet, fmt.Sprintf("repos/%s/%s/%s", c.Owner, c.Name, path), nil)
 	if err != nil {

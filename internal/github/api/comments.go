@@ -47,7 +47,7 @@ type Comment struct {
 
 // Thread returns the number of the comment's issue or pull request.
 func (c Comment) Thread() int {
-	number, _ := strconv.Atoi(path.Base(c.IssueURL)) // 0 matches no thread
+	number, _ := strconv.Atoi(path.Base(c.IssueURL)) // On failure it is 0, which matches no thread.
 	return number
 }
 
@@ -58,8 +58,9 @@ var ErrNoComment = errors.New("no such comment")
 func (c *Client) Comment(ctx context.Context, id int64) (Comment, error) {
 	var comment Comment
 	_, err := c.get(ctx, fmt.Sprintf("issues/comments/%d", id), &comment)
-	home := strings.ToLower(fmt.Sprintf("/repos/%s/%s/issues/", c.Owner, c.Name))
-	if answered(err, http.StatusNotFound) || err == nil && !strings.Contains(strings.ToLower(comment.IssueURL), home) {
+	ourIssues := strings.ToLower(fmt.Sprintf("/repos/%s/%s/issues/", c.Owner, c.Name))
+	inOtherRepo := err == nil && !strings.Contains(strings.ToLower(comment.IssueURL), ourIssues)
+	if answered(err, http.StatusNotFound) || inOtherRepo {
 		return Comment{}, ErrNoComment
 	}
 	return comment, failure(err, "read comment %d", id)
@@ -74,7 +75,8 @@ func (c *Client) Comments(ctx context.Context, thread int) ([]Comment, error) {
 		if err != nil {
 			return nil, failure(err, "read the comments on #%d", thread)
 		}
-		all, page = append(all, comments...), resp.NextPage
+		all = append(all, comments...)
+		page = resp.NextPage
 	}
 	return all, nil
 }
@@ -97,8 +99,8 @@ func (c *Client) DeleteComment(ctx context.Context, id int64) error {
 // Edited reports whether anyone has changed a comment since it was posted.
 //
 // Its timestamps cannot say: they may differ with no edit, and they are equal
-// after an edit within the same second. Only GraphQL knows. Where that cannot
-// be asked, equal timestamps are taken at their word.
+// after an edit within the same second. Only GraphQL knows. If that query fails
+// for any reason but a rate limit, a comment with equal timestamps counts as unedited.
 func (c *Client) Edited(ctx context.Context, comment Comment) (bool, error) {
 	var data struct {
 		Node *struct {

@@ -14,7 +14,7 @@ import (
 // ErrForbidden says that the token lacks a permission.
 var ErrForbidden = errors.New("the token lacks a permission")
 
-// Two of GitHub's answers, to compare errors with.
+// These errors match GitHub's answers 401 and 404 in [errors.Is].
 var (
 	ErrBadToken error = status(http.StatusUnauthorized)
 	ErrNotFound error = status(http.StatusNotFound) // also for what the token may not see
@@ -25,6 +25,9 @@ type status int
 
 func (s status) Error() string { return fmt.Sprintf("GitHub answered %d", int(s)) }
 
+// permissionSpelling turns the permissions in GitHub's header into the form that a workflow file uses.
+var permissionSpelling = strings.NewReplacer("=", ": ", "_", "-", "; ", " or ", ";", " or ")
+
 // failure adds to an error what was being done and, if GitHub names it, the permission that is lacking.
 func failure(err error, doing string, args ...any) error {
 	if err == nil {
@@ -32,14 +35,14 @@ func failure(err error, doing string, args ...any) error {
 	}
 	doing = fmt.Sprintf(doing, args...)
 	if throttled, ok := errors.AsType[*Throttled](err); ok {
-		err = throttled // without the request's URL
+		err = throttled // Drop the wrapper, which names the request's URL.
 	}
 	answer, ok := errors.AsType[*github.ErrorResponse](err)
 	switch {
 	case !ok:
 		return fmt.Errorf("%s: %w", doing, err)
 	case strings.Contains(answer.Message, "not accessible by"):
-		needs := strings.NewReplacer("=", ": ", "_", "-", "; ", " or ", ";", " or ").Replace(answer.Response.Header.Get("X-Accepted-GitHub-Permissions"))
+		needs := permissionSpelling.Replace(answer.Response.Header.Get("X-Accepted-GitHub-Permissions"))
 		return fmt.Errorf("%s: %w; grant it %s", doing, ErrForbidden, cmp.Or(needs, "what the documentation lists"))
 	}
 	return fmt.Errorf("%s: %w: %s", doing, status(answer.Response.StatusCode), answer.Message)
@@ -47,7 +50,10 @@ func failure(err error, doing string, args ...any) error {
 
 // Permanent reports whether an error is an answer that asking again is unlikely to change.
 func Permanent(err error) bool {
-	lasting := []int{http.StatusForbidden, http.StatusNotFound, http.StatusGone, http.StatusUnprocessableEntity, http.StatusUnavailableForLegalReasons}
+	lasting := []int{
+		http.StatusForbidden, http.StatusNotFound, http.StatusGone,
+		http.StatusUnprocessableEntity, http.StatusUnavailableForLegalReasons,
+	}
 	s, _ := errors.AsType[status](err)
 	return errors.Is(err, ErrForbidden) || slices.Contains(lasting, int(s)) || answered(err, lasting...)
 }

@@ -64,7 +64,9 @@ func graphQLRateLimited(body []byte) bool {
 	if json.Unmarshal(body, &answer) != nil {
 		return false
 	}
-	return slices.ContainsFunc(answer.Errors, func(e graphQLError) bool { return e.Type == "RATE_LIMITED" || e.Type == "RATE_LIMIT" })
+	return slices.ContainsFunc(answer.Errors, func(e graphQLError) bool {
+		return e.Type == "RATE_LIMITED" || e.Type == "RATE_LIMIT"
+	})
 }
 
 // pullVariables are the variables that name a pull request.

@@ -13,12 +13,13 @@ import (
 // noCommitStatuses are the answers for a commit that is unknown, or for an empty repository.
 var noCommitStatuses = []int{http.StatusNotFound, http.StatusConflict, http.StatusUnprocessableEntity}
 
-// onlyOne keeps a list that is not needed as short as it can be.
+// onlyOne asks for the shortest page, where the rest of a list is not needed.
 var onlyOne = github.ListOptions{PerPage: 1}
 
 // At returns the snapshot of a commit that is known to exist, by its full id, without asking GitHub.
 func (c *Client) At(sha string) contract.Snapshot { return c.remember(sha, "") }
 
+// remember returns the one snapshot of a commit, and notes its tree unless that is empty.
 func (c *Client) remember(sha, tree string) *commit {
 	if c.commits[sha] == nil {
 		c.commits[sha] = &commit{client: c, sha: sha}
@@ -61,7 +62,8 @@ func (c *Client) Branch(ctx context.Context, name string) (contract.Snapshot, er
 // the time of its last commit, or of the merge that brought that commit.
 // It returns the zero time if there is no such file.
 func (c *Client) ArrivedAt(ctx context.Context, path string) (time.Time, error) {
-	commits, _, err := c.rest.Repositories.ListCommits(ctx, c.Owner, c.Name, &github.CommitsListOptions{Path: path, ListOptions: onlyOne})
+	options := &github.CommitsListOptions{Path: path, ListOptions: onlyOne}
+	commits, _, err := c.rest.Repositories.ListCommits(ctx, c.Owner, c.Name, options)
 	if err != nil || len(commits) == 0 {
 		return time.Time{}, failure(err, "read the history of %s", path)
 	}

@@ -6,7 +6,7 @@ import (
 	"github.com/google/go-github/v62/github"
 )
 
-// An Issue is an issue that is no pull request.
+// An Issue is an issue that is not a pull request.
 type Issue struct {
 	Number      int
 	URL         string // of its web page
@@ -24,14 +24,18 @@ func newIssue(i *github.Issue) *Issue {
 
 // FirstIssue returns the oldest issue of an author that matches, open or not, or nil.
 func (c *Client) FirstIssue(ctx context.Context, author string, match func(*Issue) bool) (*Issue, error) {
-	options := &github.IssueListByRepoOptions{Creator: author, State: "all", Sort: "created", Direction: "asc", ListOptions: github.ListOptions{PerPage: 100, Page: 1}}
+	options := &github.IssueListByRepoOptions{
+		Creator: author, State: "all", Sort: "created", Direction: "asc",
+		ListOptions: github.ListOptions{PerPage: 100, Page: 1},
+	}
 	for options.Page != 0 {
 		found, resp, err := c.rest.Issues.ListByRepo(ctx, c.Owner, c.Name, options)
 		if err != nil {
 			return nil, failure(err, "list the issues")
 		}
 		for _, i := range found {
-			if issue := newIssue(i); !i.IsPullRequest() && issue.Author.Login == author && match(issue) {
+			issue := newIssue(i)
+			if !i.IsPullRequest() && issue.Author.Login == author && match(issue) {
 				return issue, nil
 			}
 		}
@@ -46,7 +50,7 @@ func (c *Client) OpenIssue(ctx context.Context, title, body string) (*Issue, err
 	return newIssue(i), failure(err, "open an issue")
 }
 
-// An IssueEdit gives an issue another body, and whatever else is not empty.
+// An IssueEdit is a change to an issue. The body is always replaced, and the title and state only if they are set.
 type IssueEdit struct{ Title, Body, State string }
 
 // EditIssue changes an issue.

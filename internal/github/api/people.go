@@ -6,7 +6,7 @@ import (
 )
 
 // Self returns the login of the bot that the token acts as. If GitHub does not
-// say, it is taken for a workflow's own token.
+// say, the token is assumed to be a workflow's own.
 func (c *Client) Self(ctx context.Context) string {
 	var data struct {
 		Viewer struct {
@@ -22,8 +22,9 @@ func (c *Client) Self(ctx context.Context) string {
 // Permission returns what a user may do in the repository today: admin, write, read or none.
 func (c *Client) Permission(ctx context.Context, u User) (string, error) {
 	level, _, err := c.rest.Repositories.GetPermissionLevel(ctx, c.Owner, c.Name, u.Login)
-	if answered(err, http.StatusNotFound) || err == nil && level.User != nil && level.GetUser().GetID() != u.ID {
-		return "none", nil // no such account, or the login has passed to another
+	loginReassigned := err == nil && level.User != nil && level.GetUser().GetID() != u.ID
+	if answered(err, http.StatusNotFound) || loginReassigned {
+		return "none", nil
 	}
 	return level.GetPermission(), failure(err, "read the permission of %s", u.Login)
 }

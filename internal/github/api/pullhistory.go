@@ -62,7 +62,9 @@ query(
   repository(owner: $owner, name: $name) {
     pullRequest(number: $number) {
       author { ...actor } merged baseRefName headRefName isCrossRepository
-      timelineItems(first: 100, after: $timelineAfter, itemTypes: [ISSUE_COMMENT, COMMENT_DELETED_EVENT]) @include(if: $timeline) {
+      timelineItems(
+        first: 100, after: $timelineAfter, itemTypes: [ISSUE_COMMENT, COMMENT_DELETED_EVENT]
+      ) @include(if: $timeline) {
         pageInfo { hasNextPage endCursor }
         nodes {
           __typename

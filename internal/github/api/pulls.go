@@ -16,7 +16,7 @@ type Pull struct {
 	Open   bool
 
 	MergedAt    time.Time // zero if it is not merged
-	MergeCommit string    // if it is
+	MergeCommit string    // meaningful only if it is merged
 
 	Base, BaseSHA string // the branch, and a commit that it once pointed to
 	Head, HeadSHA string
@@ -72,7 +72,8 @@ func (c *Client) LastPull(ctx context.Context, base, head string) (*Pull, error)
 
 // OpenPull opens a pull request between two branches of the repository.
 func (c *Client) OpenPull(ctx context.Context, base, head, title, body string) (*Pull, error) {
-	p, _, err := c.rest.PullRequests.Create(ctx, c.Owner, c.Name, &github.NewPullRequest{Base: &base, Head: &head, Title: &title, Body: &body})
+	request := &github.NewPullRequest{Base: &base, Head: &head, Title: &title, Body: &body}
+	p, _, err := c.rest.PullRequests.Create(ctx, c.Owner, c.Name, request)
 	if err != nil {
 		return nil, failure(err, "open a pull request")
 	}
@@ -83,16 +84,17 @@ func (c *Client) OpenPull(ctx context.Context, base, head, title, body string) (
 // files. It asks once for each, a few at a time, and GitHub names only 300 files.
 func (c *Client) PullsChanging(ctx context.Context, pulls []Pull, files []string) []Pull {
 	changes := make([]bool, len(pulls))
-	var asking errgroup.Group
-	asking.SetLimit(8)
+	wanted := func(f *github.CommitFile) bool { return slices.Contains(files, f.GetFilename()) }
+	var group errgroup.Group
+	group.SetLimit(8)
 	for i, p := range pulls {
-		asking.Go(func() error {
+		group.Go(func() error {
 			comparison, _, err := c.rest.Repositories.CompareCommits(ctx, c.Owner, c.Name, p.BaseSHA, p.HeadSHA, &onlyOne)
-			changes[i] = err == nil && slices.ContainsFunc(comparison.Files, func(f *github.CommitFile) bool { return slices.Contains(files, f.GetFilename()) })
+			changes[i] = err == nil && slices.ContainsFunc(comparison.Files, wanted)
 			return nil
 		})
 	}
-	_ = asking.Wait() // none fails
+	_ = group.Wait() // No function in the group returns an error.
 	var changing []Pull
 	for i, p := range pulls {
 		if changes[i] {

@@ -21,7 +21,7 @@ type WorkflowRun struct {
 	Workflow string // the path of its file
 	Event    string
 	Finished bool
-	Waiting  bool // for someone's approval, before it can start
+	Waiting  bool // It cannot start until someone approves it.
 }
 
 // WorkflowRuns returns the latest workflow runs for a commit, newest first.
@@ -58,17 +58,17 @@ func (c *Client) Rerun(ctx context.Context, run WorkflowRun) error {
 // A CheckRun is a finished check of one commit.
 type CheckRun struct {
 	Name, SHA      string
-	ID             string // ours, for running it again
+	ID             string // our own id for the check, which GitHub sends back when someone re-runs it
 	OK             bool
 	Title, Summary string
 	Problems       []contract.Problem // the first 50 that have a file become annotations
 }
 
 // Publish creates a check run.
-func (c *Client) Publish(ctx context.Context, v CheckRun) error {
+func (c *Client) Publish(ctx context.Context, run CheckRun) error {
 	levels := map[contract.Severity]string{contract.Error: "failure", contract.Warning: "warning", contract.Notice: "notice"}
-	out := &github.CheckRunOutput{Title: &v.Title, Summary: &v.Summary}
-	for _, p := range v.Problems {
+	out := &github.CheckRunOutput{Title: &run.Title, Summary: &run.Summary}
+	for _, p := range run.Problems {
 		if p.File != "" && len(out.Annotations) < maxAnnotations {
 			const longest = 16000 // characters, so that it stays under 64 KB
 			message := []rune(p.Message)
@@ -79,13 +79,13 @@ func (c *Client) Publish(ctx context.Context, v CheckRun) error {
 		}
 	}
 	conclusion := "failure"
-	if v.OK {
+	if run.OK {
 		conclusion = "success"
 	}
 	_, _, err := c.rest.Checks.CreateCheckRun(ctx, c.Owner, c.Name, github.CreateCheckRunOptions{
-		Name: v.Name, ExternalID: &v.ID, HeadSHA: v.SHA, Status: new("completed"), Conclusion: &conclusion, Output: out,
+		Name: run.Name, ExternalID: &run.ID, HeadSHA: run.SHA, Status: new("completed"), Conclusion: &conclusion, Output: out,
 	})
-	return failure(err, "publish the check of %s", v.SHA)
+	return failure(err, "publish the check of %s", run.SHA)
 }
 
 // CheckRunIDs returns the [CheckRun.ID] of each check that an App has published on a commit.

@@ -24,7 +24,23 @@ type treeEntry struct {
 	size            int
 }
 
-func (n treeEntry) isDir() bool { return contract.KindOf(n.mode) == contract.Dir }
+func (e treeEntry) isDir() bool { return e.mode != "" && contract.KindOf(e.mode) == contract.Dir }
+
+// asFile returns the entry, or the zero entry if it is a directory.
+func (e treeEntry) asFile() treeEntry {
+	if e.isDir() {
+		return treeEntry{}
+	}
+	return e
+}
+
+// asTree returns the id of a directory, or of the empty tree for any other entry.
+func (e treeEntry) asTree() string {
+	if e.isDir() {
+		return e.sha
+	}
+	return emptyTree
+}
 
 func (c *commit) Commit() string { return c.sha }
 
@@ -55,15 +71,15 @@ func (c *commit) List(ctx context.Context, dir contract.Entry) (_ []contract.Ent
 }
 
 func (c *commit) Read(ctx context.Context, file contract.Entry) ([]byte, error) {
-	r := c.client
-	if data, ok := r.blobs[file.ID]; ok {
+	client := c.client
+	if data, ok := client.blobs[file.ID]; ok {
 		return data, nil
 	}
-	data, _, err := r.rest.Git.GetBlobRaw(ctx, r.Owner, r.Name, file.ID)
+	data, _, err := client.rest.Git.GetBlobRaw(ctx, client.Owner, client.Name, file.ID)
 	if err != nil {
 		return nil, failure(err, "read %s", file.Path)
 	}
-	r.blobs[file.ID] = data
+	client.blobs[file.ID] = data
 	return data, nil
 }
 
@@ -80,7 +96,7 @@ const emptyTree = "4b825dc642cb6eb9a060e54bf8d69288fbee4904"
 
 // tree returns the entries of a tree. One request usually brings every tree
 // below it too. If GitHub cuts that answer short, there is no telling which
-// parts are whole, so only this level is read, and each subtree gets its own turn.
+// parts are whole, so only this level is read, and each subtree is requested later.
 func (c *Client) tree(ctx context.Context, sha string) ([]treeEntry, error) {
 	if nodes, ok := c.trees[sha]; ok || sha == emptyTree {
 		return nodes, nil
@@ -95,7 +111,8 @@ func (c *Client) tree(ctx context.Context, sha string) ([]treeEntry, error) {
 				c.listings[sha] = append(c.listings[sha], e.GetPath())
 			}
 		}
-		if slices.Sort(c.listings[sha]); !tree.GetTruncated() {
+		slices.Sort(c.listings[sha])
+		if !tree.GetTruncated() {
 			c.rememberTrees(sha, tree.Entries, recursive)
 			return c.trees[sha], nil
 		}
@@ -120,51 +137,46 @@ func (c *Client) rememberTrees(root string, entries []*github.TreeEntry, recursi
 // Diff implements [contract.Repository]. It compares trees, because GitHub's
 // own comparison stops at 300 files and does not say so.
 func (c *Client) Diff(ctx context.Context, from, to contract.Snapshot) ([]string, error) {
-	a, err := c.remember(from.Commit(), "").root(ctx)
+	fromTree, err := c.remember(from.Commit(), "").root(ctx)
 	if err != nil {
 		return nil, err
 	}
-	b, err := c.remember(to.Commit(), "").root(ctx)
+	toTree, err := c.remember(to.Commit(), "").root(ctx)
 	if err != nil {
 		return nil, err
 	}
-	paths, err := c.diffTrees(ctx, nil, "", [2]string{a, b})
+	paths, err := c.diffTrees(ctx, nil, "", fromTree, toTree)
 	slices.Sort(paths)
 	return paths, err
 }
 
 // diffTrees appends the paths that differ between two trees at dir.
-func (c *Client) diffTrees(ctx context.Context, paths []string, dir string, trees [2]string) ([]string, error) {
-	if trees[0] == trees[1] {
+func (c *Client) diffTrees(ctx context.Context, paths []string, dir, fromTree, toTree string) ([]string, error) {
+	if fromTree == toTree {
 		return paths, nil
 	}
-	type sides struct {
-		files [2]treeEntry
-		trees [2]string
+	fromEntries, err := c.tree(ctx, fromTree)
+	if err != nil {
+		return nil, err
 	}
-	byName := make(map[string]*sides)
-	for side, sha := range trees {
-		nodes, err := c.tree(ctx, sha)
-		if err != nil {
-			return nil, err
-		}
-		for _, n := range nodes {
-			if byName[n.name] == nil {
-				byName[n.name] = &sides{trees: [2]string{emptyTree, emptyTree}}
-			}
-			if n.isDir() {
-				byName[n.name].trees[side] = n.sha
-			} else {
-				byName[n.name].files[side] = n
-			}
-		}
+	toEntries, err := c.tree(ctx, toTree)
+	if err != nil {
+		return nil, err
 	}
-	for name, s := range byName {
-		if s.files[0] != s.files[1] {
+	type change struct{ from, to treeEntry } // A side that lacks the name is zero.
+	byName := make(map[string]change)
+	for _, e := range fromEntries {
+		byName[e.name] = change{from: e}
+	}
+	for _, e := range toEntries {
+		byName[e.name] = change{from: byName[e.name].from, to: e}
+	}
+	for name, entries := range byName {
+		if entries.from.asFile() != entries.to.asFile() {
 			paths = append(paths, dir+name)
 		}
-		var err error
-		if paths, err = c.diffTrees(ctx, paths, dir+name+"/", s.trees); err != nil {
+		paths, err = c.diffTrees(ctx, paths, dir+name+"/", entries.from.asTree(), entries.to.asTree())
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -23,7 +23,7 @@ const (
 	backoffResetAfter = 10 * time.Minute
 )
 
-// A Transport is a well-behaved client of GitHub. It obeys the primary and
+// A Transport sends requests to GitHub. It obeys the primary and
 // secondary rate limits, and repeats a failed request if that is safe.
 //
 // Limits belong to a token's owner, so use one Transport for each.
@@ -35,10 +35,13 @@ type Transport struct {
 	// fail with a [*Throttled] until then, and none reaches GitHub.
 	Patience time.Duration
 
-	mu              sync.Mutex
-	quotas          map[bool]time.Time // when each is renewed, if it is used up: GraphQL's, and REST's
-	pausedUntil     time.Time          // until when a secondary limit stops everything
-	secondaryLimits int                // secondary limits in a row
+	mu sync.Mutex
+
+	// These say when each quota that has been used up is renewed.
+	restReset, graphQLReset time.Time
+
+	pausedUntil     time.Time // A secondary limit stops all requests until then.
+	secondaryLimits int       // how many there have been in a row
 }
 
 // Throttled is the error for a request that must wait for a rate limit.
@@ -56,16 +59,19 @@ func (t *Throttled) Error() string {
 func (t *Transport) RoundTrip(req *http.Request) (*http.Response, error) {
 	ctx, graphQL := req.Context(), graphQLPath.MatchString(req.URL.Path)
 	for try := 1; ; try++ {
-		if until := t.blockedUntil(graphQL); time.Until(until) > t.Patience || try > maxTries {
+		until := t.blockedUntil(graphQL)
+		if time.Until(until) > t.Patience || try > maxTries {
 			return nil, &Throttled{until}
-		} else if err := Sleep(ctx, time.Until(until)); err != nil {
+		}
+		if err := Sleep(ctx, time.Until(until)); err != nil {
 			return nil, err
 		}
 		resp, body, err := t.send(req, try)
 		if err == nil && t.observe(resp, body, graphQL) {
 			continue // a request that was turned away has had no effect
 		}
-		if err == nil && resp.StatusCode < http.StatusInternalServerError || try == maxTries || !repeatable(req) {
+		failed := err != nil || resp.StatusCode >= http.StatusInternalServerError
+		if !failed || try == maxTries || !repeatable(req) {
 			return resp, err
 		}
 		pause := firstPause << (2 * (try - 1))
@@ -100,65 +106,94 @@ func (t *Transport) send(req *http.Request, try int) (_ *http.Response, body []b
 var (
 	graphQLPath = regexp.MustCompile(`^(/api)?/graphql$`)
 
-	// idempotentPost matches what can be created twice with no one the wiser.
+	// idempotentPost matches the POST requests that do no harm when they are sent twice.
 	idempotentPost = regexp.MustCompile(`/(git/(trees|commits)|access_tokens|graphql)$`)
 )
 
 // repeatable reports whether a request may be sent again although it may have
-// had its effect. Our only PATCH moves a branch forward to a fixed commit.
+// had its effect. Our PATCH requests set fixed values, so they can be repeated.
 func repeatable(req *http.Request) bool {
 	return req.Method != http.MethodPost || idempotentPost.MatchString(req.URL.Path)
 }
 
+// blockedUntil returns the time before which no request of this kind may be sent.
 func (t *Transport) blockedUntil(graphQL bool) time.Time {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if t.quotas[graphQL].After(t.pausedUntil) {
-		return t.quotas[graphQL]
+	reset := t.restReset
+	if graphQL {
+		reset = t.graphQLReset
+	}
+	if reset.After(t.pausedUntil) {
+		return reset
 	}
 	return t.pausedUntil
 }
 
-// observe learns what an answer says about limits, and reports whether it is a refusal because of one.
+// observe notes what an answer says about rate limits, and reports whether the request was refused because of one.
 func (t *Transport) observe(resp *http.Response, body []byte, graphQL bool) (limited bool) {
+	limited = rateLimited(resp, body, graphQL)
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	seconds := func(header string) (int64, bool) {
-		n, err := strconv.ParseInt(resp.Header.Get(header), 10, 64)
-		return n, err == nil
+	exhausted := t.observeQuota(resp, graphQL)
+	if !limited {
+		return false
 	}
-	retryAfter, told := seconds("Retry-After")
-	reset, resets := seconds("X-RateLimit-Reset")
-	exhausted := resets && resp.Header.Get("X-RateLimit-Remaining") == "0"
-	if exhausted {
-		// The reset is on GitHub's clock. And go-github would now refuse requests by itself.
-		now, err := http.ParseTime(resp.Header.Get("Date"))
-		if err != nil {
-			now = time.Now()
+	now := time.Now()
+	if seconds, ok := numericHeader(resp, "Retry-After"); ok {
+		until := now.Add(time.Duration(seconds) * time.Second)
+		if until.After(t.pausedUntil) {
+			t.pausedUntil = until
 		}
-		if t.quotas == nil {
-			t.quotas = make(map[bool]time.Time)
-		}
-		t.quotas[graphQL] = time.Now().Add(max(time.Second, time.Unix(reset, 0).Sub(now)))
-		resp.Header.Del("X-RateLimit-Remaining")
-		resp.Header.Del("X-RateLimit-Reset")
+		return true
 	}
-
-	// A 403 is also the answer to a lack of permission.
-	limited = resp.StatusCode == http.StatusTooManyRequests || graphQL && graphQLRateLimited(body) ||
-		resp.StatusCode == http.StatusForbidden && (told || bytes.Contains(bytes.ToLower(body), []byte("rate limit")))
-	switch until := time.Now().Add(time.Duration(retryAfter) * time.Second); {
-	case !limited:
-	case told && until.After(t.pausedUntil):
-		t.pausedUntil = until
-	case !told && !exhausted && !time.Now().Before(t.pausedUntil): // requests that were under way together count once
-		if time.Since(t.pausedUntil) > backoffResetAfter {
+	// GitHub named no time, so back off. Requests that were under way together count as one.
+	if !exhausted && !now.Before(t.pausedUntil) {
+		if now.Sub(t.pausedUntil) > backoffResetAfter {
 			t.secondaryLimits = 0
 		}
-		t.pausedUntil = time.Now().Add(time.Minute << min(t.secondaryLimits, 5))
+		t.pausedUntil = now.Add(time.Minute << min(t.secondaryLimits, 5))
 		t.secondaryLimits++
 	}
-	return limited
+	return true
+}
+
+// observeQuota reports whether an answer says that its quota is used up, and if so notes when it is renewed.
+func (t *Transport) observeQuota(resp *http.Response, graphQL bool) (exhausted bool) {
+	resetSeconds, ok := numericHeader(resp, "X-RateLimit-Reset")
+	if !ok || resp.Header.Get("X-RateLimit-Remaining") != "0" {
+		return false
+	}
+	// The header's time is on GitHub's clock, which may differ from ours.
+	githubNow, err := http.ParseTime(resp.Header.Get("Date"))
+	if err != nil {
+		githubNow = time.Now()
+	}
+	reset := time.Now().Add(max(time.Second, time.Unix(resetSeconds, 0).Sub(githubNow)))
+	if graphQL {
+		t.graphQLReset = reset
+	} else {
+		t.restReset = reset
+	}
+	// If go-github saw these headers, it would refuse the next requests itself instead of letting them wait.
+	resp.Header.Del("X-RateLimit-Remaining")
+	resp.Header.Del("X-RateLimit-Reset")
+	return true
+}
+
+// rateLimited reports whether an answer is a refusal because of a rate limit.
+func rateLimited(resp *http.Response, body []byte, graphQL bool) bool {
+	if resp.StatusCode == http.StatusTooManyRequests || graphQL && graphQLRateLimited(body) {
+		return true
+	}
+	// A 403 is also the answer to a lack of permission.
+	_, hasRetryAfter := numericHeader(resp, "Retry-After")
+	return resp.StatusCode == http.StatusForbidden && (hasRetryAfter || bytes.Contains(bytes.ToLower(body), []byte("rate limit")))
+}
+
+func numericHeader(resp *http.Response, name string) (int64, bool) {
+	n, err := strconv.ParseInt(resp.Header.Get(name), 10, 64)
+	return n, err == nil
 }
 
 // Sleep waits for a time, or until ctx is done.

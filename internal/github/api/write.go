@@ -13,11 +13,11 @@ import (
 	"github.com/stateward/stateward/internal/contract"
 )
 
-// Why a push did not happen.
+// These errors say why a push did not happen.
 var (
 	ErrMoved   = errors.New("the branch has moved")
 	ErrRefused = errors.New("the repository's rules refuse the commit")
-	ErrContent = errors.New("GitHub refuses what the commit holds") // on any branch
+	ErrContent = errors.New("GitHub refuses what the commit holds") // Another branch would be refused too.
 )
 
 const fileMode = "100644"
@@ -25,7 +25,9 @@ const fileMode = "100644"
 // Push commits edits on top of parent and moves a branch there, unless the
 // branch has since gained other commits. It never forces. It sets no author,
 // so that GitHub signs the commit.
-func (c *Client) Push(ctx context.Context, branch string, parent contract.Snapshot, message string, edits []contract.Edit) (contract.Snapshot, error) {
+func (c *Client) Push(
+	ctx context.Context, branch string, parent contract.Snapshot, message string, edits []contract.Edit,
+) (contract.Snapshot, error) {
 	created, err := c.createCommit(ctx, parent, message, editEntries(edits), parent)
 	if err != nil {
 		return nil, pushFailure(err, branch)
@@ -34,7 +36,9 @@ func (c *Client) Push(ctx context.Context, branch string, parent contract.Snapsh
 }
 
 // StartBranch is like [Client.Push] for a branch that must not exist yet.
-func (c *Client) StartBranch(ctx context.Context, branch string, parent contract.Snapshot, message string, edits []contract.Edit) (contract.Snapshot, error) {
+func (c *Client) StartBranch(
+	ctx context.Context, branch string, parent contract.Snapshot, message string, edits []contract.Edit,
+) (contract.Snapshot, error) {
 	created, err := c.createCommit(ctx, parent, message, editEntries(edits), parent)
 	if err != nil {
 		return nil, pushFailure(err, branch)
@@ -75,7 +79,9 @@ func editEntries(edits []contract.Edit) []*github.TreeEntry {
 }
 
 // createCommit stores a commit whose tree is that of another with some entries changed.
-func (c *Client) createCommit(ctx context.Context, base contract.Snapshot, message string, entries []*github.TreeEntry, parents ...contract.Snapshot) (*commit, error) {
+func (c *Client) createCommit(
+	ctx context.Context, base contract.Snapshot, message string, entries []*github.TreeEntry, parents ...contract.Snapshot,
+) (*commit, error) {
 	root, err := c.remember(base.Commit(), "").root(ctx)
 	if err != nil {
 		return nil, err
@@ -116,21 +122,27 @@ func (c *Client) createBranch(ctx context.Context, branch string, at *commit) (c
 	return at, nil
 }
 
-// pushFailure tells a lost race from a rule. GitHub gives both the same
-// status, and only its words differ. Whatever is not known to be a race is
-// taken for a rule, so that it is reported and not tried for ever.
+// raceMessages are what GitHub says when someone else changed the branch first.
+var raceMessages = []string{
+	"not a fast forward", "reference does not exist", "reference cannot be updated", "reference already exists",
+}
+
+// pushFailure tells whether a push lost a race or broke a rule of the repository. GitHub
+// gives both the same status, and only its message differs. An unknown message counts
+// as a rule, so that the failure is reported and not retried for ever.
 func pushFailure(err error, branch string) error {
 	answer, ok := errors.AsType[*github.ErrorResponse](err)
 	if !ok || !answered(err, http.StatusUnprocessableEntity, http.StatusConflict) {
 		return failure(err, "commit to %s", branch)
 	}
-	for _, race := range []string{"not a fast forward", "reference does not exist", "reference cannot be updated", "reference already exists"} {
-		if strings.Contains(strings.ToLower(answer.Message), race) {
+	message := strings.ToLower(answer.Message)
+	for _, race := range raceMessages {
+		if strings.Contains(message, race) {
 			return ErrMoved
 		}
 	}
 	why := ErrRefused
-	if strings.Contains(strings.ToLower(answer.Message), "secret") || strings.HasSuffix(answer.Response.Request.URL.Path, "/git/trees") {
+	if strings.Contains(message, "secret") || strings.HasSuffix(answer.Response.Request.URL.Path, "/git/trees") {
 		why = ErrContent
 	}
 	return fmt.Errorf("commit to %s: %w (%s)", branch, why, strings.TrimSpace(answer.Message))
