@@ -7,13 +7,13 @@ import (
 	"unicode"
 )
 
-// live matches a run of characters that GitHub would turn into a
+// autoLinked matches a run of characters that GitHub would turn into a
 // notification or a link: a mention, an e-mail address, a reference to an
 // issue, or a URL. No escape prevents that, but a code span does. The run
 // holds none of the characters that a code span cannot protect.
-var live = regexp.MustCompile(`(?i)` + inert + `*(?:@[\pL\pN_.-]|#[0-9]|gh-[0-9]|://|www\.)` + inert + `*`)
+var autoLinked = regexp.MustCompile(`(?i)` + codeSpanSafe + `*(?:@[\pL\pN_.-]|#[0-9]|gh-[0-9]|://|www\.)` + codeSpanSafe + `*`)
 
-const inert = "[^ `|<>\\\\()\\[\\]\"]"
+const codeSpanSafe = "[^ `|<>\\\\()\\[\\]\"]"
 
 // listMarker matches the start of a line that would begin a list, a heading or a rule.
 var listMarker = regexp.MustCompile(`^(?:[-+=#]|[0-9]+[.)](?: |$))`)
@@ -28,7 +28,7 @@ func Text(s string) string {
 	s = oneLine(s)
 	var b strings.Builder
 	done := 0
-	for _, run := range liveRuns(s) {
+	for _, run := range findAutoLinked(s) {
 		b.WriteString(escape(s[done:run[0]]))
 		b.WriteString("`" + s[run[0]:run[1]] + "`")
 		done = run[1]
@@ -46,12 +46,12 @@ func Text(s string) string {
 	return text
 }
 
-// liveRuns spares most texts the search, which is slow.
-func liveRuns(s string) [][]int {
+// findAutoLinked spares most texts the search, which is slow.
+func findAutoLinked(s string) [][]int {
 	if lower := strings.ToLower(s); !strings.ContainsAny(s, "@#") && !strings.Contains(s, "://") && !strings.Contains(lower, "gh-") && !strings.Contains(lower, "www.") {
 		return nil
 	}
-	return live.FindAllStringIndex(s, -1)
+	return autoLinked.FindAllStringIndex(s, -1)
 }
 
 // Code is like [Text], but shows s as code where that is safe.

@@ -43,7 +43,7 @@ func (n *node) orderLike(old *node) {
 		// Elements keep their order, so each is looked for after the last one found.
 		rest := old.children
 		for _, element := range n.children {
-			if i := slices.IndexFunc(rest, element.succeeds); i >= 0 {
+			if i := slices.IndexFunc(rest, element.isVersionOf); i >= 0 {
 				element.orderLike(rest[i])
 				rest = rest[i+1:]
 			}
@@ -62,9 +62,9 @@ func (n *node) orderLike(old *node) {
 	slices.SortStableFunc(n.children, func(a, b *node) int { return cmp.Compare(rank(a), rank(b)) })
 }
 
-// succeeds reports whether the object n is a later version of old. The first
+// isVersionOf reports whether the object n is a later version of old. The first
 // field of a list's element is what identifies it.
-func (n *node) succeeds(old *node) bool {
+func (n *node) isVersionOf(old *node) bool {
 	if n.kind != '{' || len(n.children) == 0 {
 		return false
 	}

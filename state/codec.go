@@ -71,7 +71,7 @@ func parseJSON(data []byte) (*schema.Document, error) {
 // A parsed state that has not changed gives back the very bytes that were
 // read; one that has changed keeps the order of its keys.
 func (s *State) Encode() ([]byte, error) {
-	if s.untouched() {
+	if s.unchanged() {
 		return bytes.Clone(s.source), nil
 	}
 	data, err := s.marshal(s.doc)
@@ -93,7 +93,7 @@ func (s *State) marshal(like *schema.Document) ([]byte, error) {
 	return data, nil
 }
 
-func (s *State) untouched() bool {
+func (s *State) unchanged() bool {
 	read := &State{source: s.source, doc: s.doc}
 	return s.doc != nil && s.doc.Decode(read) == nil && reflect.DeepEqual(read, s)
 }

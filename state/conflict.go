@@ -45,9 +45,9 @@ func (cs Conflicts) Error() string {
 	return strings.Join(texts, "; ")
 }
 
-func (f fork) conflict() Conflict {
-	c := Conflict{Subject: f.subject, Ours: f.account(Ours), Theirs: f.account(Theirs)}
-	switch ours, theirs := f.authority(Ours), f.authority(Theirs); {
+func (m subjectMerge) conflict() Conflict {
+	c := Conflict{Subject: m.subject, Ours: m.describeSide(Ours), Theirs: m.describeSide(Theirs)}
+	switch ours, theirs := m.authority(Ours), m.authority(Theirs); {
 	case ours > theirs:
 		c.Owners = Ours
 	case theirs > ours:
@@ -57,11 +57,11 @@ func (f fork) conflict() Conflict {
 }
 
 // authority ranks how much of the owner there is in what a side alone has: a decision, a note or nothing.
-func (f fork) authority(s Side) (rank int) {
-	if it := f.side(s).item; it != nil && it.Status.Held() {
+func (m subjectMerge) authority(s Side) (rank int) {
+	if it := m.side(s).item; it != nil && it.Status.Held() {
 		rank = 1
 	}
-	for _, entry := range f.own(s) {
+	for _, entry := range m.own(s) {
 		switch e := ParseEvent(entry.Event); {
 		case e.By != Owner:
 		case e.To != "" || e.Subject.Kind == AboutPreference:
@@ -73,26 +73,26 @@ func (f fork) authority(s Side) (rank int) {
 	return rank
 }
 
-// account says what happened on a side.
-func (f fork) account(s Side) string {
-	v, own := f.side(s), f.own(s)
+// describeSide says what happened on a side.
+func (m subjectMerge) describeSide(s Side) string {
+	v, own := m.side(s), m.own(s)
 	switch {
-	case len(without(f.lost(s), f.lost(s.other()))) > 0:
-		return "its log lacks earlier entries, and it is " + v.standing()
+	case len(without(m.lost(s), m.lost(s.other()))) > 0:
+		return "its log lacks earlier entries, and it is " + v.summary()
 	case len(own) > 0 && v.preference != nil:
 		return fmt.Sprintf("the owner set it to %q", brief(v.preference.Value))
-	case len(own) > 0 && f.subject.Kind == AboutPreference:
+	case len(own) > 0 && m.subject.Kind == AboutPreference:
 		return "the owner unset it"
 	case v.theme != nil && v.theme.Branch != "":
-		return fmt.Sprintf("it is %s (%s)", v.theme.Status, v.theme.whereabouts())
+		return fmt.Sprintf("it is %s (%s)", v.theme.Status, v.theme.describeBranch())
 	case len(own) == 0 || v.item == nil:
-		return "it is " + v.standing() + ", with values that the log does not explain"
+		return "it is " + v.summary() + ", with values that the log does not explain"
 	}
 
 	e, deed := ParseEvent(own[len(own)-1].Event), "added a note"
-	if moves := runOf(own).moves; len(moves) > 0 {
+	if moves := newItemLog(own).moves; len(moves) > 0 {
 		e = moves[len(moves)-1]
-		if deed = deeds[Status(e.To)]; deed == "" {
+		if deed = moveDescriptions[Status(e.To)]; deed == "" {
 			deed = "moved it to " + e.To
 		}
 	}
@@ -105,10 +105,10 @@ func (f fork) account(s Side) string {
 	return "an agent " + deed
 }
 
-var deeds = map[Status]string{Done: "finished it", Skipped: "skipped it", Deferred: "deferred it", Blocked: "blocked it", InProgress: "started it"}
+var moveDescriptions = map[Status]string{Done: "finished it", Skipped: "skipped it", Deferred: "deferred it", Blocked: "blocked it", InProgress: "started it"}
 
-// standing sums a version up without anything that a person typed, which may be a secret that the other side took out.
-func (v version) standing() string {
+// summary sums a version up without anything that a person typed, which may be a secret that the other side took out.
+func (v version) summary() string {
 	switch {
 	case v.item != nil:
 		return string(v.item.Status)

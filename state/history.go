@@ -150,7 +150,7 @@ func (c *comparison) replay() {
 			continue
 		}
 		if next := ParseEvent(c.head.Log[k].Event); next.To != "" {
-			if status, legal := c.play(next.From, added[:n]); !legal {
+			if status, legal := c.applyMoves(next.From, added[:n]); !legal {
 				return
 			} else if status != next.From {
 				c.breach(IllegalMove, at("log", k, "event"), "new entries before this one leave %s %s, but it moves on from %s; put them at the end of the log", c.Subject, status, next.From)
@@ -159,14 +159,14 @@ func (c *comparison) replay() {
 			added = added[n:]
 		}
 	}
-	if status, legal := c.play(c.was.status, added); legal && status != c.now.status {
+	if status, legal := c.applyMoves(c.was.status, added); legal && status != c.now.status {
 		c.breach(UnloggedMove, c.Pointer+"/status", "%s is %s, but the log leaves it %s; restore the status and make the move with the stateward command, which logs it", c.Subject, c.now.status, status)
 	}
 }
 
-// play returns the status that some of the head's entries lead to, unless one is not legal.
+// applyMoves returns the status that some of the head's entries lead to, unless one is not legal.
 // Two branches may each have logged a theme's way forward, so it stands at the furthest.
-func (c *comparison) play(status string, entries []int) (_ string, legal bool) {
+func (c *comparison) applyMoves(status string, entries []int) (_ string, legal bool) {
 	for _, i := range entries {
 		e := ParseEvent(c.head.Log[i].Event)
 		if e.To == "" {

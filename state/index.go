@@ -20,7 +20,7 @@ type part struct {
 
 type field struct{ name, value string }
 
-var lists = map[SubjectKind]string{
+var listPointers = map[SubjectKind]string{
 	"":              "/log",
 	AboutFinding:    "/items",
 	AboutTheme:      "/themes",
@@ -33,7 +33,7 @@ func (x *index) part(subject Subject) *part {
 	if p := x.parts[subject]; p != nil {
 		return p
 	}
-	return &part{list: lists[subject.Kind], pointer: lists[subject.Kind]}
+	return &part{list: listPointers[subject.Kind], pointer: listPointers[subject.Kind]}
 }
 
 func (x *index) put(subject Subject, p *part) {

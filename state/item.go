@@ -19,7 +19,7 @@ type Update struct {
 // to decide. Given the status that the item has, it adds the update's note
 // and commits and ignores the rest.
 func (s *State) SetStatus(stamp Stamp, finding string, to Status, u Update) error {
-	it, err := s.movable(finding)
+	it, err := s.findItem(finding)
 	switch {
 	case err != nil:
 		return err
@@ -78,7 +78,7 @@ func (s *State) Undefer(stamp Stamp, finding, reason string) error {
 
 // decide makes one of the moves that are the owner's alone.
 func (s *State) decide(stamp Stamp, finding string, from, to Status, reason string) error {
-	it, err := s.movable(finding)
+	it, err := s.findItem(finding)
 	switch {
 	case err != nil:
 		return err
@@ -97,7 +97,7 @@ func (s *State) decide(stamp Stamp, finding string, from, to Status, reason stri
 	return nil
 }
 
-func (s *State) movable(finding string) (*Item, error) {
+func (s *State) findItem(finding string) (*Item, error) {
 	if it := s.Item(finding); it != nil {
 		return it, nil
 	}

@@ -47,10 +47,10 @@ func Merge(base, ours, theirs *State, keep func(Conflict) Side) (*State, error) 
 	var conflicts Conflicts
 	var settlements []string
 	for _, subject := range subjects {
-		f := fork{subject: subject, base: b[subject], ours: o[subject], theirs: t[subject], rooted: base != nil}
-		v, ok := f.join()
+		m := subjectMerge{subject: subject, base: b[subject], ours: o[subject], theirs: t[subject], hasBase: base != nil}
+		v, ok := m.join()
 		if !ok {
-			conflict, side := f.conflict(), Neither
+			conflict, side := m.conflict(), Neither
 			if keep != nil {
 				side = keep(conflict)
 			}
@@ -58,10 +58,10 @@ func Merge(base, ours, theirs *State, keep func(Conflict) Side) (*State, error) 
 				conflicts = append(conflicts, conflict)
 				continue
 			}
-			v = f.side(side)
-			settlements = append(settlements, fmt.Sprintf("A merge kept %s as %s, and set aside a version that was %s.", subject, v.standing(), f.side(side.other()).standing()))
+			v = m.side(side)
+			settlements = append(settlements, fmt.Sprintf("A merge kept %s as %s, and set aside a version that was %s.", subject, v.summary(), m.side(side.other()).summary()))
 		}
-		merged.adopt(v)
+		merged.addVersion(v)
 		entries[subject] = v.entries
 	}
 	if conflicts != nil {
@@ -130,8 +130,8 @@ func (s *State) versions() ([]Subject, map[Subject]version) {
 	return subjects, versions
 }
 
-// adopt adds a version's values to the state.
-func (s *State) adopt(v version) {
+// addVersion adds a version's values to the state.
+func (s *State) addVersion(v version) {
 	switch {
 	case v.repo != nil:
 		s.Repo = *v.repo
@@ -148,58 +148,60 @@ func (s *State) adopt(v version) {
 	}
 }
 
-// A fork is one subject as the three states of a merge have it.
-type fork struct {
+// A subjectMerge is one subject as the three states of a merge have it.
+type subjectMerge struct {
 	subject            Subject
 	base, ours, theirs version
-	rooted             bool // there is a base
+	hasBase            bool // there is a base
 }
 
-func (f fork) side(s Side) version {
+func (m subjectMerge) side(s Side) version {
 	if s == Theirs {
-		return f.theirs
+		return m.theirs
 	}
-	return f.ours
+	return m.ours
 }
 
 // join returns the merged version, or false if the sides conflict.
-func (f fork) join() (version, bool) {
+func (m subjectMerge) join() (version, bool) {
 	switch {
-	case reflect.DeepEqual(f.ours, f.theirs), f.rooted && reflect.DeepEqual(f.theirs, f.base):
-		return f.ours, true
-	case f.rooted && reflect.DeepEqual(f.ours, f.base):
-		return f.theirs, true
-	case f.subject == Subject{}:
-		return version{entries: unite(f.base.entries, f.ours.entries, f.theirs.entries)}, true
-	case !slices.Equal(f.lost(Ours), f.lost(Theirs)):
+	case reflect.DeepEqual(m.ours, m.theirs), m.hasBase && reflect.DeepEqual(m.theirs, m.base):
+		return m.ours, true
+	case m.hasBase && reflect.DeepEqual(m.ours, m.base):
+		return m.theirs, true
+	case m.subject == Subject{}:
+		return version{entries: unite(m.base.entries, m.ours.entries, m.theirs.entries)}, true
+	case !slices.Equal(m.lost(Ours), m.lost(Theirs)):
 		return version{}, false // one side built on what the other took out
-	case f.ours.item != nil && f.theirs.item != nil:
-		return f.joinItem()
-	case f.ours.theme != nil && f.theirs.theme != nil:
-		return f.joinTheme()
-	case f.subject.Kind == AboutPreference:
-		return f.joinPreference()
+	case m.ours.item != nil && m.theirs.item != nil:
+		return m.joinItem()
+	case m.ours.theme != nil && m.theirs.theme != nil:
+		return m.joinTheme()
+	case m.subject.Kind == AboutPreference:
+		return m.joinPreference()
 	}
 	return version{}, false
 }
 
 // own returns the entries that a side has and the other lacks.
-func (f fork) own(s Side) []LogEntry { return without(f.side(s).entries, f.side(s.other()).entries) }
-
-// lost returns the base's entries that a side lacks.
-func (f fork) lost(s Side) []LogEntry { return without(f.base.entries, f.side(s).entries) }
-
-// recent reports whether the base is the very version at which the sides parted.
-// It is not if both have an entry that it lacks, as they do after a squash.
-func (f fork) recent() bool {
-	return f.rooted && len(f.lost(Ours)) == 0 && len(f.ours.entries)-len(f.own(Ours)) == len(f.base.entries)
+func (m subjectMerge) own(s Side) []LogEntry {
+	return without(m.side(s).entries, m.side(s.other()).entries)
 }
 
-func (f fork) joinPreference() (version, bool) {
+// lost returns the base's entries that a side lacks.
+func (m subjectMerge) lost(s Side) []LogEntry { return without(m.base.entries, m.side(s).entries) }
+
+// baseIsExact reports whether the base is the very version at which the sides parted.
+// It is not if both have an entry that it lacks, as they do after a squash.
+func (m subjectMerge) baseIsExact() bool {
+	return m.hasBase && len(m.lost(Ours)) == 0 && len(m.ours.entries)-len(m.own(Ours)) == len(m.base.entries)
+}
+
+func (m subjectMerge) joinPreference() (version, bool) {
 	for _, s := range []Side{Ours, Theirs} {
-		long, short := f.side(s), f.side(s.other())
+		long, short := m.side(s), m.side(s.other())
 		extends := len(long.entries) > len(short.entries) && slices.Equal(long.entries[:len(short.entries)], short.entries)
-		if extends && !f.recent() { // with a recent base, the short side was edited by hand
+		if extends && !m.baseIsExact() { // with a recent base, the short side was edited by hand
 			return long, true
 		}
 	}

@@ -6,7 +6,7 @@ import "slices"
 // under the same key. The value "none" means that the owner was asked and
 // has no preference.
 func (s *State) SetPreference(stamp Stamp, key, value, reason string) error {
-	if err := mayPrefer(stamp, key, reason); err != nil {
+	if err := checkPreferenceChange(stamp, key, reason); err != nil {
 		return err
 	}
 	next := Preference{Key: key, Value: value, Reason: reason, By: Owner, Date: stamp.Date, Phase: stamp.Phase}
@@ -27,7 +27,7 @@ func (s *State) SetPreference(stamp Stamp, key, value, reason string) error {
 
 // UnsetPreference removes a preference.
 func (s *State) UnsetPreference(stamp Stamp, key, reason string) error {
-	if err := mayPrefer(stamp, key, reason); err != nil {
+	if err := checkPreferenceChange(stamp, key, reason); err != nil {
 		return err
 	}
 	if s.Preference(key) == nil {
@@ -38,7 +38,7 @@ func (s *State) UnsetPreference(stamp Stamp, key, reason string) error {
 	return nil
 }
 
-func mayPrefer(stamp Stamp, key, reason string) error {
+func checkPreferenceChange(stamp Stamp, key, reason string) error {
 	switch {
 	case stamp.By != Owner:
 		return lacking(NeedOwner, "only the owner can change preference %s; stop and ask the owner", key)

@@ -46,7 +46,7 @@ func (s *State) MoveTheme(stamp Stamp, id string, to ThemeStatus, u ThemeUpdate)
 		return refuse("theme %s can only have a merge commit when it becomes merged, not %s", id, to)
 	}
 
-	s.record(stamp, "theme %s %s to %s: %s", id, t.Status, to, next.whereabouts())
+	s.record(stamp, "theme %s %s to %s: %s", id, t.Status, to, next.describeBranch())
 	*t = next
 	return nil
 }

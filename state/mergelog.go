@@ -33,32 +33,32 @@ func unite[T comparable](base, ours, theirs []T) []T {
 	return append(kept, without(without(theirs, base), without(ours, base))...)
 }
 
-// A strand is an entry of a merged history, and the side that alone had it, if one did.
-type strand struct {
+// A mergedEntry is an entry of a merged history, and the side that alone had it, if one did.
+type mergedEntry struct {
 	LogEntry
 	side Side
 }
 
-// weave returns a history that holds both of two in order, and what they share
+// mergeEntries returns a history that holds both of two in order, and what they share
 // once. Where each has entries of its own at one place, oursFirst says whose
 // comes next. It returns false if the two order their shared entries differently.
-func weave(ours, theirs []LogEntry, oursFirst func(ours, theirs LogEntry) bool) ([]strand, bool) {
+func mergeEntries(ours, theirs []LogEntry, oursFirst func(ours, theirs LogEntry) bool) ([]mergedEntry, bool) {
 	surplus := tally(ours) // how many more of each entry are left in ours than in theirs
 	for _, entry := range theirs {
 		surplus[entry]--
 	}
-	var woven []strand
+	var woven []mergedEntry
 	for len(ours)+len(theirs) > 0 {
 		onlyOurs, onlyTheirs := len(ours) > 0 && surplus[ours[0]] > 0, len(theirs) > 0 && surplus[theirs[0]] < 0
 		switch {
 		case len(ours) > 0 && len(theirs) > 0 && ours[0] == theirs[0]:
-			woven, ours, theirs = append(woven, strand{ours[0], Neither}), ours[1:], theirs[1:]
+			woven, ours, theirs = append(woven, mergedEntry{ours[0], Neither}), ours[1:], theirs[1:]
 		case onlyOurs && (!onlyTheirs || oursFirst(ours[0], theirs[0])):
 			surplus[ours[0]]--
-			woven, ours = append(woven, strand{ours[0], Ours}), ours[1:]
+			woven, ours = append(woven, mergedEntry{ours[0], Ours}), ours[1:]
 		case onlyTheirs:
 			surplus[theirs[0]]++
-			woven, theirs = append(woven, strand{theirs[0], Theirs}), theirs[1:]
+			woven, theirs = append(woven, mergedEntry{theirs[0], Theirs}), theirs[1:]
 		default:
 			return nil, false
 		}
@@ -66,7 +66,7 @@ func weave(ours, theirs []LogEntry, oursFirst func(ours, theirs LogEntry) bool) 
 	return woven, true
 }
 
-func entriesOf(woven []strand) (entries []LogEntry) {
+func entriesOf(woven []mergedEntry) (entries []LogEntry) {
 	for _, s := range woven {
 		entries = append(entries, s.LogEntry)
 	}
