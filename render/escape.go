@@ -13,6 +13,7 @@ import (
 // holds none of the characters that a code span cannot protect.
 var autoLinked = regexp.MustCompile(`(?i)` + codeSpanSafe + `*(?:@[\pL\pN_.-]|#[0-9]|gh-[0-9]|://|www\.)` + codeSpanSafe + `*`)
 
+// codeSpanSafe matches a character that can be part of such a run.
 const codeSpanSafe = "[^ `|<>\\\\()\\[\\]\"]"
 
 // listMarker matches the start of a line that would begin a list, a heading or a rule.
@@ -29,9 +30,10 @@ func Text(s string) string {
 	var b strings.Builder
 	done := 0
 	for _, run := range findAutoLinked(s) {
-		b.WriteString(escape(s[done:run[0]]))
-		b.WriteString("`" + s[run[0]:run[1]] + "`")
-		done = run[1]
+		start, end := run[0], run[1]
+		b.WriteString(escape(s[done:start]))
+		b.WriteString("`" + s[start:end] + "`")
+		done = end
 	}
 	b.WriteString(escape(s[done:]))
 
@@ -46,9 +48,13 @@ func Text(s string) string {
 	return text
 }
 
-// findAutoLinked spares most texts the search, which is slow.
+// findAutoLinked returns the start and end of each match of autoLinked.
+// That search is slow, so a quick test first rules out most texts.
 func findAutoLinked(s string) [][]int {
-	if lower := strings.ToLower(s); !strings.ContainsAny(s, "@#") && !strings.Contains(s, "://") && !strings.Contains(lower, "gh-") && !strings.Contains(lower, "www.") {
+	lower := strings.ToLower(s)
+	mayMatch := strings.ContainsAny(s, "@#") || strings.Contains(s, "://") ||
+		strings.Contains(lower, "gh-") || strings.Contains(lower, "www.")
+	if !mayMatch {
 		return nil
 	}
 	return autoLinked.FindAllStringIndex(s, -1)
@@ -56,12 +62,14 @@ func findAutoLinked(s string) [][]int {
 
 // Code is like [Text], but shows s as code where that is safe.
 func Code(s string) string {
-	if s = oneLine(s); s == "" || strings.ContainsAny(s, "`|<") || strings.HasSuffix(s, `\`) {
+	s = oneLine(s)
+	if s == "" || strings.ContainsAny(s, "`|<") || strings.HasSuffix(s, `\`) {
 		return Text(s)
 	}
 	return "`" + s + "`"
 }
 
+// escape keeps the characters of s from being read as HTML or as inline Markdown.
 func escape(s string) string {
 	runes := []rune(s)
 	wordAt := func(i int) bool {
@@ -77,7 +85,7 @@ func escape(s string) string {
 		case r == '&' && i+1 < len(runes) && runes[i+1] != ' ':
 			b.WriteString("&amp;")
 		case r == '_' && wordAt(i-1) && wordAt(i+1):
-			b.WriteRune(r) // inside a word it is never emphasis
+			b.WriteRune(r) // Inside a word, an underscore is never emphasis.
 		case strings.ContainsRune("\\`*_[]|~$", r):
 			b.WriteString(`\` + string(r))
 		default:

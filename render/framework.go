@@ -10,55 +10,70 @@ import (
 // frameworkTitle starts the views of the readiness framework's own tool.
 const frameworkTitle = "# Agentic readiness state: "
 
-// verifyFrameworkView compares the state with two parts of such a view: the
-// counts under "Summary" and the status column under "Items by theme".
-func verifyFrameworkView(s *state.State, lines []string) error {
-	type claim struct{ section, subject string }
-	want := map[claim]string{}
-	var order []claim
-	expect := func(section, subject, value string) {
-		want[claim{section, subject}] = value
-		order = append(order, claim{section, subject})
+// The two sections of such a view that are compared with the state.
+const (
+	summarySection = "Summary"
+	itemsSection   = "Items by theme"
+)
+
+// valueColumn gives the index of the column that is compared in each section: a count, or an item's status.
+var valueColumn = map[string]int{summarySection: 1, itemsSection: 3}
+
+// A rowKey identifies a table's row by its section and its first cell.
+type rowKey struct{ section, name string }
+
+// expectedRows returns the rows that a view of the state must have, in order, and the value of each.
+func expectedRows(s *state.State) (order []rowKey, values map[rowKey]string) {
+	values = map[rowKey]string{}
+	expect := func(section, name, value string) {
+		values[rowKey{section, name}] = value
+		order = append(order, rowKey{section, name})
 	}
-	const summary, items = "Summary", "Items by theme"
 	counts := state.Count(s.Items)
 	for _, status := range state.Statuses() {
-		expect(summary, string(status), strconv.Itoa(counts[status]))
+		expect(summarySection, string(status), strconv.Itoa(counts[status]))
 	}
-	expect(summary, "total", strconv.Itoa(len(s.Items)))
-	expect(summary, "not queued (rejected in the audit)", strconv.Itoa(len(s.NotQueued)))
+	expect(summarySection, "total", strconv.Itoa(len(s.Items)))
+	expect(summarySection, "not queued (rejected in the audit)", strconv.Itoa(len(s.NotQueued)))
 	for _, it := range s.Items {
-		expect(items, it.Finding, string(it.Status))
+		expect(itemsSection, it.Finding, string(it.Status))
 	}
+	return order, values
+}
 
-	column := map[string]int{summary: 1, items: 3}
-	seen := map[claim]bool{}
+// verifyFrameworkView compares the state with a view that the readiness framework's own tool wrote.
+func verifyFrameworkView(s *state.State, lines []string) error {
+	order, values := expectedRows(s)
+	seen := map[rowKey]bool{}
 	section := ""
 	for i, line := range lines {
 		if heading, ok := strings.CutPrefix(line, "## "); ok {
 			section = strings.TrimSpace(heading)
 		}
 		row := cells(line)
-		if column[section] == 0 || len(row) <= column[section] {
+		column, compared := valueColumn[section]
+		if !compared || len(row) <= column {
 			continue
 		}
-		c, shown := claim{section, row[0]}, row[column[section]]
-		switch value, known := want[c]; {
-		case known && value != shown:
-			return stale(i+1, "the view shows %s as %.40s, but the state has %s", c.subject, shown, value)
-		case !known && strings.HasPrefix(c.subject, "F-"):
-			return stale(i+1, "the view lists %.40s, which is no item of the state", c.subject)
+		key, shown := rowKey{section, row[0]}, row[column]
+		want, known := values[key]
+		switch {
+		case known && want != shown:
+			return stale(i+1, "the view shows %s as %.40s, but the state has %s", key.name, shown, want)
+		case !known && strings.HasPrefix(key.name, "F-"):
+			return stale(i+1, "the view lists %.40s, which is no item of the state", key.name)
 		}
-		seen[c] = true
+		seen[key] = true
 	}
-	for _, c := range order {
-		if !seen[c] {
-			return stale(1, "the view has no row for %s under %q", c.subject, c.section)
+	for _, key := range order {
+		if !seen[key] {
+			return stale(1, "the view has no row for %s under %q", key.name, key.section)
 		}
 	}
 	return nil
 }
 
+// unescaped drops escaped backslashes and bars, which no compared cell has, and unescapes underscores.
 var unescaped = strings.NewReplacer(`\\`, "", `\|`, "", `\_`, "_")
 
 // cells splits a table's row at the bars that are not escaped.

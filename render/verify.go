@@ -12,6 +12,7 @@ import (
 	"github.com/stateward/stateward/state"
 )
 
+// marker matches the first line of a view. It captures the format's number and the state's digest.
 var marker = regexp.MustCompile(`^<!-- stateward:view format=([0-9]+) state=sha256:([0-9a-f]{64}) -->`)
 
 // Verify returns nil if view shows the state s. If not, the error is a
@@ -41,10 +42,12 @@ func Verify(s *state.State, view []byte) error {
 		return err
 	}
 	wantLines := splitLines(string(fresh))
+	gotFormat, gotDigest := got[1], got[2]
+	wantDigest := marker.FindStringSubmatch(wantLines[0])[2]
 	switch {
-	case got[2] != marker.FindStringSubmatch(wantLines[0])[2]:
+	case gotDigest != wantDigest:
 		return stale(1, "the view was rendered from another version of the state")
-	case got[1] != strconv.Itoa(format) || slices.Equal(lines, wantLines):
+	case gotFormat != strconv.Itoa(format) || slices.Equal(lines, wantLines):
 		return nil
 	}
 	same := 0
@@ -63,6 +66,7 @@ func InOtherFormat(view []byte) bool {
 
 func splitLines(text string) []string { return strings.Split(strings.TrimRight(text, "\n"), "\n") }
 
+// stale returns the error for a view that is wrong at a line, with the remedy added.
 func stale(line int, cause string, args ...any) error {
 	return schema.Faults{{Line: line, Message: fmt.Sprintf(cause, args...) + "; run `stateward render`"}}
 }

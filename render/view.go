@@ -17,7 +17,7 @@ import (
 	"github.com/stateward/stateward/state"
 )
 
-// format is the number of the view's wording and layout.
+// format is the version of the view's wording and layout.
 const format = 1
 
 // View returns the content of the view file of a valid state.
@@ -49,6 +49,7 @@ func Body(s *state.State) string {
 	return v.String()
 }
 
+// A view is a page that is being written from a state. Each section has a method.
 type view struct {
 	page
 	*state.State
@@ -57,7 +58,8 @@ type view struct {
 
 func (v *view) introduction() {
 	v.block("# Readiness of %s", Text(v.Repo.Label))
-	v.block("stateward writes this page from the state file beside it. Change the state with the `stateward` command, never this page.")
+	v.block("stateward writes this page from the state file beside it. " +
+		"Change the state with the `stateward` command, never this page.")
 	v.block("**For agents:** every preference below binds you, and a skip is final. " +
 		"Skipping, deferring and preferences are the owner's decisions: if you need one, stop and ask.")
 }
@@ -86,6 +88,7 @@ func settled(items []state.Item) int {
 	return counts[state.Done] + counts[state.Skipped]
 }
 
+// bar draws the share of the items that is settled.
 func bar(items []state.Item) string {
 	if len(items) == 0 {
 		return ""
@@ -96,6 +99,7 @@ func bar(items []state.Item) string {
 	return fmt.Sprintf("%s%s %d/%d", strings.Repeat("█", full), strings.Repeat("░", width-full), n, len(items))
 }
 
+// tally counts the items by status, as in "3 queued, 1 done".
 func tally(items []state.Item) string {
 	counts := state.Count(items)
 	var parts []string
@@ -107,6 +111,7 @@ func tally(items []state.Item) string {
 	return strings.Join(parts, ", ")
 }
 
+// branch describes a theme's status, branch, pull request and merge commit.
 func branch(t state.Theme) string {
 	parts := []string{string(t.Status)}
 	if t.Branch != "" {

@@ -17,8 +17,8 @@ type Document struct {
 // A node is one JSON value and its place in the file.
 type node struct {
 	kind     jsontext.Kind
-	line     int    // of its key, if it is a member of an object
-	key      string // if it is a member of an object
+	line     int    // for a member of an object, the line of its key
+	key      string // set only for a member of an object
 	scalar   any    // a string, float64 or bool; nil for null, objects and arrays
 	children []*node
 }
@@ -47,15 +47,17 @@ func (d *Document) Decode(v any) error {
 	return json.Unmarshal(d.data, v, json.WithUnmarshalers(json.UnmarshalFunc(decodeInt)))
 }
 
+// decodeInt reads any JSON number that is whole, such as 2, 2.0 or 2e0.
 func decodeInt(data []byte, n *int) error {
 	f, err := strconv.ParseFloat(string(data), 64)
-	if *n = int(f); err == nil && float64(*n) != f {
+	*n = int(f)
+	if err == nil && float64(*n) != f {
 		return strconv.ErrRange
 	}
 	return err
 }
 
-// find returns the value at pointer, or nil, and the line as [Document.Line].
+// find returns the value at pointer, or nil, and the line that [Document.Line] gives for it.
 func (d *Document) find(pointer string) (*node, int) {
 	n := d.root
 	for token := range jsontext.Pointer(pointer).Tokens() {

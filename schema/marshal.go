@@ -34,7 +34,7 @@ func Marshal(v any, like *Document) ([]byte, error) {
 	return out.Bytes(), err
 }
 
-// orderLike sorts the keys of n, at every depth, as old has them.
+// orderLike sorts the keys of n, at every depth, into the order that old has. Keys that old lacks go last.
 func (n *node) orderLike(old *node) {
 	if old == nil || old.kind != n.kind {
 		return
@@ -72,6 +72,7 @@ func (n *node) isVersionOf(old *node) bool {
 	return id != nil && id.scalar == n.children[0].scalar
 }
 
+// write encodes the value, with the keys of each object in their present order.
 func (n *node) write(enc *jsontext.Encoder) error {
 	begin, end := jsontext.BeginArray, jsontext.EndArray
 	switch n.kind {

@@ -14,9 +14,9 @@ import (
 
 // The limits of a document, which bound the work on one that is hostile.
 const (
-	maxDepth    = 100     // of objects and arrays, one in another
-	maxChildren = 20_000  // of one of them
-	maxValues   = 250_000 // in all
+	maxDepth    = 100     // how deep objects and arrays may be nested
+	maxChildren = 20_000  // the values in one object or array
+	maxValues   = 250_000 // the values in the whole document
 )
 
 // Parse reads one JSON value, which may have 250,000 values in all and 20,000
@@ -44,9 +44,10 @@ type parser struct {
 
 	counted int // the lines before this offset are counted
 	line    int // the line at that offset
-	values  int
+	values  int // how many values have been read
 }
 
+// token reads the next token, and advances the line count past it.
 func (p *parser) token() (jsontext.Token, error) {
 	token, err := p.dec.ReadToken()
 	end := int(p.dec.InputOffset())
@@ -82,8 +83,10 @@ func (p *parser) children(parent *node) error {
 		return p.fault(p.counted, "values are nested more than %d deep; flatten them", maxDepth)
 	}
 	for p.dec.PeekKind() != '}' && p.dec.PeekKind() != ']' {
-		if p.values++; p.values > maxValues || len(parent.children) == maxChildren {
-			return p.fault(p.counted, "there are too many values; keep to %d in one array or object, and to %d in all", maxChildren, maxValues)
+		p.values++
+		if p.values > maxValues || len(parent.children) == maxChildren {
+			return p.fault(p.counted, "there are too many values; keep to %d in one array or object, and to %d in all",
+				maxChildren, maxValues)
 		}
 		key, line := "", 0
 		if parent.kind == '{' {
@@ -106,6 +109,7 @@ func (p *parser) children(parent *node) error {
 	return err
 }
 
+// checkEncoding refuses a file that is not UTF-8, and recognises some files that are not JSON at all.
 func (p *parser) checkEncoding() error {
 	has := func(prefix string) bool { return bytes.HasPrefix(p.data, []byte(prefix)) }
 	switch {
@@ -154,7 +158,7 @@ func (p *parser) explain(err error) error {
 
 var trailingComma = regexp.MustCompile(`^,\s*[}\]]`)
 
-// syntaxRemedy recognises the usual slips by the text at which parsing stopped.
+// syntaxRemedy recognises the usual mistakes by the text at which parsing stopped.
 func syntaxRemedy(rest []byte) string {
 	switch {
 	case trailingComma.Match(rest):

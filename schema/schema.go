@@ -44,7 +44,8 @@ func (n Name) Source() []byte {
 // another by its file name. Nothing is ever fetched.
 const baseURL = "embedded:///"
 
-var compiled sync.Map // Name to the function that compiles it once
+// compiled maps a [Name] to a function that compiles that schema on its first call, and then remembers it.
+var compiled sync.Map
 
 // compile returns the compiled schema, doing the work on first use.
 func (n Name) compile() (*jsonschema.Schema, error) {
@@ -60,6 +61,7 @@ func (n Name) compile() (*jsonschema.Schema, error) {
 	return s, nil
 }
 
+// embeddedLoader gives the compiler the embedded schemas, by file name.
 type embeddedLoader struct{}
 
 func (embeddedLoader) Load(location string) (any, error) {

@@ -42,6 +42,7 @@ type translator struct {
 
 const maxFaults = 1000
 
+// translate adds a fault for each error at the leaves of the tree e.
 func (t *translator) translate(e *jsonschema.ValidationError) {
 	if len(t.faults) == maxFaults {
 		return
@@ -62,10 +63,13 @@ func (t *translator) translate(e *jsonschema.ValidationError) {
 		t.add(line, pointer, subject+" "+t.complaint(e))
 		return
 	}
+	// The validator gives one error for all the unknown keys of an object. Each gets a fault on its own line.
 	known := t.schemas.at(e.SchemaURL).child("properties")
 	for _, member := range value.children {
-		if key := member.key; known.child(key) == nil && len(t.faults) < maxFaults {
-			t.add(member.line, pointer.AppendToken(key), fmt.Sprintf("%s has the unknown key %s; %s", subject, quote(key), suggestKey(key, known)))
+		key := member.key
+		if known.child(key) == nil && len(t.faults) < maxFaults {
+			message := fmt.Sprintf("%s has the unknown key %s; %s", subject, quote(key), suggestKey(key, known))
+			t.add(member.line, pointer.AppendToken(key), message)
 		}
 	}
 }
@@ -111,8 +115,9 @@ func suggestKey(key string, known *node) string {
 	if known == nil || len(key) > longest {
 		return "remove it"
 	}
+	typed := strings.ToLower(key)
 	distance := func(n *node) int {
-		typed := strings.ToLower(key)
+		// A key that contains a known one, or is part of one, counts as near.
 		if len(typed) > 2 && (strings.Contains(typed, n.key) || strings.Contains(n.key, typed)) {
 			return min(2, levenshtein.ComputeDistance(typed, n.key))
 		}

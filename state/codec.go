@@ -62,7 +62,8 @@ func Parse(data []byte) (*State, error) {
 
 func parseJSON(data []byte) (*schema.Document, error) {
 	if len(data) > MaxSize {
-		return nil, schema.Faults{{Message: fmt.Sprintf("the state has %d bytes, and the format allows %d MiB; shorten its texts", len(data), MaxSize>>20)}}
+		message := fmt.Sprintf("the state has %d bytes, and the format allows %d MiB; shorten its texts", len(data), MaxSize>>20)
+		return nil, schema.Faults{{Message: message}}
 	}
 	return schema.Parse(data)
 }
@@ -84,7 +85,7 @@ func (s *State) Encode() ([]byte, error) {
 	return data, nil
 }
 
-// marshal is [schema.Marshal], which can fail on a state for one cause only.
+// marshal calls [schema.Marshal], which fails on a state only if a text is not UTF-8.
 func (s *State) marshal(like *schema.Document) ([]byte, error) {
 	data, err := schema.Marshal(s, like)
 	if err != nil {
@@ -93,6 +94,7 @@ func (s *State) marshal(like *schema.Document) ([]byte, error) {
 	return data, nil
 }
 
+// unchanged reports whether the state was parsed from a file, and still equals what that file holds.
 func (s *State) unchanged() bool {
 	read := &State{source: s.source, doc: s.doc}
 	return s.doc != nil && s.doc.Decode(read) == nil && reflect.DeepEqual(read, s)

@@ -1,6 +1,7 @@
 package state
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 )
@@ -15,6 +16,7 @@ const (
 	Theirs
 )
 
+// other returns Theirs for Ours, and Ours for Theirs.
 func (s Side) other() Side { return Ours + Theirs - s }
 
 // A Conflict is a subject that the two sides of a merge took different ways.
@@ -24,7 +26,8 @@ type Conflict struct {
 	// Ours and Theirs say what happened on each side, such as "an agent finished it".
 	Ours, Theirs string
 
-	// Owners is the side that holds a decision of the owner, unless both do or neither does.
+	// Owners is the side on which the owner has done more: a decision counts for
+	// more than a note, and a note for more than nothing. It is Neither on a tie.
 	Owners Side
 }
 
@@ -56,19 +59,28 @@ func (m subjectMerge) conflict() Conflict {
 	return c
 }
 
-// authority ranks how much of the owner there is in what a side alone has: a decision, a note or nothing.
-func (m subjectMerge) authority(s Side) (rank int) {
+// How much the owner has done on one side, from least to most.
+const (
+	ownerAbsent   = iota
+	ownerInvolved // the owner added a note, or the item is skipped or deferred
+	ownerDecided  // the owner moved the item, or changed the preference
+)
+
+// authority ranks what the owner has done on a side, leaving out the entries that both sides have.
+func (m subjectMerge) authority(s Side) int {
+	rank := ownerAbsent
 	if it := m.side(s).item; it != nil && it.Status.Held() {
-		rank = 1
+		rank = ownerInvolved
 	}
 	for _, entry := range m.own(s) {
-		switch e := ParseEvent(entry.Event); {
-		case e.By != Owner:
-		case e.To != "" || e.Subject.Kind == AboutPreference:
-			return 2
-		default:
-			rank = 1
+		e := ParseEvent(entry.Event)
+		if e.By != Owner {
+			continue
 		}
+		if e.To != "" || e.Subject.Kind == AboutPreference {
+			return ownerDecided
+		}
+		rank = ownerInvolved
 	}
 	return rank
 }
@@ -88,26 +100,32 @@ func (m subjectMerge) describeSide(s Side) string {
 	case len(own) == 0 || v.item == nil:
 		return "it is " + v.summary() + ", with values that the log does not explain"
 	}
-
-	e, deed := ParseEvent(own[len(own)-1].Event), "added a note"
-	if moves := newItemLog(own).moves; len(moves) > 0 {
-		e = moves[len(moves)-1]
-		if deed = moveDescriptions[Status(e.To)]; deed == "" {
-			deed = "moved it to " + e.To
-		}
-	}
-	if e.Text != "" {
-		deed += fmt.Sprintf(" (%q)", e.Text)
-	}
-	if e.By == Owner {
-		return "the owner " + deed
-	}
-	return "an agent " + deed
+	return newItemLog(own).describe()
 }
 
-var moveDescriptions = map[Status]string{Done: "finished it", Skipped: "skipped it", Deferred: "deferred it", Blocked: "blocked it", InProgress: "started it"}
+// describe says who made the last move and what it was, or else who added the last note. The log must not be empty.
+func (l itemLog) describe() string {
+	e := ParseEvent(l.entries[len(l.entries)-1].Event)
+	action := "added a note"
+	if len(l.moves) > 0 {
+		e = l.moves[len(l.moves)-1]
+		action = cmp.Or(moveDescriptions[Status(e.To)], "moved it to "+e.To)
+	}
+	if e.Text != "" {
+		action += fmt.Sprintf(" (%q)", e.Text)
+	}
+	if e.By == Owner {
+		return "the owner " + action
+	}
+	return "an agent " + action
+}
 
-// summary sums a version up without anything that a person typed, which may be a secret that the other side took out.
+var moveDescriptions = map[Status]string{
+	Done: "finished it", Skipped: "skipped it", Deferred: "deferred it", Blocked: "blocked it", InProgress: "started it",
+}
+
+// summary describes a version in a word or two. It quotes nothing that a
+// person typed, because that may be a secret which the other side removed.
 func (v version) summary() string {
 	switch {
 	case v.item != nil:

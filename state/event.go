@@ -9,7 +9,7 @@ import (
 )
 
 // A Subject is a part of a state that has a history of its own.
-// The zero Subject stands for the log entries about nothing in particular.
+// The zero Subject stands for the log entries that are about none of these parts.
 type Subject struct {
 	Kind SubjectKind
 	ID   string // a finding id, a theme id, a preference's key or a report's path
@@ -80,6 +80,7 @@ func ParseEvent(text string) Event {
 	return Event{}
 }
 
+// allIn reports whether every word is in the set.
 func allIn[S ~string](set []S, words ...string) bool {
 	return !slices.ContainsFunc(words, func(w string) bool { return !slices.Contains(set, S(w)) })
 }
@@ -91,7 +92,7 @@ type Stamp struct {
 	Phase string // 1 to 40 characters
 }
 
-// record logs a move, and then the change of tool if another wrote last.
+// record logs a move. If another tool changed the state last, it also logs the change of tool.
 func (s *State) record(stamp Stamp, format string, args ...any) {
 	log := func(event string) {
 		s.Log = append(s.Log, LogEntry{Date: stamp.Date, Phase: stamp.Phase, Event: event})
@@ -106,14 +107,17 @@ func (s *State) record(stamp Stamp, format string, args ...any) {
 // brief returns text as the log quotes it: on one line, and cut to 200 characters.
 func brief(text string) string {
 	const longest = 200
-	runes := []rune(strings.Join(strings.FieldsFunc(text, isSpace), " "))
+	runes := []rune(collapseSpace(text))
 	if len(runes) > longest {
 		return string(runes[:longest-3]) + "..."
 	}
 	return string(runes)
 }
 
-// isSpace follows the format, which also counts the four ASCII separators as white space.
+// collapseSpace trims text, and replaces each run of white space in it with one space.
+func collapseSpace(text string) string { return strings.Join(strings.FieldsFunc(text, isSpace), " ") }
+
+// isSpace reports whether the format counts r as white space. That includes the four ASCII separators.
 func isSpace(r rune) bool { return unicode.IsSpace(r) || '\x1c' <= r && r <= '\x1f' }
 
 func blank(text string) bool { return strings.TrimFunc(text, isSpace) == "" }

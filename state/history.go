@@ -10,7 +10,7 @@ type History struct {
 	Subject  Subject
 	Pointer  string   // the JSON Pointer of the subject in the head, or of the list that lost it
 	Added    []int    // the indexes in the head's log of the new entries about the subject
-	Kept     []int    // the indexes there of the base's entries, if the log is not rewritten
+	Kept     []int    // the indexes in the head's log of the base's entries, unless the log was rewritten
 	Removed  []int    // the indexes in the base's log of the entries that the head lacks
 	Breaches []Breach // why the change is not legal, if it is not
 }
@@ -67,7 +67,7 @@ func Compare(base, head *State) []History {
 type comparison struct {
 	History
 	base, head *State
-	was, now   *part
+	was, now   *part // the subject in the base and in the head
 }
 
 func (c *comparison) breach(kind BreachKind, pointer, format string, args ...any) {
@@ -75,7 +75,7 @@ func (c *comparison) breach(kind BreachKind, pointer, format string, args ...any
 }
 
 // compareLog sorts the entries about the subject into kept, added and removed.
-// Identical entries really repeat, so they are counted.
+// A log can rightly hold the same entry twice, so entries are counted.
 func (c *comparison) compareLog() {
 	unmatched := make(map[LogEntry]int)
 	for _, i := range c.was.entries {
@@ -97,75 +97,95 @@ func (c *comparison) compareLog() {
 	slices.Reverse(c.Removed)
 	for _, i := range c.Removed {
 		entry := c.base.Log[i]
-		c.breach(LogRewritten, at("log", i, "event"), "the log entry of %s, %q, was removed or edited; the log only grows, so restore it", entry.Date, brief(entry.Event))
+		c.breach(LogRewritten, at("log", i, "event"),
+			"the log entry of %s, %q, was removed or edited; the log only grows, so restore it", entry.Date, brief(entry.Event))
 	}
-	if len(c.Removed) > 0 || c.Subject == (Subject{}) {
-		return
+	if len(c.Removed) == 0 && c.Subject != (Subject{}) {
+		c.compareOrder()
 	}
+}
 
-	// With nothing removed, the old entries must be a subsequence of the new.
+// compareOrder requires the head to have the base's entries in the base's order, perhaps with new ones between them.
+func (c *comparison) compareOrder() {
 	var added, kept []int
 	missing := c.was.entries
 	for _, i := range c.now.entries {
 		if len(missing) > 0 && c.head.Log[i] == c.base.Log[missing[0]] {
-			missing, kept = missing[1:], append(kept, i)
+			missing = missing[1:]
+			kept = append(kept, i)
 		} else {
 			added = append(added, i)
 		}
 	}
 	if len(missing) > 0 {
-		c.breach(LogRewritten, at("log", added[0], "event"), "the log entries about %s changed their order; put them back as they were", c.Subject)
+		c.breach(LogRewritten, at("log", added[0], "event"),
+			"the log entries about %s changed their order; put them back as they were", c.Subject)
 		return
 	}
 	c.Added, c.Kept = added, kept
 }
 
+// compareIdentity requires that what the audit decided about a finding or a report has not changed.
 func (c *comparison) compareIdentity() {
 	was, now := c.was.identity, c.now.identity
 	switch {
 	case was == nil && now == nil:
 	case now == nil:
-		c.breach(IdentityChanged, c.was.list, "%s was removed; a state keeps all that it was created with, so restore it", c.Subject)
+		c.breach(IdentityChanged, c.was.list, "%s was removed; a state keeps all that it was created with, so restore it",
+			c.Subject)
 	case was == nil:
 		c.breach(IdentityChanged, c.Pointer, "%s was added; only an audit adds to a state, so remove it", c.Subject)
 	case c.was.list != c.now.list:
-		c.breach(IdentityChanged, c.Pointer, "%s moved from %s to %s; the audit decided where it belongs, so move it back", c.Subject, c.was.list[1:], c.now.list[1:])
+		c.breach(IdentityChanged, c.Pointer, "%s moved from %s to %s; the audit decided where it belongs, so move it back",
+			c.Subject, c.was.list[1:], c.now.list[1:])
 	default:
 		for i, field := range was {
 			if field != now[i] {
-				c.breach(IdentityChanged, c.Pointer+"/"+field.name, "the %s of %s changed; it comes from the audit, so restore %q", field.name, c.Subject, field.value)
+				c.breach(IdentityChanged, c.Pointer+"/"+field.name, "the %s of %s changed; it comes from the audit, so restore %q",
+					field.name, c.Subject, field.value)
 			}
 		}
 	}
 }
 
-// replay applies the new moves to the base's status and expects the head's.
-// A merge can also put new moves before one of the base's. Those must leave an
-// item where that move found it.
+// replay applies the new moves to the base's status, and requires the result to be the head's status.
+//
+// A merge can also put new moves of an item before one of the base's.
+// Those must end at the status from which that old move starts.
 func (c *comparison) replay() {
 	added := c.Added
-	for _, k := range c.Kept {
-		n, _ := slices.BinarySearch(added, k)
-		if n == 0 || c.Subject.Kind != AboutFinding {
+	for _, kept := range c.Kept {
+		before, _ := slices.BinarySearch(added, kept) // how many of the new entries come before this old one
+		if before == 0 || c.Subject.Kind != AboutFinding {
 			continue
 		}
-		if next := ParseEvent(c.head.Log[k].Event); next.To != "" {
-			if status, legal := c.applyMoves(next.From, added[:n]); !legal {
-				return
-			} else if status != next.From {
-				c.breach(IllegalMove, at("log", k, "event"), "new entries before this one leave %s %s, but it moves on from %s; put them at the end of the log", c.Subject, status, next.From)
-				return
-			}
-			added = added[n:]
+		old := ParseEvent(c.head.Log[kept].Event)
+		if old.To == "" {
+			continue
 		}
+		status, legal := c.applyMoves(old.From, added[:before])
+		if !legal {
+			return
+		}
+		if status != old.From {
+			c.breach(IllegalMove, at("log", kept, "event"),
+				"new entries before this one leave %s %s, but it moves on from %s; put them at the end of the log",
+				c.Subject, status, old.From)
+			return
+		}
+		added = added[before:]
 	}
 	if status, legal := c.applyMoves(c.was.status, added); legal && status != c.now.status {
-		c.breach(UnloggedMove, c.Pointer+"/status", "%s is %s, but the log leaves it %s; restore the status and make the move with the stateward command, which logs it", c.Subject, c.now.status, status)
+		c.breach(UnloggedMove, c.Pointer+"/status",
+			"%s is %s, but the log leaves it %s; "+
+				"restore the status and make the move with the stateward command, which logs it",
+			c.Subject, c.now.status, status)
 	}
 }
 
-// applyMoves returns the status that some of the head's entries lead to, unless one is not legal.
-// Two branches may each have logged a theme's way forward, so it stands at the furthest.
+// applyMoves returns the status that some of the head's entries lead to. If one is not legal, it records
+// a breach and returns false. Two branches may each have logged a theme's moves, so a theme keeps the
+// furthest status that any entry gives it.
 func (c *comparison) applyMoves(status string, entries []int) (_ string, legal bool) {
 	for _, i := range entries {
 		e := ParseEvent(c.head.Log[i].Event)
@@ -185,16 +205,25 @@ func (c *comparison) applyMoves(status string, entries []int) (_ string, legal b
 
 // whyIllegal says why a subject with some status cannot make a move, or returns "".
 func whyIllegal(e Event, status string) string {
+	if status == "" {
+		return "the state has no such item; remove the entry"
+	}
+	wrongStart := "it was " + status + " at that point; log every move, in order"
+	if e.Subject.Kind == AboutTheme {
+		// A theme's move may start at a status that the theme has passed already; see applyMoves.
+		from, to := ThemeStatus(e.From), ThemeStatus(e.To)
+		switch {
+		case ThemeStatus(status).before(from):
+			return wrongStart
+		case !from.before(to):
+			return "a theme only moves forward; remove the entry"
+		}
+		return ""
+	}
 	from, to := Status(e.From), Status(e.To)
 	switch {
-	case status == "":
-		return "the state has no such item; remove the entry"
-	case e.From != status && (e.Subject.Kind != AboutTheme || ThemeStatus(status).before(ThemeStatus(from))):
-		return "it was " + status + " at that point; log every move, in order"
-	case e.Subject.Kind == AboutTheme && ThemeStatus(from).before(ThemeStatus(to)):
-		return ""
-	case e.Subject.Kind == AboutTheme:
-		return "a theme only moves forward; remove the entry"
+	case e.From != status:
+		return wrongStart
 	case !slices.Contains(moves[from], to):
 		return describeRoute(from, to)
 	case (from.Held() || to.Held()) && e.By != Owner:
@@ -203,12 +232,13 @@ func whyIllegal(e Event, status string) string {
 	return ""
 }
 
-// compareEvidence wants of a finished item what [State.SetStatus] wants,
-// unless the base lacked it too.
+// compareEvidence requires a done item to have a verification and a partial one to have
+// debt, as [State.SetStatus] does. It lets an item pass that had the same lack in the base.
 func (c *comparison) compareEvidence() {
 	unverified := func(it *Item) bool { return it != nil && it.Status == Done && it.Verification == nil }
 	if unverified(c.now.item) && !unverified(c.was.item) {
-		c.breach(Unverified, c.Pointer+"/verification", "%s is done without a verification; record the command that was run and its result", c.Subject)
+		c.breach(Unverified, c.Pointer+"/verification",
+			"%s is done without a verification; record the command that was run and its result", c.Subject)
 	}
 	debtless := func(it *Item) bool { return it != nil && it.Status == Partial && len(it.Debt) == 0 }
 	if debtless(c.now.item) && !debtless(c.was.item) {

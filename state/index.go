@@ -2,7 +2,7 @@ package state
 
 import "fmt"
 
-// An index takes a state apart by subject.
+// An index lists what a state holds about each subject.
 type index struct {
 	subjects []Subject // in the order of the file
 	parts    map[Subject]*part
@@ -11,15 +11,16 @@ type index struct {
 // A part is all that one state holds about one subject.
 type part struct {
 	list     string  // the JSON Pointer of the list that holds the subject
-	pointer  string  // of the subject, or of its list if it is not there
-	identity []field // what may never change; nil if the subject has none or is not there
-	status   string  // of an item or theme
+	pointer  string  // the JSON Pointer of the subject, or of its list if the state lacks it
+	identity []field // the fields that may never change; nil if there are none, or the state lacks the subject
+	status   string  // empty unless the subject is an item or a theme
 	item     *Item
-	entries  []int // indexes in the log
+	entries  []int // the indexes in the log of the entries about the subject
 }
 
 type field struct{ name, value string }
 
+// listPointers gives the JSON Pointer of the list that holds each kind of subject.
 var listPointers = map[SubjectKind]string{
 	"":              "/log",
 	AboutFinding:    "/items",

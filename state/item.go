@@ -35,12 +35,7 @@ func (s *State) SetStatus(stamp Stamp, finding string, to Status, u Update) erro
 	if u.Verification != nil {
 		next.Verification = new(*u.Verification)
 	}
-	if next.Debt = slices.Clone(it.Debt); u.ClearDebt {
-		next.Debt = nil
-	}
-	for _, d := range u.Debt {
-		next.Debt = append(slices.DeleteFunc(next.Debt, func(old Debt) bool { return old.What == d.What }), d)
-	}
+	next.Debt = updatedDebt(it.Debt, u)
 	switch {
 	case to == Done && next.Verification == nil:
 		return refuseWithout(it, to, NeedVerification)
@@ -54,6 +49,19 @@ func (s *State) SetStatus(stamp Stamp, finding string, to Status, u Update) erro
 	*it = next
 	s.move(stamp, it, to, u.Reason)
 	return nil
+}
+
+// updatedDebt returns a copy of an item's debt with an update applied.
+func updatedDebt(old []Debt, u Update) []Debt {
+	var debt []Debt
+	if !u.ClearDebt {
+		debt = slices.Clone(old)
+	}
+	for _, added := range u.Debt {
+		debt = slices.DeleteFunc(debt, func(d Debt) bool { return d.What == added.What })
+		debt = append(debt, added)
+	}
+	return debt
 }
 
 // Skip records the owner's decision that a queued item will never be worked on.
@@ -97,6 +105,7 @@ func (s *State) decide(stamp Stamp, finding string, from, to Status, reason stri
 	return nil
 }
 
+// findItem returns the item of a finding, or a refusal that says why there is none.
 func (s *State) findItem(finding string) (*Item, error) {
 	if it := s.Item(finding); it != nil {
 		return it, nil
@@ -107,9 +116,11 @@ func (s *State) findItem(finding string) (*Item, error) {
 	if len(s.Items) == 0 {
 		return nil, refuse("the state has no finding %s: it has no items at all", finding)
 	}
-	return nil, refuse("the state has no finding %s; its items run from %s to %s", finding, s.Items[0].Finding, s.Items[len(s.Items)-1].Finding)
+	return nil, refuse("the state has no finding %s; its items run from %s to %s",
+		finding, s.Items[0].Finding, s.Items[len(s.Items)-1].Finding)
 }
 
+// move logs a move that has been checked, and gives the item its new status.
 func (s *State) move(stamp Stamp, it *Item, to Status, reason string) {
 	because := ""
 	if !blank(reason) {
@@ -122,12 +133,14 @@ func (s *State) move(stamp Stamp, it *Item, to Status, reason string) {
 	}
 }
 
+// annotate adds the update's note and commits to an item without moving it.
 func (s *State) annotate(stamp Stamp, it *Item, u Update) error {
 	switch {
 	case blank(u.Note):
 		return lacking(NeedNote, "%s is already %s; give a note to record something without moving it", it.Finding, it.Status)
 	case it.Status.Held() && stamp.By != Owner:
-		return lacking(NeedOwner, "%s is %s, and only the owner can add a note to it; stop and ask the owner", it.Finding, it.Status)
+		return lacking(NeedOwner, "%s is %s, and only the owner can add a note to it; stop and ask the owner",
+			it.Finding, it.Status)
 	}
 	*it = it.withNote(u)
 	it.By, it.Date = stamp.By, stamp.Date
@@ -141,7 +154,8 @@ func (it Item) withNote(u Update) Item {
 		it.Notes = strings.TrimFunc(it.Notes+" "+u.Note, isSpace)
 	}
 	for _, commit := range u.Commits {
-		if commit = abbreviate(commit); !slices.Contains(it.Commits, commit) {
+		commit = abbreviate(commit)
+		if !slices.Contains(it.Commits, commit) {
 			it.Commits = append(slices.Clip(it.Commits), commit)
 		}
 	}

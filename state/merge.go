@@ -10,44 +10,25 @@ import (
 // have no known ancestor. It changes none of them.
 //
 // After a squash the base is older than what the sides have in common, so
-// their values alone mislead. The log decides instead. For each item, theme
-// and preference, the side whose entries extend the other's wins, and entries
-// that both hold appear once. Where both sides have entries of their own, they
-// are woven together if that overrules nobody:
+// comparing their values with the base's would mislead. The log decides instead.
+// For each item, theme and preference, the side whose entries extend the other's
+// wins, and entries that both hold appear once. Where both sides have entries of
+// their own, all are kept if that overrules nobody:
 //
 //   - a note fits with an agent's work,
 //   - so does a decision that the owner has taken back, and
 //   - two records of a theme fit if they agree on its branch, pull request and commit.
 //
 // The result then follows legally from either side. Anything else is a
-// [Conflict], which is put to keep, if that is not nil. The side that it
-// returns is taken whole for that subject, and the log says so. If any
-// conflict is left, the error is a [Conflicts].
+// [Conflict]. If keep is not nil, it is called with each conflict. The side that
+// it returns is taken whole for that subject, and the log says so; [Neither]
+// leaves the conflict open. If any is left open, the error is a [Conflicts].
 func Merge(base, ours, theirs *State, keep func(Conflict) Side) (*State, error) {
-	subjects, o := ours.versions()
-	more, t := theirs.versions()
-	subjects = append(subjects, without(more, subjects)...)
-	var b map[Subject]version
-	if base != nil {
-		_, b = base.versions()
-	}
-
-	merged := &State{
-		SchemaVersion: Version, Framework: ours.Framework, LastFramework: theirs.LastFramework, source: ours.source, doc: ours.doc,
-		Preferences: []Preference{}, Items: []Item{}, NotQueued: []Rejection{},
-	}
-	if base != nil && ours.Framework == base.Framework {
-		merged.Framework = theirs.Framework
-	}
-	if base != nil && theirs.LastFramework == base.LastFramework {
-		merged.LastFramework = ours.LastFramework
-	}
-
+	merged := mergeHeader(base, ours, theirs)
 	entries := make(map[Subject][]LogEntry)
 	var conflicts Conflicts
 	var settlements []string
-	for _, subject := range subjects {
-		m := subjectMerge{subject: subject, base: b[subject], ours: o[subject], theirs: t[subject], hasBase: base != nil}
+	for _, m := range subjectMerges(base, ours, theirs) {
 		v, ok := m.join()
 		if !ok {
 			conflict, side := m.conflict(), Neither
@@ -59,20 +40,18 @@ func Merge(base, ours, theirs *State, keep func(Conflict) Side) (*State, error) 
 				continue
 			}
 			v = m.side(side)
-			settlements = append(settlements, fmt.Sprintf("A merge kept %s as %s, and set aside a version that was %s.", subject, v.summary(), m.side(side.other()).summary()))
+			settlements = append(settlements, fmt.Sprintf("A merge kept %s as %s, and set aside a version that was %s.",
+				m.subject, v.summary(), m.side(side.other()).summary()))
 		}
 		merged.addVersion(v)
-		entries[subject] = v.entries
+		entries[m.subject] = v.entries
 	}
 	if conflicts != nil {
 		return nil, conflicts
 	}
 
 	merged.Log = interleave(ours.Log, theirs.Log, entries)
-	date := "1970-01-01"
-	for _, entry := range slices.Concat(ours.Log, theirs.Log) {
-		date = max(date, entry.Date)
-	}
+	date := latestDate(slices.Concat(ours.Log, theirs.Log)) // This package reads no clock.
 	for _, event := range settlements {
 		merged.Log = append(merged.Log, LogEntry{Date: date, Phase: "merge", Event: brief(event)})
 	}
@@ -80,6 +59,48 @@ func Merge(base, ours, theirs *State, keep func(Conflict) Side) (*State, error) 
 		return nil, err
 	}
 	return merged, nil
+}
+
+// mergeHeader returns a state with only the fields that belong to no subject, and with the layout of our file.
+func mergeHeader(base, ours, theirs *State) *State {
+	merged := &State{
+		SchemaVersion: Version, Framework: ours.Framework, LastFramework: theirs.LastFramework,
+		Preferences: []Preference{}, Items: []Item{}, NotQueued: []Rejection{},
+		source: ours.source, doc: ours.doc,
+	}
+	if base != nil && ours.Framework == base.Framework {
+		merged.Framework = theirs.Framework
+	}
+	if base != nil && theirs.LastFramework == base.LastFramework {
+		merged.LastFramework = ours.LastFramework
+	}
+	return merged
+}
+
+// subjectMerges returns a merge for each subject that either side has: ours in order, and then those that only theirs has.
+func subjectMerges(base, ours, theirs *State) []subjectMerge {
+	ourSubjects, ourVersions := ours.versions()
+	theirSubjects, theirVersions := theirs.versions()
+	var baseVersions map[Subject]version
+	if base != nil {
+		_, baseVersions = base.versions()
+	}
+	var merges []subjectMerge
+	for _, subject := range slices.Concat(ourSubjects, without(theirSubjects, ourSubjects)) {
+		merges = append(merges, subjectMerge{
+			subject: subject, hasBase: base != nil,
+			base: baseVersions[subject], ours: ourVersions[subject], theirs: theirVersions[subject],
+		})
+	}
+	return merges
+}
+
+func latestDate(log []LogEntry) string {
+	date := "1970-01-01"
+	for _, entry := range log {
+		date = max(date, entry.Date)
+	}
+	return date
 }
 
 // A version is all that one state holds about one subject. At most one of its pointers is set.
@@ -94,7 +115,7 @@ type version struct {
 	rejection  *Rejection
 }
 
-// versions takes a state apart, into copies.
+// versions returns the state's subjects in the order of the file, and a copy of what it holds about each.
 func (s *State) versions() ([]Subject, map[Subject]version) {
 	var subjects []Subject
 	versions := make(map[Subject]version)
@@ -152,7 +173,7 @@ func (s *State) addVersion(v version) {
 type subjectMerge struct {
 	subject            Subject
 	base, ours, theirs version
-	hasBase            bool // there is a base
+	hasBase            bool // false if the sides have no known ancestor
 }
 
 func (m subjectMerge) side(s Side) version {
@@ -172,7 +193,7 @@ func (m subjectMerge) join() (version, bool) {
 	case m.subject == Subject{}:
 		return version{entries: unite(m.base.entries, m.ours.entries, m.theirs.entries)}, true
 	case !slices.Equal(m.lost(Ours), m.lost(Theirs)):
-		return version{}, false // one side built on what the other took out
+		return version{}, false // One side built on entries that the other removed.
 	case m.ours.item != nil && m.theirs.item != nil:
 		return m.joinItem()
 	case m.ours.theme != nil && m.theirs.theme != nil:
@@ -194,14 +215,18 @@ func (m subjectMerge) lost(s Side) []LogEntry { return without(m.base.entries, m
 // baseIsExact reports whether the base is the very version at which the sides parted.
 // It is not if both have an entry that it lacks, as they do after a squash.
 func (m subjectMerge) baseIsExact() bool {
-	return m.hasBase && len(m.lost(Ours)) == 0 && len(m.ours.entries)-len(m.own(Ours)) == len(m.base.entries)
+	shared := len(m.ours.entries) - len(m.own(Ours))
+	return m.hasBase && len(m.lost(Ours)) == 0 && shared == len(m.base.entries)
 }
 
+// joinPreference merges a preference that differs from the base on both sides. That works only if the
+// base is old and one side's entries extend the other's. If the base is exact, the side with fewer
+// entries was edited by hand.
 func (m subjectMerge) joinPreference() (version, bool) {
 	for _, s := range []Side{Ours, Theirs} {
 		long, short := m.side(s), m.side(s.other())
 		extends := len(long.entries) > len(short.entries) && slices.Equal(long.entries[:len(short.entries)], short.entries)
-		if extends && !m.baseIsExact() { // with a recent base, the short side was edited by hand
+		if extends && !m.baseIsExact() {
 			return long, true
 		}
 	}

@@ -8,40 +8,66 @@ import (
 	"strings"
 )
 
-// joinTheme keeps the entries of both sides, as each will be checked against,
-// and the values of the side that got further.
+// joinTheme merges a theme that both sides changed. It takes the values of the side that got further.
+// It keeps the log entries of both, because the result will be checked against each side.
 func (m subjectMerge) joinTheme() (version, bool) {
-	rank := func(entry LogEntry) int { return slices.Index(themeStatuses, ThemeStatus(ParseEvent(entry.Event).To)) }
-	woven, ok := mergeEntries(m.ours.entries, m.theirs.entries, func(a, b LogEntry) bool {
-		return cmp.Or(cmp.Compare(rank(a), rank(b)), compareEntries(a, b)) < 0
-	})
-	if !ok || len(woven) == 0 {
+	entries, ok := mergeEntries(m.ours.entries, m.theirs.entries, themeEntryBefore)
+	if !ok || len(entries) == 0 {
 		return version{}, false
 	}
-	lead := woven[len(woven)-1].side
-	if lead == Neither && len(m.own(Ours))+len(m.own(Theirs)) > 0 && reflect.DeepEqual(m.ours.theme, m.theirs.theme) {
-		lead = Ours
-	}
-	if lead == Neither {
-		return version{}, false
+	ahead := entries[len(entries)-1].side
+	if ahead == Neither {
+		// Both sides end with the same entry. They fit only if they reached the same values by different steps.
+		stepsDiffer := len(m.own(Ours))+len(m.own(Theirs)) > 0
+		if !stepsDiffer || !reflect.DeepEqual(m.ours.theme, m.theirs.theme) {
+			return version{}, false
+		}
+		ahead = Ours
 	}
 
-	ahead, behind, old := *m.side(lead).theme, m.side(lead.other()).theme, cmp.Or(m.base.theme, &Theme{})
-	if ahead.Title == old.Title {
-		ahead.Title = behind.Title
+	behind := ahead.other()
+	merged := *m.side(ahead).theme
+	if merged.Title == m.baseTheme().Title {
+		merged.Title = m.side(behind).theme.Title
 	}
-	superseded := len(m.own(lead.other())) == 0 && !m.baseIsExact()
-	agree := func(field func(*Theme) string) bool {
-		value := field(behind)
-		return superseded || value == "" || value == field(&ahead) || value == field(old)
+	if !m.themeCovers(&merged, behind) {
+		return version{}, false
 	}
-	n := min(len(ahead.MergedSHA), len(behind.MergedSHA))
-	return version{entries: entriesOf(woven), theme: &ahead},
-		!ahead.Status.before(behind.Status) && (behind.Title == ahead.Title || behind.Title == old.Title) && ahead.MergedSHA[:n] == behind.MergedSHA[:n] &&
-			agree(func(t *Theme) string { return string(t.Branch) }) && agree((*Theme).prNumber)
+	return version{entries: entriesOf(entries), theme: &merged}, true
 }
 
-// prNumber returns that of the theme's pull request, or "".
+// themeEntryBefore orders two entries about a theme by the status that they lead to.
+func themeEntryBefore(a, b LogEntry) bool {
+	rank := func(entry LogEntry) int { return slices.Index(themeStatuses, ThemeStatus(ParseEvent(entry.Event).To)) }
+	return cmp.Or(cmp.Compare(rank(a), rank(b)), compareEntries(a, b)) < 0
+}
+
+// baseTheme returns the base's theme, or an empty one if there is no base.
+func (m subjectMerge) baseTheme() *Theme { return cmp.Or(m.base.theme, &Theme{}) }
+
+// themeCovers reports whether a merged theme contradicts nothing that a side has recorded.
+func (m subjectMerge) themeCovers(merged *Theme, s Side) bool {
+	side, base := m.side(s).theme, m.baseTheme()
+	if merged.Status.before(side.Status) {
+		return false
+	}
+	if side.Title != merged.Title && side.Title != base.Title {
+		return false
+	}
+	digits := min(len(merged.MergedSHA), len(side.MergedSHA))
+	if merged.MergedSHA[:digits] != side.MergedSHA[:digits] {
+		return false
+	}
+	if len(m.own(s)) == 0 && !m.baseIsExact() {
+		return true // The side is only an earlier version of the other, which may have replaced its branch or pull request.
+	}
+	// The side's value fits if it is unset, the same as the merged one, or unchanged since the base.
+	branchFits := side.Branch == "" || side.Branch == merged.Branch || side.Branch == base.Branch
+	prFits := side.PR == nil || side.prNumber() == merged.prNumber() || side.prNumber() == base.prNumber()
+	return branchFits && prFits
+}
+
+// prNumber returns the number of the theme's pull request, or "".
 func (t *Theme) prNumber() string {
 	if t.PR == nil {
 		return ""
@@ -49,7 +75,7 @@ func (t *Theme) prNumber() string {
 	return strconv.Itoa(*t.PR)
 }
 
-// describeBranch describes the theme's branch, pull request and merge, as far as it has them.
+// describeBranch names the theme's branch, and its pull request and merge commit if it has them.
 func (t *Theme) describeBranch() string {
 	parts := []string{"branch " + string(t.Branch)}
 	if t.PR != nil {

@@ -33,6 +33,7 @@ const (
 
 func refuse(format string, args ...any) error { return lacking("", format, args...) }
 
+// lacking returns a [Refusal] of a move that would be possible with what it needs.
 func lacking(need Need, format string, args ...any) error {
 	return &Refusal{Message: fmt.Sprintf(format, args...), Lacks: need}
 }
@@ -46,6 +47,7 @@ func refuseMove(it *Item, to Status) error {
 	return refuse("%s is %s and cannot become %s this way; %s", it.Finding, it.Status, to, describeRoute(it.Status, to))
 }
 
+// describeRoute says how an item can get from one status to another, or why it cannot.
 func describeRoute(from, to Status) string {
 	route := from.Route(to)
 	switch {
@@ -60,7 +62,8 @@ func describeRoute(from, to Status) string {
 		if from.Held() || next.Held() {
 			step = fmt.Sprintf("%s (the owner's %s)", next, verb(from, next))
 		}
-		steps, from = append(steps, step), next
+		steps = append(steps, step)
+		from = next
 	}
 	return "the legal route is " + strings.Join(steps, " -> ")
 }

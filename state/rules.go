@@ -38,7 +38,9 @@ func (s *State) checkRules() error {
 			fault(at("items", i, "reason"), "%s is %s without a reason; give one", it.Finding, it.Status)
 		}
 		if it.Status.Held() && it.By != Owner {
-			fault(at("items", i, "by"), "%s is %s by an agent, but only the owner decides that; restore the item and ask the owner", it.Finding, it.Status)
+			fault(at("items", i, "by"),
+				"%s is %s by an agent, but only the owner decides that; restore the item and ask the owner",
+				it.Finding, it.Status)
 		}
 		if it.Status == Done && len(it.Debt) > 0 {
 			fault(at("items", i, "debt"), "%s is done but has debt; clear the debt, or record the item as partial", it.Finding)

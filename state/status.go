@@ -46,9 +46,10 @@ func (s Status) needsReason() bool { return s.Held() || s == Failed || s == Bloc
 func (s Status) Route(to Status) []Status {
 	routes := map[Status][]Status{s: nil}
 	for queue := []Status{s}; len(queue) > 0; queue = queue[1:] {
-		for _, next := range moves[queue[0]] {
+		from := queue[0]
+		for _, next := range moves[from] {
 			if _, seen := routes[next]; !seen {
-				routes[next] = append(slices.Clip(routes[queue[0]]), next)
+				routes[next] = append(slices.Clip(routes[from]), next)
 				queue = append(queue, next)
 			}
 		}

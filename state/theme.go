@@ -22,7 +22,8 @@ func (s *State) MoveTheme(stamp Stamp, id string, to ThemeStatus, u ThemeUpdate)
 	case !slices.Contains(themeStatuses[1:], to):
 		return refuse("a theme cannot move to %q; use one of %s", to, join(themeStatuses[1:], ", "))
 	case !t.Status.before(to):
-		return refuse("theme %s is %s and cannot become %s; a theme only moves forward: %s", id, t.Status, to, join(themeStatuses, " -> "))
+		return refuse("theme %s is %s and cannot become %s; a theme only moves forward: %s",
+			id, t.Status, to, join(themeStatuses, " -> "))
 	}
 
 	next := *t

@@ -16,7 +16,8 @@ type ReportLookup func(path string) (madeBy Tool, sha256 string, err error)
 // the 12 digits that version 0.3 wants, and shorter ones become null.
 func Upgrade(data []byte, lookup ReportLookup) (*State, error) {
 	s, err := Parse(data)
-	if old, ok := errors.AsType[*VersionError](err); !ok || !old.Upgradable() {
+	versionErr, otherVersion := errors.AsType[*VersionError](err)
+	if !otherVersion || !versionErr.Upgradable() {
 		return s, err
 	}
 	doc, err := parseJSON(data)
@@ -32,7 +33,7 @@ func Upgrade(data []byte, lookup ReportLookup) (*State, error) {
 			Revision Optional `json:"framework_rev"`
 		} `json:"recipe"`
 	}
-	s = &State{doc: doc} // so that a broken rule is reported on its line
+	s = &State{doc: doc} // With the document, a broken rule is reported on its line.
 	if err := errors.Join(doc.Decode(s), doc.Decode(&legacy), s.checkRules()); err != nil {
 		return nil, err
 	}
@@ -59,6 +60,7 @@ func Upgrade(data []byte, lookup ReportLookup) (*State, error) {
 	return s, nil
 }
 
+// twelveDigits cuts a commit id to 12 digits, or returns null for a shorter one.
 func twelveDigits(commit Optional) Optional {
 	if len(commit) < 12 {
 		return ""
