@@ -117,7 +117,7 @@ func (e *Env) Command(program string, args ...string) *exec.Cmd {
 	inherited := slices.DeleteFunc(os.Environ(), func(v string) bool {
 		return strings.HasPrefix(v, "GIT_") || strings.HasPrefix(v, "STATEWARD_")
 	})
-	cmd.Env = append(inherited, GitEnv()...)
+	cmd.Env = slices.Concat(inherited, GitEnv())
 	return cmd
 }
 

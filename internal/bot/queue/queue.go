@@ -12,8 +12,7 @@
 //
 // Tasks are not made unique: River would drop a task that arrives while an equal
 // one runs, although that one may have read GitHub before the new event. A task may
-// therefore be handled more than once, and handlers must
-// make that harmless.
+// therefore be handled more than once, and handlers must make that harmless.
 package queue
 
 import (
