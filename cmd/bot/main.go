@@ -17,6 +17,9 @@ import (
 	"github.com/stateward/stateward/internal/format"
 )
 
+const usage = `usage: bot            serve, with the settings in the STATEWARD_* variables
+       bot setup -h   register the App, and write those settings`
+
 func main() { os.Exit(run(os.Args[1:])) }
 
 func run(args []string) int {
@@ -26,7 +29,7 @@ func run(args []string) int {
 	case len(args) > 0 && args[0] == "setup":
 		return registration.Main(ctx, args[1:], os.Stdout, os.Stderr)
 	case len(args) > 0:
-		fmt.Fprintln(os.Stderr, "usage: bot            serve, with the settings in the STATEWARD_* variables\n       bot setup -h   register the App, and write those settings")
+		fmt.Fprintln(os.Stderr, usage)
 		return exit.Refused
 	}
 

@@ -21,13 +21,13 @@ import (
 	"github.com/stateward/stateward/internal/engine/output"
 	"github.com/stateward/stateward/internal/exit"
 	"github.com/stateward/stateward/internal/github/api"
-	"github.com/stateward/stateward/internal/github/dispatch"
+	"github.com/stateward/stateward/internal/github/event"
 	"github.com/stateward/stateward/internal/github/repo"
 	"github.com/stateward/stateward/internal/githubactions"
 )
 
-// limitPatience is how long to wait for a rate limit, within a job's ten minutes.
-const limitPatience = 3 * time.Minute
+// maxRateLimitWait is how long to wait for a rate limit, within a job's ten minutes.
+const maxRateLimitWait = 3 * time.Minute
 
 // An Action is one run of the Action.
 type Action struct {
@@ -41,10 +41,9 @@ type Action struct {
 // A job is an Action whose inputs have been read.
 type job struct {
 	Action
-	event   string
-	payload []byte
-	token   string
-	failOn  check.FailOn
+	event  event.Event
+	token  string
+	failOn check.FailOn
 }
 
 // Run does the event's job and returns the exit code.
@@ -64,38 +63,48 @@ func (a Action) Run(ctx context.Context) int {
 	return exit.Internal
 }
 
-func (a Action) run(ctx context.Context) (code int, err error) {
-	j := &job{Action: a, event: a.Getenv("GITHUB_EVENT_NAME"), token: a.Input("token")}
-	if j.failOn, err = check.ParseFailOn(a.Input("fail-on")); err != nil {
+func (a Action) run(ctx context.Context) (int, error) {
+	failOn, err := check.ParseFailOn(a.Input("fail-on"))
+	if err != nil {
 		return 0, misuse("the input %v", err)
 	}
-	if j.token == "" && !dispatch.IsAboutPosts(j.event) {
+	j := &job{Action: a, token: a.Input("token"), failOn: failOn}
+	name := a.Getenv("GITHUB_EVENT_NAME")
+	if j.token == "" && !event.IsAboutComments(name) {
 		return j.checkWorkspace(ctx)
 	}
-	if j.payload, err = os.ReadFile(a.Getenv("GITHUB_EVENT_PATH")); err != nil {
+	payload, err := os.ReadFile(a.Getenv("GITHUB_EVENT_PATH"))
+	if err != nil {
 		return 0, misuse("cannot read the event at GITHUB_EVENT_PATH (%v); outside a workflow, use `stateward check`", err)
 	}
-	if dispatch.IsAboutPosts(j.event) {
+	if j.event, err = event.Decode(name, payload); err != nil {
+		return 0, err
+	}
+	switch {
+	case event.IsAboutComments(name):
 		return exit.OK, j.answer(ctx)
-	}
-	if j.isWatch() {
+	case name == "schedule" || name == "workflow_dispatch":
 		return j.watch(ctx)
+	case j.event.Pull != nil && j.event.Pull.Closed:
+		return exit.OK, j.record(ctx, j.event.Pull)
+	default:
+		return j.checkEvent(ctx)
 	}
-	if merged, closed := dispatch.ParseClosing(j.event, j.payload); closed {
-		return exit.OK, j.record(ctx, merged)
-	}
-	return j.checkEvent(ctx)
 }
 
+// misuse returns the error for a workflow that uses the Action wrongly.
 func misuse(format string, args ...any) error {
 	return contract.Refuse(format, args...)
 }
 
-func (j *job) openSite(ctx context.Context) (*repo.Repo, error) {
-	return repo.Open(ctx, api.Host{
-		API: cmp.Or(j.Getenv("GITHUB_API_URL"), api.DefaultAPI), GraphQL: j.Getenv("GITHUB_GRAPHQL_URL"), Token: j.token,
-		Transport: &api.Transport{Next: http.DefaultTransport, Patience: limitPatience},
-	}, j.Getenv("GITHUB_REPOSITORY"), j.Formats, false)
+func (j *job) openRepo(ctx context.Context) (*repo.Repo, error) {
+	host := api.Host{
+		API:       cmp.Or(j.Getenv("GITHUB_API_URL"), api.DefaultAPI),
+		GraphQL:   j.Getenv("GITHUB_GRAPHQL_URL"),
+		Token:     j.token,
+		Transport: &api.Transport{Next: http.DefaultTransport, Patience: maxRateLimitWait},
+	}
+	return repo.Open(ctx, host, j.Getenv("GITHUB_REPOSITORY"), j.Formats, false)
 }
 
 func (a Action) setOutputs(ok bool, errs, warnings int, drift contract.DriftStatus) error {
@@ -108,7 +117,7 @@ func (a Action) setOutputs(ok bool, errs, warnings int, drift contract.DriftStat
 	)
 }
 
-// pass ends a job that had nothing to judge.
+// pass ends a job that has no result of a check to report.
 func (a Action) pass(why string) error {
 	a.Print(why)
 	return errors.Join(a.setOutputs(true, 0, 0, ""), a.AddSummary(why+"\n"))

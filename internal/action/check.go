@@ -18,27 +18,27 @@ import (
 
 // checkEvent checks, through the API, the change that the event is about.
 func (j *job) checkEvent(ctx context.Context) (int, error) {
-	subject, err := checkrun.ParseSubject(j.event, j.payload)
+	target, err := checkrun.TargetFor(j.event)
 	switch {
 	case err != nil:
 		return 0, err
-	case subject.Kind == "" && j.event == "push":
+	case target.Kind == "" && j.event.Push != nil:
 		return exit.OK, j.pass("The push deleted a reference, so there is nothing to check.")
-	case subject.Kind == "":
-		subject = checkrun.Target{Kind: checkrun.Push, SHA: j.Getenv("GITHUB_SHA")}
+	case target.Kind == "":
+		target = checkrun.Target{Kind: checkrun.Push, SHA: j.Getenv("GITHUB_SHA")}
 	}
-	s, err := j.openSite(ctx)
+	r, err := j.openRepo(ctx)
 	if err != nil {
 		return 0, err
 	}
-	r, err := checkrun.Checker{Repo: s, FailOn: j.failOn}.Check(ctx, subject)
+	result, err := checkrun.Checker{Repo: r, FailOn: j.failOn}.Check(ctx, target)
 	if err != nil {
 		return 0, err
 	}
-	if subject.Kind == checkrun.Push && subject.Ref == "refs/heads/"+s.Integration && len(r.Documents) > 0 {
-		j.refresh(ctx, s, s.Self(ctx))
+	if target.Kind == checkrun.Push && target.Ref == "refs/heads/"+r.Integration && len(result.Documents) > 0 {
+		j.refreshDashboard(ctx, r, r.Self(ctx))
 	}
-	return j.report(r.Result, r.Summary(githubactions.MaxSummary))
+	return j.report(result.Result, result.Summary(githubactions.MaxSummary))
 }
 
 // checkWorkspace checks the files that an earlier step checked out.
@@ -52,7 +52,8 @@ func (j *job) checkWorkspace(ctx context.Context) (int, error) {
 	}
 	result, err := localcheck.Check(ctx, co, j.Formats, localcheck.Options{
 		FailOn: j.failOn,
-		Gaps:   []string{"the Action has no token, so it checked the workspace and proved no decision of the owner; give it one for the whole check"},
+		Gaps: []string{"the Action has no token, so it checked the workspace and proved no decision of the owner; " +
+			"give it one for the whole check"},
 	})
 	if err != nil {
 		return 0, err
@@ -60,9 +61,13 @@ func (j *job) checkWorkspace(ctx context.Context) (int, error) {
 	return j.report(result, output.Summary(result, output.Page{Limit: githubactions.MaxSummary}))
 }
 
+// report writes the annotations, the outputs and the summary of a check, and returns the exit code.
 func (j *job) report(r *check.Result, summary string) (int, error) {
 	output.Annotations(j.Step, r)
-	err := errors.Join(j.setOutputs(r.OK(), r.Count(contract.Error), r.Count(contract.Warning), r.DriftStatus()), j.AddSummary(summary))
+	err := errors.Join(
+		j.setOutputs(r.OK(), r.Count(contract.Error), r.Count(contract.Warning), r.DriftStatus()),
+		j.AddSummary(summary),
+	)
 	if !r.OK() {
 		return exit.Invalid, err
 	}

@@ -11,85 +11,104 @@ import (
 	"github.com/stateward/stateward/internal/github/api"
 	"github.com/stateward/stateward/internal/github/checkrun"
 	"github.com/stateward/stateward/internal/github/dispatch"
+	"github.com/stateward/stateward/internal/github/event"
 	"github.com/stateward/stateward/internal/github/repo"
 )
 
-// patience is how long to wait for a check that is still running, in order to run it again.
-const patience = 30 * time.Second
+const (
+	// maxRunWait is how long to wait for a check that is still running, in order to run it again.
+	maxRunWait = 30 * time.Second
 
-// reach is how far back a run looks for comments whose own runs have not answered them.
-const reach = time.Hour
+	// lookback is how far back a run looks for comments that their own runs have not answered.
+	lookback = time.Hour
+)
 
-// answer carries out the commands of a comment, and of those before it that still wait.
+// answer carries out the commands of a comment, and of the earlier comments that still have no reply.
 func (j *job) answer(ctx context.Context) error {
-	event, err := dispatch.ParseEvent(j.event, j.payload)
-	switch {
-	case err != nil:
-		return err
-	case !event.Addressed(command.NewLanguage(j.Formats(config.Config{}), false)):
+	comment := j.event.NewComment
+	if !dispatch.Addressed(comment, command.NewLanguage(j.Formats(config.Config{}), false)) {
 		return j.pass("There is no new command for stateward here.")
-	case j.token == "":
+	}
+	if j.token == "" {
 		return misuse("commands need a token; leave the input token at its default")
 	}
-	s, err := j.openSite(ctx)
+	r, err := j.openRepo(ctx)
 	if err != nil {
 		return err
 	}
-	desk := j.desk(ctx, s)
-	if err := desk.Handle(ctx, event)[0]; err != nil {
-		return errors.Join(err, dispatch.Apologize(ctx, s.Client, desk.Self, event, err, false))
+	d := j.dispatcher(ctx, r)
+	if err := d.Handle(ctx, *comment)[0]; err != nil {
+		return errors.Join(err, dispatch.ReportFailure(ctx, r, d.Self, *comment, err, false))
 	}
 	return j.pass("The comment has been dealt with; any reply is in its thread.")
 }
 
-// record writes the merge of a pull request into the state. The number is 0 if it was only closed.
-func (j *job) record(ctx context.Context, merged int) error {
-	if merged == 0 {
+// record writes the merge of a closed pull request into the documents that track it.
+func (j *job) record(ctx context.Context, pull *event.Pull) error {
+	if !pull.Merged {
 		return j.pass("The pull request was not merged, so there is nothing to record.")
 	}
-	s, err := j.openSite(ctx)
+	r, err := j.openRepo(ctx)
 	if err != nil {
 		return err
 	}
-	switch recorded, err := j.desk(ctx, s).Record(ctx, merged); {
+	recorded, err := j.dispatcher(ctx, r).Record(ctx, pull.Number)
+	switch {
 	case err != nil:
 		return err
 	case recorded:
 		return j.pass("The merge is recorded.")
-	case !s.Config.RecordMerges:
+	case !r.Config.RecordMerges:
 		return j.pass("Merges are not recorded here; that takes `record-merges: true`.")
 	}
-	return j.pass("No theme waits for this merge.")
+	return j.pass("No document waits for this merge.")
 }
 
-func (j *job) desk(ctx context.Context, s *repo.Repo) *dispatch.Dispatcher {
-	reviewer, workflow := checkrun.Checker{Repo: s, FailOn: j.failOn}, j.workflowPath()
-	publish := func(ctx context.Context, pull api.Pull) error {
-		return reviewer.Publish(ctx, checkrun.Target{Kind: checkrun.PullRequest, Pull: pull.Number, SHA: pull.HeadSHA})
-	}
-	self := s.Self(ctx)
-	return &dispatch.Dispatcher{
-		Repo:  s,
-		Now:   j.Now,
-		Self:  self,
-		Reach: reach,
-		Installed: func(ctx context.Context) (time.Time, error) {
-			if workflow == "" {
-				return time.Time{}, nil
-			}
-			return s.ArrivedAt(ctx, workflow)
-		},
-		Recheck: func(ctx context.Context, pull api.Pull) (bool, error) {
-			if again, err := reviewer.Rerun(ctx, pull, workflow, patience); again && err == nil {
-				return true, nil
-			}
-			return true, publish(ctx, pull)
-		},
-		// What GITHUB_TOKEN pushes starts no workflow, so the new head would have no check.
-		Committed: publish,
-		Changed:   func(ctx context.Context) error { j.refresh(ctx, s, self); return nil },
-	}
+func (j *job) dispatcher(ctx context.Context, r *repo.Repo) *dispatch.Dispatcher {
+	p := program{job: j, repo: r, self: r.Self(ctx), checker: checkrun.Checker{Repo: r, FailOn: j.failOn}}
+	return dispatch.New(r, dispatch.Options{Program: p, Now: j.Now, Self: p.self, Lookback: lookback})
 }
+
+// A program is the Action as a [dispatch.Program].
+type program struct {
+	job     *job
+	repo    *repo.Repo
+	self    string
+	checker checkrun.Checker
+}
+
+// InstalledAt returns when the running workflow's file was added.
+func (p program) InstalledAt(ctx context.Context) (time.Time, error) {
+	workflow := p.job.workflowPath()
+	if workflow == "" {
+		return time.Time{}, nil
+	}
+	return p.repo.ArrivedAt(ctx, workflow)
+}
+
+// CommitsStartChecks is false, because a commit that GITHUB_TOKEN pushes starts no workflow.
+func (program) CommitsStartChecks() bool { return false }
+
+// Check runs the check within this job.
+func (p program) Check(ctx context.Context, pull api.Pull) error {
+	return p.checker.Publish(ctx, checkrun.Target{Kind: checkrun.PullRequest, Pull: pull.Number, SHA: pull.HeadSHA})
+}
+
+// Recheck starts the check's workflow again. If it cannot, it runs the check within this job.
+func (p program) Recheck(ctx context.Context, pull api.Pull) (bool, error) {
+	started, err := p.checker.Rerun(ctx, pull, p.job.workflowPath(), maxRunWait)
+	if started && err == nil {
+		return true, nil
+	}
+	return true, p.Check(ctx, pull)
+}
+
+// RefreshDashboard updates the dashboard within this job.
+func (p program) RefreshDashboard(ctx context.Context) { p.job.refreshDashboard(ctx, p.repo, p.self) }
+
+// HandleAgainLater does nothing, because a job cannot leave work for later.
+// The next command in the thread deletes a duplicate reply.
+func (program) HandleAgainLater(event.Comment) {}
 
 // workflowPath returns the running workflow's file, from owner/repo/path@ref.
 func (j *job) workflowPath() string {

@@ -16,29 +16,27 @@ import (
 	"github.com/stateward/stateward/internal/githubactions"
 )
 
-func (j *job) isWatch() bool { return j.event == "schedule" || j.event == "workflow_dispatch" }
-
-// watch checks the integration branch and keeps the dashboard. A run that someone started is forced, unless an input says otherwise.
+// watch checks the integration branch and keeps the dashboard up to date.
 func (j *job) watch(ctx context.Context) (int, error) {
-	force := j.event == "workflow_dispatch"
-	if input := j.Input("force"); input != "" {
-		var err error
-		if force, err = strconv.ParseBool(strings.ToLower(input)); err != nil {
-			return 0, misuse("the input force is %q; use true or false", input)
-		}
-	}
-	s, err := j.openSite(ctx)
+	force, err := j.forced()
 	if err != nil {
 		return 0, err
 	}
-	keeper := dashboard.Dashboard{Repo: s, Self: s.Self(ctx)}
-	if co, err := checkout.Open(j.Getenv("GITHUB_WORKSPACE")); err == nil {
-		keeper.Workspace = co.WorkTree(nil)
-	}
-	run, err := keeper.Watch(ctx, j.Now(), force)
-	if j.routed = run.Routed; err != nil && !run.Routed {
+	r, err := j.openRepo(ctx)
+	if err != nil {
 		return 0, err
-	} else if err != nil { // the news is out, so whatever it starts must start
+	}
+	board := dashboard.Dashboard{Repo: r, Self: r.Self(ctx)}
+	if co, err := checkout.Open(j.Getenv("GITHUB_WORKSPACE")); err == nil {
+		board.Workspace = co.WorkTree(nil)
+	}
+	run, err := board.Watch(ctx, j.Now(), force)
+	j.routed = run.Routed
+	if err != nil && !run.Routed {
+		return 0, err
+	}
+	if err != nil {
+		// The news has been posted and will not be posted again, so the steps that act on it must still run.
 		j.warnBehind(err)
 	}
 
@@ -48,14 +46,30 @@ func (j *job) watch(ctx context.Context) (int, error) {
 		j.Print("STATUS=" + string(run.Status))
 	}
 	j.Print(fmt.Sprint("ROUTE=", run.Routed))
-	result := run.Sight.Result
+	result := run.Inspection.Result
 	result.FailOn = j.failOn
 	return j.report(result, lead+"\n\n"+output.Summary(result, output.Page{Limit: githubactions.MaxSummary / 2}))
 }
 
-// refresh brings the dashboard up to date, if the token may. Its failure fails nothing, as the next watch makes up for it.
-func (j *job) refresh(ctx context.Context, s *repo.Repo, self string) {
-	if err := (dashboard.Dashboard{Repo: s, Self: self}).Refresh(ctx); err != nil && !errors.Is(err, api.ErrForbidden) {
+// forced reports whether the watch runs even if it has run recently.
+// By default it does so if a person started the workflow.
+func (j *job) forced() (bool, error) {
+	input := j.Input("force")
+	if input == "" {
+		return j.event.Name == "workflow_dispatch", nil
+	}
+	force, err := strconv.ParseBool(strings.ToLower(input))
+	if err != nil {
+		return false, misuse("the input force is %q; use true or false", input)
+	}
+	return force, nil
+}
+
+// refreshDashboard brings the dashboard up to date, if the token may do that.
+// A failure is only a warning, because the next watch makes up for it.
+func (j *job) refreshDashboard(ctx context.Context, r *repo.Repo, self string) {
+	err := dashboard.Dashboard{Repo: r, Self: self}.Refresh(ctx)
+	if err != nil && !errors.Is(err, api.ErrForbidden) {
 		j.warnBehind(err)
 	}
 }

@@ -18,9 +18,9 @@ import (
 const (
 	cacheSize = 32 << 20
 
-	// limitPatience is how long a worker waits for a rate limit.
+	// maxRateLimitWait is how long a worker waits for a rate limit.
 	// For a longer one its task goes back to the queue, and the worker to other work.
-	limitPatience = 2 * time.Second
+	maxRateLimitWait = 2 * time.Second
 )
 
 // An app holds the ways to authenticate to GitHub: as the App, and as each installation.
@@ -28,18 +28,18 @@ type app struct {
 	settings Settings
 	network  http.RoundTripper
 	cache    *api.Cache
-	own      *api.Transport
+	own      *api.Transport // for the requests of the App itself
 
 	mu     sync.Mutex
-	known  map[int64]installation              // as each was last read
-	limits map[int64]*api.Transport            // by installation
+	known  map[int64]installation              // each installation as it was last read
+	limits map[int64]*api.Transport            // each installation has a rate limit of its own
 	tokens map[int64]*ghinstallation.Transport // each keeps its token until it expires
 }
 
 func newApp(settings Settings, network http.RoundTripper) *app {
 	return &app{
 		settings: settings, network: network, cache: api.NewCache(cacheSize),
-		own:    &api.Transport{Next: network, Patience: limitPatience},
+		own:    &api.Transport{Next: network, Patience: maxRateLimitWait},
 		known:  map[int64]installation{},
 		limits: map[int64]*api.Transport{}, tokens: map[int64]*ghinstallation.Transport{},
 	}
@@ -61,7 +61,7 @@ func (a *app) host(id int64) api.Host {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	if a.limits[id] == nil {
-		a.limits[id] = &api.Transport{Next: a.network, Patience: limitPatience}
+		a.limits[id] = &api.Transport{Next: a.network, Patience: maxRateLimitWait}
 	}
 	if a.tokens[id] == nil {
 		a.tokens[id] = ghinstallation.NewFromAppsTransport(a.signing(a.limits[id]), id)
@@ -79,10 +79,10 @@ func (a *app) forgetToken(id int64) {
 
 // An installation is what an account lets the App do.
 type installation struct {
-	login      string    // of the App's bot
-	changed    time.Time // no repository was added to it since
-	checks     bool
-	readsTeams bool
+	login        string    // of the App's bot
+	changedAt    time.Time // no repository has been added to it since then
+	writesChecks bool
+	readsTeams   bool
 }
 
 func (a *app) lastRead(id int64) (installation, bool) {
@@ -92,7 +92,8 @@ func (a *app) lastRead(id int64) (installation, bool) {
 	return in, ok
 }
 
-// installation reads one afresh, unless the App's own rate limit would hold up everybody's work.
+// installation reads an installation from GitHub. If the App's own rate limit is
+// used up, it returns what it read last, so that the limit does not stop all work.
 func (a *app) installation(ctx context.Context, id int64) (installation, error) {
 	client, err := a.client()
 	if err != nil {
@@ -103,27 +104,30 @@ func (a *app) installation(ctx context.Context, id int64) (installation, error) 
 	defer a.mu.Unlock()
 	before, known := a.known[id]
 	if _, throttled := errors.AsType[*api.Throttled](err); throttled && known {
-		before.changed = time.Now() // for all that is known
+		before.changedAt = time.Now() // we cannot rule out that it has just changed
 		return before, nil
 	}
 	if err != nil {
 		return installation{}, fmt.Errorf("read installation %d: %w", id, err)
 	}
 	in := installation{
-		login: found.GetAppSlug() + "[bot]", changed: found.GetCreatedAt().Time,
-		checks: found.GetPermissions().GetChecks() == "write", readsTeams: found.GetPermissions().GetMembers() != "",
+		login:        found.GetAppSlug() + "[bot]",
+		changedAt:    found.GetCreatedAt().Time,
+		writesChecks: found.GetPermissions().GetChecks() == "write",
+		readsTeams:   found.GetPermissions().GetMembers() != "",
 	}
-	if found.GetUpdatedAt().After(in.changed) {
-		in.changed = found.GetUpdatedAt().Time
+	if found.GetUpdatedAt().After(in.changedAt) {
+		in.changedAt = found.GetUpdatedAt().Time
 	}
-	if a.known[id] = in; known && !in.changed.Equal(before.changed) {
+	a.known[id] = in
+	if known && !in.changedAt.Equal(before.changedAt) {
 		delete(a.tokens, id)
 	}
 	return in, nil
 }
 
-// lasting is [api.Permanent], and also knows the refusal of a token to a suspended or removed installation.
-func lasting(err error) bool {
+// permanent is [api.Permanent], and also knows the refusal of a token to a suspended or removed installation.
+func permanent(err error) bool {
 	if refusal, ok := errors.AsType[*ghinstallation.HTTPError](err); ok && refusal.Response != nil {
 		return refusal.Response.StatusCode == http.StatusForbidden || refusal.Response.StatusCode == http.StatusNotFound
 	}

@@ -1,7 +1,7 @@
 // Package bot is the GitHub App: a server that receives webhooks, and then
 // carries out commands and publishes checks as the installation they came from.
 //
-// Receiving and working are apart. A delivery that needs work is boiled down to
+// Receiving and working are apart. A delivery that needs work is reduced to
 // a task and stored before it is answered, so an answered delivery survives any
 // crash. One that was not answered is found in GitHub's own log and asked for
 // again. Workers take the tasks from the queue, and may do one more than once:
@@ -65,19 +65,26 @@ func (b *Bot) Serve(ctx context.Context) (err error) {
 	// Whichever part ends first ends the others.
 	ctx, stop := context.WithCancel(ctx)
 	var parts sync.WaitGroup
-	var serving, working error
-	parts.Go(func() { defer stop(); serving = server.Serve(listener) })
-	parts.Go(func() { defer stop(); working = b.queue.Run(ctx) })
+	var serveErr, workErr error
+	parts.Go(func() {
+		defer stop()
+		serveErr = server.Serve(listener)
+	})
+	parts.Go(func() {
+		defer stop()
+		workErr = b.queue.Run(ctx)
+	})
 	parts.Go(func() { b.keepRecovering(ctx) })
 	parts.Go(func() { b.keepWatching(ctx) })
 	<-ctx.Done()
 	stop()
 	b.Log.Info("stopping")
-	err = server.Shutdown(context.WithoutCancel(ctx)) // each request has its own limits
-	if parts.Wait(); errors.Is(serving, http.ErrServerClosed) {
-		serving = nil
+	err = server.Shutdown(context.WithoutCancel(ctx)) // the timeouts of the requests limit the wait
+	parts.Wait()
+	if errors.Is(serveErr, http.ErrServerClosed) {
+		serveErr = nil
 	}
-	return errors.Join(err, serving, working)
+	return errors.Join(err, serveErr, workErr)
 }
 
 // ready says whether a delivery could be stored.

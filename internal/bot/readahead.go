@@ -7,44 +7,48 @@ import (
 	"github.com/stateward/stateward/internal/github/api"
 )
 
-// begin reads the installation, and returns the host for the shift.
+// connect reads the installation, and returns the host that the batch works with.
 //
-// Someone is waiting for the reply to a lone command, so all that can be known
-// to matter is read meanwhile. Branches are not: a desk must see them after the thread.
-func (s *shift) begin(ctx context.Context) (_ api.Host, err error) {
-	t := s.tasks[0]
-	before, known := s.app.lastRead(t.Installation)
-	reads := []func(api.Host){func(api.Host) { s.installation, err = s.app.installation(ctx, t.Installation) }}
-	if known && len(s.tasks) == 1 && t.Post != nil && !t.Post.Astray {
+// If the batch is a single comment, someone is waiting for the reply. So connect
+// also makes, in parallel, the reads that the dispatcher is sure to need. It does
+// not read branches, because a dispatcher must read those after the thread.
+func (b *batch) connect(ctx context.Context) (api.Host, error) {
+	t := b.tasks[0]
+	before, known := b.app.lastRead(t.Installation)
+	var err error
+	readInstallation := func(api.Host) { b.installation, err = b.app.installation(ctx, t.Installation) }
+	reads := []func(api.Host){readInstallation}
+	if known && len(b.tasks) == 1 && t.Comment != nil && !t.Comment.InReview {
 		reads = append(reads, commandReads(ctx, t)...)
 	}
-	host := api.ReadAhead(s.app.host(t.Installation), reads...)
-	if s.installation != before { // the token may not have seen all that it now can
-		host = s.app.host(t.Installation)
+	host := api.ReadAhead(b.app.host(t.Installation), reads...)
+	if b.installation != before {
+		host = b.app.host(t.Installation) // drop the answers, since the old token may have seen less than a new one does
 	}
 	return host, err
 }
 
-// commandReads returns the reads of a command that rest on no other. Their results are dropped, and their answers kept.
+// commandReads returns the reads for a comment that do not depend on one another.
+// They ignore their results, because [api.ReadAhead] keeps GitHub's answers.
 func commandReads(ctx context.Context, t *task) []func(api.Host) {
 	owner, _, _ := strings.Cut(t.Repo, "/")
-	in := func(read func(*api.Client)) func(api.Host) {
+	inRepo := func(read func(*api.Client)) func(api.Host) {
 		return func(h api.Host) {
-			if repo, err := api.Attach(h, t.Repo); err == nil {
-				read(repo)
+			if client, err := api.Attach(h, t.Repo); err == nil {
+				read(client)
 			}
 		}
 	}
 	reads := []func(api.Host){
 		func(h api.Host) { _, _ = api.Open(ctx, h, t.Repo) },
 		func(h api.Host) { _, _ = api.Open(ctx, h, owner+"/.github") },
-		in(func(r *api.Client) { _, _ = r.Comments(ctx, t.Post.Thread) }),
-		in(func(r *api.Client) { _, _ = r.Permission(ctx, t.Post.Comment.User) }),
-		in(func(r *api.Client) { _, _ = r.Edited(ctx, t.Post.Comment) }),
-		in(func(r *api.Client) { _, _ = r.OpenPulls(ctx) }),
+		inRepo(func(r *api.Client) { _, _ = r.Comments(ctx, t.Comment.Thread) }),
+		inRepo(func(r *api.Client) { _, _ = r.Permission(ctx, t.Comment.User) }),
+		inRepo(func(r *api.Client) { _, _ = r.Edited(ctx, t.Comment.Comment) }),
+		inRepo(func(r *api.Client) { _, _ = r.OpenPulls(ctx) }),
 	}
-	if t.Post.IsPull {
-		reads = append(reads, in(func(r *api.Client) { _, _ = r.Pull(ctx, t.Post.Thread) }))
+	if t.Comment.IsPull {
+		reads = append(reads, inRepo(func(r *api.Client) { _, _ = r.Pull(ctx, t.Comment.Thread) }))
 	}
 	return reads
 }

@@ -14,7 +14,7 @@ import (
 
 const (
 	maxPayload = 25 << 20        // GitHub sends nothing larger
-	storeLimit = 5 * time.Second // GitHub waits ten for an answer
+	storeLimit = 5 * time.Second // GitHub waits ten seconds for an answer
 )
 
 // receive answers a delivery, with success only if whatever it asks for is stored.
@@ -35,7 +35,7 @@ func (b *Bot) receive(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	if !b.signed(r, payload) {
-		b.Log.Warn("refused a delivery with a bad signature") // its headers are anyone's words
+		b.Log.Warn("refused a delivery with a bad signature") // without its headers, which anyone could have written
 		answer(http.StatusUnauthorized, "refused", "the signature does not match; check the webhook secret")
 		return
 	}

@@ -15,11 +15,11 @@ import (
 )
 
 const (
-	// redeliverable is how long GitHub keeps a delivery.
-	redeliverable = 3 * 24 * time.Hour
+	// deliveryRetention is how long GitHub keeps a delivery.
+	deliveryRetention = 3 * 24 * time.Hour
 
-	// overlap is how far each look reaches back past the last, since the log
-	// is in order of neither the attempts' ends nor our clock.
+	// overlap is how far each pass over the log reaches back before the start of the last one.
+	// An attempt may enter the log late, and GitHub's clock may differ from ours.
 	overlap = 10 * time.Minute
 
 	// redeliveryPace keeps under GitHub's 180 writes a minute to one endpoint.
@@ -29,47 +29,57 @@ const (
 // keepRecovering asks GitHub again for the deliveries that failed, now and
 // then periodically. GitHub never does that by itself.
 func (b *Bot) keepRecovering(ctx context.Context) {
-	var r *recovery
-	for since := b.Now().Add(-redeliverable); ctx.Err() == nil; {
-		if r == nil {
-			r = &recovery{Bot: b, since: since, started: b.Now(), settled: map[string]bool{}}
-		}
+	r := b.newRecovery(b.Now().Add(-deliveryRetention))
+	for ctx.Err() == nil {
 		pause := b.RecoverEvery
-		switch err := b.queue.Exclusively(0, "recovery", func() error { return r.resume(ctx) }); {
-		case err == nil:
-			since, r = r.started.Add(-overlap), nil // an attempt that fails again is a new entry
-		case !errors.Is(err, queue.ErrBusy) && ctx.Err() == nil:
+		err := b.queue.Exclusively(0, "recovery", func() error { return r.resume(ctx) })
+		if err != nil && !errors.Is(err, queue.ErrBusy) && ctx.Err() == nil {
 			b.Log.Warn("could not recover failed deliveries", "error", err)
 			pause = min(pause, time.Minute)
 		}
-		_ = api.Sleep(ctx, pause) // the loop sees why it ended
+		_ = api.Sleep(ctx, pause) // it fails only if ctx is done, which ends the loop
+		if err == nil {
+			// The next pass need not go further back, because a redelivery that fails is a new entry in the log.
+			r = b.newRecovery(r.started.Add(-overlap))
+		}
 	}
 }
 
-// A recovery is one look at GitHub's log of deliveries. It keeps its place
+func (b *Bot) newRecovery(since time.Time) *recovery {
+	return &recovery{Bot: b, since: since, started: b.Now(), settled: make(map[string]bool)}
+}
+
+// A recovery is one pass over GitHub's log of deliveries. It keeps its place
 // when it is interrupted, since a long log can take more than one rate limit.
 type recovery struct {
 	*Bot
 	since, started time.Time
 
 	cursor  string
-	read    bool                   // to its end
-	settled map[string]bool        // by GUID: accepted, found to be beyond reading, or asked for again
+	readAll bool                   // the log has been read back to since
+	settled map[string]bool        // by GUID, the deliveries that we accepted, cannot read or have asked for again
 	failed  []*github.HookDelivery // attempts at deliveries that may need work, newest first
 }
 
+// resume reads the rest of the log, and then asks for the failed deliveries, oldest first.
 func (r *recovery) resume(ctx context.Context) error {
 	client, err := r.app.client()
-	for err == nil && !r.read {
-		err = r.readPage(ctx, client)
+	if err != nil {
+		return err
 	}
-	for err == nil && len(r.failed) > 0 {
-		oldest := len(r.failed) - 1
-		if err = r.askAgain(ctx, client, r.failed[oldest]); err == nil {
-			r.failed = r.failed[:oldest]
+	for !r.readAll {
+		if err := r.readPage(ctx, client); err != nil {
+			return err
 		}
 	}
-	return err
+	for len(r.failed) > 0 {
+		oldest := len(r.failed) - 1
+		if err := r.askAgain(ctx, client, r.failed[oldest]); err != nil {
+			return err
+		}
+		r.failed = r.failed[:oldest]
+	}
+	return nil
 }
 
 func (r *recovery) readPage(ctx context.Context, client *github.Client) error {
@@ -80,12 +90,14 @@ func (r *recovery) readPage(ctx context.Context, client *github.Client) error {
 	if err != nil {
 		return fmt.Errorf("list deliveries: %w", err)
 	}
-	r.cursor, r.read = resp.Cursor, resp.Cursor == ""
+	r.cursor = resp.Cursor
+	r.readAll = resp.Cursor == ""
 	for _, d := range page {
 		switch code := d.GetStatusCode(); {
 		case d.GetDeliveredAt().Before(r.since):
-			r.read = true
+			r.readAll = true
 		case !slices.Contains(wanted[d.GetEvent()], d.GetAction()):
+			// It would need no work.
 		case code/100 == 2 || code == http.StatusBadRequest || code == http.StatusRequestEntityTooLarge:
 			r.settled[d.GetGUID()] = true
 		default:
@@ -100,7 +112,8 @@ func (r *recovery) askAgain(ctx context.Context, client *github.Client, d *githu
 		return nil
 	}
 	_, _, err := client.Apps.RedeliverHookDelivery(ctx, d.GetID())
-	switch _, accepted := errors.AsType[*github.AcceptedError](err); {
+	_, accepted := errors.AsType[*github.AcceptedError](err)
+	switch {
 	case accepted || err == nil:
 		r.metrics.recovered.Inc()
 		r.Log.Info("asked for a delivery again", "delivery", d.GetGUID())

@@ -63,7 +63,8 @@ func ReadSettings(getenv func(string) string) (Settings, error) {
 		}
 		return d
 	}
-	s.RecoverEvery, s.GiveUpAfter = duration("STATEWARD_RECOVER_EVERY", "5m"), duration("STATEWARD_GIVE_UP_AFTER", "1h")
+	s.RecoverEvery = duration("STATEWARD_RECOVER_EVERY", "5m")
+	s.GiveUpAfter = duration("STATEWARD_GIVE_UP_AFTER", "1h")
 	if getenv("STATEWARD_WATCH_EVERY") != "never" {
 		s.WatchEvery = duration("STATEWARD_WATCH_EVERY", "24h")
 	}
@@ -76,14 +77,14 @@ func ReadSettings(getenv func(string) string) (Settings, error) {
 func readKey(getenv func(string) string) (*rsa.PrivateKey, error) {
 	const fileVariable, keyVariable = "STATEWARD_PRIVATE_KEY_FILE", "STATEWARD_PRIVATE_KEY"
 	file, variable := getenv(fileVariable), keyVariable
-	pem := []byte(strings.ReplaceAll(getenv(keyVariable), `\n`, "\n")) // as a file of variables holds it, on one line
+	pem := []byte(strings.ReplaceAll(getenv(keyVariable), `\n`, "\n")) // a file of variables holds the key on one line
 	switch {
-	case (file == "") == (len(pem) == 0):
+	case file == "" && len(pem) == 0, file != "" && len(pem) > 0:
 		return nil, fmt.Errorf("set either %s or %s to the App's private key", fileVariable, keyVariable)
 	case file != "":
 		var err error
 		if pem, err = os.ReadFile(file); err != nil {
-			// Without the path, which may be the key itself.
+			// The message leaves out the path, because someone may have put the key itself there.
 			return nil, fmt.Errorf("%s must name the key's file, which cannot be read: %w", fileVariable, errors.Unwrap(err))
 		}
 		variable = fileVariable

@@ -1,7 +1,6 @@
 package bot
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -13,6 +12,7 @@ import (
 	"github.com/stateward/stateward/internal/github/api"
 	"github.com/stateward/stateward/internal/github/checkrun"
 	"github.com/stateward/stateward/internal/github/dispatch"
+	"github.com/stateward/stateward/internal/github/event"
 )
 
 // A task is what the queue keeps of a delivery. Exactly one of its optional fields is set.
@@ -21,24 +21,25 @@ type task struct {
 	Installation int64  `json:"installation"`
 	Repo         string `json:"repo"`
 
-	Post   *dispatch.Event  `json:"post,omitempty"`   // a comment to answer
-	Check  *checkrun.Target `json:"check,omitempty"`  // a change to check
-	Rerun  string           `json:"rerun,omitempty"`  // a commit whose checks are asked for again
-	Merged int              `json:"merged,omitempty"` // a pull request whose merge may have to be recorded
-	Watch  occasion         `json:"watch,omitempty"`  // why to look at the integration branch
+	Comment *event.Comment   `json:"post,omitempty"`   // a comment to answer
+	Check   *checkrun.Target `json:"check,omitempty"`  // a change to check
+	Rerun   string           `json:"rerun,omitempty"`  // a commit whose checks are asked for again
+	Merged  int              `json:"merged,omitempty"` // a pull request whose merge may have to be recorded
+	Watch   watchReason      `json:"watch,omitempty"`  // why to look at the integration branch
 }
 
-// An occasion says whether a look at the integration branch may tell anyone.
-type occasion string
+// A watchReason says why the integration branch is to be looked at.
+type watchReason string
 
 const (
-	daily    occasion = "daily"
-	onChange occasion = "change" // it only updates the dashboard
+	daily    watchReason = "daily"  // it may post news
+	onChange watchReason = "change" // it only updates the dashboard
 )
 
+// kind names the task in the log and in the metrics.
 func (t *task) kind() string {
 	switch {
-	case t.Post != nil:
+	case t.Comment != nil:
 		return "command"
 	case t.Merged != 0:
 		return "record"
@@ -55,7 +56,7 @@ func (t *task) kind() string {
 func (t *task) group() string {
 	repo := fmt.Sprintf("%d %s", t.Installation, t.Repo)
 	switch {
-	case t.Post != nil:
+	case t.Comment != nil:
 		return repo + " commands"
 	case t.Merged != 0:
 		return fmt.Sprintf("%s merged %d", repo, t.Merged)
@@ -93,77 +94,59 @@ var wanted = map[string][]string{
 	"check_suite":                 {"rerequested"},
 }
 
-// A webhook is what the bot itself reads of a payload.
-type webhook struct {
-	Action     string `json:"action"`
-	Repository struct {
-		FullName string `json:"full_name"`
-	} `json:"repository"`
-	Installation struct {
-		ID int64 `json:"id"`
-	} `json:"installation"`
-	Issue struct {
-		Number int       `json:"number"`
-		Pull   *struct{} `json:"pull_request"`
-	} `json:"issue"`
-	Comment struct {
-		Body string `json:"body"`
-	} `json:"comment"`
-	Changes struct {
-		Base *struct{} `json:"base"`
-		Body struct {
-			From string `json:"from"`
-		} `json:"body"`
-	} `json:"changes"`
-	Run   checked `json:"check_run"`
-	Suite checked `json:"check_suite"`
-}
-
-type checked struct {
-	SHA string `json:"head_sha"`
-}
-
-// taskFor returns the task that a delivery asks for, or nil.
-func (b *Bot) taskFor(event string, payload []byte) (*task, error) {
-	if wanted[event] == nil {
+// taskFor returns the task that a delivery asks for, or nil if it needs no work.
+func (b *Bot) taskFor(name string, payload []byte) (*task, error) {
+	if wanted[name] == nil {
 		return nil, nil
 	}
-	var w webhook
-	if err := api.DecodePayload(payload, &w); err != nil || w.Installation.ID == 0 || !slices.Contains(wanted[event], w.Action) {
+	e, err := event.Decode(name, payload)
+	if err != nil || e.Installation == 0 || !slices.Contains(wanted[name], e.Action) {
 		return nil, err
 	}
-	t := &task{Installation: w.Installation.ID, Repo: w.Repository.FullName}
+	t := &task{Installation: e.Installation, Repo: e.Repo}
 	switch {
-	case event == "check_run" || event == "check_suite":
-		t.Rerun = cmp.Or(w.Run.SHA, w.Suite.SHA)
-
-	case w.Action == "closed":
-		if t.Merged, _ = dispatch.ParseClosing(event, payload); t.Merged == 0 {
+	case e.NewComment != nil:
+		if !dispatch.Addressed(e.NewComment, b.language) {
 			return nil, nil
 		}
+		t.Comment = e.NewComment
 
-	case event == "issue_comment" && w.Action != "created":
-		// The comment never runs, but it may have been the proof of a decision.
-		if w.Issue.Pull == nil || b.language.Parse(cmp.Or(w.Changes.Body.From, w.Comment.Body)).Needs == "" {
+	case e.ChangedComment != nil:
+		// An edited comment never runs, but it may have been the proof of a decision.
+		changed := e.ChangedComment
+		if !changed.IsPull || b.language.Parse(changed.OldBody).Needs == "" {
 			return nil, nil
 		}
-		t.Check = &checkrun.Target{Kind: checkrun.PullRequest, Pull: w.Issue.Number}
+		t.Check = &checkrun.Target{Kind: checkrun.PullRequest, Pull: changed.Thread}
 
-	case dispatch.IsAboutPosts(event):
-		post, err := dispatch.ParseEvent(event, payload)
-		if err != nil || !post.Addressed(b.language) {
-			return nil, err
+	case e.Pull != nil && e.Pull.Closed:
+		if !e.Pull.Merged {
+			return nil, nil
 		}
-		t.Post = &post
+		t.Merged = e.Pull.Number
+
+	case e.Rerun != "":
+		t.Rerun = e.Rerun
 
 	default:
-		subject, err := checkrun.ParseSubject(event, payload)
-		workBranch := strings.HasPrefix(subject.Ref, "refs/heads/") &&
-			!strings.HasPrefix(subject.Ref, "refs/heads/gh-readonly-queue/") && !strings.HasPrefix(subject.Ref, "refs/heads/"+api.ScratchPrefix)
-		if subject.Kind == "" || subject.Kind == checkrun.Push && !workBranch || w.Action == "edited" && w.Changes.Base == nil {
+		target, err := checkrun.TargetFor(e)
+		if err != nil || target.Kind == "" || !needsCheck(e) {
 			return nil, err
 		}
-		t.Check = &subject
+		t.Check = &target
 	}
 	return t, nil
+}
+
+// needsCheck reports whether an event about a change can alter the result of its check.
+func needsCheck(e event.Event) bool {
+	if e.Pull != nil && e.Action == "edited" {
+		return e.Pull.BaseChanged
+	}
+	if e.Push != nil {
+		// A merge queue's branches have events of their own, and our scratch branches last for seconds.
+		branch, isBranch := strings.CutPrefix(e.Push.Ref, "refs/heads/")
+		return isBranch && !strings.HasPrefix(branch, "gh-readonly-queue/") && !strings.HasPrefix(branch, api.ScratchPrefix)
+	}
+	return true
 }

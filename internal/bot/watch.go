@@ -17,20 +17,25 @@ import (
 const watchesPerMinute = 10
 
 // keepWatching queues a watch of every repository, now and then periodically.
-// Each replica does, and the gate sees to it that nobody is told twice.
+// Every replica does so. The dashboard's ledger keeps the same news from being posted twice.
 func (b *Bot) keepWatching(ctx context.Context) {
 	for b.WatchEvery > 0 && ctx.Err() == nil {
-		day, cancel := context.WithTimeout(ctx, b.WatchEvery)
-		queued := make(map[int64]bool) // the installations whose turn is over
-		for err := b.queueWatches(day, queued); err != nil && day.Err() == nil; err = b.queueWatches(day, queued) {
+		period, cancel := context.WithTimeout(ctx, b.WatchEvery)
+		queued := make(map[int64]bool) // the installations whose watches are queued for this period
+		for {
+			err := b.queueWatches(period, queued)
+			if err == nil || period.Err() != nil {
+				break
+			}
 			b.Log.Warn("could not list the repositories to watch", "error", err)
-			_ = api.Sleep(day, 5*time.Minute) // the loop sees why it ended
+			_ = api.Sleep(period, 5*time.Minute) // it fails only if the period is over, which ends the loop
 		}
-		<-day.Done()
+		<-period.Done()
 		cancel()
 	}
 }
 
+// queueWatches queues the watches of each installation that is not in queued, and adds it there.
 func (b *Bot) queueWatches(ctx context.Context, queued map[int64]bool) (failures error) {
 	client, err := b.app.client()
 	if err != nil {
@@ -46,7 +51,8 @@ func (b *Bot) queueWatches(ctx context.Context, queued map[int64]bool) (failures
 				continue
 			}
 			err := b.queueWatchesOf(ctx, in.GetID())
-			queued[in.GetID()], failures = err == nil, errors.Join(failures, err)
+			queued[in.GetID()] = err == nil
+			failures = errors.Join(failures, err)
 		}
 		page.Page = resp.NextPage
 	}
@@ -65,7 +71,8 @@ func (b *Bot) queueWatchesOf(ctx context.Context, installation int64) error {
 			return fmt.Errorf("list the repositories of installation %d: %w", installation, err)
 		}
 		for _, repo := range found.Repositories {
-			if repo.GetArchived() || repo.HasIssues != nil && !*repo.HasIssues {
+			issuesDisabled := repo.HasIssues != nil && !*repo.HasIssues
+			if repo.GetArchived() || issuesDisabled {
 				continue
 			}
 			t := &task{Installation: installation, Repo: repo.GetFullName(), Watch: daily}
@@ -79,20 +86,20 @@ func (b *Bot) queueWatchesOf(ctx context.Context, installation int64) error {
 	return nil
 }
 
-// watch does a batch of watches and refreshes at once.
-func (s *shift) watch(ctx context.Context) error {
-	keeper := dashboard.Dashboard{Repo: s.site, Self: s.installation.login}
-	if !slices.ContainsFunc(s.tasks, func(t *task) bool { return t.Watch == daily }) {
-		return keeper.Refresh(ctx)
+// watch does a batch of watches and refreshes in one go.
+func (b *batch) watch(ctx context.Context) error {
+	board := dashboard.Dashboard{Repo: b.repo, Self: b.installation.login}
+	if !slices.ContainsFunc(b.tasks, func(t *task) bool { return t.Watch == daily }) {
+		return board.Refresh(ctx)
 	}
-	_, err := keeper.Watch(ctx, s.Now(), false)
+	_, err := board.Watch(ctx, b.Now(), false)
 	return err
 }
 
-// refresh queues an update of the dashboard.
-func (s *shift) refresh(ctx context.Context) error {
-	if s.WatchEvery == 0 {
+// queueRefresh queues an update of the dashboard, unless the watch is turned off.
+func (b *batch) queueRefresh(ctx context.Context) error {
+	if b.WatchEvery == 0 {
 		return nil
 	}
-	return s.put(ctx, s.origins[0], &task{Installation: s.tasks[0].Installation, Repo: s.tasks[0].Repo, Watch: onChange})
+	return b.followUp(ctx, task{Watch: onChange})
 }

@@ -16,220 +16,149 @@ import (
 )
 
 const (
-	// Work is tried this often and this long even if its failure looks lasting,
-	// since GitHub's reads can lag behind its events.
-	minAttempts = 3
-	minPatience = time.Minute
+	// A task is tried this often and for this long even if its failure looks
+	// permanent, because GitHub's reads can lag behind its events.
+	minAttempts  = 3
+	minRetryTime = time.Minute
 
-	// landing is how long a write that timed out can still take effect.
-	landing = 10 * time.Second
-
-	// apologyLimit bounds saying why a task failed, which may be because its time ran out.
-	apologyLimit = 20 * time.Second
-
-	// runPatience is how long to wait for the Action's check to end, in order to run it again.
-	runPatience = 20 * time.Second
+	// reportTimeout limits the time for saying why a task failed. The task's own time may have run out.
+	reportTimeout = 20 * time.Second
 )
 
-// A shift is the work on one batch, whose tasks all concern one repository.
-type shift struct {
+// A batch is tasks that are done together. They are of one kind, and concern one repository.
+type batch struct {
 	*Bot
-	tasks   []*task
-	origins []string // the deliveries that they came from
+	tasks      []*task
+	deliveries []string // the delivery that each task came from
 
 	installation installation
-	site         *repo.Repo
+	repo         *repo.Repo
 }
 
-// work is the queue's handler.
-func (b *Bot) work(ctx context.Context, batch queue.Batch) []error {
-	s := &shift{Bot: b}
-	for _, stored := range batch.Tasks {
+// work is the queue's handler. It returns an error for each task that must be tried again.
+func (b *Bot) work(ctx context.Context, queued queue.Batch) []error {
+	current := &batch{Bot: b}
+	for _, stored := range queued.Tasks {
 		t := new(task)
 		if err := json.Unmarshal(stored.Payload, t); err != nil {
-			return slices.Repeat([]error{err}, len(batch.Tasks))
+			return slices.Repeat([]error{err}, len(queued.Tasks))
 		}
-		s.tasks, s.origins = append(s.tasks, t), append(s.origins, stored.Origin)
+		current.tasks = append(current.tasks, t)
+		current.deliveries = append(current.deliveries, stored.Origin)
 	}
 	started := time.Now()
-	errs := s.run(ctx)
-	b.metrics.duration.WithLabelValues(s.tasks[0].kind()).Observe(time.Since(started).Seconds())
-
+	errs := current.run(ctx)
+	b.metrics.duration.WithLabelValues(current.tasks[0].kind()).Observe(time.Since(started).Seconds())
 	for i, err := range errs {
-		t, outcome := s.tasks[i], "failed"
-		log := b.Log.With("delivery", s.origins[i], "repository", t.Repo, "task", t.kind())
-		if errors.Is(err, api.ErrBadToken) || lasting(err) {
-			b.app.forgetToken(t.Installation)
-		}
-		_, postponed := errors.AsType[queue.Postponement](err)
-		switch {
-		case err == nil:
-			outcome = "done"
-			log.Info("finished a task")
-		case i != batch.Own:
-			continue // it has its own turn coming
-		case postponed:
-			outcome = "postponed"
-			log.Info("postponed a task", "error", err)
-		case b.hopeless(batch, err) && s.giveUp(ctx, t, err):
-			outcome, errs[i] = "abandoned", nil
-			log.Error("gave up on a task", "error", err)
-		default:
-			log.Warn("will try a task again", "error", err, "attempt", batch.Attempt)
-		}
-		b.metrics.tasks.WithLabelValues(t.kind(), outcome).Inc()
+		errs[i] = current.finish(ctx, queued, i, err)
 	}
 	return errs
 }
 
-// hopeless reports whether a batch's own task has been tried enough.
-func (b *Bot) hopeless(batch queue.Batch, err error) bool {
-	return batch.Attempt >= minAttempts && !errors.Is(err, context.Canceled) &&
-		(batch.Failing > b.GiveUpAfter || batch.Failing > minPatience && lasting(err))
-}
-
-// giveUp says on GitHub why a task failed. It reports whether that is the end
-// of it, which it is not while there is hope of being heard later.
-func (s *shift) giveUp(ctx context.Context, t *task, cause error) bool {
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), apologyLimit)
-	defer cancel()
-	repo, err := api.Attach(s.app.host(t.Installation), t.Repo)
-	switch {
-	case err != nil:
-	case s.installation.login == "":
-		err = cause // without the installation, nothing can be said
-	case t.Post != nil:
-		obstacle := dispatch.Obstacle(*t.Post, cause)
-		err = dispatch.Apologize(ctx, repo, s.installation.login, obstacle, cause, true)
-		if err == nil && obstacle.Comment.ID != t.Post.Comment.ID {
-			return false // its own way is now clear
-		}
-	case t.Check != nil:
-		err = checkrun.PublishFailure(ctx, repo, *t.Check, cause)
-	}
-	return err == nil || lasting(err)
-}
-
-func (s *shift) run(ctx context.Context) (errs []error) {
-	first := s.tasks[0]
-	all := func(err error) []error { return slices.Repeat([]error{err}, len(s.tasks)) }
+// run does the tasks, and returns an error or nil for each.
+func (b *batch) run(ctx context.Context) (errs []error) {
 	defer func() {
-		if p := recover(); p != nil { // so that even this ends in an answer
-			errs = all(fmt.Errorf("internal error: %v", p))
+		if p := recover(); p != nil { // as an error, it is reported on GitHub like any other
+			errs = b.forAll(fmt.Errorf("internal error: %v", p))
 		}
 	}()
 
-	host, err := s.begin(ctx)
+	host, err := b.connect(ctx)
 	if err != nil {
-		return all(err)
+		return b.forAll(err)
 	}
-	if first.kind() == "check" && !s.installation.checks && (first.Check == nil || first.Check.Kind != checkrun.Push) {
-		return all(nil) // the App is only here for commands
+	first := b.tasks[0]
+	isPush := first.Check != nil && first.Check.Kind == checkrun.Push // a push may also refresh the dashboard
+	if first.kind() == "check" && !isPush && !b.installation.writesChecks {
+		return b.forAll(nil) // the App is only installed for commands
 	}
-	if s.site, err = repo.Open(ctx, host, first.Repo, s.Formats, true); err != nil {
-		return all(err)
+	if b.repo, err = repo.Open(ctx, host, first.Repo, b.Formats, true); err != nil {
+		return b.forAll(err)
 	}
-	s.site.ReadsTeams = s.installation.readsTeams
+	b.repo.ReadsTeams = b.installation.readsTeams
 	switch {
-	case first.Post != nil:
-		return s.answer(ctx)
+	case first.Comment != nil:
+		return b.answer(ctx)
 	case first.Check != nil:
-		return s.check(ctx)
+		return b.check(ctx)
 	case first.Watch != "":
-		return all(s.watch(ctx))
+		return b.forAll(b.watch(ctx))
 	case first.Merged != 0:
-		_, err := s.desk().Record(ctx, first.Merged)
-		return all(err)
-	}
-	return all(s.rerun(ctx, first.Rerun))
-}
-
-func (s *shift) answer(ctx context.Context) []error {
-	events := make([]dispatch.Event, len(s.tasks))
-	for i, t := range s.tasks {
-		events[i] = *t.Post
-	}
-	return s.desk().Handle(ctx, events...)
-}
-
-func (s *shift) desk() *dispatch.Dispatcher {
-	return &dispatch.Dispatcher{
-		Repo: s.site, Now: s.Now, Self: s.installation.login, Reach: redeliverable, Recheck: s.recheck, Unsure: s.revisit, Changed: s.refresh,
-		Installed: func(context.Context) (time.Time, error) { return s.installation.changed, nil },
+		_, err := b.dispatcher().Record(ctx, first.Merged)
+		return b.forAll(err)
+	default:
+		return b.forAll(b.rerun(ctx, first.Rerun))
 	}
 }
 
-// revisit has a thread looked at again in a while. Only a duplicate reply depends on that, so it need not survive a crash.
-func (s *shift) revisit(e dispatch.Event) {
-	time.AfterFunc(landing, func() {
-		_ = s.put(context.Background(), s.origins[0], &task{Installation: s.tasks[0].Installation, Repo: s.tasks[0].Repo, Post: &e})
-	})
+// forAll returns the same result for every task.
+func (b *batch) forAll(err error) []error { return slices.Repeat([]error{err}, len(b.tasks)) }
+
+// followUp queues another task for the batch's repository.
+func (b *batch) followUp(ctx context.Context, t task) error {
+	t.Installation = b.tasks[0].Installation
+	t.Repo = b.tasks[0].Repo
+	return b.put(ctx, b.deliveries[0], &t)
 }
 
-// recheck has our own check run again, and the Action's if the repository also uses that.
-func (s *shift) recheck(ctx context.Context, pull api.Pull) (bool, error) {
-	if s.installation.checks {
-		if err := s.request(ctx, checkrun.Target{Kind: checkrun.PullRequest, Pull: pull.Number, SHA: pull.HeadSHA}); err != nil {
-			return false, fmt.Errorf("ask for the check: %w", err)
-		}
+// finish logs and counts how the task at index i ended. It returns the task's error, or nil if we give up on it.
+func (b *batch) finish(ctx context.Context, queued queue.Batch, i int, err error) error {
+	t := b.tasks[i]
+	log := b.Log.With("delivery", b.deliveries[i], "repository", t.Repo, "task", t.kind())
+	count := func(outcome string) { b.metrics.tasks.WithLabelValues(t.kind(), outcome).Inc() }
+	if errors.Is(err, api.ErrBadToken) || permanent(err) {
+		b.app.forgetToken(t.Installation)
 	}
-	again, err := checkrun.Checker{Repo: s.site}.Rerun(ctx, pull, "", runPatience)
-	if s.installation.checks && (err == nil || errors.Is(err, api.ErrForbidden)) {
-		return true, nil
-	}
-	return again, err
-}
-
-// request queues a check, which will take the lock of its own change.
-func (s *shift) request(ctx context.Context, subject checkrun.Target) error {
-	return s.put(ctx, s.origins[0], &task{Installation: s.tasks[0].Installation, Repo: s.tasks[0].Repo, Check: &subject})
-}
-
-// check publishes each distinct subject once, the newest last. A result is
-// published on the commit that was checked, so it can stand for no other.
-func (s *shift) check(ctx context.Context) []error {
-	errs, last := make([]error, len(s.tasks)), make(map[checkrun.Target]int)
-	for i, t := range s.tasks {
-		last[*t.Check] = i
-	}
-	for i, t := range s.tasks {
-		if last[*t.Check] == i {
-			errs[i] = s.publish(ctx, *t.Check)
-		}
-	}
-	for i, t := range s.tasks {
-		errs[i] = errs[last[*t.Check]]
-	}
-	return errs
-}
-
-func (s *shift) publish(ctx context.Context, subject checkrun.Target) error {
-	if subject.Kind == checkrun.Push && subject.Ref == "refs/heads/"+s.site.Integration {
-		if err := s.refresh(ctx); err != nil {
-			return err
-		}
-	}
-	if !s.installation.checks {
+	_, postponed := errors.AsType[queue.Postponement](err)
+	switch {
+	case err == nil:
+		log.Info("finished a task")
+		count("done")
+	case i != queued.Own:
+		// The task was only taken along, and still has all its own attempts.
+	case postponed:
+		log.Info("postponed a task", "error", err)
+		count("postponed")
+	case b.triedEnough(queued, err) && b.giveUp(ctx, t, err):
+		log.Error("gave up on a task", "error", err)
+		count("abandoned")
 		return nil
-	}
-	if subject.SHA != "" {
-		return checkrun.Checker{Repo: s.site}.Publish(ctx, subject)
-	}
-	pull, err := s.site.Pull(ctx, subject.Pull) // whose head has the lock that matters
-	if err != nil {
-		return err
-	}
-	subject.SHA = pull.HeadSHA
-	return s.request(ctx, subject)
-}
-
-// rerun asks again for each check that we have published on a commit.
-func (s *shift) rerun(ctx context.Context, sha string) error {
-	ids, err := s.site.CheckRunIDs(ctx, s.AppID, sha)
-	for _, id := range ids {
-		if subject, ok := checkrun.TargetOf(id, sha); ok {
-			err = errors.Join(err, s.request(ctx, subject))
-		}
+	default:
+		log.Warn("will try a task again", "error", err, "attempt", queued.Attempt)
+		count("failed")
 	}
 	return err
+}
+
+// triedEnough reports whether it is time to give up on the task whose turn it is.
+func (b *Bot) triedEnough(queued queue.Batch, err error) bool {
+	if queued.Attempt < minAttempts || errors.Is(err, context.Canceled) {
+		return false
+	}
+	return queued.Failing > b.GiveUpAfter || queued.Failing > minRetryTime && permanent(err)
+}
+
+// giveUp says on GitHub why a task failed, and reports whether the task can be
+// dropped. It cannot if saying so has failed and may succeed later.
+func (b *batch) giveUp(ctx context.Context, t *task, cause error) bool {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), reportTimeout)
+	defer cancel()
+	client, err := api.Attach(b.app.host(t.Installation), t.Repo)
+	if err != nil {
+		return permanent(err)
+	}
+	if b.installation.login == "" { // the installation could not be read, so we cannot say anything
+		return permanent(cause)
+	}
+	switch {
+	case t.Comment != nil:
+		failed := dispatch.FailedComment(*t.Comment, cause)
+		err = dispatch.ReportFailure(ctx, client, b.installation.login, failed, cause, true)
+		if err == nil && failed.ID != t.Comment.ID {
+			return false // we gave up on an earlier comment, so this one can now run
+		}
+	case t.Check != nil:
+		err = checkrun.PublishFailure(ctx, client, *t.Check, cause)
+	}
+	return err == nil || permanent(err)
 }

@@ -100,7 +100,7 @@ func TestSyncThatCannotBeDone(t *testing.T) {
 			w.Repo.Commit("main", "Edit", githubsim.Files{"Makefile": "a"})
 			w.Repo.Commit("work", "Edit", githubsim.Files{"Makefile": "b"})
 			return p
-		}, "files other than the state conflict"},
+		}, "files that I cannot merge; merge in a checkout, and edit those files by hand"},
 		"a workflow would change": {func(w *world, p *githubsim.Thread) *githubsim.Thread {
 			w.Repo.Commit("main", "Edit", githubsim.Files{".github/workflows/ci.yml": "a"})
 			return p

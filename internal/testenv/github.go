@@ -1,7 +1,7 @@
 package testenv
 
 import (
-	"github.com/stateward/stateward/internal/github/dispatch"
+	githubevent "github.com/stateward/stateward/internal/github/event"
 	"github.com/stateward/stateward/internal/testenv/githubsim"
 	"github.com/stateward/stateward/internal/testenv/githubsim/runner"
 )
@@ -35,7 +35,7 @@ func (e *Env) Job(event githubsim.Event) runner.Job {
 	if event.Name == "schedule" || event.Name == "workflow_dispatch" {
 		workflow, permissions = WatchWorkflow, WatchPermissions
 	}
-	if _, closed := dispatch.ParseClosing(event.Name, event.Payload); closed {
+	if e, err := githubevent.Decode(event.Name, event.Payload); err == nil && e.Pull != nil && e.Pull.Closed {
 		workflow, permissions = MergesWorkflow, MergesPermissions
 	}
 	return runner.Job{

@@ -17,8 +17,6 @@ import (
 	"net/url"
 	"strings"
 
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
 	"github.com/google/go-github/v62/github"
 
 	"github.com/stateward/stateward/internal/contract"
@@ -128,9 +126,4 @@ func (c *Client) get(ctx context.Context, path string, into any) (*github.Respon
 		return nil, err
 	}
 	return c.rest.Do(ctx, req, into)
-}
-
-// DecodePayload reads an event's JSON. People's text in it need not be valid Unicode.
-func DecodePayload(payload []byte, into any) error {
-	return json.Unmarshal(payload, into, jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
 }

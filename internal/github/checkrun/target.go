@@ -1,11 +1,10 @@
 package checkrun
 
 import (
-	"cmp"
 	"fmt"
 	"strings"
 
-	"github.com/stateward/stateward/internal/github/api"
+	"github.com/stateward/stateward/internal/github/event"
 )
 
 // A Kind is a kind of change to check.
@@ -18,7 +17,7 @@ const (
 	Push        Kind = "push"
 )
 
-// A Target says which change to check.
+// A Target says which change to check. The App's queue stores it, so its JSON may only gain fields.
 type Target struct {
 	Kind Kind   `json:"kind"`
 	SHA  string `json:"sha"`  // the commit; for a pull request it may be empty, which means its head
@@ -33,81 +32,54 @@ type Target struct {
 	Asked bool `json:"asked"` // someone wants an earlier result replaced
 }
 
-// ParseSubject reads the payload of a pull request, merge group or push event.
-// The subject is zero for any other event, and for a push that deletes.
-func ParseSubject(name string, payload []byte) (Target, error) {
-	type side struct {
-		Ref string `json:"ref"`
-		SHA string `json:"sha"`
-	}
-	var p struct {
-		Pull struct {
-			Number int  `json:"number"`
-			Base   side `json:"base"`
-			Head   side `json:"head"`
-		} `json:"pull_request"`
-		Queue struct {
-			BaseSHA string `json:"base_sha"`
-			HeadRef string `json:"head_ref"`
-			HeadSHA string `json:"head_sha"`
-		} `json:"merge_group"`
-		Ref        string `json:"ref"`
-		Before     string `json:"before"`
-		After      string `json:"after"`
-		Deleted    bool   `json:"deleted"`
-		HeadCommit struct {
-			ID string `json:"id"` // unlike After, never an annotated tag
-		} `json:"head_commit"`
-	}
-	err := api.DecodePayload(payload, &p)
-	var s Target
+// TargetFor returns the change that a pull request, merge group or push event asks to have checked.
+// The target is zero for any other event, and for a push that deletes a reference.
+func TargetFor(e event.Event) (Target, error) {
+	var t Target
 	switch {
-	case name == "pull_request" || name == "pull_request_target":
-		s = Target{Kind: PullRequest, SHA: p.Pull.Head.SHA, Pull: p.Pull.Number, Ref: p.Pull.Base.Ref, Base: p.Pull.Base.SHA}
-	case name == "merge_group":
-		s = Target{Kind: QueueEntry, SHA: p.Queue.HeadSHA, Ref: p.Queue.HeadRef, Base: p.Queue.BaseSHA}
-	case name == "push" && !p.Deleted:
-		s = Target{Kind: Push, SHA: cmp.Or(p.HeadCommit.ID, p.After), Ref: p.Ref, Base: p.Before}
+	case e.Pull != nil:
+		t = Target{Kind: PullRequest, SHA: e.Pull.HeadSHA, Pull: e.Pull.Number, Ref: e.Pull.Base, Base: e.Pull.BaseSHA}
+	case e.QueueEntry != nil:
+		t = Target{Kind: QueueEntry, SHA: e.QueueEntry.HeadSHA, Ref: e.QueueEntry.Ref, Base: e.QueueEntry.BaseSHA}
+	case e.Push != nil && !e.Push.Deleted:
+		t = Target{Kind: Push, SHA: e.Push.After, Ref: e.Push.Ref, Base: e.Push.Before}
 	default:
 		return Target{}, nil
 	}
-	if err != nil {
-		return Target{}, fmt.Errorf("read the %s event: %w", name, err)
+	if t.SHA == "" {
+		return Target{}, fmt.Errorf("the %s event names no commit", e.Name)
 	}
-	if s.SHA == "" {
-		return Target{}, fmt.Errorf("the %s event names no commit", name)
-	}
-	return s, nil
+	return t, nil
 }
 
-// ID returns what a check run keeps of its subject, so that it can be run again.
-func (s Target) ID() string {
-	if s.Kind == PullRequest {
-		return fmt.Sprintf("%s %d", s.Kind, s.Pull)
+// ID returns what a check run keeps of its target, so that it can be run again.
+func (t Target) ID() string {
+	if t.Kind == PullRequest {
+		return fmt.Sprintf("%s %d", t.Kind, t.Pull)
 	}
-	return fmt.Sprintf("%s %s %s", s.Kind, s.Ref, s.Base)
+	return fmt.Sprintf("%s %s %s", t.Kind, t.Ref, t.Base)
 }
 
-// TargetOf returns the subject of a check run on a commit, and whether id is a [Target.ID].
+// TargetOf returns the target of a check run on a commit, and whether id is a [Target.ID].
 func TargetOf(id, sha string) (Target, bool) {
 	kind, rest, _ := strings.Cut(id, " ")
-	s := Target{Kind: Kind(kind), SHA: sha, Asked: true}
+	t := Target{Kind: Kind(kind), SHA: sha, Asked: true}
 	var err error
-	switch s.Kind {
+	switch t.Kind {
 	case PullRequest:
-		_, err = fmt.Sscan(rest, &s.Pull)
+		_, err = fmt.Sscan(rest, &t.Pull)
 	case QueueEntry, Push:
-		_, err = fmt.Sscan(rest, &s.Ref, &s.Base)
+		_, err = fmt.Sscan(rest, &t.Ref, &t.Base)
 	default:
 		return Target{}, false
 	}
-	return s, err == nil
+	return t, err == nil
 }
 
-// CheckName returns the name that the subject's result is published under. A
+// CheckName returns the name that the target's result is published under. A
 // push proves less than a pull request, so it must not pass for the same check.
-func (s Target) CheckName() string {
-	if s.Kind == Push {
+func (t Target) CheckName() string {
+	if t.Kind == Push {
 		return CheckName + " (push)"
 	}
 	return CheckName

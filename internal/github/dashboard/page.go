@@ -22,22 +22,24 @@ const (
 	ledgerCloses = " -->\n"
 )
 
-// The shares of an issue's size, in bytes. The ledger has what they leave.
+// The most bytes that each part of the issue may take. The rest is for the ledger.
 const (
 	newsLimit      = 10000
-	asksLimit      = 6000
+	questionsLimit = 6000
 	documentsLimit = 18000
+	pageLimit      = newsLimit + questionsLimit + documentsLimit + 4000 // with the headings and the introduction
 )
 
 func writeLedger(l watch.Ledger) string {
-	data, _ := json.Marshal(l) // it holds nothing that cannot be
+	data, _ := json.Marshal(l) // a ledger holds only values that JSON can encode
 	return ledgerOpens + string(data) + ledgerCloses
 }
 
 // readLedger returns the ledger in a body. One that is damaged is empty, so its news is told again.
 func readLedger(body string) (l watch.Ledger) {
 	rest, marked := strings.CutPrefix(body, ledgerOpens)
-	if data, _, _ := strings.Cut(rest, " -->"); !marked || json.Unmarshal([]byte(data), &l) != nil {
+	data, _, _ := strings.Cut(rest, " -->")
+	if !marked || json.Unmarshal([]byte(data), &l) != nil {
 		return watch.Ledger{}
 	}
 	return l
@@ -45,89 +47,91 @@ func readLedger(body string) (l watch.Ledger) {
 
 // page returns what people see of the dashboard. It names no time and not the
 // branch's last commit, so it is the same for as long as nothing has happened.
-func (k Dashboard) page(ctx context.Context, s *watch.Inspection, l watch.Ledger) (string, error) {
-	pulls, err := k.Repo.OpenPulls(ctx)
+func (d Dashboard) page(ctx context.Context, in *watch.Inspection, l watch.Ledger) (string, error) {
+	pulls, err := d.Repo.OpenPulls(ctx)
 	if err != nil && !api.Permanent(err) {
 		return "", err
 	}
 	blocks := []string{
 		fmt.Sprintf("This is %s as it is now. stateward rewrites it, and comments when there is news. "+
-			"Owners decide by posting commands below; `/stateward help` lists them. If you close it, it stays closed until there is news.\n", render.Code(s.Branch)),
-		"## Drift\n", k.drift(s, l),
-		"## Waiting for the owner\n", k.asks(s.Result.Documents, pulls),
+			"Owners decide by posting commands below; `/stateward help` lists them. "+
+			"If you close it, it stays closed until there is news.\n", render.Code(in.Branch)),
+		"## Drift\n", d.drift(in, l),
+		"## Waiting for the owner\n", d.questions(in.Result.Documents, pulls),
 	}
-	for _, doc := range s.Result.Documents {
-		blocks = append(blocks, k.document(s, doc, documentsLimit/len(s.Result.Documents)))
+	for _, doc := range in.Result.Documents {
+		blocks = append(blocks, d.document(in, doc, documentsLimit/len(in.Result.Documents)))
 	}
-	page, _ := output.Cut(strings.Join(blocks, "\n"), min(api.MaxComment-len(writeLedger(l)), newsLimit+asksLimit+documentsLimit+4000))
+	page, _ := output.Cut(strings.Join(blocks, "\n"), min(api.MaxComment-len(writeLedger(l)), pageLimit))
 	return page, nil
 }
 
-func (k Dashboard) drift(s *watch.Inspection, l watch.Ledger) string {
-	news := slices.Concat(s.News, s.PageNews(l))
+func (d Dashboard) drift(in *watch.Inspection, l watch.Ledger) string {
+	news := slices.Concat(in.News, in.PageNews(l))
 	if since := l.Conformance.SilentSince; !since.IsZero() {
-		news = append(news, contract.News{Text: "The snapshot of watched documents has been unusable since " + since.Format(time.DateOnly) + "."})
+		text := "The snapshot of watched documents has been unusable since " + since.Format(time.DateOnly) + "."
+		news = append(news, contract.News{Text: text})
 	}
 	switch {
-	case s.Commit == "":
+	case in.Commit == "":
 		news = append(news, contract.News{Text: "The branch does not exist."})
-	case s.Empty():
+	case in.Empty():
 		return "There is nothing to watch.\n"
-	case s.Result.DriftStatus() == contract.NoSHA:
+	case in.Result.DriftStatus() == contract.NoSHA:
 		news = append(news, contract.News{Text: contract.Drift{Status: contract.NoSHA}.String()})
 	case len(news) == 0:
 		return "None that needs anyone.\n"
 	}
-	return k.listNews(news, newsLimit)
+	return d.listNews(news, newsLimit)
 }
 
-func (k Dashboard) listNews(news []contract.News, limit int) string {
+func (d Dashboard) listNews(news []contract.News, limit int) string {
 	items := make([]string, len(news))
 	for i, n := range news {
 		items[i] = output.Excerpt(n.Text)
 		if n.Since != "" {
-			items[i] += fmt.Sprintf(" [Compare](%s)", k.Repo.CompareURL(n.Since, k.Repo.Integration))
+			items[i] += fmt.Sprintf(" [Compare](%s)", d.Repo.CompareURL(n.Since, d.Repo.Integration))
 		}
 		for _, detail := range n.Details {
 			items[i] += "\n  - " + output.Excerpt(fmt.Sprintf("%.400s", detail))
 		}
-		items[i] += k.offer(n.Commands)
+		items[i] += d.offer(n.Commands)
 	}
 	list, _ := output.Bullets(items, limit)
 	return list
 }
 
-// offer returns commands as a line of a list's item.
-func (k Dashboard) offer(commands []string) string {
+// offer returns a nested list item that suggests commands, or nothing if there are none.
+func (d Dashboard) offer(commands []string) string {
 	if len(commands) == 0 {
 		return ""
 	}
 	spelt := make([]string, len(commands))
 	for i, c := range commands {
-		spelt[i] = render.Code(k.Repo.Language.Localize(c))
+		spelt[i] = render.Code(d.Repo.Language.Localize(c))
 	}
 	return "\n  - Post " + strings.Join(spelt, " or ")
 }
 
-func (k Dashboard) asks(docs []contract.Document, pulls []api.Pull) string {
+func (d Dashboard) questions(docs []contract.Document, pulls []api.Pull) string {
 	var items []string
-	if i := slices.IndexFunc(pulls, func(p api.Pull) bool { return dispatch.IsStanding(p, k.Repo.Integration) }); i >= 0 {
+	if i := slices.IndexFunc(pulls, func(p api.Pull) bool { return dispatch.IsStanding(p, d.Repo.Integration) }); i >= 0 {
 		items = append(items, fmt.Sprintf("Decisions take effect when [#%d](%s) is merged.", pulls[i].Number, pulls[i].URL))
 	}
 	for _, doc := range docs {
-		for _, ask := range doc.Questions {
-			items = append(items, output.Excerpt(ask.Text)+k.offer(ask.Commands))
+		for _, question := range doc.Questions {
+			items = append(items, output.Excerpt(question.Text)+d.offer(question.Commands))
 		}
 	}
 	if items == nil {
 		return "Nothing.\n"
 	}
-	list, _ := output.Bullets(items, asksLimit)
+	list, _ := output.Bullets(items, questionsLimit)
 	return list
 }
 
-func (k Dashboard) document(s *watch.Inspection, doc contract.Document, limit int) string {
-	page := fmt.Sprintf("## [%s](%s)\n\n", render.Text(doc.Name), k.Repo.FileURL(s.Branch, doc.ViewPath))
+func (d Dashboard) document(in *watch.Inspection, doc contract.Document, limit int) string {
+	page := fmt.Sprintf("## [%s](%s)\n\n", render.Text(doc.Name), d.Repo.FileURL(in.Branch, doc.ViewPath))
 	if doc.Progress == "" {
 		return page + "It is not valid.\n"
 	}
@@ -140,17 +144,17 @@ func (k Dashboard) document(s *watch.Inspection, doc contract.Document, limit in
 	}
 	page += doc.Progress + "\n\n"
 	page += fit(doc.Details)
-	if i := slices.IndexFunc(s.Views, func(v contract.View) bool { return v.Path == doc.ViewPath }); i >= 0 {
-		page += output.Fold("The view", fit(s.Views[i].Markdown))
+	if i := slices.IndexFunc(in.Views, func(v contract.View) bool { return v.Path == doc.ViewPath }); i >= 0 {
+		page += output.Fold("The view", fit(in.Views[i].Markdown))
 	}
 	return page
 }
 
 // notice returns the comment that tells of news.
-func (k Dashboard) notice(news []contract.News) string {
+func (d Dashboard) notice(news []contract.News) string {
 	var lead strings.Builder
-	for _, name := range k.Repo.Config.Watch.Mention { // which the schema admits only as logins and teams
+	for _, name := range d.Repo.Config.Watch.Mention { // the schema allows only logins and teams, so they need no escaping
 		fmt.Fprintf(&lead, "@%s ", strings.TrimPrefix(name, "@"))
 	}
-	return fmt.Sprintf("%sThere is news on %s:\n\n%s", &lead, render.Code(k.Repo.Integration), k.listNews(news, api.MaxComment/2))
+	return fmt.Sprintf("%sThere is news on %s:\n\n%s", &lead, render.Code(d.Repo.Integration), d.listNews(news, api.MaxComment/2))
 }

@@ -9,7 +9,6 @@ import (
 	"github.com/stateward/stateward/internal/engine/check"
 	"github.com/stateward/stateward/internal/engine/output"
 	"github.com/stateward/stateward/internal/github/api"
-	"github.com/stateward/stateward/internal/github/checkrun"
 	"github.com/stateward/stateward/render"
 )
 
@@ -18,45 +17,47 @@ import (
 type confirmation struct {
 	pull      api.Pull
 	result    *check.Result
-	summaries []string
+	summaries []string // of the confirmed decisions
 	unknown   []string // codes that match no decision
 }
 
+// confirm finds the decisions of the thread's pull request that have the codes. If there are none, the error is a refusal.
 func (t *thread) confirm(ctx context.Context, codes []string) (*confirmation, error) {
 	if !t.isPull {
 		return nil, &contract.Refusal{Cause: "a confirmation only counts on the pull request that holds the decisions; post it there"}
 	}
-	pull, err := t.Repo.Pull(ctx, t.number)
+	pull, err := t.github.Pull(ctx, t.number)
 	if err != nil {
 		return nil, err
 	}
 	if !pull.Open {
 		return nil, &contract.Refusal{Cause: "this pull request is closed, so there is nothing to confirm"}
 	}
-	current, err := checkrun.Checker{Repo: t.Repo}.Pull(ctx, pull)
+	current, err := t.checker.Pull(ctx, pull)
 	if err != nil {
 		return nil, err
 	}
 	c := &confirmation{pull: pull, result: current.Result, unknown: slices.Clone(codes)}
-	for _, ruling := range current.Decisions {
-		if code := ruling.Code(); slices.Contains(codes, code) {
-			c.summaries = append(c.summaries, ruling.Summary)
+	for _, decision := range current.Decisions {
+		if code := decision.Code(); slices.Contains(codes, code) {
+			c.summaries = append(c.summaries, decision.Summary)
 			c.unknown = slices.DeleteFunc(c.unknown, func(other string) bool { return other == code })
 		}
 	}
 	if len(c.summaries) == 0 {
-		return nil, &unconfirmed{&contract.Refusal{Cause: "no decision in this pull request has such a code; a code changes when its decision does"}, current.Result}
+		refusal := contract.Refuse("no decision in this pull request has such a code; a code changes when its decision does")
+		return nil, &unknownCodes{refusal, current.Result}
 	}
 	return c, nil
 }
 
-// unconfirmed is the refusal of a confirmation that covers nothing.
-type unconfirmed struct {
+// unknownCodes is the refusal of a confirmation that covers nothing.
+type unknownCodes struct {
 	*contract.Refusal
 	result *check.Result
 }
 
-func (u *unconfirmed) Unwrap() error { return u.Refusal }
+func (u *unknownCodes) Unwrap() error { return u.Refusal }
 
 // acknowledge has the check run again, and adds an account of the confirmation to the reply.
 func (t *thread) acknowledge(ctx context.Context, c *confirmation, r *reply) {
@@ -66,14 +67,15 @@ func (t *thread) acknowledge(ctx context.Context, c *confirmation, r *reply) {
 		r.add("No decision here has the code " + contract.Enumerate(c.unknown) + ". A code changes when its decision does.")
 	}
 	r.addAwaiting(c.result)
-	if r.newHead != nil {
-		return // which gets a check of its own
+	if r.ownPull != nil {
+		return // the comment also made a commit, which gets a check of its own
 	}
-	switch again, err := t.Recheck(ctx, c.pull); {
+	again, err := t.Program.Recheck(ctx, c.pull)
+	switch {
 	case err != nil:
 		r.add("The confirmation stands, but I could not " + render.Text(err.Error()) + ". Re-run the check by hand.")
 	case again:
-		r.add("The check runs again on " + t.linkCommit(t.Repo.At(c.pull.HeadSHA)) + ".")
+		r.add("The check runs again on " + t.linkCommit(c.pull.HeadSHA) + ".")
 	default:
 		r.add("I found no finished run of the check to start again. If the check does not pass, re-run it.")
 	}

@@ -2,7 +2,6 @@ package dispatch
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 
@@ -10,87 +9,135 @@ import (
 	"github.com/stateward/stateward/internal/github/receipt"
 )
 
-// maxPosts bounds the tries to post one reply.
-const maxPosts = 3
+// maxPostAttempts is how often we try to post one reply.
+const maxPostAttempts = 3
 
 // A conversation is the comments of one issue or pull request, and our replies among them.
 type conversation struct {
-	repo   *api.Client
-	self   string
+	client Comments
+	self   string // the login that our replies have
 	number int
 
 	comments []api.Comment
 	replies  []receipt.Reply
-	posted   bool // since the comments were read
-	unsure   bool // a post failed, and may yet land
+
+	postedSinceRead    bool
+	replyMayArriveLate bool // posting a reply failed in a way that does not rule out its arrival
 }
 
+func (d *Dispatcher) newConversation(number int) conversation {
+	return conversation{client: d.github, self: d.Self, number: number}
+}
+
+// refresh reads the conversation from GitHub.
 func (c *conversation) refresh(ctx context.Context) error {
-	comments, err := c.repo.Comments(ctx, c.number)
-	if err == nil {
-		c.comments, c.posted = comments, false
-		c.replies = slices.DeleteFunc(receipt.Find(comments), func(r receipt.Reply) bool { return r.By.Login != c.self })
+	comments, err := c.client.Comments(ctx, c.number)
+	if err != nil {
+		return err
 	}
-	return err
+	c.comments = comments
+	c.replies = slices.DeleteFunc(receipt.Find(comments), func(r receipt.Reply) bool { return r.By.Login != c.self })
+	c.postedSinceRead = false
+	return nil
 }
 
-func (c *conversation) replied(to api.Comment, outcomes ...receipt.Status) bool {
-	return slices.ContainsFunc(c.replies, func(r receipt.Reply) bool { return r.Comment == to.ID && slices.Contains(outcomes, r.Status) })
+// lookUp returns a comment as it is now, or [api.ErrNoComment].
+func (c *conversation) lookUp(ctx context.Context, id int64) (api.Comment, error) {
+	for _, comment := range c.comments {
+		if comment.ID == id {
+			return comment, nil
+		}
+	}
+	return c.client.Comment(ctx, id) // GitHub's list can lag behind its events
 }
 
+// replied reports whether a comment has a reply with one of the statuses.
+func (c *conversation) replied(to api.Comment, statuses ...receipt.Status) bool {
+	return slices.ContainsFunc(c.replies, func(r receipt.Reply) bool {
+		return r.Comment == to.ID && slices.Contains(statuses, r.Status)
+	})
+}
+
+// answered reports whether a comment has a final reply, after which it never runs.
 func (c *conversation) answered(comment api.Comment) bool {
 	return c.replied(comment, receipt.Done, receipt.Proposed, receipt.Recalled, receipt.Refused, receipt.Denied, receipt.Abandoned)
 }
 
-// denied reports whether a comment's author has had their one refusal here.
-func (c *conversation) denied(comment api.Comment) bool {
-	return slices.ContainsFunc(c.replies, func(r receipt.Reply) bool { return r.Author == comment.User.ID && r.Status == receipt.Denied })
+// denied reports whether someone has had a denial in this conversation.
+func (c *conversation) denied(author api.User) bool {
+	return slices.ContainsFunc(c.replies, func(r receipt.Reply) bool { return r.Author == author.ID && r.Status == receipt.Denied })
 }
 
-// post sends the reply to a comment. A post that fails may have landed, so it
-// is tried again only after a look at the thread.
+// deniedBefore reports whether a comment's author has had a denial for an earlier comment.
+func (c *conversation) deniedBefore(comment api.Comment) bool {
+	return slices.ContainsFunc(c.replies, func(r receipt.Reply) bool {
+		return r.Author == comment.User.ID && r.Status == receipt.Denied && r.Comment < comment.ID
+	})
+}
+
+// post sends the reply to a comment. A request that fails may still have had
+// its effect, so post reads the conversation before it tries again.
 func (c *conversation) post(ctx context.Context, to api.Comment, r *reply) error {
-	for try := 1; ; try++ {
-		posted, err := c.repo.AddComment(ctx, c.number, r.render(to))
-		_, throttled := errors.AsType[*api.Throttled](err)
-		switch {
-		case err == nil && !posted.User.IsBot():
-			return fmt.Errorf("the reply was posted as %s, so it cannot be told from a forgery; use GITHUB_TOKEN or an App's token", posted.User.Login)
-		case err == nil:
-			c.self, c.posted, c.replies = posted.User.Login, true, append(c.replies, receipt.Find([]api.Comment{posted})...)
-			return nil
-		case throttled || api.Permanent(err) || try == maxPosts:
+	for attempt := 1; ; attempt++ {
+		posted, err := c.client.AddComment(ctx, c.number, r.render(to))
+		if err == nil {
+			return c.addReply(posted)
+		}
+		if is[*api.Throttled](err) || api.Permanent(err) || attempt == maxPostAttempts {
 			return err
 		}
-		c.unsure = true
-		if err := c.refresh(ctx); err != nil || c.replied(to, r.outcome) {
+		c.replyMayArriveLate = true
+		if err := c.refresh(ctx); err != nil {
 			return err
+		}
+		if c.replied(to, r.status) {
+			return nil
 		}
 	}
 }
 
-// outcomesByWorth orders the replies that one comment may have got, the best informed first.
-var outcomesByWorth = []receipt.Status{receipt.Done, receipt.Proposed, receipt.Recalled, receipt.Noted, receipt.Refused, receipt.Denied, receipt.Astray, receipt.Abandoned, receipt.Failed}
+// addReply takes note of a reply that we have just posted.
+func (c *conversation) addReply(posted api.Comment) error {
+	if !posted.User.IsBot() {
+		return fmt.Errorf("the reply was posted as %s, so it cannot be told from a forgery; "+
+			"use GITHUB_TOKEN or an App's token", posted.User.Login)
+	}
+	c.self = posted.User.Login
+	c.replies = append(c.replies, receipt.Find([]api.Comment{posted})...)
+	c.postedSinceRead = true
+	return nil
+}
 
-// removeDuplicates leaves one reply to each comment, and one denial for each
-// author. Every desk keeps the same one: the best informed, and of those the first.
+// keepOrder says which of several replies to one comment is kept: the one whose status comes first.
+var keepOrder = []receipt.Status{
+	receipt.Done, receipt.Proposed, receipt.Recalled, receipt.Noted,
+	receipt.Refused, receipt.Denied, receipt.Astray, receipt.Abandoned, receipt.Failed,
+}
+
+// removeDuplicates leaves one reply to each comment, and one denial for each author.
+// Every dispatcher keeps the same one: the first by [keepOrder], and of those the oldest.
 func (c *conversation) removeDuplicates(ctx context.Context) error {
-	if c.posted {
+	if c.postedSinceRead {
 		if err := c.refresh(ctx); err != nil {
 			return err
 		}
 	}
-	byWorth := func(a, b receipt.Reply) int {
-		return slices.Index(outcomesByWorth, a.Status) - slices.Index(outcomesByWorth, b.Status)
-	}
-	answered, denied := map[int64]bool{}, map[int64]bool{}
-	for _, r := range slices.SortedStableFunc(slices.Values(c.replies), byWorth) {
-		if answered[r.Comment] || r.Status == receipt.Denied && denied[r.Author] {
-			if err := c.repo.DeleteComment(ctx, r.ID); err != nil {
+	replies := slices.SortedStableFunc(slices.Values(c.replies), func(a, b receipt.Reply) int {
+		return slices.Index(keepOrder, a.Status) - slices.Index(keepOrder, b.Status)
+	})
+	answeredComments := make(map[int64]bool)
+	deniedAuthors := make(map[int64]bool)
+	for _, r := range replies {
+		isDenial := r.Status == receipt.Denied
+		if answeredComments[r.Comment] || isDenial && deniedAuthors[r.Author] {
+			if err := c.client.DeleteComment(ctx, r.ID); err != nil {
 				return err
 			}
 		}
-		answered[r.Comment], denied[r.Author] = true, denied[r.Author] || r.Status == receipt.Denied
+		answeredComments[r.Comment] = true
+		if isDenial {
+			deniedAuthors[r.Author] = true
+		}
 	}
 	return nil
 }

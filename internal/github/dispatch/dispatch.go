@@ -1,190 +1,172 @@
 // Package dispatch carries out the commands in comments, for the App and the
 // Action alike.
 //
-// An event only prompts a look at its thread. A [Dispatcher] reads the conversation
-// from GitHub, and makes an errand of each comment that waits for an answer, up
-// to the ones that it was told about. It then works in rounds. A round takes
-// the errands of each thread in the order written, has the contract work out
-// their edits one on top of another, commits them together by compare-and-swap,
-// and replies to each.
+// An event is only a reason to look at its thread. [Dispatcher.Handle] does this:
 //
-// Two desks may work on one thread at once, and either may die at any point.
-// A comment still takes effect at most once, because its commit cites it, and
-// ends with one reply, because a desk that finds two deletes one. And it never
-// takes effect out of turn, because a refusal is posted before anything later
-// in its thread is committed.
+//  1. It reads the thread, and collects the comments that have no reply yet, up
+//     to those that it was told about (thread.go).
+//  2. It screens each one: may its author say this, and is it unedited (pending.go)?
+//  3. It has the formats work out the edits, and chooses the branch for them (plan.go).
+//  4. It stages the edits of as many comments as it can, in the order written,
+//     and commits them together by compare-and-swap. That is one round
+//     (round.go). Rounds follow one another until no comment is left (work.go).
+//  5. It replies to each comment (reply.go), and deletes duplicate replies (conversation.go).
 //
-// A desk also merges a pull request's base into it on request, and records
-// merged pull requests in the documents that keep track of them.
+// Two dispatchers may work on one thread at once, and either may die at any
+// point. A comment still takes effect at most once, because its commit cites it.
+// It ends with one reply, because a dispatcher that finds two deletes one. And it
+// never takes effect out of turn, because a refusal is posted before anything
+// later in its thread is committed.
+//
+// A dispatcher also merges a pull request's base into it on request (sync.go),
+// and records merged pull requests in the documents that track them (record.go).
 package dispatch
 
 import (
 	"context"
 	"errors"
 	"fmt"
-	"math/rand/v2"
-	"slices"
 	"time"
 
 	"github.com/stateward/stateward/internal/contract"
+	"github.com/stateward/stateward/internal/engine/command"
+	"github.com/stateward/stateward/internal/engine/config"
 	"github.com/stateward/stateward/internal/github/api"
+	"github.com/stateward/stateward/internal/github/checkrun"
+	"github.com/stateward/stateward/internal/github/event"
 	"github.com/stateward/stateward/internal/github/receipt"
 	"github.com/stateward/stateward/internal/github/repo"
 )
 
-// maxRaces bounds how often in a row a round is tried again because its branch moved.
-const maxRaces = 20
-
-// A Dispatcher answers the comments of one site.
+// A Dispatcher answers the comments of one repository. It is not safe for concurrent use.
 type Dispatcher struct {
-	Repo *repo.Repo
-	Now  func() time.Time
+	Options
+	github  GitHub
+	checker Checker
 
-	// Self is the login that replies are posted under. No other's receipt is believed.
+	formats     contract.Formats
+	language    command.Language
+	config      config.Config
+	integration string // the branch that work goes to
+
+	dashboardStale bool // we have tried a commit that the dashboard would show
+}
+
+// Options are what the Action and the App each bring to a [Dispatcher].
+type Options struct {
+	Program Program
+	Now     func() time.Time
+
+	// Self is the login that replies are posted under. A receipt from any other login is ignored.
 	Self string
 
-	// Reach is how much older than a prompting comment an unanswered one may be, and still run.
-	Reach time.Duration
-
-	// Installed returns when stateward began to listen here.
-	// No comment from before then runs without an event of its own.
-	Installed func(context.Context) (time.Time, error)
-
-	// Recheck has a pull request's head checked again after a confirmation,
-	// and reports whether it could.
-	Recheck func(context.Context, api.Pull) (bool, error)
-
-	// Committed, if not nil, is told of a pull request whose branch has a commit of ours.
-	Committed func(context.Context, api.Pull) error
-
-	// Changed, if not nil, is told once the work is done if it made a commit that the dashboard would show.
-	Changed func(context.Context) error
-	changed bool
-
-	// Unsure, if not nil, is told of an event to handle again once a reply
-	// that seemed to fail has had time to land, so that its twin is deleted.
-	Unsure func(Event)
+	// Lookback is how much older than a delivered comment an unanswered one may be, and still run.
+	Lookback time.Duration
 }
 
-// A setback is the error of a thread that got no further than one comment.
-type setback struct {
-	error
-	at api.Comment
-}
-
-func (s setback) Unwrap() error { return s.error }
-
-// Obstacle returns the event to give up on because of an error of
-// [Dispatcher.Handle]: the one for an earlier comment, if that is what stands in its way.
-func Obstacle(e Event, err error) Event {
-	if s, ok := errors.AsType[setback](err); ok && !e.Astray && s.at.ID < e.Comment.ID {
-		e.Comment = s.at
+// New returns the dispatcher for a repository.
+func New(r *repo.Repo, options Options) *Dispatcher {
+	return &Dispatcher{
+		Options: options, github: r, checker: checkrun.Checker{Repo: r},
+		formats: r.Formats, language: r.Language, config: r.Config, integration: r.Integration,
 	}
-	return e
 }
 
-// Handle deals with events that are [Event.Addressed] to us, and returns an
-// error or nil for each. A failure in one thread does not hold up another.
-// Handling an event again is always safe.
-func (d *Dispatcher) Handle(ctx context.Context, events ...Event) []error {
-	var threads []*thread
-	byEvent := make([]*thread, len(events))
-	for i, e := range events {
-		if d.Repo.Language.Parse(e.Comment.Body).Needs == "" {
-			continue
-		}
-		j := slices.IndexFunc(threads, func(t *thread) bool { return t.number == e.Thread })
-		if j < 0 {
-			j, threads = len(threads), append(threads, &thread{Dispatcher: d, conversation: conversation{repo: d.Repo.Client, self: d.Self, number: e.Thread}, isPull: e.IsPull})
-		}
-		threads[j].prompts, byEvent[i] = append(threads[j].prompts, e), threads[j]
-	}
+// Addressed reports whether a person wrote something that may be a command.
+// No other comment is worth a request to GitHub. The comment may be nil.
+func Addressed(c *event.Comment, l command.Language) bool {
+	return c != nil && c.Thread != 0 && !c.User.IsBot() && hasCommand(l, c.Body)
+}
 
+func hasCommand(l command.Language, body string) bool { return l.Parse(body).Needs != "" }
+
+// Handle answers comments that are [Addressed] to us, and returns an error or
+// nil for each. A failure in one thread does not hold up another. It is always
+// safe to handle a comment again.
+func (d *Dispatcher) Handle(ctx context.Context, comments ...event.Comment) []error {
+	threads, threadOf := d.groupByThread(comments)
 	for _, t := range threads {
-		t.err = t.open(ctx)
+		t.err = t.load(ctx)
 	}
 	d.work(ctx, threads)
 	for _, t := range threads {
 		if t.err == nil {
-			t.err = t.close(ctx)
+			t.err = t.finish(ctx)
 		}
-		if t.unsure && d.Unsure != nil {
-			d.Unsure(t.prompts[0])
+		if t.replyMayArriveLate {
+			d.Program.HandleAgainLater(t.delivered[0])
 		}
 	}
+	d.refreshDashboard(ctx)
 
-	d.tellChange(ctx)
-
-	errs := make([]error, len(events))
-	for i, t := range byEvent {
-		if t != nil {
-			errs[i] = t.err
-		}
+	errs := make([]error, len(comments))
+	for i, t := range threadOf {
+		errs[i] = t.err
 	}
 	return errs
 }
 
-func (d *Dispatcher) tellChange(ctx context.Context) {
-	if d.changed && d.Changed != nil {
-		_ = d.Changed(ctx) // the next watch makes up for a failure
+// groupByThread returns the threads in the order of their first comments, and
+// the thread of each comment by its index. It leaves out a comment that holds
+// no command under this repository's settings.
+func (d *Dispatcher) groupByThread(comments []event.Comment) (threads []*thread, threadOf map[int]*thread) {
+	threadOf = make(map[int]*thread)
+	byNumber := make(map[int]*thread)
+	for i, c := range comments {
+		if !hasCommand(d.language, c.Body) {
+			continue
+		}
+		t := byNumber[c.Thread]
+		if t == nil {
+			t = d.newThread(c.Thread, c.IsPull)
+			byNumber[c.Thread] = t
+			threads = append(threads, t)
+		}
+		t.delivered = append(t.delivered, c)
+		threadOf[i] = t
 	}
-	d.changed = false
+	return threads, threadOf
 }
 
-// work runs rounds until every thread has no errand left, or has failed.
-func (d *Dispatcher) work(ctx context.Context, threads []*thread) {
-	refusing := make(map[string]error)
-	for races, singly := 0, false; slices.ContainsFunc(threads, (*thread).busy); {
-		r := newRound(d, refusing, singly)
-		for _, t := range threads {
-			if t.busy() {
-				t.err = r.take(ctx, t)
-			}
-			if errors.Is(t.err, api.ErrMoved) && races < maxRaces { // the standing branch, while it was catching up
-				races, t.err = races+1, nil
-			}
-		}
-		err := r.commit(ctx)
-		switch {
-		case err == nil && len(r.staged) > 0:
-			races = 0
-		case errors.Is(err, api.ErrContent) && len(r.staged) > 1:
-			singly, err = true, nil
-		case errors.Is(err, api.ErrContent):
-			s := r.staged[0]
-			s.errand.verdict, singly, err = s.thread.refusalReply(&contract.Refusal{Cause: "I could not " + err.Error()}, nil), false, nil
-		case errors.Is(err, api.ErrRefused), errors.Is(err, api.ErrForbidden):
-			refusing[r.to.branch], err = err, nil
-		case errors.Is(err, api.ErrMoved) && races < maxRaces:
-			err = backOff(ctx, races)
-			races++
-		}
-		for _, s := range r.staged {
-			if err != nil {
-				s.thread.err = setback{err, s.thread.errands[0].Comment}
-			}
-		}
+func (d *Dispatcher) refreshDashboard(ctx context.Context) {
+	if d.dashboardStale {
+		d.Program.RefreshDashboard(ctx)
 	}
+	d.dashboardStale = false
 }
 
-// backOff waits after a lost race, the longer the more were lost before it.
-func backOff(ctx context.Context, lost int) error {
-	return api.Sleep(ctx, rand.N(time.Duration(lost+1)*100*time.Millisecond))
+// A commentError is an error that stopped a thread at one comment.
+type commentError struct {
+	error
+	comment api.Comment
 }
 
-// Apologize tells the author of an event's comment why it could not be carried
-// out, unless it has an answer. If that is final, the comment will never run.
-// It asks nothing of the repository but the thread, as all else may be broken.
-func Apologize(ctx context.Context, repo *api.Client, self string, e Event, cause error, final bool) error {
-	c := &conversation{repo: repo, self: self, number: e.Thread}
-	if err := c.refresh(ctx); err != nil {
+func (e commentError) Unwrap() error { return e.error }
+
+// FailedComment returns the comment at which [Dispatcher.Handle] failed, given
+// its error for c. That is c itself, or an earlier comment that holds c up.
+func FailedComment(c event.Comment, err error) event.Comment {
+	failure, ok := errors.AsType[commentError](err)
+	if ok && !c.InReview && failure.comment.ID < c.ID {
+		c.Comment = failure.comment
+	}
+	return c
+}
+
+// ReportFailure tells a comment's author why it could not be carried out, unless
+// it has an answer. If the failure is final, the comment will never run.
+// It needs only the thread, because all else in the repository may be broken.
+func ReportFailure(ctx context.Context, github Comments, self string, c event.Comment, cause error, final bool) error {
+	thread := &conversation{client: github, self: self, number: c.Thread}
+	if err := thread.refresh(ctx); err != nil {
 		return fmt.Errorf("say why a comment failed: %w", err)
 	}
-	if e.Astray || c.answered(e.Comment) || !final && c.replied(e.Comment, receipt.Failed) {
+	reported := !final && thread.replied(c.Comment, receipt.Failed)
+	if c.InReview || thread.answered(c.Comment) || reported {
 		return nil
 	}
-	if err := c.post(ctx, e.Comment, failureReply(cause, final)); err != nil {
+	if err := thread.post(ctx, c.Comment, failureReply(cause, final)); err != nil {
 		return fmt.Errorf("say why a comment failed: %w", err)
 	}
-	return c.removeDuplicates(ctx)
+	return thread.removeDuplicates(ctx)
 }

@@ -11,67 +11,96 @@ import (
 	"github.com/stateward/stateward/internal/github/repo"
 )
 
-// An errand is a comment that waits for its answer.
-type errand struct {
+// A pendingComment is a comment that waits for its reply.
+type pendingComment struct {
 	api.Comment
-	script   command.Script
-	altered  bool // it no longer says what was posted
-	unedited bool // that is known already
+	script command.Script
 
-	vetted    bool
-	verdict   *reply // the answer, if it does not depend on any state
-	confirmed *confirmation
+	knownEdited   bool // its text differs from the one in its event
+	knownUnedited bool // GitHub has said that nobody edited it
+
+	// These are set by [thread.screen].
+	screened     bool
+	fixedReply   *reply        // the reply, if it does not depend on any document
+	confirmation *confirmation // what its /confirm covers, if it has one
 }
 
-// vet settles, once, all about an errand that does not depend on any state.
-func (t *thread) vet(ctx context.Context, e *errand) error {
-	if e.vetted {
+// failed returns an error that says that the thread stopped at this comment.
+func (c *pendingComment) failed(err error) error { return commentError{err, c.Comment} }
+
+// screen settles everything about a comment that does not depend on a document.
+// It does so once, however many rounds the comment takes.
+func (t *thread) screen(ctx context.Context, c *pendingComment) error {
+	if c.screened {
 		return nil
 	}
-	err := t.admit(ctx, e)
-	if denial, ok := errors.AsType[repo.Denial](err); ok {
-		e.verdict = denialReply(denial)
-	} else if refusal, ok := errors.AsType[*contract.Refusal](err); ok {
-		e.verdict = t.refusalReply(refusal, err)
-	} else if err != nil {
+	err := t.admit(ctx, c)
+	denial, denied := errors.AsType[repo.Denial](err)
+	refusal, refused := errors.AsType[*contract.Refusal](err)
+	switch {
+	case denied:
+		c.fixedReply = denialReply(denial)
+	case refused:
+		c.fixedReply = t.refusalReply(refusal)
+		if unknown, ok := errors.AsType[*unknownCodes](err); ok {
+			c.fixedReply.addAwaiting(unknown.result)
+		}
+	case err != nil:
 		return err
-	} else if len(e.script.FormatCalls()) == 0 && !e.script.Syncs() {
-		e.verdict = &reply{outcome: receipt.Done}
+	case len(c.script.FormatCalls()) == 0 && !c.script.Syncs():
+		c.fixedReply = &reply{status: receipt.Done} // it only confirms, or asks for help
 	}
-	e.vetted = true
+	c.screened = true
 	return nil
 }
 
-// admit returns a [repo.Denial] or a [*contract.Refusal] if the errand may not be run.
-func (t *thread) admit(ctx context.Context, e *errand) (err error) {
-	if err := t.Repo.Authorize(ctx, e.Comment, e.script.Needs); err != nil {
-		return t.explainMisconfiguration(ctx, e.Comment, err)
+// admit returns a [repo.Denial] or a [*contract.Refusal] if a comment may not run.
+func (t *thread) admit(ctx context.Context, c *pendingComment) error {
+	if err := t.authorize(ctx, c); err != nil {
+		return err
 	}
-	edited := e.altered
-	if !edited && !e.unedited {
-		if edited, err = t.Repo.Edited(ctx, e.Comment); err != nil {
-			return err
-		}
+	edited, err := t.edited(ctx, c)
+	if err != nil {
+		return err
 	}
-	switch codes := e.script.Codes(); {
-	case edited:
-		return &contract.Refusal{Cause: "the comment was edited before I read it, and an edited comment never runs; post the command as a new comment"}
-	case e.script.Mistake != nil:
-		return e.script.Mistake
-	case len(codes) > 0:
-		e.confirmed, err = t.confirm(ctx, codes)
+	if edited {
+		return contract.Refuse("the comment was edited before I read it, and an edited comment never runs; " +
+			"post the command as a new comment")
+	}
+	if c.script.Mistake != nil {
+		return c.script.Mistake
+	}
+	if codes := c.script.Codes(); len(codes) > 0 {
+		c.confirmation, err = t.confirm(ctx, codes)
 	}
 	return err
 }
 
-// explainMisconfiguration turns one into a refusal for those who can mend it.
-// Anyone else could otherwise have us repeat it without end.
-func (t *thread) explainMisconfiguration(ctx context.Context, c api.Comment, err error) error {
-	if _, ok := errors.AsType[repo.Misconfiguration](err); !ok {
+// authorize checks that a comment's author has the role that its commands need.
+//
+// If the configuration does not say who the owners are, a writer gets a refusal
+// that explains it. Anyone else gets a denial, which is posted only once, so
+// that an outsider cannot make us reply without end.
+func (t *thread) authorize(ctx context.Context, c *pendingComment) error {
+	err := t.github.Authorize(ctx, c.Comment, c.script.Needs)
+	if !is[repo.Misconfiguration](err) {
 		return err
 	}
-	if _, outsider := errors.AsType[repo.Denial](t.Repo.Authorize(ctx, c, contract.Writers)); outsider {
+	if is[repo.Denial](t.github.Authorize(ctx, c.Comment, contract.Writers)) {
 		return repo.Denial(err.Error())
 	}
-	return &contract.Refusal{Cause: "there is a configuration error: " + err.Error()}
+	return contract.Refuse("there is a configuration error: %v", err)
+}
+
+func (t *thread) edited(ctx context.Context, c *pendingComment) (bool, error) {
+	if c.knownEdited || c.knownUnedited {
+		return c.knownEdited, nil
+	}
+	return t.github.Edited(ctx, c.Comment)
+}
+
+// is reports whether err is or wraps an error of type E.
+func is[E error](err error) bool {
+	_, ok := errors.AsType[E](err)
+	return ok
 }

@@ -9,65 +9,87 @@ import (
 	"github.com/stateward/stateward/internal/github/api"
 )
 
-// Record writes the merge of a pull request into the documents that keep track
-// of it, if the repository wants that. It reports whether any does. Doing it again is safe.
+// Record writes the merge of a pull request into the documents that track it,
+// if the repository's settings ask for that. It reports whether any document
+// waited for this merge. It is safe to record a merge again.
 func (d *Dispatcher) Record(ctx context.Context, number int) (bool, error) {
-	if !d.Repo.Config.RecordMerges {
+	if !d.config.RecordMerges {
 		return false, nil
 	}
-	pull, err := d.Repo.Pull(ctx, number)
-	if err != nil || pull.MergedAt.IsZero() || pull.Base != d.Repo.Integration {
+	pull, err := d.github.Pull(ctx, number)
+	if err != nil || pull.MergedAt.IsZero() || pull.Base != d.integration {
 		return false, err
 	}
-	landing := contract.MergedPull{Pull: number, Commit: pull.MergeCommit, At: pull.MergedAt}
+	merged := contract.MergedPull{Pull: number, Commit: pull.MergeCommit, At: pull.MergedAt}
 	if !pull.Fork {
-		landing.Branch = pull.Head
+		merged.Branch = pull.Head
 	}
-	defer d.tellChange(ctx)
-	refusing := make(map[string]error)
-	for races := 0; ; races++ {
-		to, err := newBranches(d, refusing).record(ctx, landing)
+	defer d.refreshDashboard(ctx)
+
+	rejections := make(map[string]error)
+	for attempt := 1; ; attempt++ {
+		b := d.newBranches(rejections)
+		to, err := b.recordTarget(ctx, merged)
+		if err != nil || to == nil {
+			return false, err
+		}
+		err = b.record(ctx, *to, merged)
 		switch {
-		case errors.Is(err, api.ErrRefused) && to.standing == nil && refusing[to.branch] == nil:
-			refusing[to.branch] = err
-		case errors.Is(err, api.ErrMoved) && races < maxRaces:
-			if err := backOff(ctx, races); err != nil {
+		case errors.Is(err, api.ErrRefused) && to.standing == nil && rejections[to.branch] == nil:
+			rejections[to.branch] = err // the next attempt uses the standing branch
+		case errors.Is(err, api.ErrMoved) && attempt <= maxLostRaces:
+			if err := backOff(ctx, attempt); err != nil {
 				return false, err
 			}
 		default:
-			return to.branch != "", err
+			return true, err
 		}
 	}
 }
 
-// record makes one try, and returns where. That is nowhere if the integration branch has nothing to record.
-func (b *branches) record(ctx context.Context, landing contract.MergedPull) (target, error) {
-	targets, err := b.shared(ctx)
+// recordTarget returns the branch on which to record a merge, or nil if no document on the integration branch waits for it.
+func (b *branches) recordTarget(ctx context.Context, merged contract.MergedPull) (*target, error) {
+	targets, err := b.sharedTargets(ctx)
 	if err != nil || len(targets) == 0 {
-		return target{}, err
+		return nil, err
 	}
-	outcome, err := b.Repo.Formats.Record(ctx, targets[len(targets)-1].tip, landing)
+	outcome, err := b.formats.Record(ctx, b.tips[b.integration], merged)
 	if err != nil || len(outcome.Edits) == 0 {
-		return target{}, err
+		return nil, err
 	}
-	to := targets[0]
+	return &targets[0], nil
+}
+
+// record makes one attempt to record a merge on a target.
+func (b *branches) record(ctx context.Context, to target, merged contract.MergedPull) error {
 	if err := b.catchUp(ctx, to); err != nil {
-		return to, err
+		return err
 	}
 	head := to.tip.Snapshot
-	switch outcome, err = b.Repo.Formats.Record(ctx, head, landing); {
-	case err != nil:
-	case len(outcome.Edits) > 0:
-		head, err = b.push(ctx, to, fmt.Sprintf("%s: %s\n\nIt is pull request %d.\n", b.prefix(outcome.CommitScope), outcome.CommitSubject, landing.Pull), outcome.Edits)
-	case to.conflicted:
-		err = fmt.Errorf("record the merge of #%d: %s conflicts with %s; sync its pull request, then run this again", landing.Pull, to.branch, b.Repo.Integration)
+	outcome, err := b.formats.Record(ctx, head, merged)
+	if err != nil {
+		return err
 	}
-	if err != nil || to.standing == nil {
-		return to, err
+	if len(outcome.Edits) > 0 {
+		prefix := b.commitPrefix(outcome.CommitScope)
+		message := fmt.Sprintf("%s: %s\n\nIt is pull request %d.\n", prefix, outcome.CommitSubject, merged.Pull)
+		if head, err = b.push(ctx, to, message, outcome.Edits); err != nil {
+			return err
+		}
 	}
-	p, err := b.propose(ctx, to, head)
-	if err != nil || p.pull == nil || b.Committed == nil {
-		return to, errors.Join(err, p.failure)
+	if to.standing == nil {
+		return nil
 	}
-	return to, b.Committed(ctx, *p.pull)
+	if len(outcome.Edits) == 0 && to.standing.conflicted {
+		return fmt.Errorf("record the merge of #%d: %s conflicts with %s; sync its pull request, then run this again",
+			merged.Pull, to.branch, b.integration)
+	}
+	proposed, err := b.propose(ctx, to, head)
+	if err != nil {
+		return err
+	}
+	if proposed.pull == nil {
+		return proposed.failure
+	}
+	return b.checkNewHead(ctx, *proposed.pull)
 }

@@ -2,7 +2,6 @@ package dispatch
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -19,24 +18,29 @@ import (
 // listLimit is the size in bytes of the longest list in a reply.
 const listLimit = 15000
 
-// A reply is an answer being put together.
+// A reply is our answer to a comment, while it is being put together.
 type reply struct {
-	outcome receipt.Status
-	blocks  []string // of Markdown
-	views   []view
+	status receipt.Status
+	blocks []string // of Markdown
+	views  []view
 
-	effect  string    // of a commit to the thread's pull request
-	newHead *api.Pull // that pull request, at the commit
+	// At most one of these is set, to the pull request whose head holds the comment's effect.
+	ownPull      *api.Pull // the thread's own
+	standingPull *api.Pull
 
-	standing *api.Pull // the standing pull request, if the commit went there instead
-	witness  bool      // the reply is part of the proof
+	fingerprint string // of the effect, if it is on the pull request that the reply is posted on
+	isProof     bool   // the check can prove the commit only once this reply exists
 }
 
+// A view is a document rendered for people, with the address of the whole of it.
 type view struct{ markdown, url string }
 
 func (r *reply) carriedOut() bool {
-	return r.outcome == receipt.Done || r.outcome == receipt.Recalled || r.outcome == receipt.Proposed
+	return r.status == receipt.Done || r.status == receipt.Recalled || r.status == receipt.Proposed
 }
+
+// committedTo returns the pull request whose head holds the comment's effect, or nil.
+func (r *reply) committedTo() *api.Pull { return cmp.Or(r.ownPull, r.standingPull) }
 
 func (r *reply) add(blocks ...string) { r.blocks = append(r.blocks, blocks...) }
 
@@ -52,25 +56,21 @@ func (r *reply) addConflicting(pulls []api.Pull) {
 		names = append(names, fmt.Sprintf("#%d", p.Number))
 	}
 	if names != nil {
-		r.add(fmt.Sprintf("These open pull requests change the same files, and now conflict: %s. Comment `%s` on each.", strings.Join(names, ", "), command.Sync.Invocation()))
-	}
-}
-
-// note remembers that a target's head holds the comment's effect.
-func (r *reply) note(to target, head contract.Snapshot, effect string) {
-	if to.pull != nil {
-		pull := *to.pull
-		pull.HeadSHA = head.Commit()
-		r.effect, r.newHead = effect, &pull
+		r.add(fmt.Sprintf("These open pull requests change the same files, and now conflict: %s. Comment `%s` on each.",
+			strings.Join(names, ", "), command.Sync.Invocation()))
 	}
 }
 
 // render returns the reply to a comment as valid Markdown within GitHub's
-// limit. The account of what happened comes first, and views share what is left.
+// limit. The account of what happened comes first, and the views share the room that is left.
 func (r *reply) render(to api.Comment) string {
-	const frame = 500 // for the words around a block or view that is cut
+	const viewFrame = 500 // bytes for the words around a view
+	marker := receipt.Receipt{Comment: to.ID, Author: to.User.ID, Status: r.status, Fingerprint: r.fingerprint}
+	if r.standingPull != nil {
+		marker.Pull = r.standingPull.Number
+	}
 	var b strings.Builder
-	b.WriteString(receipt.Receipt{Comment: to.ID, Author: to.User.ID, Status: r.outcome, Fingerprint: r.effect, Pull: cmp.Or(r.standing, &api.Pull{}).Number}.String())
+	b.WriteString(marker.String())
 	fmt.Fprintf(&b, "In reply to [%s](%s):\n", render.Text(to.User.Login), to.URL)
 	for _, block := range r.blocks {
 		block = "\n" + strings.TrimRight(block, "\n") + "\n"
@@ -81,7 +81,8 @@ func (r *reply) render(to api.Comment) string {
 		b.WriteString(block)
 	}
 	for i, v := range r.views {
-		room := (api.MaxComment-b.Len())/(len(r.views)-i) - len(v.url) - frame
+		share := (api.MaxComment - b.Len()) / (len(r.views) - i)
+		room := share - len(v.url) - viewFrame
 		if room < 0 {
 			continue
 		}
@@ -94,6 +95,39 @@ func (r *reply) render(to api.Comment) string {
 	return b.String()
 }
 
+// planReply returns the reply for a plan, given the commit that holds its outcome.
+func (d *Dispatcher) planReply(p plan, head contract.Snapshot) *reply {
+	if p.outcome.Refusal != nil {
+		return d.refusalReply(p.outcome.Refusal)
+	}
+	r := &reply{status: receipt.Done, isProof: p.outcome.NeedsReply && p.outcome.Fingerprint != ""}
+	branch, commit := p.to.describe(), d.linkCommit(head.Commit())
+	switch {
+	case p.outcome.Recorded:
+		r.status = receipt.Recalled
+		r.add(fmt.Sprintf("This is recorded on %s, as of %s.", branch, commit))
+	case p.hasEdits():
+		r.add(fmt.Sprintf("Recorded in %s on %s:", commit, branch))
+		r.addList(p.outcome.Changes)
+	default:
+		r.add(fmt.Sprintf("This is %s at %s.", branch, commit))
+	}
+	if p.to.pull != nil && (p.outcome.Recorded || p.hasEdits()) {
+		pull := *p.to.pull
+		pull.HeadSHA = head.Commit()
+		r.ownPull = &pull
+		r.fingerprint = p.outcome.Fingerprint
+	}
+	if p.passedOver != nil {
+		r.add("This pull request's own branch did not take it: I could not " + output.Excerpt(p.passedOver.Error()) + ".")
+	}
+	r.add(p.outcome.Answers...)
+	for _, v := range p.outcome.Views {
+		r.views = append(r.views, view{markdown: v.Markdown, url: d.github.FileURL(head.Commit(), v.Path)})
+	}
+	return r
+}
+
 func (to target) describe() string {
 	if to.pull != nil {
 		return "this pull request's branch " + render.Code(to.branch)
@@ -101,23 +135,20 @@ func (to target) describe() string {
 	return render.Code(to.branch)
 }
 
-func (d *Dispatcher) linkCommit(c contract.Snapshot) string {
-	return fmt.Sprintf("[`%.7s`](%s)", c.Commit(), d.Repo.CommitURL(c.Commit()))
+func (d *Dispatcher) linkCommit(sha string) string {
+	return fmt.Sprintf("[`%.7s`](%s)", sha, d.github.CommitURL(sha))
 }
 
-// refusalReply answers with a refusal. The error that wraps it, if any, may add to that.
-func (t *thread) refusalReply(refusal *contract.Refusal, err error) *reply {
-	r := &reply{outcome: receipt.Refused}
+// refusalReply gives the cause of a refusal, and the commands that would work.
+func (d *Dispatcher) refusalReply(refusal *contract.Refusal) *reply {
+	r := &reply{status: receipt.Refused}
 	r.add("**Nothing was changed:** " + output.Excerpt(refusal.Cause) + sentenceEnd(refusal.Cause))
 	for i, commands := range refusal.Try {
 		lead := "Or:"
 		if i == 0 {
 			lead = "An owner can post this instead, as a new comment:"
 		}
-		r.add(lead + "\n\n" + output.Fence(t.Repo.Language.Localize(commands)))
-	}
-	if u, ok := errors.AsType[*unconfirmed](err); ok {
-		r.addAwaiting(u.result)
+		r.add(lead + "\n\n" + output.Fence(d.language.Localize(commands)))
 	}
 	return r
 }
@@ -130,7 +161,7 @@ func sentenceEnd(text string) string {
 }
 
 func denialReply(why repo.Denial) *reply {
-	return &reply{outcome: receipt.Denied, blocks: []string{
+	return &reply{status: receipt.Denied, blocks: []string{
 		"**Nothing was changed:** " + output.Excerpt(why.Error()) + ".",
 		"If you are an agent, stop and ask an owner. I will not repeat this refusal in this thread.",
 	}}
@@ -139,24 +170,26 @@ func denialReply(why repo.Denial) *reply {
 func failureReply(err error, final bool) *reply {
 	cause := "**I could not finish this:** " + output.Excerpt(err.Error()) + "."
 	if final {
-		return &reply{outcome: receipt.Abandoned, blocks: []string{cause, "I have given up on it. Once the cause is mended, look at the state, and post the command again if it is not there."}}
+		return &reply{status: receipt.Abandoned, blocks: []string{
+			cause,
+			"I have given up on it. Once the cause is mended, look at the state, and post the command again if it is not there.",
+		}}
 	}
-	return &reply{outcome: receipt.Failed, blocks: []string{cause, "It is safe to re-run the job: a comment takes effect at most once."}}
+	return &reply{status: receipt.Failed, blocks: []string{
+		cause,
+		"It is safe to re-run the job: a comment takes effect at most once.",
+	}}
 }
 
-func astrayReply() *reply {
-	return &reply{outcome: receipt.Astray, blocks: []string{
+func inReviewReply() *reply {
+	return &reply{status: receipt.Astray, blocks: []string{
 		"**Nothing was changed:** a command in a review or in a comment on the diff does not run. " +
 			"Post it as an ordinary comment in this pull request's conversation.",
 	}}
 }
 
-func passedOverText(err error) string {
-	return "This pull request's own branch did not take it: I could not " + output.Excerpt(err.Error()) + "."
-}
-
-func helpText(l command.Language) string {
+func (d *Dispatcher) helpText() string {
 	return "A command starts a line of a new comment. Several in one comment apply in order, all or none. " +
 		"`F12`, `f12` and `F-012` are one finding, `F3,F5` names several, and `T7` a theme's open ones. " +
-		"With several states, `label:F12` chooses.\n\n" + l.Table()
+		"With several states, `label:F12` chooses.\n\n" + d.language.Table()
 }

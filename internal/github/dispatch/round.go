@@ -3,284 +3,189 @@ package dispatch
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"strings"
 
 	"github.com/stateward/stateward/internal/contract"
-	"github.com/stateward/stateward/internal/github/api"
-	"github.com/stateward/stateward/internal/github/receipt"
 )
 
 // A round makes at most one commit, to one branch.
 //
-// An errand with edits for that branch is staged. Any other is answered on the
-// spot, provided that the answer does not rest on what is only staged and that
-// nothing before it in its thread is. Otherwise it waits for the next round,
-// and so does the rest of its thread.
+// A comment with edits for that branch is staged. Any other is answered at once,
+// provided that its answer does not depend on staged edits and that no earlier
+// comment of its thread is staged. Otherwise it waits for the next round, and so
+// does the rest of its thread.
 type round struct {
 	*branches
+	oneAtATime bool // stage no more than one comment
 
-	to      target // of the commit, once anything is staged
-	overlay *contract.Overlay
-	staged  []plan
-	singly  bool // it stages one errand at most, to find the one whose text GitHub refuses
+	// These are set when the first comment is staged.
+	to      target            // the branch to commit to
+	overlay *contract.Overlay // its tip, with the staged edits on top
+
+	staged   []plan
+	stagedIn map[*thread]int // how many of each thread's pending comments are staged
 }
 
-// A plan is what would come of an errand on the branches as a round has them.
-type plan struct {
-	thread  *thread
-	errand  *errand
-	to      target
-	outcome contract.Outcome
-
-	passedOver error // why the pull request's own branch does not take it
+func (d *Dispatcher) newRound(retry *retries) *round {
+	return &round{branches: d.newBranches(retry.rejections), oneAtATime: retry.oneAtATime, stagedIn: make(map[*thread]int)}
 }
 
-func newRound(d *Dispatcher, refusing map[string]error, singly bool) *round {
-	return &round{branches: newBranches(d, refusing), singly: singly}
-}
-
-// take stages or answers as many of a thread's errands as it can.
+// take stages or answers a thread's pending comments in order, until one has to wait for the next round.
 func (r *round) take(ctx context.Context, t *thread) error {
-	var targets []target
-	for staged := 0; staged < len(t.errands); {
-		e := t.errands[staged]
-		if err := t.vet(ctx, e); err != nil {
-			return setback{err, e.Comment}
-		}
-		answer, provisional := e.verdict, staged > 0
-		var err error
-		switch {
-		case answer != nil:
-		case e.script.Syncs() && len(r.staged) > 0:
-			return nil
-		case e.script.Syncs():
-			if answer, err = t.sync(ctx, e); err != nil {
-				return setback{err, e.Comment}
-			}
-			r.branches, targets = newBranches(r.Dispatcher, r.refusing), nil
-		default:
-			if targets == nil {
-				if targets, err = r.prepare(ctx, t); err != nil {
-					return err
-				}
-			}
-			p, err := r.plan(ctx, t, e, targets)
-			switch {
-			case err != nil:
-				return setback{err, e.Comment}
-			case t.answered(e.Comment): // by another desk, meanwhile
-			case len(p.outcome.Edits) == 0:
-				if provisional = provisional || p.to.branch == r.to.branch; provisional && len(r.staged) > 0 {
-					break
-				}
-				replies, err := r.conclude(ctx, p.to.tip, p)
-				if err != nil {
-					return setback{err, e.Comment}
-				}
-				answer = replies[0]
-			case r.stage(p):
-				staged++
-				continue
-			default:
-				provisional = true
-			}
-		}
-		if provisional && len(r.staged) > 0 {
-			return nil
-		}
-		if err := t.answer(ctx, answer); err != nil {
+	for r.stagedIn[t] < len(t.pending) {
+		taken, err := r.takeComment(ctx, t, t.pending[r.stagedIn[t]])
+		if err != nil || !taken {
 			return err
 		}
 	}
 	return nil
 }
 
-// prepare returns the branches that a thread's commits may go to.
-//
-// Another desk may have refused an errand and then committed a later one, which
-// would make it possible. That desk replied before it committed, so if a tip
-// cites a later comment, the thread as it is now has that reply.
-func (r *round) prepare(ctx context.Context, t *thread) ([]target, error) {
-	targets, err := r.targets(ctx, t)
-	for _, to := range targets {
-		if to.tip.latest > t.errands[0].ID {
-			return targets, t.refresh(ctx)
-		}
+// takeComment stages or answers one comment. It reports false if the comment has to wait.
+func (r *round) takeComment(ctx context.Context, t *thread, c *pendingComment) (bool, error) {
+	if err := t.screen(ctx, c); err != nil {
+		return false, c.failed(err)
 	}
-	return targets, err
+	switch {
+	case c.fixedReply != nil:
+		return r.answerInTurn(ctx, t, c.fixedReply)
+	case c.script.Syncs():
+		return r.takeSync(ctx, t, c)
+	default:
+		return r.takeCalls(ctx, t, c)
+	}
 }
 
-// plan finds where an errand belongs, and what it would do there.
-func (r *round) plan(ctx context.Context, t *thread, e *errand, targets []target) (plan, error) {
-	p := plan{thread: t, errand: e}
-	request := contract.Request{Calls: e.script.FormatCalls(), Comment: e.ID, Now: r.Now(), Repo: r.Repo}
-	var err error
-	for _, p.to = range targets {
-		if p.to.tip.cited[e.ID] == "" || p.to.standing != nil && r.tips[r.Repo.Integration].cited[e.ID] != "" {
-			continue
-		}
-		if p.outcome, err = r.Repo.Formats.Apply(ctx, p.to.tip, request); err != nil || p.outcome.Recorded {
-			return p, err
-		}
+// takeCalls takes a comment whose calls are for the formats, such as a /skip.
+func (r *round) takeCalls(ctx context.Context, t *thread, c *pendingComment) (bool, error) {
+	targets, err := r.targetsOf(ctx, t)
+	if err != nil {
+		return false, err
+	}
+	p, err := r.plan(ctx, t, c, targets)
+	if err != nil {
+		return false, c.failed(err)
+	}
+	if t.answered(c.Comment) { // another dispatcher was quicker
+		return r.answerInTurn(ctx, t, nil)
+	}
+	if p.hasEdits() {
+		return r.stage(p), nil
 	}
 
-	decline := func(format string, args ...any) (plan, error) {
-		p.outcome = contract.Outcome{Refusal: contract.Refuse(format, args...)}
-		return p, nil
+	// The comment is a question, is refused, or is recorded already. If its
+	// answer rests on staged edits, it is only true once they are committed.
+	if r.stagedIn[t] > 0 || r.isStagingOn(p.to) {
+		return false, nil
 	}
-	for _, p.to = range targets {
-		if p.to.standing != nil && e.script.Needs != contract.Owners {
-			continue // a question is about what has taken effect
-		}
-		if p.to.branch != r.to.branch {
-			if err := r.catchUp(ctx, p.to); err != nil {
-				return p, err
-			}
-		}
-		snap := contract.Snapshot(p.to.tip)
-		if p.to.branch == r.to.branch {
-			snap = r.overlay
-		}
-		request.Changed = p.to.changed
-		if p.outcome, err = r.Repo.Formats.Apply(ctx, snap, request); err != nil {
-			return p, err
-		}
-		switch why := r.refusing[p.to.branch]; {
-		case !p.to.concerns(p.outcome.Documents):
-		case p.outcome.Refusal != nil && p.outcome.Refusal.InWording:
-			return p, nil
-		case p.outcome.Refusal != nil:
-			p.outcome.Refusal.Cause = fmt.Sprintf("on %s, %s", p.to.branch, p.outcome.Refusal.Cause)
-			return p, nil
-		case len(p.outcome.Edits) > 0 && t.overtaken(e, p.to.tip):
-			return decline("this comment reached me after a later one had taken effect, and commands apply in the order written; post it again if it still stands")
-		case why == nil || len(p.outcome.Edits) == 0:
-			return p, nil
-		case !errors.Is(why, api.ErrRefused):
-			return decline("I could not %v", why)
-		case p.to.standing != nil:
-			return decline("I could not %v, where decisions collect while %s is protected; let stateward write to one of the two", why, r.Repo.Integration)
-		default:
-			p.passedOver = why
-		}
+	replies, err := r.replies(ctx, p.to.tip, p)
+	if err != nil {
+		return false, c.failed(err)
 	}
-	return decline("there is no state: I looked for the branch %s, which does not exist", r.Repo.Integration)
+	return true, t.answer(ctx, replies[0])
 }
 
-// stage adds a plan's edits to the commit, if they are for its branch.
+// takeSync takes a comment that asks for a sync. That makes a commit of its own, so it waits if anything is staged.
+func (r *round) takeSync(ctx context.Context, t *thread, c *pendingComment) (bool, error) {
+	if len(r.staged) > 0 {
+		return false, nil
+	}
+	answer, err := t.sync(ctx, c)
+	if err != nil {
+		return false, c.failed(err)
+	}
+	r.branches = r.newBranches(r.rejections) // the tips that we have read are out of date
+	return true, t.answer(ctx, answer)
+}
+
+// answerInTurn answers a thread's next comment, unless an earlier one is staged and so has no reply yet.
+func (r *round) answerInTurn(ctx context.Context, t *thread, answer *reply) (bool, error) {
+	if r.stagedIn[t] > 0 {
+		return false, nil
+	}
+	return true, t.answer(ctx, answer)
+}
+
+// isStagingOn reports whether the round has staged edits for a target.
+func (r *round) isStagingOn(to target) bool { return len(r.staged) > 0 && to.branch == r.to.branch }
+
+// stage adds a plan's edits to the commit. It reports false if they need a commit of their own.
 func (r *round) stage(p plan) bool {
-	if r.overlay == nil {
-		r.to, r.overlay = p.to, &contract.Overlay{Snapshot: p.to.tip}
-	}
-	if p.to.branch != r.to.branch || r.singly && len(r.staged) > 0 {
+	if len(r.staged) == 0 {
+		r.to = p.to
+		r.overlay = &contract.Overlay{Snapshot: p.to.tip}
+	} else if r.oneAtATime || !r.isStagingOn(p.to) {
 		return false
 	}
 	r.overlay.Add(p.outcome.Edits)
 	r.staged = append(r.staged, p)
+	r.stagedIn[p.thread]++
 	return true
 }
 
-// commit publishes what is staged, and replies. Its error is that of the commit.
+// commit pushes what is staged, and replies. It returns only the error of the
+// push. A failure after that stops the threads that it concerns.
 func (r *round) commit(ctx context.Context) error {
-	if len(r.staged) == 0 {
-		return nil
-	}
-	head, err := r.push(ctx, r.to, r.message(), r.overlay.Edits())
+	head, err := r.push(ctx, r.to, r.commitMessage(), r.overlay.Edits())
 	if err != nil {
 		return err
 	}
-	replies, err := r.conclude(ctx, head, r.staged...)
+	replies, err := r.replies(ctx, head, r.staged...)
 	for i, p := range r.staged {
-		switch t := p.thread; {
-		case t.err != nil:
-		case err != nil:
-			t.err = setback{err, p.errand.Comment}
-		default:
-			t.err = t.answer(ctx, replies[i])
+		t := p.thread
+		if t.err != nil {
+			continue
 		}
+		if err != nil {
+			t.err = p.comment.failed(err)
+			continue
+		}
+		t.err = t.answer(ctx, replies[i])
 	}
 	return nil
 }
 
-// conclude does what is left once a commit holds the outcome of some plans, and returns their replies.
-func (r *round) conclude(ctx context.Context, head contract.Snapshot, plans ...plan) ([]*reply, error) {
+// fail stops each thread that has a staged comment.
+func (r *round) fail(err error) {
+	for t := range r.stagedIn {
+		t.err = t.pending[0].failed(err)
+	}
+}
+
+// replies returns the reply for each of some plans for one branch, given the
+// commit that holds their outcomes. If that is on the standing branch, it also
+// makes sure that a pull request proposes it.
+func (r *round) replies(ctx context.Context, head contract.Snapshot, plans ...plan) ([]*reply, error) {
 	replies := make([]*reply, len(plans))
-	var conflicting []api.Pull
-	if first := plans[0]; len(first.outcome.Edits) > 0 {
-		conflicting = r.conflicting(ctx, first.to.branch, r.overlay.Edits())
-	}
-	var proposed []plan
 	for i, p := range plans {
-		replies[i] = p.reply(head)
-		replies[i].addConflicting(conflicting)
-		if p.to.standing != nil && p.outcome.Fingerprint != "" {
-			proposed = append(proposed, p)
+		replies[i] = r.planReply(p, head)
+	}
+	if first := plans[0]; first.hasEdits() {
+		conflicting := r.conflictingPulls(ctx, first.to.branch, r.overlay.Edits())
+		for _, answer := range replies {
+			answer.addConflicting(conflicting)
 		}
 	}
-	if proposed == nil {
-		return replies, nil
-	}
-
-	proposal, err := r.propose(ctx, proposed[0].to, head)
-	if err == nil && proposal.pull != nil {
-		err = r.announce(ctx, *proposal.pull, head, proposed)
-	}
-	if err != nil {
-		return nil, err
-	}
-	for i, p := range plans {
-		if p.to.standing != nil {
-			proposal.explain(r.Dispatcher, p.to, replies[i])
-		}
-	}
-	return replies, nil
+	return replies, r.proposePlans(ctx, head, plans, replies)
 }
 
-// prefix returns what stands before the colon in the subject of a commit.
-func (d *Dispatcher) prefix(scope string) string {
-	return cmp.Or(strings.TrimRight(d.Repo.Config.CommitPrefix, ": "), "chore("+scope+")")
-}
-
-// message returns the commit's message, which holds nothing that a person typed.
-func (r *round) message() string {
+// commitMessage returns the message for what is staged. It holds nothing that a person typed.
+func (r *round) commitMessage() string {
 	first := r.staged[0]
-	prefix := r.prefix(first.outcome.CommitScope)
+	prefix := r.commitPrefix(first.outcome.CommitScope)
 	if len(r.staged) == 1 {
-		return fmt.Sprintf("%s: %s\n\nAsked for in comment %d.\n", prefix, first.outcome.CommitSubject, first.errand.ID)
+		return fmt.Sprintf("%s: %s\n\nAsked for in comment %d.\n", prefix, first.outcome.CommitSubject, first.comment.ID)
 	}
 	var b strings.Builder
 	fmt.Fprintf(&b, "%s: carry out %d comments\n\n", prefix, len(r.staged))
 	for _, p := range r.staged {
-		fmt.Fprintf(&b, "- %s (comment %d)\n", p.outcome.CommitSubject, p.errand.ID)
+		fmt.Fprintf(&b, "- %s (comment %d)\n", p.outcome.CommitSubject, p.comment.ID)
 	}
 	return b.String()
 }
 
-// reply tells of a plan, given the commit that holds its outcome.
-func (p plan) reply(head contract.Snapshot) *reply {
-	t, r := p.thread, &reply{outcome: receipt.Done, witness: p.outcome.NeedsReply && p.outcome.Fingerprint != ""}
-	switch {
-	case p.outcome.Refusal != nil:
-		return t.refusalReply(p.outcome.Refusal, nil)
-	case p.outcome.Recorded:
-		r.outcome = receipt.Recalled
-		r.add(fmt.Sprintf("This is recorded on %s, as of %s.", p.to.describe(), t.linkCommit(head)))
-		r.note(p.to, head, p.outcome.Fingerprint)
-	case len(p.outcome.Edits) == 0:
-		r.add(fmt.Sprintf("This is %s at %s.", p.to.describe(), t.linkCommit(head)))
-	default:
-		r.add(fmt.Sprintf("Recorded in %s on %s:", t.linkCommit(head), p.to.describe()))
-		r.addList(p.outcome.Changes)
-		r.note(p.to, head, p.outcome.Fingerprint)
-	}
-	if p.passedOver != nil {
-		r.add(passedOverText(p.passedOver))
-	}
-	r.add(p.outcome.Answers...)
-	for _, v := range p.outcome.Views {
-		r.views = append(r.views, view{markdown: v.Markdown, url: t.Repo.FileURL(head.Commit(), v.Path)})
-	}
-	return r
+// commitPrefix returns what stands before the colon in the first line of a commit's message.
+func (d *Dispatcher) commitPrefix(scope string) string {
+	return cmp.Or(strings.TrimRight(d.config.CommitPrefix, ": "), "chore("+scope+")")
 }

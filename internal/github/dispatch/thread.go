@@ -8,180 +8,208 @@ import (
 
 	"github.com/stateward/stateward/internal/contract"
 	"github.com/stateward/stateward/internal/github/api"
+	"github.com/stateward/stateward/internal/github/event"
 	"github.com/stateward/stateward/internal/github/receipt"
 	"github.com/stateward/stateward/internal/github/repo"
 )
 
-// A thread is a conversation that a desk is working on.
+// A thread is an issue or a pull request that a dispatcher is working on.
 type thread struct {
 	*Dispatcher
 	conversation
-	isPull  bool
-	prompts []Event
+	isPull bool
 
-	errands  []*errand        // those that have no answer yet, oldest first
-	newHeads map[int]api.Pull // the pull requests whose heads need a check because of us
-	err      error            // why the work on it stopped
+	delivered []event.Comment   // the comments that events told us about
+	pending   []*pendingComment // the comments that have no reply yet, oldest first
+	newHeads  map[int]api.Pull  // the pull requests that we have committed to, by number
+	err       error             // why the work on the thread stopped
 }
 
-func (t *thread) busy() bool { return t.err == nil && len(t.errands) > 0 }
+func (d *Dispatcher) newThread(number int, isPull bool) *thread {
+	return &thread{Dispatcher: d, conversation: d.newConversation(number), isPull: isPull, newHeads: make(map[int]api.Pull)}
+}
 
-// open reads the thread and finds its errands.
-func (t *thread) open(ctx context.Context) error {
-	t.newHeads = make(map[int]api.Pull)
+func (t *thread) hasWork() bool { return t.err == nil && len(t.pending) > 0 }
+
+// load reads the thread and finds its pending comments.
+func (t *thread) load(ctx context.Context) error {
 	if err := t.refresh(ctx); err != nil {
 		return err
 	}
-	for _, e := range t.prompts {
-		find := t.addPrompt
-		if e.Astray {
-			find = t.redirect
-		}
-		if err := find(ctx, e.Comment); err != nil {
+	for _, c := range t.delivered {
+		if err := t.addDelivered(ctx, c); err != nil {
 			return err
 		}
 	}
 	if err := t.addBacklog(ctx); err != nil {
 		return err
 	}
-	slices.SortFunc(t.errands, func(a, b *errand) int { return cmp.Compare(a.ID, b.ID) })
+	slices.SortFunc(t.pending, func(a, b *pendingComment) int { return cmp.Compare(a.ID, b.ID) })
 	return nil
 }
 
-func (t *thread) hasErrand(c api.Comment) bool {
-	return slices.ContainsFunc(t.errands, func(e *errand) bool { return e.ID == c.ID })
+func (t *thread) isPending(c api.Comment) bool {
+	return slices.ContainsFunc(t.pending, func(other *pendingComment) bool { return other.ID == c.ID })
 }
 
-// addPrompt adds the errand for a comment as an event told of it.
-// The event says what was posted; only GitHub says what stands.
-func (t *thread) addPrompt(ctx context.Context, posted api.Comment) (err error) {
-	if t.answered(posted) {
-		return t.recallCommit(ctx, posted)
+// addDelivered makes a delivered comment pending, if it still exists and has no answer.
+func (t *thread) addDelivered(ctx context.Context, posted event.Comment) error {
+	if posted.InReview {
+		return t.answerReview(ctx, posted.Comment)
 	}
-	var current api.Comment
-	if i := slices.IndexFunc(t.comments, func(c api.Comment) bool { return c.ID == posted.ID }); i >= 0 {
-		current = t.comments[i]
-	} else if current, err = t.Repo.Comment(ctx, posted.ID); errors.Is(err, api.ErrNoComment) { // the list may lag
-		return nil
-	} else if err != nil {
+	if t.answered(posted.Comment) {
+		return t.recallNewHead(ctx, posted.Comment)
+	}
+	current, err := t.lookUp(ctx, posted.ID)
+	if errors.Is(err, api.ErrNoComment) {
+		return nil // it was deleted
+	}
+	if err != nil {
 		return err
 	}
-	if !t.hasErrand(current) {
-		t.errands = append(t.errands, &errand{Comment: current, script: t.Repo.Language.Parse(posted.Body), altered: posted.Body != current.Body})
+	if !t.isPending(current) {
+		script := t.language.Parse(posted.Body)
+		t.pending = append(t.pending, &pendingComment{Comment: current, script: script, knownEdited: posted.Body != current.Body})
 	}
 	return nil
 }
 
-// recallCommit notes that an answered comment was committed to a pull request, in case telling of that failed.
-func (t *thread) recallCommit(ctx context.Context, c api.Comment) error {
-	i := slices.IndexFunc(t.replies, func(r receipt.Reply) bool { return r.Comment == c.ID && (r.Fingerprint != "" || r.Pull != 0) })
-	if t.Committed == nil || i < 0 {
+// answerReview tells a writer that a command in a review or in a comment on the diff does not run.
+func (t *thread) answerReview(ctx context.Context, c api.Comment) error {
+	err := t.github.Authorize(ctx, c, contract.Writers)
+	if is[repo.Denial](err) || t.replied(c, receipt.Astray) {
 		return nil
 	}
-	pull, err := t.Repo.Pull(ctx, cmp.Or(t.replies[i].Pull, t.number))
-	if err == nil {
-		t.needsCheck(&pull)
+	if err != nil {
+		return err
 	}
-	return err
+	return t.post(ctx, c, inReviewReply())
 }
 
-func (t *thread) needsCheck(pull *api.Pull) {
+// recallNewHead asks for a check of the pull request that an answered comment
+// was committed to. The run that answered may have died before it got that far.
+func (t *thread) recallNewHead(ctx context.Context, c api.Comment) error {
+	i := slices.IndexFunc(t.replies, func(r receipt.Reply) bool {
+		return r.Comment == c.ID && (r.Fingerprint != "" || r.Pull != 0)
+	})
+	if i < 0 || t.Program.CommitsStartChecks() {
+		return nil
+	}
+	pull, err := t.github.Pull(ctx, cmp.Or(t.replies[i].Pull, t.number))
+	if err != nil {
+		return err
+	}
+	t.addNewHead(&pull)
+	return nil
+}
+
+func (t *thread) addNewHead(pull *api.Pull) {
 	if pull != nil && pull.Open {
 		t.newHeads[pull.Number] = *pull
 	}
 }
 
-// addBacklog adds the comments before a prompting one that still wait for an answer.
+// addBacklog makes pending the unanswered commands that came shortly before a
+// delivered comment. Their own events may be late or lost, and they must run first.
 func (t *thread) addBacklog(ctx context.Context) error {
-	waiting := slices.DeleteFunc(slices.Clone(t.comments), func(c api.Comment) bool {
-		reaches := func(e Event) bool {
-			return !e.Astray && c.ID < e.Comment.ID && e.Comment.CreatedAt.Sub(c.CreatedAt) <= t.Reach
-		}
-		return c.User.IsBot() || !slices.ContainsFunc(t.prompts, reaches) || t.answered(c) || t.hasErrand(c) || t.Repo.Language.Parse(c.Body).Needs == ""
-	})
-	if len(waiting) == 0 {
+	backlog := t.backlog()
+	if len(backlog) == 0 {
 		return nil
 	}
-	installed, err := t.Installed(ctx)
+	installed, err := t.Program.InstalledAt(ctx)
 	if err != nil {
 		return err
 	}
-	for _, c := range waiting {
-		script := t.Repo.Language.Parse(c.Body)
-		if c.CreatedAt.Before(installed) || script.Needs == contract.Owners && t.deniedBefore(c) {
+	for _, c := range backlog {
+		script := t.language.Parse(c.Body)
+		// An author is denied only once in a thread, so their later commands have
+		// no reply. Those must not run if the author has since become an owner.
+		deniedInSilence := script.Needs == contract.Owners && t.deniedBefore(c)
+		if deniedInSilence || c.CreatedAt.Before(installed) {
 			continue
 		}
-		// It may have become a command by an edit, which gets no answer.
-		if edited, err := t.Repo.Edited(ctx, c); err != nil {
-			return setback{err, c}
-		} else if !edited {
-			t.errands = append(t.errands, &errand{Comment: c, script: script, unedited: true})
+		// An edited comment gets no reply, since it may not have been a command when it was posted.
+		edited, err := t.github.Edited(ctx, c)
+		if err != nil {
+			return commentError{err, c}
+		}
+		if !edited {
+			t.pending = append(t.pending, &pendingComment{Comment: c, script: script, knownUnedited: true})
 		}
 	}
 	return nil
 }
 
-// deniedBefore reports whether a comment most likely has no reply because its
-// author had had their one refusal. It must not run if they become an owner.
-func (t *thread) deniedBefore(c api.Comment) bool {
-	return slices.ContainsFunc(t.replies, func(r receipt.Reply) bool {
-		return r.Author == c.User.ID && r.Status == receipt.Denied && r.Comment < c.ID
+func (t *thread) backlog() []api.Comment {
+	var backlog []api.Comment
+	for _, c := range t.comments {
+		if c.User.IsBot() || !t.withinLookback(c) || t.answered(c) || t.isPending(c) {
+			continue
+		}
+		if hasCommand(t.language, c.Body) {
+			backlog = append(backlog, c)
+		}
+	}
+	return backlog
+}
+
+func (t *thread) withinLookback(c api.Comment) bool {
+	return slices.ContainsFunc(t.delivered, func(later event.Comment) bool {
+		return !later.InReview && c.ID < later.ID && later.CreatedAt.Sub(c.CreatedAt) <= t.Lookback
 	})
 }
 
-// overtaken reports whether a later comment of the thread has had its effect on a branch.
-// That happens if the errand was out of that comment's reach.
-func (t *thread) overtaken(e *errand, on *tip) bool {
+// overtaken reports whether a later comment of the thread has already taken
+// effect on a branch. That happens if c was older than that comment's lookback.
+func (t *thread) overtaken(c *pendingComment, on *tip) bool {
 	return slices.ContainsFunc(t.replies, func(r receipt.Reply) bool {
-		return r.Comment > e.ID && (r.Status == receipt.Done || r.Status == receipt.Proposed) && on.cited[r.Comment] != ""
+		tookEffect := r.Status == receipt.Done || r.Status == receipt.Proposed
+		return r.Comment > c.ID && tookEffect && on.cites(r.Comment)
 	})
 }
 
-// redirect tells the writer of a review or of a comment on the diff where commands go.
-func (t *thread) redirect(ctx context.Context, c api.Comment) error {
-	err := t.Repo.Authorize(ctx, c, contract.Writers)
-	if _, outsider := errors.AsType[repo.Denial](err); outsider || t.replied(c, receipt.Astray) {
+// answer replies to the first pending comment, which is then no longer pending.
+// With a nil reply, nothing is posted.
+func (t *thread) answer(ctx context.Context, r *reply) error {
+	c := t.pending[0]
+	if r == nil || r.status == receipt.Denied && t.denied(c.User) {
+		t.pending = t.pending[1:]
 		return nil
 	}
-	if err != nil {
+	if r.carriedOut() {
+		if c.confirmation != nil {
+			t.acknowledge(ctx, c.confirmation, r)
+		}
+		if c.script.WantsHelp() {
+			r.add(t.helpText())
+		}
+		t.addNewHead(r.committedTo())
+	}
+	if err := t.post(ctx, c.Comment, r); err != nil {
 		return err
 	}
-	return t.post(ctx, c, astrayReply())
-}
+	t.pending = t.pending[1:]
 
-// answer replies to the thread's first errand, which ends it. A nil reply ends it in silence.
-func (t *thread) answer(ctx context.Context, r *reply) error {
-	e := t.errands[0]
-	if r != nil && r.carriedOut() {
-		if e.confirmed != nil {
-			t.acknowledge(ctx, e.confirmed, r)
-		}
-		if e.script.WantsHelp() {
-			r.add(helpText(t.Repo.Language))
-		}
-		t.needsCheck(cmp.Or(r.newHead, r.standing))
-	}
-	if r != nil && (r.outcome != receipt.Denied || !t.denied(e.Comment)) {
-		if err := t.post(ctx, e.Comment, r); err != nil {
-			return err
-		}
-	}
-	t.errands = t.errands[1:]
-	if r != nil && r.witness && t.Committed == nil { // the check that the commit started may have come before the reply
-		if pull := cmp.Or(r.newHead, r.standing); pull != nil {
-			_, _ = t.Recheck(ctx, *pull) // if it fails, so may that check, which says to run it again
-		}
+	// The check that our commit started may have looked for this reply too early.
+	if pull := r.committedTo(); pull != nil && r.isProof && t.Program.CommitsStartChecks() {
+		_, _ = t.Program.Recheck(ctx, *pull) // if this fails, a check that came too early says to run it again
 	}
 	return nil
 }
 
-// close does what is left once every errand has its answer.
-func (t *thread) close(ctx context.Context) error {
+// finish does what is left once every comment has its reply.
+func (t *thread) finish(ctx context.Context) error {
 	err := t.removeDuplicates(ctx)
 	for _, pull := range t.newHeads {
-		if t.Committed != nil {
-			err = errors.Join(err, t.Committed(ctx, pull))
-		}
+		err = errors.Join(err, t.checkNewHead(ctx, pull))
 	}
 	return err
+}
+
+// checkNewHead makes sure that a commit of ours on a pull request gets a check.
+func (d *Dispatcher) checkNewHead(ctx context.Context, pull api.Pull) error {
+	if d.Program.CommitsStartChecks() {
+		return nil
+	}
+	return d.Program.Check(ctx, pull)
 }

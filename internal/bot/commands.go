@@ -1,0 +1,75 @@
+package bot
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/stateward/stateward/internal/github/api"
+	"github.com/stateward/stateward/internal/github/checkrun"
+	"github.com/stateward/stateward/internal/github/dispatch"
+	"github.com/stateward/stateward/internal/github/event"
+)
+
+const (
+	// maxWriteDelay is how long after a timeout a write can still take effect.
+	maxWriteDelay = 10 * time.Second
+
+	// maxRunWait is how long to wait for the Action's check to end, in order to run it again.
+	maxRunWait = 20 * time.Second
+)
+
+// answer carries out a batch of comments.
+func (b *batch) answer(ctx context.Context) []error {
+	comments := make([]event.Comment, len(b.tasks))
+	for i, t := range b.tasks {
+		comments[i] = *t.Comment
+	}
+	return b.dispatcher().Handle(ctx, comments...)
+}
+
+func (b *batch) dispatcher() *dispatch.Dispatcher {
+	options := dispatch.Options{Program: program{b}, Now: b.Now, Self: b.installation.login, Lookback: deliveryRetention}
+	return dispatch.New(b.repo, options)
+}
+
+// A program is the App as a [dispatch.Program].
+type program struct{ *batch }
+
+// InstalledAt returns when the installation last changed, since that may be when it gained the repository.
+func (p program) InstalledAt(context.Context) (time.Time, error) {
+	return p.installation.changedAt, nil
+}
+
+// CommitsStartChecks is true, because GitHub sends events for an App's commits as for anyone's.
+func (program) CommitsStartChecks() bool { return true }
+
+// Check queues a check.
+func (p program) Check(ctx context.Context, pull api.Pull) error {
+	return p.queueCheck(ctx, checkrun.Target{Kind: checkrun.PullRequest, Pull: pull.Number, SHA: pull.HeadSHA})
+}
+
+// Recheck queues our own check, and starts the Action's again if the repository also uses that.
+func (p program) Recheck(ctx context.Context, pull api.Pull) (bool, error) {
+	if p.installation.writesChecks {
+		if err := p.Check(ctx, pull); err != nil {
+			return false, fmt.Errorf("ask for the check: %w", err)
+		}
+	}
+	started, err := checkrun.Checker{Repo: p.repo}.Rerun(ctx, pull, "", maxRunWait)
+	if p.installation.writesChecks && (err == nil || errors.Is(err, api.ErrForbidden)) {
+		return true, nil
+	}
+	return started, err
+}
+
+// RefreshDashboard queues an update of the dashboard.
+func (p program) RefreshDashboard(ctx context.Context) {
+	_ = p.queueRefresh(ctx) // the next watch makes up for a failure
+}
+
+// HandleAgainLater queues the comment again after a while. A crash before then only leaves a duplicate reply.
+func (p program) HandleAgainLater(c event.Comment) {
+	time.AfterFunc(maxWriteDelay, func() { _ = p.followUp(context.Background(), task{Comment: &c}) })
+}
