@@ -30,7 +30,8 @@ func newMetrics(q *queue.Queue) *metrics {
 	counter := func(name, help string) prometheus.CounterOpts {
 		return prometheus.CounterOpts{Name: "stateward_" + name + "_total", Help: help}
 	}
-	add.NewGaugeFunc(prometheus.GaugeOpts{Name: "stateward_tasks_pending", Help: "Tasks in the queue that are not finished, in all replicas."}, func() float64 {
+	pending := prometheus.GaugeOpts{Name: "stateward_tasks_pending", Help: "Tasks in the queue that are not finished, in all replicas."}
+	add.NewGaugeFunc(pending, func() float64 {
 		ctx, cancel := context.WithTimeout(context.Background(), storeLimit)
 		defer cancel()
 		n, err := q.Pending(ctx)
@@ -46,7 +47,9 @@ func newMetrics(q *queue.Queue) *metrics {
 		tasks:      add.NewCounterVec(counter("tasks", "Attempts at tasks, by how they ended."), []string{"task", "outcome"}),
 		requests:   add.NewCounterVec(counter("github_requests", "Requests that GitHub answered."), []string{"method", "code"}),
 		duration: add.NewHistogramVec(prometheus.HistogramOpts{
-			Name: "stateward_batch_duration_seconds", Help: "How long a batch of tasks took.", Buckets: prometheus.ExponentialBuckets(0.1, 2, 12),
+			Name:    "stateward_batch_duration_seconds",
+			Help:    "How long a batch of tasks took.",
+			Buckets: prometheus.ExponentialBuckets(0.1, 2, 12),
 		}, []string{"task"}),
 	}
 }

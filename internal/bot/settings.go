@@ -48,7 +48,8 @@ func ReadSettings(getenv func(string) string) (Settings, error) {
 		}
 	}
 	if len(s.WebhookSecrets) == 0 {
-		faults = append(faults, errors.New("set STATEWARD_WEBHOOK_SECRET to the App's webhook secret; without one, anyone could forge an event"))
+		faults = append(faults, errors.New("set STATEWARD_WEBHOOK_SECRET to the App's webhook secret; "+
+			"without one, anyone could forge an event"))
 	}
 	if s.PrivateKey, err = readKey(getenv); err != nil {
 		faults = append(faults, err)

@@ -58,7 +58,9 @@ type Comments interface {
 type Branches interface {
 	contract.Repository
 	Push(ctx context.Context, branch string, parent contract.Snapshot, message string, edits []contract.Edit) (contract.Snapshot, error)
-	StartBranch(ctx context.Context, branch string, parent contract.Snapshot, message string, edits []contract.Edit) (contract.Snapshot, error)
+	StartBranch(
+		ctx context.Context, branch string, parent contract.Snapshot, message string, edits []contract.Edit,
+	) (contract.Snapshot, error)
 	Merge(ctx context.Context, m api.Merge) (contract.Snapshot, error)
 	DeleteBranch(ctx context.Context, branch string) error
 }
