@@ -42,6 +42,23 @@ func TestARefusalWaitsForTheCommitThatItRestsOn(t *testing.T) {
 	f.want("main: skip a 1", "#1: 1 is done", "#2: 2 is refused", "dashboard")
 }
 
+func TestARefusalByAnotherDispatcherStands(t *testing.T) {
+	f := newFake(t)
+	first, second := f.say(1, owner, "/unskip a"), f.say(1, owner, "/skip a")
+	f.beforeRead = func() { f.handle(second) } // after that, the first comment would succeed
+	f.handle(first)
+	f.want("#1: 1 is refused", "main: skip a 2", "#1: 2 is done", "dashboard")
+}
+
+func TestHelpWaitsItsTurn(t *testing.T) {
+	f := newFake(t)
+	f.handle(f.say(1, owner, "/skip a"), f.say(1, writer, "/stateward help"))
+	f.want("main: skip a 1", "#1: 1 is done", "#1: 2 is done", "dashboard")
+	if reply := f.lastReply(1); !strings.Contains(reply, "/unskip ITEM") {
+		t.Errorf("the help is:\n%s", reply)
+	}
+}
+
 func TestAnAuthorIsDeniedOnceInAThread(t *testing.T) {
 	f := newFake(t)
 	f.handle(f.say(1, writer, "/skip a"), f.say(1, writer, "/skip b"), f.say(2, writer, "/skip a"))
@@ -147,6 +164,15 @@ func TestACommandAfterASyncSeesTheMerge(t *testing.T) {
 		"work: skip m 0, skip w 0, skip a 1, unskip m 3", "#100: 3 is done", "check #100 at c5")
 	f.handle(f.say(pull, writer, "/stateward sync"))
 	f.want("#100: 7 is recalled", "check #100 at c5")
+}
+
+func TestASyncMakesTheRoundReadTheBranchesAgain(t *testing.T) {
+	f := newFake(t)
+	pull := f.addPull()
+	f.appendLog("main", "skip m 0")
+	f.handle(f.say(pull, owner, "/unskip m"), f.say(pull, writer, "/stateward sync"), f.say(pull, owner, "/unskip m"))
+	f.want("#100: 1 is refused", "work: skip m 0, skip w 0", "#100: 2 is done",
+		"work: skip m 0, skip w 0, unskip m 3", "#100: 3 is done", "check #100 at c4")
 }
 
 func TestASyncDoesNotOfferResolveForOtherFiles(t *testing.T) {

@@ -104,6 +104,7 @@ type fake struct {
 	isApp       bool
 	reject      map[string]error // for commits to a branch
 	beforeWrite func()           // runs once, before the next commit or reply
+	beforeRead  func()           // runs once, before a branch is next read
 	replyErr    error            // fails the next reply, after it is stored
 
 	writes []string
@@ -185,9 +186,10 @@ func (f *fake) wrote(format string, args ...any) {
 	f.writes = append(f.writes, fmt.Sprintf(format, args...))
 }
 
-func (f *fake) runBeforeWrite() {
-	if run := f.beforeWrite; run != nil {
-		f.beforeWrite = nil
+// runOnce runs a hook, if it is set, and clears it.
+func runOnce(hook *func()) {
+	if run := *hook; run != nil {
+		*hook = nil
 		run()
 	}
 }
@@ -199,7 +201,7 @@ func (f *fake) Comments(_ context.Context, thread int) ([]api.Comment, error) {
 func (f *fake) Edited(context.Context, api.Comment) (bool, error) { return false, nil }
 
 func (f *fake) AddComment(_ context.Context, thread int, body string) (api.Comment, error) {
-	f.runBeforeWrite()
+	runOnce(&f.beforeWrite)
 	c := f.say(thread, self, body).Comment
 	reply := receipt.Find([]api.Comment{c})[0]
 	f.wrote("#%d: %d is %s", thread, reply.Comment, reply.Status)
@@ -217,6 +219,7 @@ func (f *fake) DeleteComment(_ context.Context, id int64) error {
 }
 
 func (f *fake) Branch(_ context.Context, name string) (contract.Snapshot, error) {
+	runOnce(&f.beforeRead)
 	if f.branches[name] == nil {
 		return nil, contract.ErrNoCommit
 	}
@@ -241,7 +244,7 @@ func (f *fake) Diff(ctx context.Context, from, to contract.Snapshot) ([]string, 
 
 // swap moves a branch to a new commit, if it still points to old.
 func (f *fake) swap(branch string, old *commit, edits []contract.Edit, parents ...*commit) (contract.Snapshot, error) {
-	f.runBeforeWrite()
+	runOnce(&f.beforeWrite)
 	if err := f.reject[branch]; err != nil {
 		return nil, err
 	}
