@@ -31,6 +31,7 @@ linters:
             - "!**/internal/testenv/**"
             - "!**/internal/e2e/**"
             - "!**/cmd/demo/**"
+            - "!**/kittest/**"
             - "!$test"
           deny:
             - {pkg: github.com/stateward/stateward/internal/testenv, desc: "this is only for tests and the demo"}

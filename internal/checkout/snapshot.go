@@ -28,6 +28,8 @@ type commit struct {
 
 func (c *commit) Commit() string { return c.id }
 
+func (c *commit) Immutable() bool { return true }
+
 func (c *commit) List(ctx context.Context, dir contract.Entry) ([]contract.Entry, error) {
 	if entries, ok := c.dirs[dir.Path]; ok {
 		return entries, nil
@@ -137,6 +139,8 @@ func (w *workTree) files(ctx context.Context) (listing, error) {
 }
 
 func (w *workTree) Commit() string { return w.head }
+
+func (w *workTree) Immutable() bool { return false }
 
 func (w *workTree) List(_ context.Context, dir contract.Entry) ([]contract.Entry, error) {
 	found, err := os.ReadDir(w.checkout.Abs(dir.Path))

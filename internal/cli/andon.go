@@ -311,12 +311,12 @@ func (v *invocation) andonTopology() *cobra.Command {
 	})
 	declared := cmd.Flags().StringSlice("stages", nil, "the stages' `NAMES`, in order (default: andon.stages in the configuration)")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		co, settings, err := v.settings(cmd.Context())
+		co, settings, err := v.andonConfig(cmd.Context())
 		if err != nil {
 			return err
 		}
 		if *declared == nil {
-			*declared = settings.Andon.Stages
+			*declared = settings.Stages
 		}
 		topology, err := andon.Survey(cmd.Context(), co.WorkTree(nil), *declared)
 		if err != nil {
@@ -327,16 +327,26 @@ func (v *invocation) andonTopology() *cobra.Command {
 	return cmd
 }
 
+// andonConfig returns the checkout with the andon section of its configuration.
+func (v *invocation) andonConfig(ctx context.Context) (*checkout.Checkout, andon.Config, error) {
+	var section andon.Config
+	co, settings, err := v.settings(ctx)
+	if err == nil {
+		err = settings.SettingsOf(andon.Name).Decode(&section)
+	}
+	return co, section, err
+}
+
 func (v *invocation) andonStatus() *cobra.Command {
 	return v.rooted(&cobra.Command{
 		Use: "status [ROOT [LEDGER]]", Short: "Show the board for people",
 		RunE: func(cmd *cobra.Command, args []string) error {
 			ctx := cmd.Context()
-			co, settings, err := v.settings(ctx)
+			co, settings, err := v.andonConfig(ctx)
 			if err != nil {
 				return err
 			}
-			dir, err := andon.Contract{Config: settings.Andon}.Dir(ctx, co.WorkTree(nil))
+			dir, err := settings.Dir(ctx, co.WorkTree(nil))
 			if err != nil {
 				return err
 			}

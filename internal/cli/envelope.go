@@ -97,7 +97,7 @@ func (v *invocation) fail(cmd *cobra.Command, err error) int {
 			data.Error += "; " + remedies[refusal.Lacks]
 		}
 	}
-	if conflicts, ok := errors.AsType[state.Conflicts](err); ok {
+	if conflicts, ok := errors.AsType[contract.Conflicts](err); ok {
 		code, data.Errors = exit.Refused, conflictLines(conflicts)
 	}
 	if problems, ok := errors.AsType[contract.Problems](err); ok {

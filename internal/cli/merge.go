@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -14,8 +13,8 @@ import (
 
 	"github.com/stateward/stateward/internal/checkout"
 	"github.com/stateward/stateward/internal/contract"
-	"github.com/stateward/stateward/internal/format/readiness"
-	"github.com/stateward/stateward/state"
+	"github.com/stateward/stateward/internal/engine/config"
+	"github.com/stateward/stateward/internal/format"
 )
 
 const settling = `A conflict is never guessed. --settle lets the owner's decision stand wherever one side
@@ -37,36 +36,42 @@ func (s *settlement) add(cmd *cobra.Command) *cobra.Command {
 	cmd.Flags().BoolVar(&s.owners, "settle", false, "settle each conflict for the side that has the owner's decision")
 	cmd.Flags().StringSliceVar(&s.ours, "ours", nil, "keep our side of the conflict about this `ID`; repeatable")
 	cmd.Flags().StringSliceVar(&s.theirs, "theirs", nil, "keep their side of the conflict about this `ID`; repeatable")
-	cmd.Flags().StringVar(&s.by, "by", string(state.Agent), "`WHO` chose: agent or owner")
+	cmd.Flags().StringVar(&s.by, "by", "agent", "`WHO` chose: agent or owner")
 	s.used = make(map[string]bool)
 	return cmd
 }
 
-var sideNames = map[state.Side]string{state.Ours: "ours", state.Theirs: "theirs"}
+var sideNames = map[contract.Side]string{contract.Ours: "ours", contract.Theirs: "theirs"}
 
-func conflictID(c state.Conflict) string { return cmp.Or(c.Subject.ID, string(c.Subject.Kind)) }
-
-// keep returns the side that the flags choose.
-func (s *settlement) keep(c state.Conflict) (side state.Side) {
-	names := func(typed string) bool {
-		match := typed == conflictID(c) || readiness.CanonicalID(typed) == conflictID(c)
-		s.used[typed] = s.used[typed] || match
-		return match
-	}
-	switch ours, theirs := slices.ContainsFunc(s.ours, names), slices.ContainsFunc(s.theirs, names); {
+// keep returns the side that the flags choose in a conflict.
+func (s *settlement) keep(c contract.Conflict) contract.Side {
+	ours, theirs := s.names(s.ours, c), s.names(s.theirs, c)
+	side := contract.Neither
+	switch {
 	case ours && theirs:
+		return contract.Neither
 	case ours:
-		side = state.Ours
+		side = contract.Ours
 	case theirs:
-		side = state.Theirs
+		side = contract.Theirs
 	case s.owners:
 		side = c.Owners
 	}
-	if side == state.Neither || c.Owners != state.Neither && side != c.Owners && s.by != string(state.Owner) {
-		return state.Neither
+	overrulesOwner := c.Owners != contract.Neither && side != c.Owners
+	if side == contract.Neither || overrulesOwner && s.by != "owner" {
+		return contract.Neither
 	}
-	s.settled = append(s.settled, fmt.Sprintf("%s; kept %s", state.Conflicts{c}, sideNames[side]))
+	s.settled = append(s.settled, fmt.Sprintf("%s; kept %s", c, sideNames[side]))
 	return side
+}
+
+// names reports whether one of a flag's values names a conflict, and notes that the value was of use.
+func (s *settlement) names(values []string, c contract.Conflict) bool {
+	i := slices.IndexFunc(values, c.IsNamedBy)
+	if i >= 0 {
+		s.used[values[i]] = true
+	}
+	return i >= 0
 }
 
 // unused returns the warnings about choices that met no conflict.
@@ -80,16 +85,19 @@ func (s *settlement) unused() (warnings []string) {
 }
 
 // conflictLines names each conflict, and the way to settle it.
-func conflictLines(conflicts state.Conflicts) (lines []string) {
+func conflictLines(conflicts contract.Conflicts) (lines []string) {
 	for _, c := range conflicts {
-		remedy := fmt.Sprintf("choose with `stateward resolve --ours %s` or `--theirs %[1]s`", conflictID(c))
-		if c.Owners != state.Neither {
+		remedy := fmt.Sprintf("choose with `stateward resolve --ours %s` or `--theirs %[1]s`", c.ID)
+		if c.Owners != contract.Neither {
 			remedy = "the owner's decision stands unless the owner changes it, so run `stateward resolve --settle`, or stop and ask the owner"
 		}
-		lines = append(lines, fmt.Sprintf("conflict in %s; %s", state.Conflicts{c}, remedy))
+		lines = append(lines, fmt.Sprintf("conflict in %s; %s", c, remedy))
 	}
 	return lines
 }
+
+// maxDriverFile is as much as the merge driver reads of a file. No format takes a larger one.
+const maxDriverFile = 16 << 20
 
 func (v *invocation) merge() *cobra.Command {
 	var s settlement
@@ -101,31 +109,28 @@ func (v *invocation) merge() *cobra.Command {
 			var files [3][]byte
 			for i, name := range args {
 				var err error
-				if files[i], err = readAtMost(name, state.MaxSize+1); err != nil {
+				if files[i], err = readAtMost(name, maxDriverFile+1); err != nil {
 					return usage("%v; give the three versions of a state's file", err)
 				}
 			}
-			merged, err := readiness.MergeFiles(args[1], files[0], files[1], files[2], s.keep)
-			if err != nil {
-				return err
-			}
-			data, err := merged.Encode()
+			versions := contract.FileMerge{Path: args[1], Base: files[0], Ours: files[1], Theirs: files[2], Settle: s.keep}
+			merged, err := format.For(config.Config{}).MergeFile(versions)
 			if err != nil {
 				return err
 			}
 			dir := &checkout.Checkout{Root: filepath.Dir(args[1])}
 			err = dir.Update(cmd.Context(), func(context.Context, contract.Snapshot) ([]contract.Edit, error) {
-				return []contract.Edit{{Path: filepath.Base(args[1]), Data: data}}, nil
+				return []contract.Edit{{Path: filepath.Base(args[1]), Data: merged.Data}}, nil
 			})
 			if err != nil {
 				return err
 			}
 			v.warnings = s.unused()
-			summary := fmt.Sprintf("Merged the state %s; `stateward resolve` renders its view.", merged.Repo.Label)
+			summary := fmt.Sprintf("Merged the state %s; `stateward resolve` renders its view.", merged.Name)
 			return v.succeed(cmd, answer{lines: append([]string{summary}, s.settled...), data: struct {
 				Label   string   `json:"label"`
 				Settled []string `json:"settled"`
-			}{merged.Repo.Label, s.settled}})
+			}{merged.Name, s.settled}})
 		},
 	})
 }

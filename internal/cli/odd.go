@@ -11,6 +11,7 @@ import (
 
 	"github.com/stateward/stateward/internal/checkout"
 	"github.com/stateward/stateward/internal/contract"
+	"github.com/stateward/stateward/internal/engine/config"
 	"github.com/stateward/stateward/internal/format/odd"
 )
 
@@ -77,9 +78,13 @@ func (v *invocation) oddNew() *cobra.Command {
 }
 
 // oddFiles returns the state file that is named, or else all that are found.
-func oddFiles(ctx context.Context, co *checkout.Checkout, c odd.Contract, snap contract.Snapshot, args []string) ([]*odd.File, error) {
+func oddFiles(ctx context.Context, co *checkout.Checkout, settings config.Config, snap contract.Snapshot, args []string) ([]*odd.File, error) {
 	if len(args) == 0 {
-		switch files, unreadable, err := c.Find(ctx, snap); {
+		stored, err := odd.Format{}.Load(ctx, snap, settings.SettingsOf(odd.Name))
+		if err != nil {
+			return nil, err
+		}
+		switch files, unreadable, err := stored.Find(ctx); {
 		case err != nil:
 			return nil, err
 		case unreadable != nil: // it may be the one that is meant
@@ -109,7 +114,7 @@ func (v *invocation) oddStatus() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			files, err := oddFiles(cmd.Context(), co, odd.Contract{Config: settings.ODD}, co.WorkTree(nil), args)
+			files, err := oddFiles(cmd.Context(), co, settings, co.WorkTree(nil), args)
 			if err != nil {
 				return err
 			}
@@ -157,7 +162,7 @@ func (v *invocation) oddJudge() *cobra.Command {
 		}
 		var verdict odd.Verdict
 		err = co.Update(cmd.Context(), func(ctx context.Context, snap contract.Snapshot) ([]contract.Edit, error) {
-			files, err := oddFiles(ctx, co, odd.Contract{Config: settings.ODD}, snap, args)
+			files, err := oddFiles(ctx, co, settings, snap, args)
 			if err != nil {
 				return nil, err
 			}

@@ -30,7 +30,8 @@ func (v *invocation) store(ctx context.Context) (*checkout.Checkout, runstate.St
 	if err != nil {
 		return nil, runstate.Store{}, err
 	}
-	return co, runstate.Store{Snapshot: co.WorkTree(nil), Settings: settings.Run.OrDefaults()}, nil
+	store, err := runstate.Format{}.Load(ctx, co.WorkTree(nil), settings.SettingsOf(runstate.Name))
+	return co, store, err
 }
 
 // statePath returns the file of a run that is named by its id, its folder or its file.

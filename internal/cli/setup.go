@@ -13,6 +13,7 @@ import (
 
 	"github.com/stateward/stateward/internal/cli/setup"
 	"github.com/stateward/stateward/internal/contract"
+	"github.com/stateward/stateward/internal/format"
 )
 
 func (v *invocation) setup() *cobra.Command {
@@ -27,7 +28,7 @@ func (v *invocation) setup() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		options := setup.Options{Action: *action, DefaultBranch: cmp.Or(co.DefaultBranch(cmd.Context()), co.CurrentBranch(cmd.Context()))}
+		options := setup.Options{Formats: format.For, Action: *action, DefaultBranch: cmp.Or(co.DefaultBranch(cmd.Context()), co.CurrentBranch(cmd.Context()))}
 		var plan *setup.Plan
 		written, err := write(cmd.Context(), co, func(ctx context.Context, snap contract.Snapshot) (_ []contract.Edit, err error) {
 			if plan, err = setup.New(ctx, snap, options); err != nil {

@@ -21,13 +21,16 @@ func Cited(text string) int64 {
 	return id
 }
 
-// half is the length of each part of a fingerprint.
+// half is the length of each of a fingerprint's two parts.
 const half = 24
 
-// Fingerprint identifies the effect of a comment, in an order that merging
-// cannot disturb. Its first half covers the log entries that cite the comment.
-// The second covers the values that they left, and is there only if there are
-// any: give none once something later has had the last word on one of them.
+// Fingerprint identifies the effect of a comment. The order of its arguments'
+// elements does not matter, so a merge that reorders a log leaves it alone.
+//
+// Its first half is a digest of the log entries that cite the comment. Its
+// second half is a digest of the values that those entries left behind. Give no
+// values once a later change has replaced one of them: the fingerprint then has
+// only its first half, and is a prefix of the one that our reply recorded.
 func Fingerprint(entries, values []string) string {
 	digest := func(texts []string) string {
 		sum := sha256.Sum256(fmt.Appendf(nil, "%q", slices.Sorted(slices.Values(texts))))
@@ -48,7 +51,7 @@ func Fingerprints(entries map[int64][]string) map[int64]string {
 	return prints
 }
 
-// JoinFingerprints returns the fingerprint of a comment, given that of its effect in each contract.
+// JoinFingerprints returns the fingerprint of a comment, given that of its effect in each format.
 func JoinFingerprints(parts []string) string {
 	if len(parts) < 2 {
 		return strings.Join(parts, "")

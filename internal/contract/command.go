@@ -18,7 +18,7 @@ type Command struct {
 	Prefixed bool   // it is only understood after /stateward
 	Help     string // one sentence of Markdown
 	Example  string // the arguments of an example
-	Format   string // the contract that declares it, where several act as one
+	Format   string // the format that declares it; empty for a built-in command
 }
 
 // A Role is a kind of person who may use a command.
@@ -88,7 +88,7 @@ func (c Command) Spell(call Call) string {
 				words = append(words, "--"+p.Name)
 			case p.Kind == Word:
 				words = append(words, quote(value))
-			case p.Kind == Rest && c.mistakable(value):
+			case p.Kind == Rest && c.needsDash(value):
 				words = append(words, "-", value)
 			default:
 				words = append(words, value)
@@ -98,9 +98,9 @@ func (c Command) Spell(call Call) string {
 	return strings.Join(words, " ")
 }
 
-// mistakable reports whether a text needs a dash before it, because its start
+// needsDash reports whether a text needs a dash before it, because its start
 // could be read as punctuation, an option or more of the command's list.
-func (c Command) mistakable(text string) bool {
+func (c Command) needsDash(text string) bool {
 	first, _ := utf8.DecodeRuneInString(text)
 	if unicode.IsPunct(first) {
 		return true
@@ -144,12 +144,13 @@ func (p Param) Placeholder() string {
 type Call struct {
 	Name   string              // the command's Name, never its Alias
 	Args   map[string][]string // by the parameter's name
-	Format string              // as its command has it
+	Format string              // the format that declares the command
 
-	// Several contracts may declare one name, each with its own parameters.
-	// Only their files can tell which is meant, so the line is read once for
-	// each, and a reading that fails is kept with as many arguments as it got.
-	// No contract is given a call that has these set.
+	// Several formats may declare a command of one name, each with its own
+	// parameters, and only their files can tell which is meant. So the line is
+	// read once for each. Alternatives are the other readings. A reading that
+	// fails is kept, with its Mistake and as many arguments as it got.
+	// A format is never given a call that has either of these set.
 	Alternatives []Call
 	Mistake      *Refusal
 }

@@ -8,36 +8,38 @@ import (
 
 // A Decision is a part of a change that only an owner may make.
 type Decision struct {
-	// These four identify the decision. They hold all that an owner agrees to
-	// by confirming it, and nothing that a rebase would alter.
+	// The decision's code is a digest of these four. They must hold all that an
+	// owner agrees to by confirming it, and nothing that a rebase would alter.
+	// Owners have posted codes, so what a format puts here must not change.
 	Document string
-	Key      string
+	Key      string // tells the decision from others in its document
 	Old, New string
 
-	Summary string // in plain words, for the owner who is asked to confirm it
+	// Summary says what is decided, in plain words, to the owner who is asked to confirm it.
+	Summary string
 	File    string
 	Line    int
 
-	// Breaches are the rules that the decision breaks. If there are any, it
-	// is a rewrite, and they stand unless it is proven.
+	// Breaches are the rules that the decision breaks. A decision that has any is
+	// called a rewrite. They are reported unless the decision is proven.
 	Breaches []Problem
 
-	// OnlyBreaches says that nothing else makes it a decision. It needs no
-	// proof in a repository that does not count those breaches as errors.
+	// OnlyBreaches is true if the breaches are all that makes this a decision.
+	// It then needs no proof in a repository that does not count them as errors.
 	OnlyBreaches bool
 
 	// Comment is the comment that the decision cites as its source, or 0.
 	Comment int64
 
-	// NeedsReply says that the decision is bound to what the files held when
-	// the command ran, which its words do not show. So only our reply to the
-	// comment can vouch for it.
-	NeedsReply bool
-
-	// MadeBy reports whether the commands of that comment make exactly this
-	// change. It is given the calls of every cited comment that an owner
-	// stands behind, as one may build on another. It is not called if Comment is 0.
+	// MadeBy reports whether the calls of the cited comment make exactly this
+	// change. It is given the calls of every cited comment that an owner wrote,
+	// since one may build on another. It is not called if Comment is 0.
 	MadeBy func(said map[int64][]Call) bool
+
+	// NeedsReply is true if the comment alone cannot prove the decision, because
+	// it holds for what the files said when the command ran, such as a goal that
+	// was approved. Our reply, which has a fingerprint of that, must exist too.
+	NeedsReply bool
 }
 
 // Code returns the 96-bit digest by which an owner confirms the decision.

@@ -7,7 +7,10 @@ type Drift struct {
 	Status     DriftStatus
 	Audited    string   // the audited commit
 	Changed    int      // how many paths differ from it
-	Actionable []string // the findings that wait for work and rest on such a path
+	Actionable []string // the ids of the things that wait for work and rest on such a path
+
+	// Noun is the format's word for such a thing, and Waiting its words for one that waits for work.
+	Noun, Waiting string
 }
 
 // A DriftStatus relates the audited commit to the head.
@@ -33,7 +36,7 @@ func (d Drift) String() string {
 	}
 	changed := fmt.Sprintf("%s changed since the audit of %.12s", Count(d.Changed, "path"), d.Audited)
 	if len(d.Actionable) == 0 {
-		return changed + "; no queued or blocked finding is affected."
+		return fmt.Sprintf("%s; no %s %s is affected.", changed, d.Waiting, d.Noun)
 	}
 	return fmt.Sprintf("%s, affecting %s.", changed, Enumerate(d.Actionable))
 }

@@ -51,7 +51,8 @@ func lookup(ctx context.Context, snap Snapshot, name string, followLast bool) (E
 	if absolute(name) {
 		return Entry{}, ErrOutside
 	}
-	trail, links := []Entry{{}}, 0
+	trail := []Entry{{}} // the entries from the root to where the walk is
+	links := 0
 	for rest := strings.Split(name, "/"); len(rest) > 0; {
 		step, here := rest[0], trail[len(trail)-1]
 		rest = rest[1:]
@@ -79,7 +80,8 @@ func lookup(ctx context.Context, snap Snapshot, name string, followLast bool) (E
 			trail = append(trail, entries[i])
 			continue
 		}
-		if links++; links > maxLinks {
+		links++
+		if links > maxLinks {
 			return Entry{}, ErrLoop
 		}
 		target, err := snap.Read(ctx, entries[i])
@@ -114,7 +116,9 @@ func Escapes(name string) bool {
 }
 
 func absolute(name string) bool {
-	return strings.IndexAny(name, `/\`) == 0 || len(name) > 2 && name[1] == ':' && strings.IndexAny(name, `/\`) == 2
+	firstSlash := strings.IndexAny(name, `/\`)
+	hasDrive := firstSlash == 2 && name[1] == ':'
+	return firstSlash == 0 || hasDrive
 }
 
 // ReadFile returns the entry at a path and its content. The entry must be a

@@ -15,6 +15,8 @@ type tree map[string]string
 
 func (tree) Commit() string { return "" }
 
+func (tree) Immutable() bool { return false }
+
 func (tree) Find(context.Context, string) ([]string, error) { return nil, nil }
 
 func (t tree) List(_ context.Context, dir contract.Entry) ([]contract.Entry, error) {

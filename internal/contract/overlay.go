@@ -32,17 +32,25 @@ func (o *Overlay) Edits() []Edit {
 	return slices.SortedFunc(maps.Values(o.files), func(a, b Edit) int { return strings.Compare(a.Path, b.Path) })
 }
 
+// Immutable implements [Snapshot].
+func (o *Overlay) Immutable() bool { return false }
+
 // List implements [Snapshot].
 func (o *Overlay) List(ctx context.Context, dir Entry) (entries []Entry, err error) {
 	if dir.ID != newDir {
 		entries, err = o.Snapshot.List(ctx, dir)
 	}
-	entries = slices.DeleteFunc(slices.Clone(entries), func(e Entry) bool { _, edited := o.files[e.Path]; return edited })
+	entries = slices.DeleteFunc(slices.Clone(entries), func(e Entry) bool {
+		_, edited := o.files[e.Path]
+		return edited
+	})
 	for name, e := range o.files {
 		rest, below := strings.CutPrefix(name, strings.TrimPrefix(dir.Path+"/", "/"))
 		first, _, deeper := strings.Cut(rest, "/")
-		switch child := path.Join(dir.Path, first); {
+		child := path.Join(dir.Path, first)
+		switch {
 		case !below || e.Remove:
+			continue
 		case !deeper:
 			entries = append(entries, Entry{Path: name, Kind: File, Size: int64(len(e.Data))})
 		case !slices.ContainsFunc(entries, func(e Entry) bool { return e.Path == child }):

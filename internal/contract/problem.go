@@ -23,7 +23,7 @@ type Rule struct {
 	ID       string
 	Severity Severity // unless configured otherwise
 	Fixed    bool     // no setting may change its severity
-	Format   string   // the contract that declares it, where several act as one
+	Format   string   // the format that declares it; empty for a rule of the engine
 
 	Meaning, Example, Remedy string // each one line of Markdown, for the reference
 }
@@ -33,14 +33,16 @@ type Rulebook []Rule
 
 // Add declares a rule.
 func (b *Rulebook) Add(id string, severity Severity, meaning, example, remedy string) Rule {
-	*b = append(*b, Rule{ID: id, Severity: severity, Meaning: meaning, Example: example, Remedy: remedy})
-	return (*b)[len(*b)-1]
+	rule := Rule{ID: id, Severity: severity, Meaning: meaning, Example: example, Remedy: remedy}
+	*b = append(*b, rule)
+	return rule
 }
 
 // AddFixed declares an error that no setting can soften.
 func (b *Rulebook) AddFixed(id, meaning, example, remedy string) Rule {
-	*b = append(*b, Rule{ID: id, Severity: Error, Fixed: true, Meaning: meaning, Example: example, Remedy: remedy})
-	return (*b)[len(*b)-1]
+	rule := Rule{ID: id, Severity: Error, Fixed: true, Meaning: meaning, Example: example, Remedy: remedy}
+	*b = append(*b, rule)
+	return rule
 }
 
 // At returns a problem of this rule.
@@ -52,7 +54,8 @@ func (r Rule) At(file string, line int, format string, args ...any) Problem {
 }
 
 // ProblemsIn separates what is wrong with a file from other errors. Each
-// [schema.Fault] in err becomes a problem of this rule.
+// [schema.Fault] in err becomes a problem of this rule, and a [Problems] is
+// returned as it is. Any other error is returned as the second result.
 func (r Rule) ProblemsIn(file string, err error) (Problems, error) {
 	if found, ok := errors.AsType[Problems](err); ok {
 		return found, nil
@@ -82,7 +85,8 @@ type Problem struct {
 
 // Inherit returns the problem as one that the change is not to blame for, and so as a warning at most.
 func (p Problem) Inherit() Problem {
-	if p.Inherited = true; p.Severity == Error {
+	p.Inherited = true
+	if p.Severity == Error {
 		p.Severity = Warning
 	}
 	return p

@@ -14,6 +14,10 @@ type Snapshot interface {
 	// commit that is checked out, or "" if there is none.
 	Commit() string
 
+	// Immutable reports whether the snapshot is exactly that commit,
+	// so that whatever was read from it can be used again.
+	Immutable() bool
+
 	// List returns the entries of a directory, sorted by path.
 	// The zero Entry is the root.
 	List(ctx context.Context, dir Entry) ([]Entry, error)
@@ -30,7 +34,7 @@ type Snapshot interface {
 // Paths are the paths of files, sorted.
 type Paths []string
 
-// Has reports whether one of them is a path.
+// Has reports whether a path is among them.
 func (ps Paths) Has(path string) bool {
 	_, found := slices.BinarySearch(ps, path)
 	return found
@@ -39,7 +43,7 @@ func (ps Paths) Has(path string) bool {
 // Under returns those that lie below a directory.
 func (ps Paths) Under(dir string) Paths {
 	first, _ := slices.BinarySearch(ps, dir+"/")
-	end, _ := slices.BinarySearch(ps, dir+string('/'+1))
+	end, _ := slices.BinarySearch(ps, dir+"0") // which is the character after the slash
 	return ps[first:end]
 }
 

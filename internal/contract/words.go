@@ -3,7 +3,6 @@ package contract
 import (
 	"fmt"
 	"strings"
-	"unicode/utf8"
 )
 
 // Count returns a number with its noun: "1 error", "2 errors".
@@ -32,13 +31,4 @@ func Enumerate(words []string) string {
 type Section struct {
 	Title string
 	Lines []string
-}
-
-// CheckReason refuses an owner's reason that is too long to record. Its error is a [*Refusal].
-func CheckReason(reason string) error {
-	const most = 500 // characters, as in a readiness state
-	if n := utf8.RuneCountInString(reason); n > most {
-		return Refuse("the reason has %d characters; shorten it to %d", n, most)
-	}
-	return nil
 }

@@ -3,38 +3,41 @@ package format
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/stateward/stateward/internal/contract"
+	"github.com/stateward/stateward/internal/format/kit"
 )
 
-// Apply implements [contract.Formats].
+// Apply gives each format the calls that are meant for it.
 func (s set) Apply(ctx context.Context, snap contract.Snapshot, req contract.Request) (contract.Outcome, error) {
 	routed, err := s.route(ctx, snap, req.Calls)
 	if refusal, ok := errors.AsType[*contract.Refusal](err); ok {
 		return contract.Outcome{Refusal: refusal}, nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return contract.Outcome{}, err
 	}
 	var outcomes []contract.Outcome
-	for _, m := range able[commander](s) {
-		if req.Calls = routed[m.Name()]; len(req.Calls) == 0 {
+	for _, f := range s {
+		req.Calls = routed[f]
+		if len(req.Calls) == 0 {
 			continue
 		}
-		outcome, err := m.Apply(ctx, snap, req)
+		outcome, err := f.Apply(ctx, snap, req)
 		if err != nil {
 			return contract.Outcome{}, err
 		}
 		outcomes = append(outcomes, outcome)
 	}
-	return join(outcomes), nil
+	return joinOutcomes(outcomes), nil
 }
 
-// join returns the outcome of a comment, given that of each contract's share in it.
-func join(outcomes []contract.Outcome) (sum contract.Outcome) {
-	var effects, scopes, subjects []string
+// joinOutcomes returns the outcome of a comment, given that of each format's share in it.
+func joinOutcomes(outcomes []contract.Outcome) contract.Outcome {
+	var sum contract.Outcome
+	var fingerprints, scopes, subjects []string
 	for _, o := range outcomes {
 		sum.Documents = append(sum.Documents, o.Documents...)
 		if sum.Refusal == nil {
@@ -47,25 +50,34 @@ func join(outcomes []contract.Outcome) (sum contract.Outcome) {
 		sum.Answers = append(sum.Answers, o.Answers...)
 		sum.Views = append(sum.Views, o.Views...)
 		if o.Fingerprint != "" {
-			effects = append(effects, o.Fingerprint)
+			fingerprints = append(fingerprints, o.Fingerprint)
 		}
 		if len(o.Edits) > 0 {
-			scopes, subjects = append(scopes, o.CommitScope), append(subjects, o.CommitSubject)
+			scopes = append(scopes, o.CommitScope)
+			subjects = append(subjects, o.CommitSubject)
 		}
 	}
-	sum.Fingerprint, sum.CommitScope, sum.CommitSubject = contract.JoinFingerprints(effects), strings.Join(scopes, ","), strings.Join(subjects, "; ")
+	sum.Fingerprint = contract.JoinFingerprints(fingerprints)
+	sum.CommitScope = strings.Join(scopes, ",")
+	sum.CommitSubject = strings.Join(subjects, "; ")
+
 	switch {
-	case sum.Recorded: // a comment takes effect once, whatever has become of a part of that
-		return contract.Outcome{Documents: sum.Documents, Recorded: true, NeedsReply: sum.NeedsReply, Fingerprint: sum.Fingerprint, Views: sum.Views}
+	case sum.Recorded: // a comment takes effect once, even if only a part of that effect is still there
+		return contract.Outcome{
+			Documents: sum.Documents, Recorded: true, NeedsReply: sum.NeedsReply, Fingerprint: sum.Fingerprint, Views: sum.Views,
+		}
 	case sum.Refusal != nil:
 		return contract.Outcome{Documents: sum.Documents, Refusal: sum.Refusal}
 	}
 	return sum
 }
 
-// route shares calls out, by the member's name. If one is for nobody, the error is a [*contract.Refusal].
-func (s set) route(ctx context.Context, snap contract.Snapshot, calls []contract.Call) (map[string][]contract.Call, error) {
-	routed := make(map[string][]contract.Call)
+// routedCalls is the calls of one comment, by the format that each is meant for.
+type routedCalls map[kit.Bound][]contract.Call
+
+// route shares a comment's calls out. If one is for no format, the error is a [*contract.Refusal].
+func (s set) route(ctx context.Context, snap contract.Snapshot, calls []contract.Call) (routedCalls, error) {
+	routed := routedCalls{}
 	for _, call := range calls {
 		meant, err := s.choose(ctx, snap, call.Readings())
 		if err != nil {
@@ -75,21 +87,27 @@ func (s set) route(ctx context.Context, snap contract.Snapshot, calls []contract
 			if reading.Mistake != nil {
 				return nil, reading.Mistake
 			}
-			name := s.named(reading.Format).Name()
-			routed[name] = append(routed[name], reading)
+			f := s.declarer(reading)
+			routed[f] = append(routed[f], reading)
 		}
 	}
 	return routed, nil
 }
 
+// declarer returns the format that declares a call's command.
+func (s set) declarer(call contract.Call) kit.Bound {
+	i := slices.IndexFunc(s, func(f kit.Bound) bool { return f.Describe().Name == call.Format })
+	return s[max(0, i)]
+}
+
 // choose returns the readings of a line that are meant. A line that names
-// nothing is for every contract that has a document. If no reading fits, it
-// returns the likeliest, whose contract can best say what is wrong.
+// nothing is for every format that has a document. If no reading fits, it
+// returns the likeliest, whose format can best say what is wrong.
 func (s set) choose(ctx context.Context, snap contract.Snapshot, readings []contract.Call) ([]contract.Call, error) {
 	if len(readings) == 1 {
 		return readings, nil
 	}
-	present, err := filter(readings, func(r contract.Call) (bool, error) { return s.named(r.Format).Present(ctx, snap) })
+	present, err := filter(readings, func(r contract.Call) (bool, error) { return s.declarer(r).Present(ctx, snap) })
 	if err != nil || len(present) == 0 {
 		return readings[:1], err
 	}
@@ -100,44 +118,48 @@ func (s set) choose(ctx context.Context, snap contract.Snapshot, readings []cont
 	case 1:
 		return naming, nil
 	}
-	having, err := filter(naming, func(r contract.Call) (bool, error) { return s.named(r.Format).Has(ctx, snap, r) })
+	having, err := filter(naming, func(r contract.Call) (bool, error) { return s.declarer(r).Has(ctx, snap, r) })
 	switch {
 	case err != nil || len(having) == 0:
 		return naming[:1], err
 	case len(having) > 1:
-		return nil, &contract.Refusal{Cause: fmt.Sprintf("what /%s names is both in the %s files and in the %s files; write it in full, as `/stateward help` shows",
-			having[0].Name, having[0].Format, having[1].Format)}
+		return nil, contract.Refuse("what /%s names is both in the %s files and in the %s files; write it in full, as `/stateward help` shows",
+			having[0].Name, having[0].Format, having[1].Format)
 	}
 	return having, nil
 }
 
-func filter(calls []contract.Call, keep func(contract.Call) (bool, error)) (kept []contract.Call, _ error) {
+func filter(calls []contract.Call, keep func(contract.Call) (bool, error)) ([]contract.Call, error) {
+	var kept []contract.Call
 	for _, call := range calls {
-		if ok, err := keep(call); err != nil {
+		ok, err := keep(call)
+		if err != nil {
 			return nil, err
-		} else if ok {
+		}
+		if ok {
 			kept = append(kept, call)
 		}
 	}
 	return kept, nil
 }
 
-// A hearing gives the share of one member in a cited comment's calls.
-type hearing func(m member, comment int64, calls []contract.Call) []contract.Call
+// A citedRouter routes the calls of a comment that a decision cites.
+type citedRouter func(comment int64, calls []contract.Call) routedCalls
 
-// hear returns the hearing for a snapshot. A comment that cannot be routed says nothing to anyone.
-func (s set) hear(ctx context.Context, snap contract.Snapshot) hearing {
-	heard := make(map[int64]map[string][]contract.Call)
-	return func(m member, comment int64, calls []contract.Call) []contract.Call {
-		if _, ok := heard[comment]; !ok {
-			heard[comment], _ = s.route(ctx, snap, calls)
+// citedCalls returns a router that routes each comment once, by what a snapshot holds.
+func (s set) citedCalls(ctx context.Context, snap contract.Snapshot) citedRouter {
+	known := make(map[int64]routedCalls)
+	return func(comment int64, calls []contract.Call) routedCalls {
+		if _, ok := known[comment]; !ok {
+			known[comment], _ = s.route(ctx, snap, calls) // a comment that cannot be routed proves nothing
 		}
-		return heard[comment][m.Name()]
+		return known[comment]
 	}
 }
 
-// confine has a member's decisions hear only the calls that are meant for it.
-func (h hearing) confine(m member, decisions []contract.Decision) []contract.Decision {
+// confine makes a format's decisions see only the calls that are meant for that
+// format. Otherwise a /skip for one format could prove a skip in another.
+func confine(decisions []contract.Decision, f kit.Bound, route citedRouter) []contract.Decision {
 	for i, d := range decisions {
 		if d.MadeBy == nil {
 			continue
@@ -145,7 +167,7 @@ func (h hearing) confine(m member, decisions []contract.Decision) []contract.Dec
 		decisions[i].MadeBy = func(said map[int64][]contract.Call) bool {
 			own := make(map[int64][]contract.Call, len(said))
 			for comment, calls := range said {
-				own[comment] = h(m, comment, calls)
+				own[comment] = route(comment, calls)[f]
 			}
 			return d.MadeBy(own)
 		}

@@ -20,8 +20,6 @@ import (
 
 	"github.com/stateward/stateward/internal/contract"
 	"github.com/stateward/stateward/internal/engine/config"
-	"github.com/stateward/stateward/internal/format/readiness"
-	"github.com/stateward/stateward/internal/format/runstate"
 )
 
 // releaseTag matches a version that is a tag, and not one that Go has made up for a commit.
@@ -54,6 +52,7 @@ var templates embed.FS
 
 // Options are what a plan needs beyond the files.
 type Options struct {
+	Formats       config.NewFormats
 	Action        string // the value of `uses`
 	DefaultBranch string // empty if it is not known
 }
@@ -90,11 +89,12 @@ func New(ctx context.Context, snap contract.Snapshot, o Options) (*Plan, error) 
 	if faults != nil {
 		return nil, faults
 	}
-	p := &Plan{snap: snap}
-	stateBranch, err := p.stateBranch(ctx)
+	needs, err := o.Formats(settings).Setup(ctx, snap)
 	if err != nil {
 		return nil, err
 	}
+	p := &Plan{snap: snap, Todo: needs.Advice, Pinned: needs.Pinned}
+	stateBranch := needs.Branch
 	values := struct{ Action, Branch string }{o.Action, cmp.Or(settings.Branch, stateBranch, o.DefaultBranch, "main")}
 	files := [][2]string{{checkWorkflow, "stateward.yml"}, {commandsWorkflow, "stateward-commands.yml"}, {watchWorkflow, "stateward-watch.yml"}, {config.Path, "config.yml"}}
 	if settings.RecordMerges {
@@ -122,7 +122,7 @@ func New(ctx context.Context, snap contract.Snapshot, o Options) (*Plan, error) 
 	if effective := cmp.Or(settings.Branch, o.DefaultBranch); settings.Found && stateBranch != "" && stateBranch != effective {
 		p.todo("The state's work goes to %s, but %s does not say so. Set `branch: %[1]s` there, if that is right.", stateBranch, config.Path)
 	}
-	if err := p.keepFormattersOff(ctx, settings); err != nil {
+	if err := p.keepFormattersOff(ctx, needs); err != nil {
 		return nil, err
 	}
 
@@ -149,23 +149,6 @@ func parenthesis(text string) string {
 
 func (p *Plan) todo(format string, args ...any) {
 	p.Todo = append(p.Todo, fmt.Sprintf(format, args...))
-}
-
-// stateBranch returns the branch that the first state's work goes to, or "" if there is no state.
-func (p *Plan) stateBranch(ctx context.Context) (string, error) {
-	labels, err := readiness.Labels(ctx, p.snap)
-	if err != nil {
-		return "", err
-	}
-	if len(labels) == 0 {
-		p.todo("If you work from a readiness audit, start its state with `stateward init --report FILE`.")
-		return "", nil
-	}
-	doc, err := readiness.Open(ctx, p.snap, labels[0])
-	if err != nil {
-		return "", err
-	}
-	return doc.State.Repo.DefaultBranch, nil
 }
 
 // read returns where a file is and its content, which is nil if it does not exist.
@@ -203,22 +186,20 @@ func (p *Plan) extend(ctx context.Context, name string, lines ...string) error {
 
 // keepFormattersOff shields what is checked byte for byte from git's conversion of line ends
 // and from the formatters that have a list to ignore, and names the others.
-func (p *Plan) keepFormattersOff(ctx context.Context, settings config.Config) error {
+func (p *Plan) keepFormattersOff(ctx context.Context, needs contract.Setup) error {
 	root, err := p.snap.List(ctx, contract.Entry{})
 	if err != nil {
 		return err
 	}
-	runs, err := runstate.Contract{Config: settings.Run}.Pinned(ctx, p.snap)
-	if err != nil {
-		return err
-	}
-	p.Pinned = append([]string{readiness.ReportFolder + "/**"}, runs...)
 	var attributes []string
 	for _, glob := range p.Pinned {
 		attributes = append(attributes, strings.ReplaceAll(glob, " ", "[[:space:]]")+" -text")
 	}
-	folders := append([]string{readiness.Folder + "/", readiness.ReportFolder + "/"}, runs...)
-	err = errors.Join(p.extend(ctx, ".gitattributes", append(attributes, readiness.StatePattern+" merge="+Driver)...), p.extend(ctx, ".prettierignore", folders...))
+	for _, pattern := range needs.DriverPatterns {
+		attributes = append(attributes, pattern+" merge="+Driver)
+	}
+	folders := needs.Unformatted
+	err = errors.Join(p.extend(ctx, ".gitattributes", attributes...), p.extend(ctx, ".prettierignore", folders...))
 	if slices.ContainsFunc(root, func(e contract.Entry) bool { return strings.HasPrefix(e.Path, ".markdownlint") }) {
 		err = errors.Join(err, p.extend(ctx, ".markdownlintignore", folders...))
 	}
@@ -227,7 +208,7 @@ func (p *Plan) keepFormattersOff(ctx context.Context, settings config.Config) er
 		if e.Kind != contract.File || !slices.Contains([]string{"biome", "dprint", "deno", "mdformat", "pre-commit-config", "markdownlint-cli2", "treefmt"}, name) {
 			continue
 		}
-		if _, data, err := p.read(ctx, e.Path); err != nil || !bytes.Contains(data, []byte(readiness.Folder)) {
+		if _, data, err := p.read(ctx, e.Path); err != nil || !bytes.Contains(data, []byte(strings.TrimSuffix(folders[0], "/"))) {
 			p.todo("Exclude %s in %s, so that no formatter rewrites them.", contract.Enumerate(folders), e.Path)
 		}
 	}

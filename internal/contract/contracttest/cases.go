@@ -2,6 +2,8 @@ package contracttest
 
 import (
 	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -62,7 +64,7 @@ type Case struct {
 }
 
 // Run checks each case on a copy of an example.
-func Run(t *testing.T, c contract.Checker, example Files, cases []Case) {
+func Run(t *testing.T, c contract.Formats, example Files, cases []Case) {
 	for _, tt := range cases {
 		t.Run(tt.Name, func(t *testing.T) {
 			base := example.With()
@@ -100,14 +102,23 @@ func Findings(report contract.Report) (found, words string) {
 	return strings.Join(slices.Compact(kinds), ", "), strings.Join(lines, "\n")
 }
 
-// Example returns the files of one of the repository's examples, to a test of a package in internal.
+// Example returns the files of one of the repository's examples, to a test of any package in the module.
 func Example(t testing.TB, name string) Files {
 	t.Helper()
-	files, err := Load("../../../examples/" + name)
+	root := "."
+	for depth := 0; depth < 8 && !exists(filepath.Join(root, "go.mod")); depth++ {
+		root = filepath.Join(root, "..")
+	}
+	files, err := Load(filepath.Join(root, "examples", name))
 	if err != nil {
 		t.Fatal(err)
 	}
 	return files
+}
+
+func exists(file string) bool {
+	_, err := os.Stat(file)
+	return err == nil
 }
 
 // Saved gives the ways in which editors save a text file and leave its meaning alone.

@@ -1,5 +1,5 @@
-// Package contracttest has snapshots in memory, for the tests of contracts that
-// need more cases than real git has time for.
+// Package contracttest has the [Suite] that every format must pass, and snapshots
+// in memory for tests that need more cases than real git has time for.
 package contracttest
 
 import (
@@ -47,6 +47,9 @@ func (f Files) With(edits ...contract.Edit) Files {
 func (f Files) Commit() string {
 	return fmt.Sprintf("%.20x", sha256.Sum256(fmt.Appendf(nil, "%q", map[string]string(f))))
 }
+
+// Immutable implements [contract.Snapshot]. Files that change have another Commit.
+func (f Files) Immutable() bool { return true }
 
 // List implements [contract.Snapshot].
 func (f Files) List(_ context.Context, dir contract.Entry) ([]contract.Entry, error) {

@@ -78,7 +78,7 @@ func (r *Result) ConfirmLine(n int) string {
 	return strings.Join(words, " ")
 }
 
-// Actionable returns how many findings that wait for work have drifted.
+// Actionable returns how many things that wait for work have drifted.
 func (r *Result) Actionable() (n int) {
 	for _, doc := range r.Documents {
 		for _, d := range doc.Drift {
@@ -86,6 +86,18 @@ func (r *Result) Actionable() (n int) {
 		}
 	}
 	return n
+}
+
+// driftNoun returns what the things that have drifted are called.
+func (r *Result) driftNoun() string {
+	for _, doc := range r.Documents {
+		for _, d := range doc.Drift {
+			if len(d.Actionable) > 0 {
+				return d.Noun
+			}
+		}
+	}
+	return ""
 }
 
 // DriftStatus returns the most telling status among the audits, or "" if none was measured.
@@ -109,7 +121,7 @@ func (r *Result) Conclusion() string {
 		}
 	}
 	if r.FailOn == OnDrift && r.Actionable() > 0 {
-		parts = append(parts, contract.Count(r.Actionable(), "drifted finding"))
+		parts = append(parts, contract.Count(r.Actionable(), "drifted "+r.driftNoun()))
 	}
 	switch {
 	case !r.OK():

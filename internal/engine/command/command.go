@@ -43,7 +43,7 @@ type Language struct{ commands []contract.Command }
 
 // NewLanguage returns the language made of the commands that c declares and the built-in ones.
 // With requirePrefix, each is understood only after /stateward.
-func NewLanguage(c contract.Commander, requirePrefix bool) Language {
+func NewLanguage(c contract.Formats, requirePrefix bool) Language {
 	commands := append(slices.Clone(c.Commands()), Confirm, Sync, Help)
 	for i := range commands {
 		commands[i].Prefixed = commands[i].Prefixed || requirePrefix

@@ -11,13 +11,16 @@ import (
 
 	"github.com/stateward/stateward/internal/contract"
 	"github.com/stateward/stateward/internal/engine/command"
+	"github.com/stateward/stateward/internal/engine/config"
+	"github.com/stateward/stateward/internal/format/kit"
 	"github.com/stateward/stateward/internal/format/readiness"
 )
 
 var (
-	plain    = command.NewLanguage(readiness.Contract{}, false)
-	prefixed = command.NewLanguage(readiness.Contract{}, true)
-	declared = append(readiness.Contract{}.Commands(), command.Confirm, command.Help)
+	formats  = kit.Bind(readiness.Format{}, config.Config{}.SettingsOf)
+	plain    = command.NewLanguage(formats, false)
+	prefixed = command.NewLanguage(formats, true)
+	declared = append(formats.Commands(), command.Confirm, command.Help)
 )
 
 const code = "0123456789abcdef01234567"

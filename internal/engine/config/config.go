@@ -9,6 +9,8 @@ import (
 	"errors"
 	"strings"
 
+	"github.com/go-json-experiment/json/jsontext"
+
 	"github.com/stateward/stateward/internal/contract"
 	"github.com/stateward/stateward/schema"
 )
@@ -40,15 +42,19 @@ type Config struct {
 	Watch       Watch        `json:"watch"`
 	Conformance *Conformance `json:"conformance"` // nil unless the watch includes it
 
-	Andon Andon `json:"andon"`
-	ODD   ODD   `json:"odd"`
-	Run   Run   `json:"run"`
+	// Sections is the rest of the file: each format's own settings, by the format's name.
+	Sections map[string]jsontext.Value `json:",embed"`
 
 	Found bool   `json:"-"` // there is a file, even an empty one
 	Text  string `json:"-"` // the file's content
 }
 
-// NewFormats gives the contract that has some settings. Its commands are the same with any.
+// SettingsOf returns what the configuration says to the format with a name.
+func (c Config) SettingsOf(format string) contract.Settings {
+	return contract.Settings{Section: c.Sections[format]}
+}
+
+// NewFormats returns the formats with a repository's settings. Their commands are the same with any settings.
 type NewFormats func(Config) contract.Formats
 
 // Off is the severity of a rule that is not reported.

@@ -132,6 +132,8 @@ type oneFile contract.Entry
 
 func (oneFile) Commit() string { return "" }
 
+func (oneFile) Immutable() bool { return false }
+
 func (oneFile) Find(context.Context, string) ([]string, error) { return nil, nil }
 
 func (f oneFile) List(_ context.Context, dir contract.Entry) ([]contract.Entry, error) {

@@ -57,7 +57,7 @@ func JSON(r *check.Result) ([]byte, error) {
 	for _, d := range r.Documents {
 		doc := document{File: d.Path}
 		for _, measured := range d.Drift {
-			doc.Drift = append(doc.Drift, drift(measured))
+			doc.Drift = append(doc.Drift, drift{measured.Status, measured.Audited, measured.Changed, measured.Actionable})
 		}
 		out.Documents = append(out.Documents, doc)
 	}

@@ -11,130 +11,101 @@ import (
 	"strings"
 
 	"github.com/stateward/stateward/internal/contract"
-	"github.com/stateward/stateward/internal/engine/config"
+	"github.com/stateward/stateward/internal/format/kit"
 )
 
-// Contract is what the engines use.
-type Contract struct{ Config config.Andon }
-
-// Name names the contract among others.
-func (Contract) Name() string { return "andon" }
-
-// level returns the greatest blast radius that needs no owner. It never comes from the agent's own settings.
-func (c Contract) level() string { return cmp.Or(c.Config.Level, Radii[0]) }
-
-// Dir returns the folder of a snapshot's ledger: the configured one, or else that of the plugin's settings.
-func (c Contract) Dir(ctx context.Context, snap contract.Snapshot) (string, error) {
-	if c.Config.Ledger != "" {
-		return c.Config.Ledger, nil
-	}
-	settings, err := LoadSettings(ctx, snap)
-	if faulty(err) {
-		return defaultLedger, nil
-	}
-	return settings.Text("ledger_dir"), err
-}
-
-func (c Contract) load(ctx context.Context, snap contract.Snapshot) (*Ledger, error) {
-	dir, err := c.Dir(ctx, snap)
-	if err != nil {
-		return nil, err
-	}
-	return Load(ctx, snap, dir)
-}
-
-// The most that a check says. Past the first it leaves old faults out, and past the second it stops and fails.
-const (
-	maxInherited = 100
-	maxFindings  = 5000
-)
+// maxFindings is how many problems and decisions a check reports before it stops, and fails.
+const maxFindings = 5000
 
 // A review is the work on one change.
 type review struct {
-	contract.Change
-	contract.Report
-	level     string
-	inherited int // problems
+	*kit.Review
+	level string // the greatest blast radius that needs no owner
 
 	base, head *Ledger
-	paths      contract.Paths
 	wires      map[Wire]standing // of the head
 	before     map[Wire]standing // and of the base
 }
 
-// Check implements [contract.Checker].
-func (c Contract) Check(ctx context.Context, change contract.Change) (_ contract.Report, err error) {
-	r := &review{Change: change, level: c.level(), base: &Ledger{}}
-	if r.head, err = c.load(ctx, change.Head); err == nil && change.Base != nil {
-		if r.base, err = c.load(ctx, change.Base); err == nil && !r.base.Exists() { // git may ignore the settings that name its folder
+// startReview reads the ledger on both sides of a change. It returns nil if neither has one.
+func startReview(ctx context.Context, change contract.Change, base, head *Stored) (r *review, err error) {
+	r = &review{level: head.config.level(), base: &Ledger{}}
+	if r.head, err = head.ledger(ctx); err != nil {
+		return nil, err
+	}
+	if base != nil {
+		r.base, err = base.ledger(ctx)
+		if err == nil && !r.base.Exists() { // git may ignore the plugin's settings, which name the folder
 			r.base, err = Load(ctx, change.Base, r.head.Dir)
 		}
 	}
 	if err != nil || !r.head.Exists() && !r.base.Exists() {
+		return nil, err
+	}
+	r.Review, err = kit.StartReview(ctx, change)
+	return r, err
+}
+
+// Decisions implements [contract.Format].
+func (Format) Decisions(ctx context.Context, change contract.Change, base, head *Stored) ([]contract.Decision, error) {
+	r, err := startReview(ctx, change, base, head)
+	if r == nil || err != nil {
+		return nil, err
+	}
+	err = r.check(ctx)
+	return r.Decisions, err
+}
+
+// Check implements [contract.Format].
+func (Format) Check(ctx context.Context, change contract.Change, base, head *Stored) (contract.Report, error) {
+	r, err := startReview(ctx, change, base, head)
+	if r == nil || err != nil {
 		return contract.Report{}, err
 	}
-	if r.paths, err = change.Paths(ctx); err != nil {
-		return contract.Report{}, err
+	if err := r.check(ctx); err != nil || !r.head.Exists() {
+		return r.Report, err
 	}
-	r.wires, r.before = r.head.standings(change.Now), r.base.standings(change.Now)
+	board := r.head.Board(change.Now)
+	r.Documents = []contract.Document{{
+		Name: Name, Path: r.head.LogPath(), ViewPath: r.head.LogPath(), Changes: r.changes(),
+		Progress: board.Progress(), Details: board.Markdown(), Questions: r.asks(),
+	}}
+	return r.Report, nil
+}
+
+// check applies every rule.
+func (r *review) check(ctx context.Context) error {
+	r.wires, r.before = r.head.standings(r.Now), r.base.standings(r.Now)
 	r.keepHolds()
 	if !r.head.Exists() {
 		r.breach("ledger", "", "Remove the andon ledger, with every open gap and red wire in it",
 			recordRemoved.At(r.base.LogPath(), 1, "the ledger is gone; restore it, since only an owner can end it"))
-		return r.Report, nil
+		return nil
 	}
 
 	r.checkRecords()
 	r.checkEvidence()
 	r.checkLog()
 	r.checkStream()
-	if err := r.checkRemovals(ctx); err != nil {
-		return contract.Report{}, err
-	}
-	board := r.head.Board(change.Now)
-	r.Documents = []contract.Document{{
-		Name: "andon", Path: r.head.LogPath(), ViewPath: r.head.LogPath(), Changes: r.changes(),
-		Progress: board.Progress(), Details: board.Markdown(), Questions: r.asks(),
-	}}
-	return r.Report, nil
+	return r.checkRemovals(ctx)
 }
 
-// touched reports whether the change answers for a file. With no base, it answers for all.
-func (r *review) touched(file string) bool { return r.Base == nil || r.paths.Has(file) }
-
-func (r *review) add(p contract.Problem, blamed bool) {
-	if !blamed {
-		if p, r.inherited = p.Inherit(), r.inherited+1; r.inherited > maxInherited {
-			return
-		}
-	}
-	r.Problems = append(r.Problems, p)
-}
-
-func (r *review) decide(file string, line int, d contract.Decision) {
-	if r.Base != nil {
-		d.Document, d.File, d.Line = "andon", file, max(1, line)
-		r.Decisions = append(r.Decisions, d)
-	}
-}
-
-// breach records an error that an owner can confirm as a rewrite. What is the code's subject and value.
-func (r *review) breach(subject, what, summary string, p contract.Problem) {
-	if r.Base == nil {
-		r.add(p, true)
-	}
-	r.decide(p.File, p.Line, contract.Decision{Key: subject, New: what, Summary: summary, Breaches: []contract.Problem{p}, OnlyBreaches: subject != "ledger" && subject != "log"})
+// breach records an error that an owner can confirm as a rewrite. Key and value go into its code.
+func (r *review) breach(key, value, summary string, p contract.Problem) {
+	d := contract.Decision{Key: key, New: value, Summary: summary, Breaches: []contract.Problem{p}}
+	d.OnlyBreaches = key != "ledger" && key != "log" // those two can lose an owner's entries, whatever the rule's severity
+	r.Decide(Name, p.File, p.Line, d)
 }
 
 var severalProblems = regexp.MustCompile(`(?i)\b([2-9]|[1-9][0-9]+) (contradictions|gaps|issues|errors|problems|bugs|findings)\b`)
 
 func (r *review) checkRecords() {
 	for _, p := range r.head.faults {
-		r.add(p, r.Base == nil || len(r.paths.Under(r.head.Dir)) > 0)
+		r.AddFault(p, r.head.Dir)
 	}
 	for _, record := range r.head.records() {
 		for _, e := range record.faults {
-			r.add(invalid.At(record.Path, e.Line, "%s (%s)", e.Message, e.Code), r.touched(record.Path))
+			r.AddFault(invalid.At(record.Path, e.Line, "%s (%s)", e.Message, e.Code), record.Path)
 		}
 	}
 	for _, gap := range r.head.Gaps {
@@ -145,10 +116,10 @@ func (r *review) checkRecords() {
 // checkGap judges one gap. Was is nil if the change adds it.
 func (r *review) checkGap(was, gap *Record) {
 	if title := gap.Fields.Text("title"); !gap.closed() && severalProblems.MatchString(title) {
-		r.add(multiGap.At(gap.Path, gap.line("title"), "%s counts %s; give each a gap of its own", gap.Slug, severalProblems.FindString(title)), true)
+		r.Add(multiGap.At(gap.Path, gap.line("title"), "%s counts %s; give each a gap of its own", gap.Slug, severalProblems.FindString(title)))
 	}
 	if was != nil && slices.Contains(Radii, was.radius()) && !slices.Contains(Radii[rank(Radii, was.radius()):], gap.radius()) {
-		r.decide(gap.Path, gap.line("blast_radius"), contract.Decision{
+		r.Decide(Name, gap.Path, gap.line("blast_radius"), contract.Decision{
 			Key: "radius of " + gap.Slug, Old: was.radius(), New: gap.radius(),
 			Summary: fmt.Sprintf("Lower the blast radius of %s from %s to %s", gap.Slug, was.radius(), cmp.Or(gap.radius(), "none")),
 		})
@@ -170,14 +141,14 @@ func (r *review) checkGap(was, gap *Record) {
 	case attempt.kind == pass && attempt.wire() != evidence.wire() && r.isOld(evidence):
 		why = fmt.Sprintf("is older, and not about the wire %s of its last pass", attempt.wire())
 	case r.wires[evidence.wire()].held && r.before[evidence.wire()].held:
-		r.add(tier1.At(gap.Path, gap.line("resolved_by"), "%s is closed on the wire %s, which tier 1 evidence contradicts; reopen it", gap.Slug, evidence.wire()), true)
+		r.Add(tier1.At(gap.Path, gap.line("resolved_by"), "%s is closed on the wire %s, which tier 1 evidence contradicts; reopen it", gap.Slug, evidence.wire()))
 	}
 	p := closedUnproven.At(gap.Path, gap.line("resolved_by"), "%s is closed, but its evidence %.80q %s; file green evidence, or reopen the gap", gap.Slug, slug, why)
 	switch {
 	case why != "" && newly:
 		r.breach("gap "+gap.Slug, slug, fmt.Sprintf("Close %s although its evidence %s", gap.Slug, why), p)
 	case why != "":
-		r.add(p, r.touched(gap.Path))
+		r.AddFault(p, gap.Path)
 	}
 	if newly && (was == nil || !was.closed()) {
 		r.checkWork(gap, gap.Path, gap.line("status"))
@@ -221,11 +192,11 @@ func (r *review) checkRemovals(ctx context.Context) error {
 		i := slices.IndexFunc(r.head.log, func(e entry) bool { return e.kind == retire && e.subject == name })
 		switch {
 		case err != nil || i < 0:
-			r.decide(was.Path, 1, contract.Decision{Key: name, New: "removed", Summary: "Remove " + name, OnlyBreaches: !blocking, Breaches: []contract.Problem{
+			r.Decide(Name, was.Path, 1, contract.Decision{Key: name, New: "removed", Summary: "Remove " + name, OnlyBreaches: !blocking, Breaches: []contract.Problem{
 				recordRemoved.At(was.Path, 1, "this record is gone without being retired; restore it, and use `stateward andon retire`"),
 			}})
 		case blocking:
-			r.decide(r.head.LogPath(), r.head.log[i].line, contract.Decision{
+			r.Decide(Name, r.head.LogPath(), r.head.log[i].line, contract.Decision{
 				Key: name, Old: was.Fields.Text("title"), New: "retired",
 				Summary: fmt.Sprintf("Retire %s (%q), which holds the loop up: %q", name, was.Fields.Text("title"), r.head.log[i].bullets["reason"]),
 			})
@@ -239,7 +210,7 @@ func (r *review) checkStream() {
 	was, now := names(r.base.stream()), names(r.head.stream())
 	if kept := slices.DeleteFunc(slices.Clone(now), func(name string) bool { return !slices.Contains(was, name) }); !slices.Equal(kept, was) {
 		from, to := strings.Join(was, " → "), strings.Join(now, " → ")
-		r.decide(r.head.LogPath(), 1, contract.Decision{Key: "stream", Old: from, New: to, Summary: fmt.Sprintf("Change the stream from %q to %q", from, to)})
+		r.Decide(Name, r.head.LogPath(), 1, contract.Decision{Key: "stream", Old: from, New: to, Summary: fmt.Sprintf("Change the stream from %q to %q", from, to)})
 	}
 }
 

@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	ct "github.com/stateward/stateward/internal/contract/contracttest"
-	"github.com/stateward/stateward/internal/engine/config"
+	"github.com/stateward/stateward/internal/format/kit/kittest"
 )
 
 // In the example fetch->parse is green, and the cursor is before parse->store, which is red.
@@ -75,7 +75,7 @@ var (
 
 func TestCheck(t *testing.T) {
 	const onHold = "warning andon-stopped"
-	ct.Run(t, Contract{}, ct.Example(t, "andon"), []ct.Case{
+	ct.Run(t, kittest.Bind(t, Format{}, ""), ct.Example(t, "andon"), []ct.Case{
 		{Name: "nothing"},
 		{Name: "a wire is mended", Head: mended},
 		{Name: "another attempt fails", Head: ct.Steps(files(red), passes(red, "parse::parse-rounds-heights"))},
@@ -161,8 +161,21 @@ func TestCheck(t *testing.T) {
 	})
 }
 
+func TestSuite(t *testing.T) {
+	kittest.RunSuite(t, Format{}, ct.Suite{
+		Example: ct.Example(t, "andon"),
+		Break:   ct.Replace(smallGap, "status: open", "status: ajar"),
+		Remove:  ct.Move(logFile, ""),
+		Comments: []string{
+			"/authorize store-utc because the callers are ready", "/override parse->store because the test is wrong",
+			"/skip store-utc because we keep it", "/unskip store-utc", "/defer parse-rounds-heights because of the release",
+		},
+		Refused: "/skip no-such-gap because",
+	})
+}
+
 func TestTheLevelComesFromTheConfiguration(t *testing.T) {
-	ct.Run(t, Contract{Config: config.Andon{Level: "shared-state-visible"}}, ct.Example(t, "andon"), []ct.Case{{Base: mended, Head: closes(largeGap, "03")}})
+	ct.Run(t, kittest.Bind(t, Format{}, "andon: {authorization-level: shared-state-visible}"), ct.Example(t, "andon"), []ct.Case{{Base: mended, Head: closes(largeGap, "03")}})
 }
 
 func TestSavingALedgerChangesNothing(t *testing.T) {
@@ -177,5 +190,5 @@ func TestSavingALedgerChangesNothing(t *testing.T) {
 		cases = append(cases, ct.Case{Name: name, Head: ct.Steps(mended, resave)},
 			ct.Case{Name: name + ", past a red wire", Head: ct.Steps(passes(red, "store"), resave), Want: "rewrite andon-advance"})
 	}
-	ct.Run(t, Contract{}, ct.Example(t, "andon"), cases)
+	ct.Run(t, kittest.Bind(t, Format{}, ""), ct.Example(t, "andon"), cases)
 }

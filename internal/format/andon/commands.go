@@ -13,34 +13,56 @@ import (
 	"time"
 
 	"github.com/stateward/stateward/internal/contract"
+	"github.com/stateward/stateward/internal/format/kit"
 	"github.com/stateward/stateward/render"
 )
 
 var (
 	gapPattern  = regexp.MustCompile(`^(?:gaps/)?[\pL\pN][\pL\pN._-]*$`)
 	wirePattern = regexp.MustCompile(`^[^\x00-\x1f]+(?:->|→)[^\x00-\x1f]+$`)
-
-	commandKinds = map[string]entryKind{"authorize": authorize, "override": override, "defer": deferral, "skip": skip, "undefer": resume, "unskip": resume}
 )
 
-// Commands implements [contract.Commander].
-func (Contract) Commands() []contract.Command {
-	gap, reason := contract.Param{Name: "gap", Kind: contract.Word, Pattern: gapPattern}, contract.Param{Name: "reason", Kind: contract.Rest}
-	optional := contract.Param{Name: "reason", Kind: contract.Rest, Optional: true}
-	owners := func(name, help, example string, params ...contract.Param) contract.Command {
-		return contract.Command{Name: name, Params: params, Who: contract.Owners, Help: help, Example: example}
-	}
-	return []contract.Command{
-		owners("authorize", "Allow the fix of an andon gap whose blast radius is above the level.", "rename-id the callers are ready", gap, reason),
-		owners("override", "Let the andon loop pass a wire that is red or unproven. Not for tier 1.", "parse->store the test is at fault",
-			contract.Param{Name: "wire", Kind: contract.Word, Pattern: wirePattern}, reason),
-		owners("skip", "Decide that an andon gap will never be worked on.", "rename-id we keep the name", gap, reason),
-		owners("unskip", "Take up a skipped andon gap again.", "rename-id", gap, optional),
-		owners("defer", "Put an andon gap off until you say otherwise.", "rename-id after the release", gap, reason),
-		owners("undefer", "Take up a deferred andon gap again.", "rename-id", gap, optional),
-		{Name: "status", Who: contract.Writers, Prefixed: true, Help: "Show the andon board."},
+// A command is the declaration of a command together with the kind of entry that it adds, if any.
+type command struct {
+	contract.Command
+	adds entryKind
+}
+
+// commands returns every command of the format, in the order of the help.
+func commands() []command {
+	var (
+		gap    = contract.Param{Name: "gap", Kind: contract.Word, Pattern: gapPattern}
+		wire   = contract.Param{Name: "wire", Kind: contract.Word, Pattern: wirePattern}
+		reason = contract.Param{Name: "reason", Kind: contract.Rest}
+	)
+	return []command{
+		{kit.OwnerCommand("authorize", "Allow the fix of an andon gap whose blast radius is above the level.",
+			"rename-id the callers are ready", gap, reason), authorize},
+		{kit.OwnerCommand("override", "Let the andon loop pass a wire that is red or unproven. Not for tier 1.",
+			"parse->store the test is at fault", wire, reason), override},
+		{kit.OwnerCommand("skip", "Decide that an andon gap will never be worked on.", "rename-id we keep the name", gap, reason), skip},
+		{kit.OwnerCommand("unskip", "Take up a skipped andon gap again.", "rename-id", gap, kit.Optional(reason)), resume},
+		{kit.OwnerCommand("defer", "Put an andon gap off until you say otherwise.", "rename-id after the release", gap, reason), deferral},
+		{kit.OwnerCommand("undefer", "Take up a deferred andon gap again.", "rename-id", gap, kit.Optional(reason)), resume},
+		{Command: kit.Query("status", "Show the andon board.", "")},
 	}
 }
+
+// handlers returns the commands as the driver takes them.
+func handlers() kit.Commands[*draft] {
+	var all kit.Commands[*draft]
+	for _, c := range commands() {
+		run := (*draft).addEntry
+		if c.adds == "" {
+			run = func(*draft, context.Context, contract.Call) error { return nil } // every reply shows the board
+		}
+		all = append(all, kit.Command[*draft]{Command: c.Command, Run: run})
+	}
+	return all
+}
+
+// Commands implements [contract.Format].
+func (Format) Commands() []contract.Command { return handlers().Declarations() }
 
 func spellOverride(wire Wire) string {
 	if strings.Contains(string(wire), " ") {
@@ -57,7 +79,16 @@ type order struct {
 }
 
 func orderOf(call contract.Call) order {
-	return order{commandKinds[call.Name], cmp.Or(string(wireOf(call.Arg("wire"))), strings.TrimPrefix(call.Arg("gap"), "gaps/")), render.Text(call.Arg("reason"))}
+	o := order{
+		subject: cmp.Or(string(wireOf(call.Arg("wire"))), strings.TrimPrefix(call.Arg("gap"), "gaps/")),
+		reason:  render.Text(call.Arg("reason")),
+	}
+	for _, c := range commands() {
+		if c.Name == call.Name {
+			o.kind = c.adds
+		}
+	}
+	return o
 }
 
 // names reports whether the order is about a gap or wire, whatever a phone did to its capitals.
@@ -70,38 +101,21 @@ func (l *Ledger) gapOf(o order) *Record {
 	return nil
 }
 
-// Present reports whether a snapshot has a ledger.
-func (c Contract) Present(ctx context.Context, snap contract.Snapshot) (bool, error) {
-	l, err := c.Log(ctx, snap)
-	return err == nil && l.Exists(), err
-}
-
-// Log reads a snapshot's ledger without its records.
-func (c Contract) Log(ctx context.Context, snap contract.Snapshot) (*Ledger, error) {
-	dir, err := c.Dir(ctx, snap)
-	if err != nil {
-		return nil, err
-	}
-	return loadLog(ctx, snap, dir)
+// Present implements [contract.Format].
+func (Format) Present(_ context.Context, stored *Stored) (bool, error) {
+	return stored.logOnly.Exists(), nil
 }
 
 // Has reports whether the ledger has the gap that a call names.
-func (c Contract) Has(ctx context.Context, snap contract.Snapshot, call contract.Call) (bool, error) {
-	dir, err := c.Dir(ctx, snap)
-	if err != nil {
-		return false, err
-	}
-	entries, err := contract.ListDir(ctx, snap, path.Join(dir, "gaps"))
-	return slices.ContainsFunc(entries, func(e contract.Entry) bool { return orderOf(call).names(strings.TrimSuffix(path.Base(e.Path), ".md")) }), err
+func (Format) Has(ctx context.Context, stored *Stored, call contract.Call) (bool, error) {
+	o := orderOf(call)
+	entries, err := contract.ListDir(ctx, stored.snap, path.Join(stored.logOnly.Dir, "gaps"))
+	return slices.ContainsFunc(entries, func(e contract.Entry) bool { return o.names(strings.TrimSuffix(path.Base(e.Path), ".md")) }), err
 }
 
-// Citations implements [contract.Commander].
-func (c Contract) Citations(ctx context.Context, snap contract.Snapshot) (map[int64]string, error) {
-	l, err := c.Log(ctx, snap)
-	if err != nil {
-		return nil, err
-	}
-	return l.citations(), nil
+// Citations implements [contract.Format].
+func (Format) Citations(_ context.Context, stored *Stored) (map[int64]string, error) {
+	return stored.logOnly.citations(), nil
 }
 
 func (l *Ledger) citations() map[int64]string {
@@ -114,39 +128,69 @@ func (l *Ledger) citations() map[int64]string {
 	return contract.Fingerprints(entries)
 }
 
-// Apply implements [contract.Commander].
-func (c Contract) Apply(ctx context.Context, snap contract.Snapshot, req contract.Request) (contract.Outcome, error) {
-	l, err := c.load(ctx, snap)
+// Apply implements [contract.Format].
+func (Format) Apply(ctx context.Context, stored *Stored, req contract.Request) (contract.Outcome, error) {
+	l, err := stored.ledger(ctx)
 	if err != nil {
 		return contract.Outcome{}, err
 	}
-	if !l.Exists() {
-		return contract.Outcome{Refusal: contract.Refuse("there is no andon ledger: I looked in %s", l.Dir)}, nil
+	return handlers().Apply(ctx, &draft{Request: req, ledger: l.copy()}, req.Calls)
+}
+
+// A draft is the ledger as one comment adds to its log. It implements [kit.Draft].
+type draft struct {
+	contract.Request
+	ledger *Ledger
+
+	verbs   []string // the names of the commands that have added an entry
+	changes []string // and what each entry decides
+}
+
+func (d *draft) Open(context.Context) (recorded bool, _ error) {
+	if !d.ledger.Exists() {
+		return false, contract.Refuse("there is no andon ledger: I looked in %s", d.ledger.Dir)
 	}
-	o := contract.Outcome{Documents: []string{l.LogPath()}, CommitScope: c.Name(), Recorded: l.citations()[req.Comment] != "", NeedsReply: true}
-	for _, r := range l.records() {
-		o.Documents = append(o.Documents, r.Path)
+	return d.ledger.citations()[d.Comment] != "", nil
+}
+
+func (d *draft) Documents() []string {
+	if !d.ledger.Exists() {
+		return nil
 	}
-	var verbs []string
-	for _, call := range req.Calls {
-		if o.Recorded || call.Name == "status" {
-			continue
-		}
-		err := contract.CheckReason(call.Arg("reason"))
-		if err == nil {
-			err = l.decide(orderOf(call), contract.Citation(req.Comment), req.Now)
-		}
-		if err != nil {
-			return contract.Outcome{Documents: o.Documents, Refusal: &contract.Refusal{Cause: err.Error(), Try: []string{"/stateward status"}}}, nil
-		}
-		verbs, o.Changes = append(verbs, call.Name), append(o.Changes, l.log[len(l.log)-1].summary())
+	paths := []string{d.ledger.LogPath()}
+	for _, r := range d.ledger.records() {
+		paths = append(paths, r.Path)
 	}
-	if verbs != nil {
-		o.Edits, o.CommitSubject = []contract.Edit{{Path: l.LogPath(), Data: l.text.Bytes()}}, "record an owner's "+contract.Enumerate(slices.Compact(verbs))
+	return paths
+}
+
+// addEntry records an owner's decision.
+func (d *draft) addEntry(_ context.Context, call contract.Call) error {
+	err := kit.CheckReason(call.Arg("reason"))
+	if err == nil {
+		err = d.ledger.decide(orderOf(call), contract.Citation(d.Comment), d.Now)
 	}
-	board := l.Board(req.Now)
-	o.Fingerprint, o.Answers = l.citations()[req.Comment], []string{board.Progress() + "\n\n" + board.Markdown()}
-	return o, nil
+	if err != nil {
+		return &contract.Refusal{Cause: err.Error(), Try: []string{"/stateward status"}}
+	}
+	d.verbs = append(d.verbs, call.Name)
+	d.changes = append(d.changes, d.ledger.log[len(d.ledger.log)-1].summary())
+	return nil
+}
+
+func (d *draft) Finish(context.Context) (contract.Outcome, error) {
+	board := d.ledger.Board(d.Now)
+	outcome := contract.Outcome{
+		NeedsReply:  true,
+		Fingerprint: d.ledger.citations()[d.Comment],
+		Changes:     d.changes,
+		Answers:     []string{board.Progress() + "\n\n" + board.Markdown()},
+	}
+	if d.verbs != nil {
+		outcome.Edits = []contract.Edit{d.ledger.LogEdit()}
+		outcome.CommitSubject = "record an owner's " + contract.Enumerate(slices.Compact(d.verbs))
+	}
+	return outcome, nil
 }
 
 // decide adds an owner's decision to the log. The source is a citation, or empty. Its error is an [*Error].

@@ -23,7 +23,7 @@ func (r *review) checkEvidence() {
 			r.checkSuccession(was, now)
 		case now.verdict() != green && r.isOld(s.evidence) && (s.verdict == green || now.contradicts() && !s.held):
 			rule := map[bool]contract.Rule{true: tier1, false: shadowed}[now.contradicts()]
-			r.add(rule.At(now.Path, at, "this is %s, and does not count, as the older %s comes after it; name it so that it sorts last, or name it in that one's superseded_by", now.verdict(), s.evidence.Slug), true)
+			r.Add(rule.At(now.Path, at, "this is %s, and does not count, as the older %s comes after it; name it so that it sorts last, or name it in that one's superseded_by", now.verdict(), s.evidence.Slug))
 		case counters.escalated(wire) && r.before[wire].verdict != green:
 			r.breach("attempt "+now.Slug, claim(now), fmt.Sprintf("Accept the new evidence %s on the escalated wire %s", now.Slug, wire),
 				thrash.At(now.Path, at, "this is another attempt on %s, which is escalated; stop and ask the owner", wire))
@@ -59,10 +59,10 @@ func (r *review) keepHolds() {
 	for _, was := range r.base.holds() {
 		now, s := find(r.head.Evidence, was.Slug), r.wires[was.wire()]
 		if now == nil || claim(now) != claim(was) || !s.held && r.isOld(s.evidence) {
-			r.add(tier1.At(was.Path, was.line("verdict"), "this tier 1 contradiction of %s was edited, removed or set aside; restore it, since only new green evidence of tier 1 ends it", was.wire()), true)
+			r.Add(tier1.At(was.Path, was.line("verdict"), "this tier 1 contradiction of %s was edited, removed or set aside; restore it, since only new green evidence of tier 1 ends it", was.wire()))
 		}
 	}
 	for _, hold := range r.head.holds() {
-		r.add(stopped.At(hold.Path, hold.line("verdict"), "tier 1 evidence contradicts %s, and nothing overrides that; change the claim, and prove it at tier 1", hold.wire()), true)
+		r.Add(stopped.At(hold.Path, hold.line("verdict"), "tier 1 evidence contradicts %s, and nothing overrides that; change the claim, and prove it at tier 1", hold.wire()))
 	}
 }

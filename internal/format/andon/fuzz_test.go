@@ -6,9 +6,10 @@ import (
 
 	"github.com/stateward/stateward/internal/contract"
 	ct "github.com/stateward/stateward/internal/contract/contracttest"
+	"github.com/stateward/stateward/internal/format/kit/kittest"
 )
 
-// Whatever a record and the log hold, there is a verdict, and a change that alters nothing is not to blame.
+// Whatever a record and the log hold, there is a verdict, and a change to another file is not to blame.
 func FuzzLedger(f *testing.F) {
 	example := ct.Example(f, "andon")
 	f.Add(example[redRecord], example[logFile])
@@ -16,10 +17,10 @@ func FuzzLedger(f *testing.F) {
 	f.Add("---\n- a\n:\nb:\n  - [\n---", "### Overridden by the owner: x\n### Cycle 99999999999999999999 converged after 1 pass\n```")
 	f.Fuzz(func(t *testing.T, record, log string) {
 		head := example.With(contract.Edit{Path: redRecord, Data: []byte(record)}, contract.Edit{Path: logFile, Data: []byte(log)})
-		if _, err := (Contract{}).Check(t.Context(), ct.Change(example, head)); err != nil {
+		if _, err := kittest.Bind(t, Format{}, "").Check(t.Context(), ct.Change(example, head)); err != nil {
 			t.Fatal(err)
 		}
-		report, err := Contract{}.Check(t.Context(), ct.Change(head, head))
+		report, err := kittest.Bind(t, Format{}, "").Check(t.Context(), ct.Change(head, head.With(contract.Edit{Path: "unrelated.txt"})))
 		if found, words := ct.Findings(report); err != nil || report.Decisions != nil || strings.Contains(found, "error") {
 			t.Errorf("%v, %s:\n%s", err, found, words)
 		}

@@ -1,4 +1,4 @@
-// Package andon is the contract for andon ledgers.
+// Package andon is the format of andon ledgers.
 //
 // An agent walks a repository's stages, fixes gaps, and files evidence that
 // each wire between two stages holds. It must stop at a wire that is red or
@@ -63,12 +63,30 @@ func Load(ctx context.Context, snap contract.Snapshot, dir string) (*Ledger, err
 	if err != nil {
 		return nil, err
 	}
-	for i, into := range []*[]*Record{&l.Stages, &l.Gaps, &l.Evidence} {
-		if *into, err = l.loadFolder(ctx, snap, []string{"stages", "gaps", "evidence"}[i]); err != nil {
-			return nil, err
-		}
+	if err := l.loadRecords(ctx, snap); err != nil {
+		return nil, err
 	}
 	return l, nil
+}
+
+func (l *Ledger) loadRecords(ctx context.Context, snap contract.Snapshot) (err error) {
+	if l.Stages, err = l.loadFolder(ctx, snap, "stages"); err != nil {
+		return err
+	}
+	if l.Gaps, err = l.loadFolder(ctx, snap, "gaps"); err != nil {
+		return err
+	}
+	l.Evidence, err = l.loadFolder(ctx, snap, "evidence")
+	return err
+}
+
+// copy returns a ledger whose log can be added to without changing this one's.
+func (l *Ledger) copy() *Ledger {
+	c := *l
+	if l.text != nil {
+		c.text = l.text.Clone()
+	}
+	return &c
 }
 
 func loadLog(ctx context.Context, snap contract.Snapshot, dir string) (*Ledger, error) {

@@ -2,62 +2,66 @@ package andon
 
 import (
 	"context"
-	"slices"
 
 	"github.com/stateward/stateward/internal/contract"
+	"github.com/stateward/stateward/internal/format/kit"
 	"github.com/stateward/stateward/internal/format/textfile"
 )
 
-// Merge implements [contract.Merger].
-func (c Contract) Merge(ctx context.Context, m contract.Merge) (contract.Merged, error) {
-	var logs [3]*Ledger
-	for i, snap := range []contract.Snapshot{m.Base, m.Trunk, m.Work} {
-		var err error
-		if logs[i], err = c.Log(ctx, snap); err != nil {
-			return contract.Merged{}, err
-		}
-	}
-	if base, trunk, work := logs[0], logs[1], logs[2]; work.Dir == trunk.Dir && len(work.log) > len(base.log) && len(trunk.log) > len(base.log) && trunk.join(base, work) {
-		return contract.Merged{Edits: []contract.Edit{trunk.LogEdit()}}, nil
-	}
-	return contract.Merged{}, nil // git can do it, or nobody can
+// Mergeable implements [contract.Format]. Only the log is a file that two branches are likely to change.
+func (Format) Mergeable(_ context.Context, stored *Stored) ([]contract.MergeableFile, error) {
+	return []contract.MergeableFile{{Name: Name, Path: stored.logOnly.LogPath(), MaxSize: maxLogSize}}, nil
 }
 
-// JoinLogs returns the trunk's log, followed by the entries that only the work has.
-// It returns nil if one cannot be read, or has lost an entry of their base.
-func JoinLogs(base, trunk, work []byte) []byte {
-	var logs [3]*Ledger
-	for i, data := range [][]byte{base, trunk, work} {
-		text, err := textfile.Parse(data)
-		if logs[i] = new(Ledger); err != nil {
-			return nil
-		}
-		if len(data) > 0 {
-			logs[i].setLog(text)
+// MergeFile returns the trunk's log, followed by the entries that only the work branch has.
+// It merges nothing if a side cannot be read or has lost an entry, or if someone has mended the file by hand.
+func (Format) MergeFile(m contract.FileMerge) (contract.MergedFile, error) {
+	base, trunk, work := parseLogOnly(m.Base), parseLogOnly(m.Ours), parseLogOnly(m.Theirs)
+	if m.TheirsIsTrunk {
+		trunk, work = work, trunk
+	}
+	if len(m.Base) == 0 {
+		base = &Ledger{}
+	}
+	if base == nil || trunk == nil || work == nil || parseLogOnly(m.OnDisk) != nil {
+		return contract.MergedFile{}, nil
+	}
+	appended, ok := kit.JoinLogs(texts(base.log), texts(trunk.log), texts(work.log))
+	if !ok {
+		return contract.MergedFile{}, nil
+	}
+	for _, i := range appended {
+		if i > 0 { // the trunk keeps its own preamble
+			trunk.appendLines(work.linesOf(i)...)
 		}
 	}
-	if !logs[1].join(logs[0], logs[2]) {
+	return contract.MergedFile{Name: Name, Data: trunk.text.Bytes()}, nil
+}
+
+// parseLogOnly returns a ledger that has only a log, or nil if that is empty or cannot be read.
+func parseLogOnly(data []byte) *Ledger {
+	text, err := textfile.Parse(data)
+	if err != nil || len(data) == 0 {
 		return nil
 	}
-	return logs[1].text.Bytes()
+	l := &Ledger{}
+	l.setLog(text)
+	return l
 }
 
-func (l *Ledger) join(base, work *Ledger) bool {
-	_, lost := textfile.Growth(texts(base.log), texts(work.log))
-	dropped, _ := textfile.Growth(texts(l.log), texts(base.log)) // in a rebase, they need not come first
-	if lost >= 0 || slices.Contains(dropped, true) || l.log == nil || work.log == nil {
-		return false
+// linesOf returns the lines of the log's entry at an index.
+func (l *Ledger) linesOf(i int) []string {
+	end := len(l.text.Lines)
+	if i+1 < len(l.log) {
+		end = l.log[i+1].line - 1
 	}
-	own, _ := textfile.Growth(texts(l.log), texts(work.log))
-	for i, e := range work.log {
-		if !own[i] || i == 0 {
-			continue
-		}
-		end := len(work.text.Lines)
-		if i+1 < len(work.log) {
-			end = work.log[i+1].line - 1
-		}
-		l.appendLines(work.text.Lines[e.line-1 : end]...)
+	return l.text.Lines[l.log[i].line-1 : end]
+}
+
+// Rewrite implements [contract.Format]. Nothing is generated from the log.
+func (Format) Rewrite(_ context.Context, stored *Stored, _ string) ([]contract.Edit, bool, error) {
+	if stored.logOnly.text == nil {
+		return nil, false, nil
 	}
-	return true
+	return []contract.Edit{stored.logOnly.LogEdit()}, false, nil
 }

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/stateward/stateward/internal/contract"
-	"github.com/stateward/stateward/internal/format/textfile"
+	"github.com/stateward/stateward/internal/format/kit"
 )
 
 // A replay walks the head's log, keeping what was known at each entry.
@@ -43,9 +43,10 @@ func (r *review) checkLog() {
 	if r.head.log == nil && len(r.head.faults) > 0 {
 		return
 	}
-	added, lost := textfile.Growth(texts(r.base.log), texts(r.head.log))
-	if lost >= 0 {
-		r.rewritten(lost)
+	change := kit.CompareLogs(texts(r.base.log), texts(r.head.log))
+	added := change.Added
+	if change.Rewritten() {
+		r.rewritten(change)
 	}
 	p := &replay{review: r, place: map[string]int{}, lastTry: map[Wire]int{}, verdicts: map[Wire]string{}, reopens: map[Wire]int{}}
 	p.cursor, p.end = 1, len(r.head.Stages)+1
@@ -62,14 +63,14 @@ func (r *review) checkLog() {
 	for i, e := range r.head.log {
 		switch {
 		case len(r.Problems)+len(r.Decisions) > maxFindings:
-			r.add(unreadable.At(r.head.LogPath(), e.line, "the check stops here, after %d faults; mend those first", maxFindings), true)
+			r.Add(unreadable.At(r.head.LogPath(), e.line, "the check stops here, after %d faults; mend those first", maxFindings))
 			return
 		case e.kind == pass:
 			p.pass(i, e, added[i])
 		case e.kind == subCycle:
 			p.work(e, added[i])
 			p.reopens[e.wire()] = max(p.reopens[e.wire()]+1, e.count)
-		case e.kind == converged && (added[i] || r.inherited <= maxInherited):
+		case e.kind == converged && (added[i] || r.WantsInherited()):
 			p.converge(i, e, added[i])
 		case decisions[e.kind] != "" && added[i]:
 			p.decision(e)
@@ -80,25 +81,22 @@ func (r *review) checkLog() {
 	}
 	for _, wire := range slices.Sorted(maps.Keys(p.reopens)) {
 		if p.reopens[wire] >= maxReopens && r.wires[wire].verdict != green {
-			r.add(stopped.At(r.head.LogPath(), r.head.log[p.lastTry[wire]].line, "%s was reopened %d times, so it is escalated; make no further attempt, and ask the owner", wire, p.reopens[wire]), true)
+			r.Add(stopped.At(r.head.LogPath(), r.head.log[p.lastTry[wire]].line, "%s was reopened %d times, so it is escalated; make no further attempt, and ask the owner", wire, p.reopens[wire]))
 		}
 	}
 }
 
 // rewritten records the loss of an entry of the base's log, with all others that are gone.
-func (r *review) rewritten(lost int) {
-	missing, _ := textfile.Growth(texts(r.head.log), texts(r.base.log))
+func (r *review) rewritten(change kit.LogChange) {
 	var gone []string
-	for i, e := range r.base.log {
-		if missing[i] {
-			gone = append(gone, fmt.Sprintf("%q", e.text))
-		}
+	for _, text := range change.Lost {
+		gone = append(gone, fmt.Sprintf("%q", text))
 	}
 	what := "its entries change their order"
 	if gone != nil {
 		what = "it loses " + strings.Join(gone, ", ")
 	}
-	e := r.base.log[lost]
+	e := r.base.log[change.FirstMoved]
 	r.breach("log", what, "Rewrite the andon log: "+what, logRewritten.At(r.head.LogPath(), e.line,
 		"%q was removed, edited or moved; the log only grows, so restore it and add new entries at the end", cmp.Or(e.heading, "The preamble")))
 }
@@ -106,11 +104,14 @@ func (r *review) rewritten(lost int) {
 // fault records what is wrong with an entry. An old one only gets a warning.
 func (p *replay) fault(e entry, added bool, rule contract.Rule, what, remedy string) {
 	problem := rule.At(p.head.LogPath(), e.line, "%s %s; %s", e.heading, what, remedy)
-	if !added || rule.Fixed {
-		p.add(problem, added)
-		return
+	switch {
+	case !added:
+		p.AddInherited(problem)
+	case rule.Fixed:
+		p.Add(problem)
+	default:
+		p.breach(rule.ID, e.gist()+"\n"+what, fmt.Sprintf("Accept that %s %s", e.heading, what), problem)
 	}
-	p.breach(rule.ID, e.gist()+"\n"+what, fmt.Sprintf("Accept that %s %s", e.heading, what), problem)
 }
 
 func (p *replay) work(e entry, added bool) {
@@ -170,11 +171,11 @@ func (p *replay) destination(e entry) int {
 func (p *replay) validate(e entry) {
 	for _, key := range []string{"stage", "wire", "gap", "verdict", "next-cursor"} {
 		if e.bullets[key] == "" {
-			p.add(invalid.At(p.head.LogPath(), e.line, "%s has no %s; write the entry with `stateward andon append-log`", e.heading, key), true)
+			p.Add(invalid.At(p.head.LogPath(), e.line, "%s has no %s; write the entry with `stateward andon append-log`", e.heading, key))
 		}
 	}
 	if verdict := e.bullets["verdict"]; verdict != "" && !slices.Contains(verdicts, verdict) {
-		p.add(invalid.At(p.head.LogPath(), e.line, "%s has the verdict %.40q; use green, red or unknown", e.heading, verdict), true)
+		p.Add(invalid.At(p.head.LogPath(), e.line, "%s has the verdict %.40q; use green, red or unknown", e.heading, verdict))
 	}
 }
 
@@ -195,7 +196,7 @@ func (p *replay) stands(i int, added bool, wire Wire) string {
 // cross judges a pass that gets beyond a wire.
 func (p *replay) cross(e entry, added bool, wire Wire, verdict string) {
 	switch s := p.wires[wire]; {
-	case verdict == green || verdict == "" || p.head.overridden(wire, s) || !added && p.inherited > maxInherited:
+	case verdict == green || verdict == "" || p.head.overridden(wire, s) || !added && !p.WantsInherited():
 	case s.held && added:
 		p.fault(e, added, tier1, fmt.Sprintf("advances past %s, which is %s at tier 1", wire, verdict), "nothing overrides that, so change the claim and prove it")
 	default:
@@ -239,7 +240,7 @@ func (p *replay) decision(e entry) {
 		p.fault(e, true, tier1, "concerns a tier 1 contradiction", "nothing overrides that, so remove the entry")
 		return
 	}
-	p.decide(p.head.LogPath(), e.line, contract.Decision{
+	p.Decide(Name, p.head.LogPath(), e.line, contract.Decision{
 		Key: string(e.kind) + " " + e.subject, New: e.gist(), Summary: e.summary(), Comment: e.comment(), NeedsReply: true,
 		MadeBy: func(said map[int64][]contract.Call) bool {
 			return slices.ContainsFunc(said[e.comment()], func(call contract.Call) bool {

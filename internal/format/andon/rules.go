@@ -4,15 +4,12 @@ import "github.com/stateward/stateward/internal/contract"
 
 var rules contract.Rulebook
 
-// Rules returns every rule of the contract, in the order of the reference.
-func (Contract) Rules() []contract.Rule { return rules }
-
 var (
 	unreadable = rules.AddFixed("andon-unreadable", "The log cannot be read, or the ledger or the number of its faults is past a limit.",
 		"`log.md` is saved as UTF-16", "Mend the named cause.")
 	tier1 = rules.AddFixed("andon-tier1", "The change gets around a tier 1 contradiction. No command, confirmation or setting allows that.",
 		"A pass advances past the wire, or its evidence is retired", "Change the claim, and file green evidence of tier 1.")
-	invalid = rules.Add("andon-invalid", contract.Error, "A document or a new log entry is not valid. In one that the change does not touch, it is a warning.",
+	invalid = rules.Add("andon-invalid", contract.Error, "A document or a new log entry is not valid. In a document that a pull request does not touch, it is a warning.",
 		"`verdict: amber`", "Mend the named line.")
 
 	logRewritten = rules.Add("andon-log-rewritten", contract.Error, "An entry of the log was removed, edited or moved.",

@@ -9,29 +9,35 @@ import (
 	"strings"
 
 	"github.com/stateward/stateward/internal/contract"
-	"github.com/stateward/stateward/internal/format/textfile"
+	"github.com/stateward/stateward/internal/format/kit"
 )
 
 // A review is the work on one change.
 type review struct {
-	contract.Change
-	contract.Report
-	paths contract.Paths
+	*kit.Review
+	base, head *Stored
 }
 
-// Check implements [contract.Checker].
-func (c Contract) Check(ctx context.Context, change contract.Change) (_ contract.Report, err error) {
-	r := &review{Change: change}
+// Decisions implements [contract.Format].
+func (f Format) Decisions(ctx context.Context, change contract.Change, base, head *Stored) ([]contract.Decision, error) {
+	report, err := f.Check(ctx, change, base, head)
+	return report.Decisions, err
+}
+
+// Check implements [contract.Format].
+func (Format) Check(ctx context.Context, change contract.Change, base, head *Stored) (contract.Report, error) {
+	c := head.config
 	listed, err := c.listed(ctx, change.Head)
-	if err == nil {
-		r.paths, err = change.Paths(ctx)
-	}
 	if err != nil {
 		return contract.Report{}, err
 	}
-	named := slices.DeleteFunc(slices.Clone(r.paths), func(file string) bool { return !c.declared(file) && !guessed(file) })
+	r := &review{base: base, head: head}
+	if r.Review, err = kit.StartReview(ctx, change); err != nil {
+		return contract.Report{}, err
+	}
+	named := slices.DeleteFunc(slices.Clone(r.Touched), func(file string) bool { return !c.declared(file) && !guessed(file) })
 	var pairs [][2]*File
-	for _, file := range slices.Compact(slices.Sorted(slices.Values(slices.Concat(listed, named, c.strays(r.paths))))) {
+	for _, file := range slices.Compact(slices.Sorted(slices.Values(slices.Concat(listed, named, c.strays(r.Touched))))) {
 		was, now, err := r.versions(ctx, file, c.declared(file), listed.Has(file) || guessed(file))
 		if err != nil {
 			return contract.Report{}, err
@@ -50,14 +56,14 @@ func (c Contract) Check(ctx context.Context, change contract.Change) (_ contract
 
 // versions returns a file in the base and in the head. Either is nil where it is no state file.
 func (r *review) versions(ctx context.Context, file string, declared, named bool) (was, now *File, _ error) {
-	now, err := Open(ctx, r.Head, file)
+	now, err := r.head.open(ctx, file)
 	faults, faulty := errors.AsType[contract.Problems](err)
 	if err != nil && !faulty {
 		return nil, nil, err
 	}
 	_, missing := contract.Stat(ctx, r.Head, file)
-	if was = now; r.paths.Has(file) && (now != nil || named || faulty || missing != nil) {
-		if was, err = Open(ctx, r.Base, file); err != nil && !errors.As(err, new(contract.Problems)) {
+	if was = now; r.Touched.Has(file) && (now != nil || named || faulty || missing != nil) {
+		if was, err = r.base.open(ctx, file); err != nil && !errors.As(err, new(contract.Problems)) {
 			return nil, nil, err
 		}
 	}
@@ -82,8 +88,8 @@ func followRenames(pairs [][2]*File) {
 			if p[0] != nil || p[1] == nil {
 				return false
 			}
-			_, lost := textfile.Growth(gone[0].entries(), p[1].entries())
-			return p[1].Title == gone[0].Title || lost < 0 && len(gone[0].log) > 1
+			carriesOn := len(gone[0].log) > 1 && !kit.CompareLogs(gone[0].entries(), p[1].entries()).Rewritten()
+			return p[1].Title == gone[0].Title || carriesOn
 		})
 		if j >= 0 {
 			pairs[j][0], pairs[i][0] = gone[0], nil
@@ -94,10 +100,7 @@ func followRenames(pairs [][2]*File) {
 // blame adds a file's problems. A proposal does not answer for one that it leaves alone.
 func (r *review) blame(file string, problems contract.Problems) {
 	for _, p := range problems {
-		if r.Proposed && !r.paths.Has(file) {
-			p = p.Inherit()
-		}
-		r.Problems = append(r.Problems, p)
+		r.AddFault(p, file)
 	}
 }
 
@@ -106,9 +109,9 @@ func (r *review) check(was, now *File) {
 	case now == nil && was != nil && was.pastGate() && !was.State.final():
 		d := removal(was)
 		d.Breaches = []contract.Problem{illegalMove.At(was.Path, 1, "the file of a run that is %s is gone; restore it, and end the run as COMPLETED or FAILED", was.State)}
-		r.Decisions = append(r.Decisions, d)
+		r.Decide(Name, was.Path, 1, d)
 	case now == nil && was != nil && (was.pastGate() || was.suspension().n > 0):
-		r.Decisions = append(r.Decisions, removal(was))
+		r.Decide(Name, was.Path, 1, removal(was))
 	case now != nil:
 		r.blame(now.Path, now.Lint())
 		doc := contract.Document{Name: cmp.Or(now.Title, now.Path), Path: now.Path, ViewPath: now.Path, Progress: now.progress(), Details: now.details(), Questions: now.asks()}
@@ -121,5 +124,5 @@ func (r *review) check(was, now *File) {
 }
 
 func removal(f *File) contract.Decision {
-	return contract.Decision{Document: "odd", Key: f.Path, Old: f.Digest(), File: f.Path, Line: 1, Summary: fmt.Sprintf("Remove the run %q, which is %s", f.Title, f.State)}
+	return contract.Decision{Key: f.Path, Old: f.Digest(), Summary: fmt.Sprintf("Remove the run %q, which is %s", f.Title, f.State)}
 }

@@ -8,7 +8,7 @@ import (
 
 	"github.com/stateward/stateward/internal/contract"
 	ct "github.com/stateward/stateward/internal/contract/contracttest"
-	"github.com/stateward/stateward/internal/engine/config"
+	"github.com/stateward/stateward/internal/format/kit/kittest"
 )
 
 // The example is a draft with the weights 0.60, 0.30 and 0.10.
@@ -30,7 +30,7 @@ func becomes(s State) ct.Step { return ct.Steps(shows(s), logs("Lifecycle = "+st
 
 func command(name string, args map[string][]string) ct.Step {
 	return func(t *testing.T, f ct.Files) {
-		o, err := Contract{}.Apply(t.Context(), f, contract.Request{Comment: int64(len(f[file])), Calls: []contract.Call{{Name: name, Args: args}}})
+		o, err := kittest.Bind(t, Format{}, "").Apply(t.Context(), f, contract.Request{Comment: int64(len(f[file])), Calls: []contract.Call{{Name: name, Args: args}}})
 		if err != nil || o.Refusal != nil {
 			t.Fatal(err, o.Refusal)
 		}
@@ -56,8 +56,18 @@ var (
 	finish   = ct.Steps(approve, accepted, becomes(Completed), swap("☐", "✅"))
 )
 
+func TestSuite(t *testing.T) {
+	kittest.RunSuite(t, Format{}, ct.Suite{
+		Example:  ct.Example(t, "odd"),
+		Break:    swap("## Lifecycle", "## Weather"),
+		Remove:   ct.Move(file, ""),
+		Comments: []string{"/stateward approve", "/stateward suspend because of the budget", "/stateward resume"},
+		Refused:  "/stateward resume",
+	})
+}
+
 func TestAntiPatterns(t *testing.T) {
-	ct.Run(t, Contract{}, ct.Example(t, "odd"), []ct.Case{
+	ct.Run(t, kittest.Bind(t, Format{}, ""), ct.Example(t, "odd"), []ct.Case{
 		{Name: "a draft is rewritten freely", Head: ct.Steps(newGoal, reweigh)},
 		{Name: "a whole run", Base: approve, Head: ct.Steps(tests(1, "fff", "nothing = 0.00", "RETRY"), accepted, becomes(Completed), swap("☐", "✅"))},
 
@@ -115,7 +125,7 @@ func TestAntiPatterns(t *testing.T) {
 }
 
 func TestHistory(t *testing.T) {
-	ct.Run(t, Contract{}, ct.Example(t, "odd"), []ct.Case{
+	ct.Run(t, kittest.Bind(t, Format{}, ""), ct.Example(t, "odd"), []ct.Case{
 		{Name: "a section is missing", Head: swap("## T5 — Constraints", "## Limits"), Want: "error odd-invalid"},
 		{Name: "no current state", Head: swap("← **current**", ""), Want: "error odd-invalid"},
 		{Name: "it stops being a state file", Base: approve, Head: swap("## Lifecycle", "## Life"), Want: "error odd-invalid"},
@@ -143,8 +153,8 @@ func TestHistory(t *testing.T) {
 
 func TestGlobsFindOtherNames(t *testing.T) {
 	faulty := ct.Steps(swap("llm_judge", "feeling"), ct.Move(file, "plans/a/export.md"))
-	ct.Run(t, Contract{}, ct.Example(t, "odd"), []ct.Case{{Base: faulty}})
-	ct.Run(t, Contract{Config: config.ODD{Files: []string{"plans/**/*.md"}}}, ct.Example(t, "odd"), []ct.Case{{Base: faulty, Want: "warning vague-success-criteria"}})
+	ct.Run(t, kittest.Bind(t, Format{}, ""), ct.Example(t, "odd"), []ct.Case{{Base: faulty}})
+	ct.Run(t, kittest.Bind(t, Format{}, `odd: {files: ["plans/**/*.md"]}`), ct.Example(t, "odd"), []ct.Case{{Base: faulty, Head: ct.Unrelated, Want: "warning vague-success-criteria"}})
 }
 
 func TestSavingAFileChangesNothing(t *testing.T) {
@@ -159,7 +169,7 @@ func TestSavingAFileChangesNothing(t *testing.T) {
 		cases = append(cases, ct.Case{Name: name, Base: ct.Steps(approve, accepted), Head: resave},
 			ct.Case{Name: name + ", then approved", Base: resave, Head: approve, Want: "decision"})
 	}
-	ct.Run(t, Contract{}, ct.Example(t, "odd"), cases)
+	ct.Run(t, kittest.Bind(t, Format{}, ""), ct.Example(t, "odd"), cases)
 }
 
 // Whatever a file holds, there is a verdict, and a command changes one line and adds one entry.
@@ -171,10 +181,10 @@ func FuzzFile(f *testing.F) {
 	f.Add("caf\xe9")
 	f.Fuzz(func(t *testing.T, text string) {
 		head := ct.Files{file: text}
-		if _, err := (Contract{}).Check(t.Context(), ct.Change(example, head)); err != nil {
+		if _, err := kittest.Bind(t, Format{}, "").Check(t.Context(), ct.Change(example, head)); err != nil {
 			t.Fatal(err)
 		}
-		o, err := Contract{}.Apply(t.Context(), head, contract.Request{Comment: 1, Calls: []contract.Call{{Name: "approve"}}})
+		o, err := kittest.Bind(t, Format{}, "").Apply(t.Context(), head, contract.Request{Comment: 1, Calls: []contract.Call{{Name: "approve"}}})
 		if err != nil {
 			t.Fatalf("a fault in a file must be a refusal: %v", err)
 		}

@@ -2,13 +2,13 @@ package odd
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/stateward/stateward/internal/contract"
+	"github.com/stateward/stateward/internal/format/kit"
 	"github.com/stateward/stateward/render"
 )
 
@@ -17,20 +17,37 @@ var (
 	targetPattern = regexp.MustCompile(`^(\S+\.md|[0-9a-f]{24})$`)
 )
 
-// Commands implements [contract.Commander].
-func (Contract) Commands() []contract.Command {
-	file := contract.Param{Name: "file", Kind: contract.List, Optional: true, Pattern: filePattern}
-	owners := func(name, help, example string, params ...contract.Param) contract.Command {
-		return contract.Command{Name: name, Params: params, Who: contract.Owners, Prefixed: true, Help: help, Example: example}
+// handlers returns every command of the format, in the order of the help.
+func handlers() kit.Commands[*draft] {
+	var (
+		file         = contract.Param{Name: "file", Kind: contract.List, Optional: true, Pattern: filePattern}
+		fileOrDigest = contract.Param{Name: "file", Kind: contract.List, Optional: true, Pattern: targetPattern}
+		reason       = contract.Param{Name: "reason", Kind: contract.Rest}
+	)
+	// Other bots have commands of these names, so each is only understood after /stateward.
+	prefixed := func(name, help, example string, params ...contract.Param) contract.Command {
+		c := kit.OwnerCommand(name, help, example, params...)
+		c.Prefixed = true
+		return c
 	}
-	return []contract.Command{
-		owners("approve", "Pass an ODD run's hard gate. Name the file if there are several, or its digest to approve only what you read.", "",
-			contract.Param{Name: "file", Kind: contract.List, Optional: true, Pattern: targetPattern}),
-		owners("suspend", "Suspend an ODD run until an owner resumes it.", "we need the budget elsewhere", file, contract.Param{Name: "reason", Kind: contract.Rest}),
-		owners("resume", "Let a suspended ODD run go on.", "", file),
-		{Name: "status", Who: contract.Writers, Prefixed: true, Help: "Show where each ODD run stands."},
-	}
+	return kit.Commands[*draft]{{
+		Command: prefixed("approve", "Pass an ODD run's hard gate. Name the file if there are several, or its digest to approve only what you read.",
+			"", fileOrDigest),
+		Run: changes((*File).approve),
+	}, {
+		Command: prefixed("suspend", "Suspend an ODD run until an owner resumes it.", "we need the budget elsewhere", file, reason),
+		Run:     changes((*File).suspend),
+	}, {
+		Command: prefixed("resume", "Let a suspended ODD run go on.", "", file),
+		Run:     changes((*File).release),
+	}, {
+		Command: kit.Query("status", "Show where each ODD run stands.", ""),
+		Run:     (*draft).showAll,
+	}}
 }
+
+// Commands implements [contract.Format].
+func (Format) Commands() []contract.Command { return handlers().Declarations() }
 
 // named reports whether a call can mean the file.
 func (f *File) named(call contract.Call) bool {
@@ -44,9 +61,9 @@ func madeBy(comment int64, command string) func(map[int64][]contract.Call) bool 
 	}
 }
 
-// Citations implements [contract.Commander].
-func (c Contract) Citations(ctx context.Context, snap contract.Snapshot) (map[int64]string, error) {
-	files, _, err := c.Find(ctx, snap)
+// Citations implements [contract.Format].
+func (Format) Citations(ctx context.Context, stored *Stored) (map[int64]string, error) {
+	files, _, err := stored.Find(ctx)
 	return citations(files), err
 }
 
@@ -62,51 +79,90 @@ func citations(files []*File) map[int64]string {
 	return contract.Fingerprints(entries)
 }
 
-// Apply implements [contract.Commander].
-func (c Contract) Apply(ctx context.Context, snap contract.Snapshot, req contract.Request) (contract.Outcome, error) {
-	files, unreadable, err := c.Find(ctx, snap)
-	if err != nil {
-		return contract.Outcome{}, err
-	}
-	if files == nil && unreadable != nil {
-		return contract.Outcome{Refusal: contract.Refuse("the ODD state file cannot be read: %v", unreadable)}, nil
-	}
-	o := contract.Outcome{CommitScope: c.Name(), NeedsReply: true, Recorded: citations(files)[req.Comment] != ""}
-	var changed, shown []*File
-	var verbs []string
-	for _, call := range req.Calls {
-		if call.Name == "status" || o.Recorded {
-			shown = files
-			continue
-		}
-		f, err := choose(files, call, req.Changed)
-		if err == nil {
-			err = f.obey(call, contract.Citation(req.Comment))
-		}
-		if refusal, ok := errors.AsType[*contract.Refusal](err); ok {
-			return contract.Outcome{Documents: pathsOf(files), Refusal: refusal}, nil
-		}
-		changed, verbs = append(changed, f), append(verbs, call.Name)
-		o.Changes = append(o.Changes, fmt.Sprintf("%s is now %s", f.Path, f.State))
-	}
-	for _, f := range files {
-		if slices.Contains(changed, f) {
-			o.Edits = append(o.Edits, f.Edit())
-		}
-		if slices.Contains(changed, f) || slices.Contains(shown, f) {
-			o.Documents = append(o.Documents, f.Path)
-			o.Answers = append(o.Answers, fmt.Sprintf("**%s.** %s\n\n%s", render.Text(f.Title), f.progress(), f.details()))
-		}
-	}
-	o.Fingerprint, o.CommitSubject = citations(files)[req.Comment], contract.Enumerate(slices.Compact(verbs))+" a run"
-	return o, nil
+// Apply implements [contract.Format].
+func (Format) Apply(ctx context.Context, stored *Stored, req contract.Request) (contract.Outcome, error) {
+	return handlers().Apply(ctx, &draft{Request: req, stored: stored}, req.Calls)
 }
 
-func pathsOf(files []*File) (paths []string) {
+// A draft is the state files as one comment changes them. It implements [kit.Draft].
+type draft struct {
+	contract.Request
+	stored *Stored
+
+	files    []*File // copies of all of them
+	changed  []*File
+	showsAll bool // the reply is about every file, and not only about those that changed
+
+	verbs   []string // the names of the commands that have changed a file
+	changes []string
+}
+
+func (d *draft) Open(ctx context.Context) (recorded bool, _ error) {
+	files, unreadable, err := d.stored.Find(ctx)
+	if err != nil {
+		return false, err
+	}
+	if files == nil && unreadable != nil {
+		return false, contract.Refuse("the ODD state file cannot be read: %v", unreadable)
+	}
 	for _, f := range files {
+		d.files = append(d.files, Parse(f.Path, f.text.Clone()))
+	}
+	d.showsAll = citations(d.files)[d.Comment] != ""
+	return d.showsAll, nil
+}
+
+// concerned returns the files that the reply is about.
+func (d *draft) concerned() []*File {
+	return slices.DeleteFunc(slices.Clone(d.files), func(f *File) bool { return !d.showsAll && !slices.Contains(d.changed, f) })
+}
+
+func (d *draft) Documents() []string {
+	var paths []string
+	for _, f := range d.concerned() {
 		paths = append(paths, f.Path)
 	}
 	return paths
+}
+
+func (d *draft) showAll(context.Context, contract.Call) error {
+	d.showsAll = true
+	return nil
+}
+
+// changes returns the handler of a command that changes the one file which its call means.
+func changes(change func(f *File, call contract.Call, citation string)) func(*draft, context.Context, contract.Call) error {
+	return func(d *draft, _ context.Context, call contract.Call) error {
+		f, err := choose(d.files, call, d.Changed)
+		if err == nil {
+			err = f.admit(call)
+		}
+		if err != nil {
+			d.showsAll = true // it may have been meant for any of them
+			return err
+		}
+		change(f, call, contract.Citation(d.Comment))
+		d.changed = append(d.changed, f)
+		d.verbs = append(d.verbs, call.Name)
+		d.changes = append(d.changes, fmt.Sprintf("%s is now %s", f.Path, f.State))
+		return nil
+	}
+}
+
+func (d *draft) Finish(context.Context) (contract.Outcome, error) {
+	outcome := contract.Outcome{
+		NeedsReply:    true,
+		Fingerprint:   citations(d.files)[d.Comment],
+		CommitSubject: contract.Enumerate(slices.Compact(d.verbs)) + " a run",
+		Changes:       d.changes,
+	}
+	for _, f := range d.concerned() {
+		if slices.Contains(d.changed, f) {
+			outcome.Edits = append(outcome.Edits, f.Edit())
+		}
+		outcome.Answers = append(outcome.Answers, fmt.Sprintf("**%s.** %s\n\n%s", render.Text(f.Title), f.progress(), f.details()))
+	}
+	return outcome, nil
 }
 
 // choose returns the file that a call names. Among several it prefers those
@@ -161,8 +217,8 @@ func (f *File) lastSeal() seal {
 	return seal{}
 }
 
-// obey carries out a command. Its error is a [*contract.Refusal].
-func (f *File) obey(call contract.Call, citation string) error {
+// admit returns a [*contract.Refusal] if a call cannot be carried out on the file.
+func (f *File) admit(call contract.Call) error {
 	for _, p := range f.Lint() {
 		unfit := call.Name == "approve" && slices.Contains([]string{vagueCriteria.ID, untagged.ID, reauthoring.ID}, p.Rule)
 		if p.Severity == contract.Error && (p.Rule == invalid.ID || unfit) {
@@ -172,25 +228,34 @@ func (f *File) obey(call contract.Call, citation string) error {
 	if why := f.objection(call.Name); why != "" {
 		return contract.Refuse("%s %s", f.Path, why)
 	}
-	if err := contract.CheckReason(call.Arg("reason")); err != nil {
-		return err
+	return kit.CheckReason(call.Arg("reason"))
+}
+
+func (f *File) suspend(call contract.Call, citation string) {
+	reason := render.Text(call.Arg("reason"))
+	f.record(Suspended, "The owner suspended the run. Lifecycle: %s → SUSPENDED. Reason: %s (%s)", f.State, reason, citation)
+}
+
+func (f *File) release(_ contract.Call, citation string) {
+	to := Draft
+	if f.approved() {
+		to = Active
 	}
-	switch from := f.State; call.Name {
-	case "suspend":
-		f.record(Suspended, "The owner suspended the run. Lifecycle: %s → SUSPENDED. Reason: %s (%s)", from, render.Text(call.Arg("reason")), citation)
-	case "resume":
-		to := map[bool]State{true: Active, false: Draft}[f.approved()]
-		f.record(to, "The owner resumed the run. Lifecycle: SUSPENDED → %s. (%s)", to, citation)
-	default:
-		to, lead, move := Active, "", map[State]string{Draft: "DRAFT → READY → ", Ready: "READY → ", Suspended: "SUSPENDED → "}[from]
-		if from.final() {
-			to = from
-		}
-		if f.approved() {
-			lead = "[l] ESCALATE settled: "
-		}
-		f.record(to, "%s[e] HARD GATE cleared. The owner approved the Goal, Success Criteria and Constraints. Lifecycle: %s%s. (%s, digest %s, goal %s)",
-			lead, move, to, citation, f.Digest(), f.goalDigest())
+	f.record(to, "The owner resumed the run. Lifecycle: SUSPENDED → %s. (%s)", to, citation)
+}
+
+// waysToActive is how the log writes the moves from a state up to ACTIVE.
+var waysToActive = map[State]string{Draft: "DRAFT → READY → ", Ready: "READY → ", Suspended: "SUSPENDED → "}
+
+func (f *File) approve(_ contract.Call, citation string) {
+	to := Active
+	if f.State.final() {
+		to = f.State
 	}
-	return nil
+	lead := ""
+	if f.approved() {
+		lead = "[l] ESCALATE settled: "
+	}
+	f.record(to, "%s[e] HARD GATE cleared. The owner approved the Goal, Success Criteria and Constraints. Lifecycle: %s%s. (%s, digest %s, goal %s)",
+		lead, waysToActive[f.State], to, citation, f.Digest(), f.goalDigest())
 }

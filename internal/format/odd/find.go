@@ -12,7 +12,6 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/stateward/stateward/internal/contract"
-	"github.com/stateward/stateward/internal/engine/config"
 	"github.com/stateward/stateward/internal/format/textfile"
 )
 
@@ -22,15 +21,9 @@ const (
 	maxStrays  = 4  // other Markdown files that are read because a change touches them
 )
 
-// Contract is what the engines use.
-type Contract struct{ Config config.ODD }
-
-// Name names the contract among others.
-func (Contract) Name() string { return "odd" }
-
 // declared reports whether a file is a state file by its name or by the settings, whatever it holds.
-func (c Contract) declared(file string) bool {
-	return strings.HasSuffix(file, "odd-state.md") || slices.ContainsFunc(c.Config.Files, func(glob string) bool {
+func (c Config) declared(file string) bool {
+	return strings.HasSuffix(file, "odd-state.md") || slices.ContainsFunc(c.Files, func(glob string) bool {
 		matches, _ := doublestar.Match(glob, file) // a bad pattern can still be a name
 		return matches || glob == file
 	})
@@ -41,9 +34,9 @@ func guessed(file string) bool {
 }
 
 // listed returns the paths that may be state files by their names or by the settings.
-func (c Contract) listed(ctx context.Context, snap contract.Snapshot) (contract.Paths, error) {
+func (c Config) listed(ctx context.Context, snap contract.Snapshot) (contract.Paths, error) {
 	suffix := "state.md"
-	if len(c.Config.Files) > 0 {
+	if len(c.Files) > 0 {
 		suffix = ".md"
 	}
 	found, err := snap.Find(ctx, suffix)
@@ -57,7 +50,7 @@ func (c Contract) listed(ctx context.Context, snap contract.Snapshot) (contract.
 		}
 		return !guessed(file) || guesses > maxGuesses
 	})
-	for _, glob := range c.Config.Files {
+	for _, glob := range c.Files {
 		if !strings.ContainsAny(glob, "*?[{") {
 			found = append(found, glob)
 		}
@@ -67,7 +60,7 @@ func (c Contract) listed(ctx context.Context, snap contract.Snapshot) (contract.
 }
 
 // strays returns the likeliest of the Markdown files that a change touches and that have no telling name.
-func (c Contract) strays(changed contract.Paths) []string {
+func (c Config) strays(changed contract.Paths) []string {
 	unlikely := func(file string) int {
 		name := strings.ToLower(file)
 		return slices.IndexFunc([]string{"odd", "state", "plan", "goal", ""}, func(hint string) bool { return strings.Contains(name, hint) })
@@ -100,12 +93,12 @@ func Open(ctx context.Context, snap contract.Snapshot, file string) (*File, erro
 }
 
 // Find returns the state files that a snapshot is known to have, and says why any that is declared to be one cannot be read.
-func (c Contract) Find(ctx context.Context, snap contract.Snapshot) (files []*File, unreadable contract.Problems, _ error) {
-	paths, err := c.listed(ctx, snap)
+func (s *Stored) Find(ctx context.Context) (files []*File, unreadable contract.Problems, _ error) {
+	paths, err := s.config.listed(ctx, s.snap)
 	for _, file := range paths {
-		f, err := Open(ctx, snap, file)
+		f, err := s.open(ctx, file)
 		switch faults, isFault := errors.AsType[contract.Problems](err); {
-		case isFault && c.declared(file):
+		case isFault && s.config.declared(file):
 			unreadable = append(unreadable, faults...)
 		case err != nil && !isFault:
 			return nil, nil, err
@@ -117,12 +110,12 @@ func (c Contract) Find(ctx context.Context, snap contract.Snapshot) (files []*Fi
 }
 
 // Present reports whether a snapshot has a state file.
-func (c Contract) Present(ctx context.Context, snap contract.Snapshot) (bool, error) {
-	files, unreadable, err := c.Find(ctx, snap)
+func (Format) Present(ctx context.Context, stored *Stored) (bool, error) {
+	files, unreadable, err := stored.Find(ctx)
 	return len(files)+len(unreadable) > 0, err
 }
 
 // Has is never true: the one command that others have too names nothing.
-func (Contract) Has(context.Context, contract.Snapshot, contract.Call) (bool, error) {
+func (Format) Has(context.Context, *Stored, contract.Call) (bool, error) {
 	return false, nil
 }

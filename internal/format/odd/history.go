@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/stateward/stateward/internal/contract"
-	"github.com/stateward/stateward/internal/format/textfile"
+	"github.com/stateward/stateward/internal/format/kit"
 )
 
 // A history judges what a change does to one file. Was is empty if the file is new.
@@ -23,8 +23,7 @@ func (h *history) problem(rule contract.Rule, line int, format string, args ...a
 }
 
 func (h *history) decide(line int, d contract.Decision) {
-	d.Document, d.File, d.Line = "odd "+h.now.Path, h.now.Path, max(1, line)
-	h.Decisions = append(h.Decisions, d)
+	h.Decide(Name+" "+h.now.Path, h.now.Path, line, d)
 }
 
 // compare applies the rules that need both versions, and describes what changed.
@@ -60,19 +59,19 @@ func (h *history) compare() (changes []string) {
 
 func (h *history) compareLog() {
 	old, now := h.was.entries(), h.now.entries()
-	added, lost := textfile.Growth(old, now)
+	change := kit.CompareLogs(old, now)
 	for i, e := range h.now.log {
-		if added[i] {
+		if change.Added[i] {
 			h.added = append(h.added, e)
 		}
 	}
-	if lost < 0 {
+	if !change.Rewritten() {
 		return
 	}
-	missing, _ := textfile.Growth(now, old)
+	lost := change.FirstMoved
 	what := "its entries change their order"
-	if gone := slices.DeleteFunc(slices.Clone(old), func(e string) bool { return !missing[slices.Index(old, e)] }); len(gone) > 0 {
-		what = fmt.Sprintf("it loses %q", gone)
+	if len(change.Lost) > 0 {
+		what = fmt.Sprintf("it loses %q", change.Lost)
 	}
 	at := h.now.logEnd
 	if lost < len(h.now.log) {

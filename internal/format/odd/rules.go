@@ -4,9 +4,6 @@ import "github.com/stateward/stateward/internal/contract"
 
 var rules contract.Rulebook
 
-// Rules returns every rule of the contract, in the order of the reference.
-func (Contract) Rules() []contract.Rule { return rules }
-
 // The ten anti-patterns, under the method's names.
 var (
 	gateBypass = rules.Add("silent-gate-bypass", contract.Error, "The run is past the hard gate, and its log has no approval.",

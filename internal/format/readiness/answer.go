@@ -7,15 +7,25 @@ import (
 	"strings"
 
 	"github.com/stateward/stateward/internal/contract"
+	"github.com/stateward/stateward/internal/format/kit"
 	"github.com/stateward/stateward/render"
 	"github.com/stateward/stateward/state"
 )
 
-// answerStatus describes findings, each with its part of the log.
-func (a *application) answerStatus(d *Document, subjects []state.Subject) error {
+// answerStatus describes findings, each with its part of the log. If the order names none, it shows the view.
+func (d *draft) answerStatus(_ context.Context, o order) error {
+	doc := o.doc
+	if o.target == (state.Subject{}) {
+		d.shown[doc] = true
+		return nil
+	}
+	subjects, err := o.someSubjects()
+	if err != nil {
+		return err
+	}
 	for _, subject := range subjects {
 		var b strings.Builder
-		it, rejected := d.State.Item(subject.ID), d.State.Rejection(subject.ID)
+		it, rejected := doc.State.Item(subject.ID), doc.State.Rejection(subject.ID)
 		switch {
 		case rejected != nil:
 			fmt.Fprintf(&b, "**%s was rejected in the audit.** %s\n", subject, render.Text(rejected.Note))
@@ -23,55 +33,57 @@ func (a *application) answerStatus(d *Document, subjects []state.Subject) error 
 			return contract.Refuse("the state has no finding %s", subject)
 		default:
 			fmt.Fprintf(&b, "**%s is %s** (%s, %s, %s): %s\n\n", subject, it.Status, it.Check, it.Severity, it.Theme, render.Text(it.Statement))
-			for _, f := range fieldsOf(d.State, subject).without("status", "by", "date", "check", "severity", "theme", "statement") {
+			for _, f := range fieldsOf(doc.State, subject).without("status", "by", "date", "check", "severity", "theme", "statement") {
 				if f.value != `""` && f.value != "[]" && f.value != "none" {
 					fmt.Fprintf(&b, "- %s: %s\n", f.name, render.Text(f.value))
 				}
 			}
 		}
-		for _, entry := range d.State.Log {
+		for _, entry := range doc.State.Log {
 			if state.ParseEvent(entry.Event).Subject == subject {
 				fmt.Fprintf(&b, "- %s: %s\n", entry.Date, render.Text(entry.Event))
 			}
 		}
-		a.Answers = append(a.Answers, b.String())
+		d.answers = append(d.answers, b.String())
 	}
 	return nil
 }
 
 // answerNext gives the plan. Its sections are whole or, if a comment has no room, plainly missing.
-func (a *application) answerNext(ctx context.Context, d *Document) error {
-	plan, err := d.Next(ctx)
-	a.Answers = append(a.Answers, fmt.Sprintf("**%s.** %s", render.Text(d.Label), render.Text(plan.Summary)))
+func (d *draft) answerNext(ctx context.Context, o order) error {
+	doc := o.doc
+	plan, err := doc.Next(ctx)
+	d.answers = append(d.answers, fmt.Sprintf("**%s.** %s", render.Text(doc.Label), render.Text(plan.Summary)))
 	for _, section := range plan.Sections() {
 		var b strings.Builder
 		fmt.Fprintf(&b, "%s:\n\n", section.Title)
 		for _, line := range section.Lines {
 			fmt.Fprintf(&b, "- %s\n", render.Text(line))
 		}
-		a.Answers = append(a.Answers, b.String())
+		d.answers = append(d.answers, b.String())
 	}
 	return err
 }
 
 // answerDrift says what a check would about drift.
-func (a *application) answerDrift(ctx context.Context, d *Document) error {
-	r := &review{Change: contract.Change{Repo: a.Repo, Head: a.snap}}
-	drifts, err := r.checkDrift(ctx, d)
+func (d *draft) answerDrift(ctx context.Context, o order) error {
+	doc := o.doc
+	r := &review{Review: &kit.Review{Change: contract.Change{Repo: d.Repo, Head: doc.snap}}}
+	drifts, err := r.checkDrift(ctx, doc)
 	if err != nil {
 		return err
 	}
-	faults, err := d.checkSources(ctx)
+	faults, err := doc.checkSources(ctx)
 	var b strings.Builder
-	fmt.Fprintf(&b, "**Drift of %s.**", render.Text(d.Label))
+	fmt.Fprintf(&b, "**Drift of %s.**", render.Text(doc.Label))
 	for _, drift := range drifts {
 		b.WriteString(" " + drift.String())
 	}
 	b.WriteString("\n\n")
-	for _, p := range append(faults, r.report.Problems...) {
+	for _, p := range append(faults, r.Problems...) {
 		fmt.Fprintf(&b, "- %s\n", render.Text(p.Message))
 	}
-	a.Answers = append(a.Answers, b.String())
+	d.answers = append(d.answers, b.String())
 	return err
 }
 
@@ -80,7 +92,7 @@ func (o order) alternatives(labelled bool) []string {
 	id := o.doc.qualify(o.target.ID, labelled)
 	it := o.doc.State.Item(o.target.ID)
 	switch {
-	case o.Name == "theme":
+	case o.command.movesTheme:
 		return o.themeAlternatives(id)
 	case it == nil:
 		return []string{"/stateward status"}

@@ -1,6 +1,7 @@
 package readiness
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -13,153 +14,158 @@ import (
 	"github.com/stateward/stateward/state"
 )
 
-// Apply implements [contract.Commander].
-func (c Contract) Apply(ctx context.Context, snap contract.Snapshot, req contract.Request) (contract.Outcome, error) {
-	a := &application{Request: req, snap: snap, before: map[*Document]*state.State{}, shown: map[*Document]bool{}}
-	a.CommitScope = c.Name()
-	err := a.apply(ctx)
-	if faults, ok := errors.AsType[contract.Problems](err); ok {
-		err = contract.Refuse("%v", faults)
-	}
-	if refusal, ok := errors.AsType[*contract.Refusal](err); ok {
-		return contract.Outcome{Documents: a.Documents, Refusal: refusal}, nil
-	}
-	return a.Outcome, err
+// Apply implements [contract.Format].
+func (Format) Apply(ctx context.Context, states *States, req contract.Request) (contract.Outcome, error) {
+	d := &draft{Request: req, stored: states, shown: map[*Document]bool{}}
+	return handlers().Apply(ctx, d, req.Calls)
 }
 
-// An application builds the outcome of one request.
-type application struct {
+// A draft is the states as one comment changes them. It implements [kit.Draft].
+type draft struct {
 	contract.Request
-	contract.Outcome
-	snap contract.Snapshot
+	stored *States // as they were before the comment
 
-	before map[*Document]*state.State // the documents that were changed, as they were
-	shown  map[*Document]bool         // those whose views are wanted
-	done   []order                    // one for each subject that was changed
+	docs      []*Document        // copies of all of them
+	concerned []*Document        // those that the comment is about
+	shown     map[*Document]bool // those whose views the reply shows
+	done      []order            // one for each subject that was changed
+	answers   []string
 }
 
-func (a *application) apply(ctx context.Context) error {
-	docs, err := loadAll(ctx, a.snap)
-	if err != nil {
-		return err
-	}
-	if len(docs) == 0 {
-		return contract.Refuse("there is no state: I looked for %s/*%s", Folder, stateSuffix)
-	}
-	orders, err := resolve(docs, a.Calls)
-	concerned := slices.DeleteFunc(slices.Clone(docs), func(d *Document) bool {
-		return err == nil && !slices.ContainsFunc(orders, func(o order) bool { return o.doc == d })
-	})
-	for _, d := range concerned {
-		a.Documents = append(a.Documents, d.Path)
-	}
-	if err != nil {
-		return err
-	}
+// labelled reports whether a finding must be named with its state's label.
+func (d *draft) labelled() bool { return len(d.docs) > 1 }
 
-	changing := slices.DeleteFunc(slices.Clone(orders), order.asks)
-	if len(changing) > 0 && !slices.ContainsFunc(changing, func(o order) bool { return !o.recorded(a.Comment) }) {
-		for _, o := range changing {
-			a.shown[o.doc] = true
+func (d *draft) Open(ctx context.Context) (recorded bool, err error) {
+	if d.docs, err = d.stored.copies(ctx); err != nil {
+		return false, err
+	}
+	if len(d.docs) == 0 {
+		return false, contract.Refuse("there is no state: I looked for %s/*%s", Folder, stateSuffix)
+	}
+	orders, err := resolve(d.docs, d.Calls)
+	if err != nil {
+		d.concerned = d.docs
+		return false, err
+	}
+	for _, doc := range d.docs {
+		if slices.ContainsFunc(orders, func(o order) bool { return o.doc == doc }) {
+			d.concerned = append(d.concerned, doc)
 		}
-		a.show(concerned)
-		a.Recorded, a.Fingerprint = true, citations(docs)[a.Comment]
-		return nil
 	}
 
+	// A citation alone is not enough, or an agent could block a command by citing it somewhere else.
+	changing := slices.DeleteFunc(orders, order.asks)
+	if len(changing) == 0 || slices.ContainsFunc(changing, func(o order) bool { return !o.recorded(d.Comment) }) {
+		return false, nil
+	}
+	for _, o := range changing {
+		d.shown[o.doc] = true
+	}
+	return true, nil
+}
+
+func (d *draft) Documents() []string {
+	var paths []string
+	for _, doc := range d.concerned {
+		paths = append(paths, doc.Path)
+	}
+	return paths
+}
+
+// run carries out a call for each thing that it names.
+func (d *draft) run(ctx context.Context, call contract.Call) error {
+	orders, err := resolve(d.docs, []contract.Call{call})
+	if err != nil {
+		return err
+	}
 	for _, o := range orders {
-		if err := a.carryOut(ctx, o, len(docs) > 1); err != nil {
-			return err
-		}
-	}
-	for _, d := range concerned {
-		if a.before[d] != nil {
-			if err := a.publish(ctx, d, len(docs) > 1); err != nil {
-				return err
-			}
-		}
-	}
-	a.show(concerned)
-	a.Fingerprint, a.CommitSubject = citations(docs)[a.Comment], commitSubject(a.done)
-	return nil
-}
-
-func (a *application) carryOut(ctx context.Context, o order, labelled bool) (err error) {
-	d := o.doc
-	switch {
-	case d.State == nil:
-		return d.faults
-	case o.Name == "drift":
-		return a.answerDrift(ctx, d)
-	case o.Name == "next":
-		return a.answerNext(ctx, d)
-	case o.Name == "status" && o.target == (state.Subject{}):
-		a.shown[d] = true
-		return nil
-	}
-	subjects := o.subjects(d.State)
-	if len(subjects) == 0 {
-		return contract.Refuse("%s has no item that %s applies to", o.target, o.Name)
-	}
-	if o.Name == "status" {
-		return a.answerStatus(d, subjects)
-	}
-
-	if a.before[d] == nil {
-		if a.before[d], err = state.Parse(d.data); err != nil {
-			return err
-		}
-	}
-	stamp := state.Stamp{By: state.Owner, Date: a.Now.UTC().Format(time.DateOnly), Phase: contract.Citation(a.Comment)}
-	for _, o.target = range subjects {
-		err := o.run(d.State, stamp, o.target.ID)
-		if cause, ok := errors.AsType[*state.Refusal](err); ok {
-			err = contract.Refuse("%v", cause)
-		}
-		if refusal, ok := errors.AsType[*contract.Refusal](err); ok {
-			refusal.Try = o.alternatives(labelled)
+		switch {
+		case o.doc.State == nil:
+			err = o.doc.faults
+		case o.asks():
+			err = o.command.answer(d, ctx, o)
+		default:
+			err = d.move(o)
 		}
 		if err != nil {
 			return err
 		}
-		a.done = append(a.done, o)
 	}
 	return nil
 }
 
-// publish adds a changed document to the outcome.
-func (a *application) publish(ctx context.Context, d *Document, labelled bool) error {
-	edits, err := d.Edits(ctx)
+// move makes an order's moves in the owner's name.
+func (d *draft) move(o order) error {
+	subjects, err := o.someSubjects()
 	if err != nil {
 		return err
 	}
-	a.Edits = append(a.Edits, edits...)
-	described := map[state.Subject]bool{}
-	for _, o := range a.done {
-		if o.doc != d || described[o.target] {
-			continue
+	stamp := state.Stamp{By: state.Owner, Date: d.Now.UTC().Format(time.DateOnly), Phase: contract.Citation(d.Comment)}
+	for _, subject := range subjects {
+		o.target = subject
+		err := o.run(o.doc.State, stamp, subject.ID)
+		if cause, ok := errors.AsType[*state.Refusal](err); ok {
+			err = contract.Refuse("%v", cause)
 		}
-		described[o.target] = true
-		change := describe(a.before[d], d.State, o.target)
-		if change == "" {
-			change = o.target.String() + ": back as it was"
+		if refusal, ok := errors.AsType[*contract.Refusal](err); ok {
+			refusal.Try = o.alternatives(d.labelled())
 		}
-		if labelled {
-			change = d.Label + ", " + change
+		if err != nil {
+			return err
 		}
-		a.Changes = append(a.Changes, change)
+		d.done = append(d.done, o)
 	}
-	a.shown[d] = true
 	return nil
 }
 
-// show adds the views that are wanted, as the documents now are.
-func (a *application) show(docs []*Document) {
-	for _, d := range docs {
-		if a.shown[d] {
-			a.Views = append(a.Views, contract.View{Path: d.ViewPath, Markdown: render.Body(d.State)})
+// someSubjects returns what an order applies to, or a refusal if that is nothing.
+func (o order) someSubjects() ([]state.Subject, error) {
+	subjects := o.subjects(o.doc.State)
+	if len(subjects) == 0 {
+		return nil, contract.Refuse("%s has no item that %s applies to", o.target, o.Name)
+	}
+	return subjects, nil
+}
+
+func (d *draft) Finish(ctx context.Context) (contract.Outcome, error) {
+	before, err := d.stored.read(ctx)
+	if err != nil {
+		return contract.Outcome{}, err
+	}
+	outcome := contract.Outcome{Answers: d.answers, Fingerprint: citations(d.docs)[d.Comment], CommitSubject: commitSubject(d.done)}
+	for _, doc := range d.concerned {
+		changes := d.changesTo(doc, withLabel(before, doc.Label).State)
+		if len(changes) > 0 {
+			edits, err := doc.Edits(ctx)
+			if err != nil {
+				return contract.Outcome{}, err
+			}
+			outcome.Edits = append(outcome.Edits, edits...)
+			outcome.Changes = append(outcome.Changes, changes...)
+		}
+		if len(changes) > 0 || d.shown[doc] {
+			outcome.Views = append(outcome.Views, contract.View{Path: doc.ViewPath, Markdown: render.Body(doc.State)})
 		}
 	}
+	return outcome, nil
+}
+
+// changesTo describes, once each, the subjects of a document that the comment has moved.
+func (d *draft) changesTo(doc *Document, before *state.State) []string {
+	var changes []string
+	described := map[state.Subject]bool{}
+	for _, o := range d.done {
+		if o.doc != doc || described[o.target] {
+			continue
+		}
+		described[o.target] = true
+		change := cmp.Or(describe(before, doc.State, o.target), o.target.String()+": back as it was")
+		if d.labelled() {
+			change = doc.Label + ", " + change
+		}
+		changes = append(changes, change)
+	}
+	return changes
 }
 
 // commitSubject names the commands and their findings. A preference's key is a user's text, so it stays out.
@@ -171,14 +177,10 @@ func commitSubject(done []order) string {
 		if o.target.Kind == state.AboutPreference {
 			id = "a preference"
 		}
-		verb := map[string]string{"pref": "set", "pref unset": "unset", "set-status": "move", "theme": "move"}[o.Name]
-		switch {
-		case i > 0 && o.Name == done[i-1].Name:
+		if i > 0 && o.Name == done[i-1].Name {
 			b.WriteString(", " + id)
-		case verb != "":
-			fmt.Fprintf(&b, "; %s %s", verb, id)
-		default:
-			fmt.Fprintf(&b, "; %s %s", o.Name, id)
+		} else {
+			fmt.Fprintf(&b, "; %s %s", cmp.Or(o.command.verb, o.Name), id)
 		}
 	}
 	if b.Len() > longest {

@@ -3,98 +3,87 @@ package readiness
 import (
 	"bytes"
 	"context"
-	"errors"
 	"slices"
 
 	"github.com/stateward/stateward/internal/contract"
+	"github.com/stateward/stateward/internal/format/kit"
 	"github.com/stateward/stateward/render"
 	"github.com/stateward/stateward/state"
 )
 
 // A review is the work on one change.
 type review struct {
-	contract.Change
-	report contract.Report
-
+	*kit.Review
 	bases, heads []*Document
-	paths        []string // that the change touches, if there is any document
 }
 
-// Check implements [contract.Checker].
-func (Contract) Check(ctx context.Context, change contract.Change) (contract.Report, error) {
-	r, err := startReview(ctx, change)
+// Check implements [contract.Format].
+func (Format) Check(ctx context.Context, change contract.Change, base, head *States) (contract.Report, error) {
+	r, err := startReview(ctx, change, base, head)
 	if err != nil {
 		return contract.Report{}, err
 	}
-	for _, head := range r.heads {
-		if err := r.check(ctx, withLabel(r.bases, head.Label), head); err != nil {
+	r.Add(head.faults...)
+	for _, doc := range r.heads {
+		if err := r.check(ctx, withLabel(r.bases, doc.Label), doc); err != nil {
 			return contract.Report{}, err
 		}
 	}
 	r.checkRemovals()
-	return r.report, nil
+	return r.Report, nil
 }
 
-// Decisions implements [contract.Decider].
-func (Contract) Decisions(ctx context.Context, change contract.Change) ([]contract.Decision, error) {
-	r, err := startReview(ctx, change)
+// Decisions implements [contract.Format].
+func (Format) Decisions(ctx context.Context, change contract.Change, base, head *States) ([]contract.Decision, error) {
+	r, err := startReview(ctx, change, base, head)
 	if err != nil {
 		return nil, err
 	}
-	for _, head := range r.heads {
-		if _, err := r.checkHistory(ctx, withLabel(r.bases, head.Label), head); err != nil {
+	for _, doc := range r.heads {
+		if _, err := r.checkHistory(ctx, withLabel(r.bases, doc.Label), doc); err != nil {
 			return nil, err
 		}
 	}
 	r.checkRemovals()
-	return r.report.Decisions, nil
+	return r.Decisions, nil
 }
 
-// startReview loads the documents on both sides of a change.
-func startReview(ctx context.Context, change contract.Change) (r *review, err error) {
-	r = &review{Change: change}
-	r.heads, err = loadAll(ctx, change.Head)
-	if faults, ok := errors.AsType[contract.Problems](err); ok {
-		r.add(faults...)
-	} else if err != nil {
+// startReview reads the documents on both sides of a change.
+func startReview(ctx context.Context, change contract.Change, base, head *States) (*review, error) {
+	heads, err := head.read(ctx)
+	if err != nil {
 		return nil, err
 	}
-	if change.Base == nil {
-		return r, nil
-	}
-	r.bases, err = find(ctx, change.Base)
-	if _, faulty := errors.AsType[contract.Problems](err); err != nil && !faulty {
-		return nil, err
-	}
-	for _, base := range r.bases {
-		if err := base.load(ctx, r.baseParser(ctx, base)); err != nil {
-			return nil, err
+	r := &review{Review: &kit.Review{Change: change}, heads: heads}
+	if base != nil {
+		for _, stored := range base.docs {
+			doc, err := r.readBase(ctx, stored)
+			if err != nil {
+				return nil, err
+			}
+			r.bases = append(r.bases, doc)
 		}
 	}
-	if len(r.bases)+len(r.heads) == 0 {
-		return r, nil
+	if len(r.bases)+len(r.heads) > 0 { // otherwise it is not worth asking what the change touches
+		r.Review, err = kit.StartReview(ctx, change)
 	}
-	r.paths, err = change.Repo.Diff(ctx, change.Base, change.Head)
 	return r, err
 }
 
-// baseParser upgrades an older base in memory, and spares an unchanged one a second parse.
-func (r *review) baseParser(ctx context.Context, base *Document) func([]byte) (*state.State, error) {
-	return func(data []byte) (*state.State, error) {
-		if head := withLabel(r.heads, base.Label); head != nil && head.State != nil && bytes.Equal(data, head.data) {
-			return head.State, nil
+// readBase returns a document of the base. If it has an older version, it returns an upgraded copy.
+func (r *review) readBase(ctx context.Context, stored *Document) (*Document, error) {
+	head := withLabel(r.heads, stored.Label)
+	parse := func(data []byte) (*state.State, error) {
+		if head != nil && head.State != nil && bytes.Equal(data, head.data) {
+			return head.State, nil // it is unchanged, which spares a second parse
 		}
-		return base.upgrader(ctx, r.Base, r.Head)(data)
+		return state.Parse(data)
 	}
-}
-
-func (r *review) add(problems ...contract.Problem) {
-	r.report.Problems = append(r.report.Problems, problems...)
-}
-
-func (r *review) touches(path string) bool {
-	_, found := slices.BinarySearch(r.paths, path)
-	return found
+	if err := stored.loadOnce(ctx, parse); err != nil || stored.State != nil {
+		return stored, err
+	}
+	upgraded := stored.unread()
+	return upgraded, upgraded.load(ctx, upgraded.upgrader(ctx, r.Base, r.Head))
 }
 
 // check applies every rule to one document. Base is nil if the change adds it.
@@ -107,7 +96,11 @@ func (r *review) check(ctx context.Context, base, head *Document) error {
 		return err
 	}
 	// An older view is fine as it is. Only whoever writes one needs to hear that its text goes unchecked.
-	r.add(slices.DeleteFunc(faults, func(p contract.Problem) bool { return p.Rule == viewUnverified.ID && !r.touches(head.ViewPath) })...)
+	for _, p := range faults {
+		if p.Rule != viewUnverified.ID || r.Touched.Has(head.ViewPath) {
+			r.Add(p)
+		}
+	}
 
 	doc := contract.Document{Name: head.Label, Path: head.Path, ViewPath: head.ViewPath}
 	if head.State != nil {
@@ -128,16 +121,15 @@ func (r *review) check(ctx context.Context, base, head *Document) error {
 			return err
 		}
 	}
-	r.report.Documents = append(r.report.Documents, doc)
+	r.Documents = append(r.Documents, doc)
 	return nil
 }
 
-// excuseInherited turns errors that the base already has into warnings, in a
-// proposal that touches none of the state's files. One broken state must not
-// hold up everyone's unrelated work.
+// excuseInherited turns errors into warnings if the change inherits them. A state's
+// faults can also come from other files, such as AGENTS.md, so the base must have the same fault.
 func (r *review) excuseInherited(ctx context.Context, base, head *Document, faults contract.Problems) (contract.Problems, error) {
 	isError := func(p contract.Problem) bool { return p.Severity == contract.Error }
-	if !r.Proposed || base == nil || len(r.paths) == 0 || !slices.ContainsFunc(faults, isError) {
+	if base == nil || !slices.ContainsFunc(faults, isError) {
 		return faults, nil
 	}
 	reports, err := base.reportFiles(ctx)
@@ -148,12 +140,11 @@ func (r *review) excuseInherited(ctx context.Context, base, head *Document, faul
 	for _, f := range reports {
 		files = append(files, f.path)
 	}
-	if slices.ContainsFunc(files, r.touches) {
+	if !r.Inherits(files...) {
 		return faults, nil
 	}
 
-	asStored := newDocument(base.snap, "", base.Label)
-	asStored.Path, asStored.ViewPath = base.Path, base.ViewPath
+	asStored := base.unread()
 	if err := asStored.load(ctx, state.Parse); err != nil {
 		return nil, err
 	}
@@ -161,7 +152,7 @@ func (r *review) excuseInherited(ctx context.Context, base, head *Document, faul
 	faults = slices.Clone(faults)
 	for i, p := range faults {
 		if isError(p) && slices.Contains(inherited, p) {
-			faults[i].Severity, faults[i].Inherited = contract.Warning, true
+			faults[i] = p.Inherit()
 			faults[i].Message += " (the base has this fault too)"
 		}
 	}

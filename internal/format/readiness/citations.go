@@ -2,19 +2,15 @@ package readiness
 
 import (
 	"context"
-	"errors"
 	"slices"
 
 	"github.com/stateward/stateward/internal/contract"
 	"github.com/stateward/stateward/state"
 )
 
-// Citations implements [contract.Commander].
-func (Contract) Citations(ctx context.Context, snap contract.Snapshot) (map[int64]string, error) {
-	docs, err := loadAll(ctx, snap)
-	if _, faulty := errors.AsType[contract.Problems](err); faulty {
-		return nil, nil
-	}
+// Citations implements [contract.Format].
+func (Format) Citations(ctx context.Context, states *States) (map[int64]string, error) {
+	docs, err := states.read(ctx)
 	return citations(docs), err
 }
 
@@ -74,9 +70,9 @@ func (o order) recorded(comment int64) bool {
 			return false
 		}
 		id, subject := commanded(entry)
-		if it := o.doc.State.Item(subject.ID); it != nil && o.target.Kind == state.AboutTheme && o.Name != "theme" {
+		if it := o.doc.State.Item(subject.ID); it != nil && o.target.Kind == state.AboutTheme && !o.command.movesTheme {
 			return id != 0 && it.Theme == o.target.ID
 		}
-		return id != 0 && subject == o.target && (subject.Kind != state.AboutTheme || o.Name == "theme")
+		return id != 0 && subject == o.target && (subject.Kind != state.AboutTheme || o.command.movesTheme)
 	})
 }

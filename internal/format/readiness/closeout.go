@@ -48,8 +48,8 @@ func (r *review) closeOut(ctx context.Context, base, head *Document) (string, er
 
 // addedJSON returns the first few JSON files that the change adds to either of two folders.
 func (r *review) addedJSON(ctx context.Context, folder, other string) (added []string, _ error) {
-	for _, name := range r.paths {
-		if dir := path.Dir(name); path.Ext(name) != ".json" || dir != folder && dir != other || IsState(name) || len(added) == maxNewReports {
+	for _, name := range r.Touched {
+		if dir := path.Dir(name); path.Ext(name) != ".json" || dir != folder && dir != other || isState(name) || len(added) == maxNewReports {
 			continue
 		}
 		if _, err := contract.Stat(ctx, r.Base, name); contract.IsUnusable(err) {

@@ -1,11 +1,14 @@
 package readiness
 
 import (
+	"context"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/stateward/stateward/internal/contract"
+	"github.com/stateward/stateward/internal/format/kit"
 	"github.com/stateward/stateward/state"
 )
 
@@ -23,43 +26,128 @@ var (
 	CommitPattern = regexp.MustCompile(`^[0-9a-f]{7,40}$`)
 )
 
-// Commands implements [contract.Commander].
-func (Contract) Commands() []contract.Command {
+// A command is the declaration of a command together with what it does. It has either move or answer.
+type command struct {
+	contract.Command
+
+	// move makes the command's change to the subject with an id. The check also
+	// calls it, to see whether a cited comment makes exactly what a log says.
+	move func(o order, s *state.State, stamp state.Stamp, id string) error
+
+	// answer replies to a command that changes nothing.
+	answer func(d *draft, ctx context.Context, o order) error
+
+	// inTheme says which of a theme's items the command means when it names the theme.
+	inTheme func(state.Status) bool
+
+	// movesTheme is true if the command means the theme itself instead.
+	movesTheme bool
+
+	// verb stands for the command in a commit's subject, if its name does not do.
+	verb string
+}
+
+// commands returns every command of the format, in the order of the help.
+func commands() []command {
 	var (
 		findings = contract.Param{Name: "findings", Kind: contract.List, Pattern: targetPattern}
+		theme    = contract.Param{Name: "theme", Kind: contract.Word, Pattern: themePattern}
 		key      = contract.Param{Name: "key", Kind: contract.Word, Pattern: keyPattern}
+		value    = contract.Param{Name: "value", Kind: contract.Word}
 		status   = contract.Param{Name: "status", Kind: contract.Word, Pattern: statusPattern}
 		reason   = contract.Param{Name: "reason", Kind: contract.Rest}
+		text     = contract.Param{Name: "text", Kind: contract.Rest}
 	)
-	optional := func(p contract.Param) contract.Param { p.Optional = true; return p }
 	option := func(name string, pattern *regexp.Regexp) contract.Param {
 		return contract.Param{Name: name, Kind: contract.Option, Optional: true, Pattern: pattern}
 	}
-	owners := func(name, help, example string, params ...contract.Param) contract.Command {
-		return contract.Command{Name: name, Params: params, Who: contract.Owners, Help: help, Example: example}
+	is := func(want state.Status) func(state.Status) bool {
+		return func(s state.Status) bool { return s == want }
 	}
-	pref := owners("pref", "Set a preference that binds every agent. Quote a value of several words.", "lint.tool ruff it is what we know",
-		key, contract.Param{Name: "value", Kind: contract.Word}, reason)
+	openExcept := func(excepted ...state.Status) func(state.Status) bool {
+		return func(s state.Status) bool { return s.Open() && !slices.Contains(excepted, s) }
+	}
+	pref := kit.OwnerCommand("pref", "Set a preference that binds every agent. Quote a value of several words.",
+		"lint.tool ruff it is what we know", key, value, reason)
 	pref.Alias = "pref set"
-	return []contract.Command{
-		owners("skip", "Decide that a finding will never be worked on.", "F12 we accept this risk", findings, reason),
-		owners("unskip", "Return a skipped finding to the queue.", "F12", findings, optional(reason)),
-		owners("defer", "Put a finding off until you say otherwise.", "F3,F5 after the release", findings, reason),
-		owners("undefer", "Return a deferred finding to the queue.", "F3", findings, optional(reason)),
-		pref,
-		owners("pref unset", "Remove a preference.", "lint.tool either will do", key, reason),
-		owners("block", "Record that a finding waits for something.", "F7 needs the new runners", findings, reason),
-		owners("unblock", "Return a blocked finding to the queue.", "F7", findings, optional(reason)),
-		owners("note", "Add a note to a finding.", "F7 ask the platform team first", findings, contract.Param{Name: "text", Kind: contract.Rest}),
-		owners("set-status", "Make one legal move, with the options of `stateward set-status`.", `F7 done --verification-command "make check" --verification-result passes`,
-			findings, status, option("commit", CommitPattern), option("verification-command", nil), option("verification-result", nil), option("debt", debtPattern),
-			option("note", nil), contract.Param{Name: "clear-debt", Kind: contract.Switch, Optional: true}, optional(reason)),
-		owners("theme", "Move a theme forward.", "T2 pr_open --branch readiness/determinism --pr 14",
-			contract.Param{Name: "theme", Kind: contract.Word, Pattern: themePattern}, status, option("branch", nil), option("pr", numberPattern), option("merged-sha", CommitPattern)),
-		{Name: "status", Params: []contract.Param{optional(findings)}, Who: contract.Writers, Prefixed: true, Help: "Show the whole view, or the named findings.", Example: "F12"},
-		{Name: "next", Who: contract.Writers, Prefixed: true, Help: "Say what to work on, with every preference and skip."},
-		{Name: "drift", Who: contract.Writers, Prefixed: true, Help: "Show what has changed since the audit."},
+
+	return []command{{
+		Command: kit.OwnerCommand("skip", "Decide that a finding will never be worked on.", "F12 we accept this risk", findings, reason),
+		move:    walkTo(state.Skipped), inTheme: openExcept(),
+	}, {
+		Command: kit.OwnerCommand("unskip", "Return a skipped finding to the queue.", "F12", findings, kit.Optional(reason)),
+		move:    order.unskip, inTheme: is(state.Skipped),
+	}, {
+		Command: kit.OwnerCommand("defer", "Put a finding off until you say otherwise.", "F3,F5 after the release", findings, reason),
+		move:    walkTo(state.Deferred), inTheme: openExcept(state.Deferred),
+	}, {
+		Command: kit.OwnerCommand("undefer", "Return a deferred finding to the queue.", "F3", findings, kit.Optional(reason)),
+		move:    order.undefer, inTheme: is(state.Deferred),
+	}, {
+		Command: pref,
+		move:    order.setPreference, verb: "set",
+	}, {
+		Command: kit.OwnerCommand("pref unset", "Remove a preference.", "lint.tool either will do", key, reason),
+		move:    order.unsetPreference, verb: "unset",
+	}, {
+		Command: kit.OwnerCommand("block", "Record that a finding waits for something.", "F7 needs the new runners", findings, reason),
+		move:    walkTo(state.Blocked), inTheme: openExcept(state.Deferred, state.Blocked),
+	}, {
+		Command: kit.OwnerCommand("unblock", "Return a blocked finding to the queue.", "F7", findings, kit.Optional(reason)),
+		move:    order.unblock, inTheme: is(state.Blocked),
+	}, {
+		Command: kit.OwnerCommand("note", "Add a note to a finding.", "F7 ask the platform team first", findings, text),
+		move:    order.note, inTheme: openExcept(),
+	}, {
+		Command: kit.OwnerCommand("set-status", "Make one legal move, with the options of `stateward set-status`.",
+			`F7 done --verification-command "make check" --verification-result passes`,
+			findings, status, option("commit", CommitPattern), option("verification-command", nil), option("verification-result", nil),
+			option("debt", debtPattern), option("note", nil), contract.Param{Name: "clear-debt", Kind: contract.Switch, Optional: true},
+			kit.Optional(reason)),
+		move: order.setStatus, inTheme: openExcept(), verb: "move",
+	}, {
+		Command: kit.OwnerCommand("theme", "Move a theme forward.", "T2 pr_open --branch readiness/determinism --pr 14",
+			theme, status, option("branch", nil), option("pr", numberPattern), option("merged-sha", CommitPattern)),
+		move: order.moveTheme, movesTheme: true, verb: "move",
+	}, {
+		Command: kit.Query("status", "Show the whole view, or the named findings.", "F12", kit.Optional(findings)),
+		answer:  (*draft).answerStatus, inTheme: func(state.Status) bool { return true },
+	}, {
+		Command: kit.Query("next", "Say what to work on, with every preference and skip.", ""),
+		answer:  (*draft).answerNext,
+	}, {
+		Command: kit.Query("drift", "Show what has changed since the audit.", ""),
+		answer:  (*draft).answerDrift,
+	}}
+}
+
+// handlers returns the commands as the driver takes them.
+func handlers() kit.Commands[*draft] {
+	var all kit.Commands[*draft]
+	for _, c := range commands() {
+		all = append(all, kit.Command[*draft]{Command: c.Command, Run: (*draft).run})
 	}
+	return all
+}
+
+// Commands implements [contract.Format].
+func (Format) Commands() []contract.Command { return handlers().Declarations() }
+
+// Present implements [contract.Format].
+func (Format) Present(_ context.Context, states *States) (bool, error) {
+	return len(states.docs) > 0 || states.faults != nil, nil
+}
+
+// Has reports whether a state has one of the findings or themes that a call names. A state that is not valid may have any.
+func (Format) Has(ctx context.Context, states *States, call contract.Call) (bool, error) {
+	docs, err := states.read(ctx)
+	_, typed := targetsOf(call)
+	return slices.ContainsFunc(typed, func(word string) bool {
+		_, id := splitTarget(word)
+		return slices.ContainsFunc(docs, func(d *Document) bool {
+			return d.State == nil || d.State.Item(id) != nil || d.State.Rejection(id) != nil || d.State.Theme(id) != nil
+		})
+	}), err
 }
 
 // ParseDebt reads entries of debt, each written as what=TEXT,count=N[,baseline=PATH].

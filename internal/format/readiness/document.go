@@ -53,15 +53,17 @@ func find(ctx context.Context, snap contract.Snapshot) ([]*Document, error) {
 	return docs, err
 }
 
-// loadAll returns a snapshot's documents, each with its state or its faults.
-func loadAll(ctx context.Context, snap contract.Snapshot) ([]*Document, error) {
-	docs, err := find(ctx, snap)
-	for _, d := range docs {
-		if err := d.load(ctx, state.Parse); err != nil {
-			return nil, err
-		}
+// unread returns a document for the same files, of which nothing is read yet.
+func (d *Document) unread() *Document {
+	return &Document{Label: d.Label, Path: d.Path, ViewPath: d.ViewPath, snap: d.snap}
+}
+
+// loadOnce is load for a document that may have been loaded before.
+func (d *Document) loadOnce(ctx context.Context, parse func([]byte) (*state.State, error)) error {
+	if d.State != nil || d.faults != nil {
+		return nil
 	}
-	return docs, err
+	return d.load(ctx, parse)
 }
 
 // load sets the document's state or its faults.

@@ -63,11 +63,11 @@ func (r *review) checkHistory(ctx context.Context, base, head *Document) (change
 
 // decide records a decision at a JSON Pointer of a state.
 func (r *review) decide(doc *Document, pointer string, d contract.Decision) {
-	d.Document, d.File, d.Line = Folder+"/"+doc.Label, doc.Path, 1
+	line := 1
 	if doc.State != nil {
-		d.Line = max(1, doc.State.Line(pointer))
+		line = doc.State.Line(pointer)
 	}
-	r.report.Decisions = append(r.report.Decisions, d)
+	r.Decide(Folder+"/"+doc.Label, doc.Path, line, d)
 }
 
 // checkBirth returns what init would make of a new state's report, and records

@@ -1,36 +1,23 @@
 package readiness
 
 import (
-	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"path"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/stateward/stateward/internal/contract"
+	"github.com/stateward/stateward/internal/format/kit"
 	"github.com/stateward/stateward/state"
 )
 
-// StatePattern matches the paths of states, as .gitattributes writes it.
-const StatePattern = Folder + "/*" + stateSuffix
-
-// LabelOf returns the label of the state that a file is, or is the view of, or "".
-func LabelOf(file string) string {
-	for _, suffix := range []string{stateSuffix, viewSuffix} {
-		if label, ok := strings.CutSuffix(path.Base(file), suffix); ok {
-			return label
-		}
-	}
-	return ""
-}
-
-// MergeFiles is [state.Merge] for the contents of files. A base that is empty or
+// mergeStates is [state.Merge] for the contents of files. A base that is empty or
 // cannot be read counts as none, and older versions are upgraded if one side is
 // current. If a side cannot be read, the error is a [contract.Problems] for file.
-func MergeFiles(file string, base, ours, theirs []byte, keep func(state.Conflict) state.Side) (*state.State, error) {
+func mergeStates(file string, base, ours, theirs []byte, keep func(state.Conflict) state.Side) (*state.State, error) {
 	var known []state.SourceReport
 	for _, data := range [][]byte{ours, theirs} {
 		if s, err := state.Parse(data); err == nil {
@@ -68,91 +55,99 @@ func MergeFiles(file string, base, ours, theirs []byte, keep func(state.Conflict
 	return merged, explain("the merged state would not be valid", err)
 }
 
-// Merge implements [contract.Merger].
-func (Contract) Merge(ctx context.Context, m contract.Merge) (result contract.Merged, _ error) {
-	docs, err := find(ctx, m.Work)
-	for _, d := range docs {
-		if err := d.merge(ctx, m, &result); err != nil {
-			return contract.Merged{}, err
-		}
+// Mergeable implements [contract.Format].
+func (Format) Mergeable(_ context.Context, states *States) ([]contract.MergeableFile, error) {
+	if states.faults != nil {
+		return nil, states.faults
 	}
-	if result.Conflicts != nil {
-		result.Edits = nil
+	var files []contract.MergeableFile
+	for _, d := range states.docs {
+		files = append(files, d.mergeable())
 	}
-	return result, err
+	return files, nil
 }
 
-// merge adds to a result the merge of a document of the work branch, if both sides changed it.
-func (d *Document) merge(ctx context.Context, m contract.Merge, result *contract.Merged) error {
-	base, trunk, work, err := d.diverged(ctx, m.Base, m.Trunk)
-	if err != nil || trunk == nil {
-		return err
+func (d *Document) mergeable() contract.MergeableFile {
+	return contract.MergeableFile{Name: d.Label, Path: d.Path, MaxSize: state.MaxSize}
+}
+
+// MergeFile implements [contract.Format].
+func (Format) MergeFile(m contract.FileMerge) (contract.MergedFile, error) {
+	if m.Ours == nil || m.Theirs == nil {
+		return contract.MergedFile{}, contract.Refuse("%s: one side removed this state and the other changed it; "+
+			"ask the owner whether it ends, then `git rm` or `git add` it and its view", m.Path)
 	}
-	places := map[state.Side]string{state.Ours: "on " + m.TrunkName, state.Theirs: "on this branch"}
-	describe := func(c state.Conflict) string {
-		return d.Label + ", " + c.Describe(places[state.Ours], places[state.Theirs])
+	if _, err := state.Parse(m.OnDisk); err == nil {
+		m.Ours = m.OnDisk // so that nothing is lost that was done to it since git stopped
 	}
-	d.State, err = MergeFiles(d.Path, base, trunk, work, func(c state.Conflict) state.Side {
-		if !m.Settle {
-			result.Conflicts = append(result.Conflicts, describe(c))
-			return state.Neither
-		}
-		side := max(c.Owners, state.Ours)
-		result.Settled = append(result.Settled, fmt.Sprintf("%s; what is %s stands", describe(c), places[side]))
-		return side
+	merged, err := mergeStates(m.Path, m.Base, m.Ours, m.Theirs, func(c state.Conflict) state.Side {
+		return state.Side(m.Settle(conflictOf(c)))
 	})
-	if errors.As(err, new(state.Conflicts)) {
-		return nil
+	if unsettled, ok := errors.AsType[state.Conflicts](err); ok {
+		var conflicts contract.Conflicts
+		for _, c := range unsettled {
+			conflicts = append(conflicts, conflictOf(c))
+		}
+		return contract.MergedFile{}, conflicts
 	}
 	if err != nil {
-		return err
+		return contract.MergedFile{}, err
 	}
-	edits, err := d.Edits(ctx)
-	result.Edits = append(result.Edits, edits...)
-	return err
+	data, err := merged.Encode()
+	return contract.MergedFile{Name: merged.Repo.Label, Data: data}, err
 }
 
-// diverged returns the three versions of the state's file, if both the document
-// and the trunk have it and have changed it in different ways. Otherwise all are nil.
-func (d *Document) diverged(ctx context.Context, baseSnap, trunkSnap contract.Snapshot) (base, trunk, own []byte, err error) {
-	var versions [3][]byte
-	for i, snap := range []contract.Snapshot{d.snap, baseSnap, trunkSnap} {
-		if _, versions[i], err = contract.ReadFile(ctx, snap, d.Path, state.MaxSize); err != nil && !contract.IsUnusable(err) {
-			return nil, nil, nil, err
-		}
-		same := func(earlier []byte) bool { return bytes.Equal(earlier, versions[i]) }
-		if slices.ContainsFunc(versions[:i], same) || versions[i] == nil && i != 1 {
-			return nil, nil, nil, nil
-		}
+// conflictOf returns a conflict in the engine's terms. Both packages number the sides alike.
+func conflictOf(c state.Conflict) contract.Conflict {
+	id := cmp.Or(c.Subject.ID, string(c.Subject.Kind))
+	return contract.Conflict{
+		Subject: c.Subject.String(), ID: id, Ours: c.Ours, Theirs: c.Theirs, Owners: contract.Side(c.Owners),
+		IsNamedBy: func(typed string) bool { return typed == id || CanonicalID(typed) == id },
 	}
-	return versions[1], versions[2], versions[0], nil
+}
+
+// Rewrite implements [contract.Format]. The generated file is the view.
+func (Format) Rewrite(ctx context.Context, states *States, path string) ([]contract.Edit, bool, error) {
+	d := states.docs[slices.IndexFunc(states.docs, func(d *Document) bool { return d.Path == path })]
+	if err := d.loadOnce(ctx, state.Parse); err != nil {
+		return nil, false, err
+	}
+	if d.State == nil {
+		return nil, false, d.faults
+	}
+	edits, err := d.Edits(ctx)
+	if err != nil {
+		return nil, false, err
+	}
+	problems, err := d.checkView(ctx)
+	return edits, slices.ContainsFunc(problems, func(p contract.Problem) bool { return p.Severity == contract.Error }), err
 }
 
 // checkSync warns of a state that the branch it is meant for has changed too.
 func (r *review) checkSync(ctx context.Context, head *Document) error {
-	if r.BaseTip == nil || r.BaseTip.Commit() == r.Base.Commit() || !r.touches(head.Path) {
+	if r.BaseTip == nil || r.BaseTip.Commit() == r.Base.Commit() || !r.Touched.Has(head.Path) {
 		return nil
 	}
-	base, trunk, own, err := head.diverged(ctx, r.Base, r.BaseTip)
-	if err != nil || trunk == nil {
+	versions, diverged, err := kit.Diverged(ctx, contract.Merge{Base: r.Base, Trunk: r.BaseTip, Work: r.Head}, head.mergeable())
+	if !diverged {
 		return err
 	}
 	message := "the base branch has changed this state too, so the two conflict; comment `/stateward sync` on the pull request, or merge that branch and run `stateward resolve`"
-	_, err = MergeFiles(head.Path, base, trunk, own, nil)
+	_, err = mergeStates(head.Path, versions.Base, versions.Ours, versions.Theirs, nil)
 	if conflicts, ok := errors.AsType[state.Conflicts](err); ok {
 		message += fmt.Sprintf(" (%s must be settled: %s)", contract.Count(len(conflicts), "conflict"), conflicts[0].Describe("there", "here"))
 	}
-	r.add(syncNeeded.At(head.Path, 1, "%s", message))
+	r.Add(syncNeeded.At(head.Path, 1, "%s", message))
 	return nil
 }
 
-// Record implements [contract.Recorder]. The merge is that of each theme with the pull request's branch or number.
-func (c Contract) Record(ctx context.Context, snap contract.Snapshot, l contract.MergedPull) (contract.Outcome, error) {
-	docs, err := loadAll(ctx, snap)
+// Record implements [contract.Format]. The merge is that of each theme with the pull request's branch or number.
+func (Format) Record(ctx context.Context, states *States, l contract.MergedPull) (contract.Outcome, error) {
+	docs, err := states.copies(ctx)
 	if err != nil {
 		return contract.Outcome{}, err
 	}
-	outcome, themes := contract.Outcome{CommitScope: c.Name()}, []string{}
+	outcome, themes := contract.Outcome{}, []string{}
 	stamp := state.Stamp{By: state.Agent, Date: l.At.UTC().Format(time.DateOnly), Phase: "merge"}
 	for _, d := range docs {
 		if d.State == nil {
@@ -180,29 +175,5 @@ func (c Contract) Record(ctx context.Context, snap contract.Snapshot, l contract
 	return outcome, nil
 }
 
-// Adopt returns the edits that put a merged state, which is nil if the file holds it already, and its view in place.
-func Adopt(ctx context.Context, snap contract.Snapshot, label string, merged *state.State) ([]contract.Edit, error) {
-	d, err := open(ctx, snap, label, func(*Document) func([]byte) (*state.State, error) {
-		if merged == nil {
-			return state.Parse
-		}
-		return func([]byte) (*state.State, error) { return merged, nil }
-	})
-	if err != nil {
-		return nil, err
-	}
-	return d.Edits(ctx)
-}
-
-// IsState reports whether a file has the name of a state.
-func IsState(file string) bool { return strings.HasSuffix(file, stateSuffix) }
-
-// HasStaleView reports whether the state with a label is valid and its view is not.
-func HasStaleView(ctx context.Context, snap contract.Snapshot, label string) bool {
-	d, err := Open(ctx, snap, label)
-	if err != nil {
-		return false
-	}
-	problems, _ := d.checkView(ctx) // a view that cannot be read is not known to be stale
-	return slices.ContainsFunc(problems, func(p contract.Problem) bool { return p.Severity == contract.Error })
-}
+// isState reports whether a file has the name of a state.
+func isState(file string) bool { return strings.HasSuffix(file, stateSuffix) }

@@ -11,6 +11,8 @@ import (
 	"github.com/stateward/stateward/internal/contract"
 	"github.com/stateward/stateward/internal/contract/contracttest"
 	"github.com/stateward/stateward/internal/engine/command"
+	"github.com/stateward/stateward/internal/engine/config"
+	"github.com/stateward/stateward/internal/format/kit"
 	"github.com/stateward/stateward/internal/format/readiness"
 	"github.com/stateward/stateward/state"
 )
@@ -46,8 +48,8 @@ func (p project) command(files contracttest.Files, finding string) []contract.Ed
 		"/skip @ no", "/unskip @", "/defer @ later", "/undefer @", "/block @ wait", "/unblock @", "/note @ ask first", "/skip @ no\n/unskip @",
 		"/note @ " + strings.Repeat("long ", 50), "/pref a b c", "/pref unset a c", "/theme T1 merged --pr 4 --merged-sha abcdef0",
 	}).Draw(p.t, "comment")
-	p.said[id] = command.NewLanguage(readiness.Contract{}, false).Parse(strings.ReplaceAll(body, "@", finding)).FormatCalls()
-	outcome, err := readiness.Contract{}.Apply(p.t.Context(), files, contract.Request{Calls: p.said[id], Comment: id, Now: time.Date(2026, 12, 1, 0, 0, 0, 0, time.UTC)})
+	p.said[id] = command.NewLanguage(bound(), false).Parse(strings.ReplaceAll(body, "@", finding)).FormatCalls()
+	outcome, err := bound().Apply(p.t.Context(), files, contract.Request{Calls: p.said[id], Comment: id, Now: time.Date(2026, 12, 1, 0, 0, 0, 0, time.UTC)})
 	p.must(err)
 	return outcome.Edits
 }
@@ -72,12 +74,14 @@ func (p project) work(files contracttest.Files, finding string) []contract.Edit 
 	return edits
 }
 
+func bound() contract.Formats { return kit.Bind(readiness.Format{}, config.Config{}.SettingsOf) }
+
 func TestAMergePassesTheCheckAgainstEitherSide(t *testing.T) {
 	example, err := contracttest.Load("../../../examples/tidepool")
 	if err != nil {
 		t.Fatal(err)
 	}
-	proofs, c := 0, readiness.Contract{}
+	proofs, c := 0, bound()
 	rapid.Check(t, func(t *rapid.T) {
 		p := project{t, map[int64][]contract.Call{}}
 		base := p.grow(example, 2)

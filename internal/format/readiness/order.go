@@ -2,7 +2,6 @@ package readiness
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -14,31 +13,38 @@ import (
 // An order is a call of a command, narrowed to one target in one document.
 type order struct {
 	contract.Call
-	doc    *Document
-	target state.Subject // zero if the call names none
+	command *command
+	doc     *Document
+	target  state.Subject // zero if the call names none
 }
 
 // resolve finds the document and subject of each target that calls name.
 // Its error is a [*contract.Refusal].
 func resolve(docs []*Document, calls []contract.Call) ([]order, error) {
 	var orders []order
+	declared := commands()
 	for _, call := range calls {
+		i := slices.IndexFunc(declared, func(c command) bool { return c.Name == call.Name })
+		if i < 0 {
+			return nil, contract.Refuse("a readiness state takes no command %s", call.Name)
+		}
+		c := &declared[i]
 		param, typed := targetsOf(call)
 		if len(typed) == 0 {
 			for _, d := range docs {
-				orders = append(orders, order{Call: call, doc: d})
+				orders = append(orders, order{Call: call, command: c, doc: d})
 			}
 		}
 		label, first := "", len(orders)
 		for _, word := range typed {
 			own, target := readTarget(param, word)
 			label = cmp.Or(own, label) // a label holds for the rest of its list
-			d, err := choose(docs, label, target, call)
+			d, err := choose(docs, label, order{Call: call, command: c, target: target})
 			if err != nil {
 				return nil, err
 			}
 			if !slices.ContainsFunc(orders[first:], func(o order) bool { return o.doc == d && o.target == target }) {
-				orders = append(orders, order{Call: call, doc: d, target: target})
+				orders = append(orders, order{Call: call, command: c, doc: d, target: target})
 			}
 		}
 	}
@@ -69,7 +75,8 @@ func readTarget(param, typed string) (label string, target state.Subject) {
 
 // choose returns the document with a label or, failing a label, the only one
 // that can be meant. A state that cannot be read can always be meant.
-func choose(docs []*Document, label string, target state.Subject, call contract.Call) (*Document, error) {
+func choose(docs []*Document, label string, o order) (*Document, error) {
+	target := o.target
 	if label != "" {
 		if d := withLabel(docs, label); d != nil {
 			return d, nil
@@ -87,43 +94,28 @@ func choose(docs []*Document, label string, target state.Subject, call contract.
 	}
 	refusal := contract.Refuse("%s could be in any of the states %s; say which one you mean", target, contract.Enumerate(labels(candidates)))
 	for _, d := range candidates {
-		refusal.Try = append(refusal.Try, respell(call, d.Label))
+		refusal.Try = append(refusal.Try, o.respell(d.Label))
 	}
 	return nil, refusal
 }
 
-// respell writes a call as a command, with a label before its first target.
-func respell(call contract.Call, label string) string {
-	commands := Contract{}.Commands()
-	command := commands[slices.IndexFunc(commands, func(c contract.Command) bool { return c.Name == call.Name })]
-	invocation := command.Invocation() + " "
-	return invocation + label + ":" + strings.TrimPrefix(command.Spell(call), invocation)
-}
-
-// eligible says which of a theme's items a command means when it names the theme.
-var eligible = map[string]func(state.Status) bool{
-	"skip":       state.Status.Open,
-	"defer":      func(s state.Status) bool { return s.Open() && s != state.Deferred },
-	"block":      func(s state.Status) bool { return s.Open() && s != state.Deferred && s != state.Blocked },
-	"note":       state.Status.Open,
-	"set-status": state.Status.Open,
-	"unskip":     func(s state.Status) bool { return s == state.Skipped },
-	"undefer":    func(s state.Status) bool { return s == state.Deferred },
-	"unblock":    func(s state.Status) bool { return s == state.Blocked },
-	"status":     func(state.Status) bool { return true },
+// respell writes the order's call as a command, with a label before its first target.
+func (o order) respell(label string) string {
+	invocation := o.command.Invocation() + " "
+	return invocation + label + ":" + strings.TrimPrefix(o.command.Spell(o.Call), invocation)
 }
 
 // asks reports whether the order changes nothing.
-func (o order) asks() bool { return o.Name == "status" || o.Name == "drift" || o.Name == "next" }
+func (o order) asks() bool { return o.command.move == nil }
 
 // subjects returns what the order applies to in a state as it now is.
 func (o order) subjects(s *state.State) []state.Subject {
-	if o.target.Kind != state.AboutTheme || o.Name == "theme" {
+	if o.target.Kind != state.AboutTheme || o.command.movesTheme {
 		return []state.Subject{o.target}
 	}
 	var subjects []state.Subject
 	for _, it := range s.ItemsOf(o.target.ID) {
-		if eligible[o.Name](it.Status) {
+		if o.command.inTheme(it.Status) {
 			subjects = append(subjects, state.Subject{Kind: state.AboutFinding, ID: it.Finding})
 		}
 	}
@@ -132,40 +124,51 @@ func (o order) subjects(s *state.State) []state.Subject {
 
 // run makes the order's moves on one of its subjects.
 func (o order) run(s *state.State, stamp state.Stamp, id string) error {
-	reason := o.Arg("reason")
-	switch o.Name {
-	case "skip":
-		return walk(s, stamp, id, state.Skipped, reason)
-	case "defer":
-		return walk(s, stamp, id, state.Deferred, reason)
-	case "block":
-		return walk(s, stamp, id, state.Blocked, reason)
-	case "unskip":
-		return s.Unskip(stamp, id, reason)
-	case "undefer":
-		return s.Undefer(stamp, id, reason)
-	case "unblock":
-		if it := s.Item(id); it != nil && it.Status != state.Blocked {
-			return contract.Refuse("%s is %s, not blocked, so there is nothing to unblock", id, it.Status)
-		}
-		return s.SetStatus(stamp, id, state.Queued, state.Update{Reason: reason})
-	case "note":
-		status := state.Queued // any status gets the refusal for an unknown finding
-		if it := s.Item(id); it != nil {
-			status = it.Status
-		}
-		return s.SetStatus(stamp, id, status, state.Update{Note: o.Arg("text")})
-	case "set-status":
-		return o.setStatus(s, stamp, id)
-	case "pref":
-		return s.SetPreference(stamp, id, o.Arg("value"), reason)
-	case "pref unset":
-		return s.UnsetPreference(stamp, id, reason)
-	case "theme":
-		pr, _ := strconv.Atoi(strings.TrimPrefix(o.Arg("pr"), "#")) // 0 if not given
-		return s.MoveTheme(stamp, id, state.ThemeStatus(o.status()), state.ThemeUpdate{Branch: o.Arg("branch"), PR: pr, MergedSHA: o.Arg("merged-sha")})
+	return o.command.move(o, s, stamp, id)
+}
+
+// walkTo returns the handler of a command that takes an item to a status, by whatever legal route leads there.
+func walkTo(to state.Status) func(order, *state.State, state.Stamp, string) error {
+	return func(o order, s *state.State, stamp state.Stamp, id string) error {
+		return walk(s, stamp, id, to, o.Arg("reason"))
 	}
-	return fmt.Errorf("the command %s changes nothing", o.Name)
+}
+
+func (o order) unskip(s *state.State, stamp state.Stamp, id string) error {
+	return s.Unskip(stamp, id, o.Arg("reason"))
+}
+
+func (o order) undefer(s *state.State, stamp state.Stamp, id string) error {
+	return s.Undefer(stamp, id, o.Arg("reason"))
+}
+
+func (o order) unblock(s *state.State, stamp state.Stamp, id string) error {
+	if it := s.Item(id); it != nil && it.Status != state.Blocked {
+		return contract.Refuse("%s is %s, not blocked, so there is nothing to unblock", id, it.Status)
+	}
+	return s.SetStatus(stamp, id, state.Queued, state.Update{Reason: o.Arg("reason")})
+}
+
+func (o order) note(s *state.State, stamp state.Stamp, id string) error {
+	status := state.Queued // any status gets the refusal for an unknown finding
+	if it := s.Item(id); it != nil {
+		status = it.Status
+	}
+	return s.SetStatus(stamp, id, status, state.Update{Note: o.Arg("text")})
+}
+
+func (o order) setPreference(s *state.State, stamp state.Stamp, key string) error {
+	return s.SetPreference(stamp, key, o.Arg("value"), o.Arg("reason"))
+}
+
+func (o order) unsetPreference(s *state.State, stamp state.Stamp, key string) error {
+	return s.UnsetPreference(stamp, key, o.Arg("reason"))
+}
+
+func (o order) moveTheme(s *state.State, stamp state.Stamp, id string) error {
+	pr, _ := strconv.Atoi(strings.TrimPrefix(o.Arg("pr"), "#")) // 0 if not given
+	update := state.ThemeUpdate{Branch: o.Arg("branch"), PR: pr, MergedSHA: o.Arg("merged-sha")}
+	return s.MoveTheme(stamp, id, state.ThemeStatus(o.status()), update)
 }
 
 func (o order) status() string {

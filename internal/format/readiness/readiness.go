@@ -1,4 +1,4 @@
-// Package readiness is the contract for readiness states.
+// Package readiness is the format of readiness states.
 //
 // A state lives in [Folder] as LABEL-agentic-readiness-state.json, with its
 // view beside it, and pins the audit report that it was made from. The rules
@@ -14,10 +14,10 @@ package readiness
 import (
 	"context"
 	"errors"
-	"slices"
 
 	"github.com/stateward/stateward/internal/contract"
 	"github.com/stateward/stateward/schema"
+	"github.com/stateward/stateward/state"
 )
 
 // Where the files are.
@@ -37,34 +37,78 @@ const (
 	maxView   = 64 << 20
 )
 
-// Contract is what the engines use.
-type Contract struct{}
+// Format is the readiness format.
+type Format struct{}
 
-// Name names the contract among others.
-func (Contract) Name() string { return "readiness" }
+var _ contract.Format[*States] = Format{}
 
-// Present reports whether a snapshot has a state.
-func (Contract) Present(ctx context.Context, snap contract.Snapshot) (bool, error) {
-	docs, err := find(ctx, snap)
-	if _, faulty := errors.AsType[contract.Problems](err); faulty {
-		return true, nil
+// Describe implements [contract.Format].
+func (Format) Describe() contract.Description {
+	return contract.Description{
+		Name:  "readiness",
+		Rules: rules,
+		Note: "`F12`, `f12` and `F-012` are one finding, `F3,F5` names several, and `T7` a theme's open ones. " +
+			"With several states, `label:F12` chooses.",
+		DriverPattern: Folder + "/*" + stateSuffix,
 	}
-	return len(docs) > 0, err
 }
 
-// Has reports whether a state has one of the findings or themes that a call names.
-func (Contract) Has(ctx context.Context, snap contract.Snapshot, call contract.Call) (bool, error) {
-	docs, err := loadAll(ctx, snap)
-	if _, faulty := errors.AsType[contract.Problems](err); faulty {
-		return false, nil
+// States is the readiness states of one snapshot. Each is read when it is first needed.
+type States struct {
+	snap   contract.Snapshot
+	docs   []*Document
+	faults contract.Problems // why their folder cannot be read
+}
+
+// Load implements [contract.Format].
+func (Format) Load(ctx context.Context, snap contract.Snapshot, _ contract.Settings) (*States, error) {
+	docs, err := find(ctx, snap)
+	if faults, ok := errors.AsType[contract.Problems](err); ok {
+		return &States{snap: snap, faults: faults}, nil
 	}
-	_, typed := targetsOf(call)
-	return slices.ContainsFunc(typed, func(word string) bool {
-		_, id := splitTarget(word)
-		return slices.ContainsFunc(docs, func(d *Document) bool {
-			return d.State == nil || d.State.Item(id) != nil || d.State.Rejection(id) != nil || d.State.Theme(id) != nil
-		})
-	}), err
+	return &States{snap: snap, docs: docs}, err
+}
+
+// read returns the documents, each with its state or its faults. They are shared, and must not be changed.
+func (s *States) read(ctx context.Context) ([]*Document, error) {
+	for _, d := range s.docs {
+		if err := d.loadOnce(ctx, state.Parse); err != nil {
+			return nil, err
+		}
+	}
+	return s.docs, nil
+}
+
+// copies returns the documents, read again so that they may be changed.
+// If their folder cannot be read, the error is a [contract.Problems].
+func (s *States) copies(ctx context.Context) ([]*Document, error) {
+	if s.faults != nil {
+		return nil, s.faults
+	}
+	copies := &States{snap: s.snap}
+	for _, d := range s.docs {
+		copies.docs = append(copies.docs, d.unread())
+	}
+	return copies.read(ctx)
+}
+
+// Setup implements [contract.Format].
+func (Format) Setup(ctx context.Context, states *States) (contract.Setup, error) {
+	setup := contract.Setup{Pinned: []string{ReportFolder + "/**"}, Unformatted: []string{Folder + "/", ReportFolder + "/"}}
+	docs, err := states.read(ctx)
+	switch {
+	case err != nil:
+		return setup, err
+	case states.faults != nil:
+		return setup, states.faults
+	case len(docs) == 0:
+		setup.Advice = []string{"If you work from a readiness audit, start its state with `stateward init --report FILE`."}
+	case docs[0].State == nil:
+		return setup, docs[0].faults
+	default:
+		setup.Branch = docs[0].State.Repo.DefaultBranch
+	}
+	return setup, nil
 }
 
 // WarmUp compiles the schemas of the state and the report, which a caller can have done while it waits for git.

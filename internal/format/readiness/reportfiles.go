@@ -39,7 +39,7 @@ func (r *review) checkReportFiles(ctx context.Context, base, head *Document) err
 		return err
 	}
 	for _, f := range files {
-		if e, err := locateReport(ctx, r.Head, f.recorded); err == nil && e.Path == f.path && !r.touches(f.path) {
+		if e, err := locateReport(ctx, r.Head, f.recorded); err == nil && e.Path == f.path && !r.Touched.Has(f.path) {
 			continue
 		}
 		was, _, err := digestOf(ctx, r.Base, f.recorded)

@@ -4,9 +4,6 @@ import "github.com/stateward/stateward/internal/contract"
 
 var rules contract.Rulebook
 
-// Rules returns every rule of the contract, in the order of the reference.
-func (Contract) Rules() []contract.Rule { return rules }
-
 // The rules for a valid head. No setting softens the first four, since a state that cannot be read could hide any decision.
 var (
 	stateUnreadable = rules.AddFixed("state-unreadable", "The state or its view is not a regular file of the repository, or is too large.",

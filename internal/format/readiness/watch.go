@@ -2,7 +2,6 @@ package readiness
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 
@@ -15,12 +14,9 @@ import (
 // maxToldPaths is how many changed paths are news one by one. Beyond that, only another finding is.
 const maxToldPaths = 400
 
-// Watch implements [contract.Watcher].
-func (Contract) Watch(ctx context.Context, repo contract.Repository, snap contract.Snapshot) (w contract.WatchReport, _ error) {
-	docs, err := loadAll(ctx, snap)
-	if errors.As(err, new(contract.Problems)) {
-		return w, nil
-	}
+// Watch implements [contract.Format].
+func (Format) Watch(ctx context.Context, states *States, repo contract.Repository) (w contract.WatchReport, _ error) {
+	docs, err := states.read(ctx)
 	for _, d := range docs {
 		if d.State == nil {
 			w.Unreadable = append(w.Unreadable, d.Path)

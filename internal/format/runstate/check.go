@@ -12,7 +12,7 @@ import (
 	"strings"
 
 	"github.com/stateward/stateward/internal/contract"
-	"github.com/stateward/stateward/internal/engine/config"
+	"github.com/stateward/stateward/internal/format/kit"
 	"github.com/stateward/stateward/internal/format/textfile"
 	"github.com/stateward/stateward/render"
 )
@@ -23,32 +23,10 @@ const (
 	maxProposedBystanders = 10
 )
 
-// Contract is what the engines use. It has no commands.
-type Contract struct{ Config config.Run }
-
-// Name names the contract among others.
-func (Contract) Name() string { return "run" }
-
-// Pinned returns globs of the files that runs pin, or none if the repository neither has runs nor configures them.
-func (c Contract) Pinned(ctx context.Context, snap contract.Snapshot) ([]string, error) {
-	settings := c.Config.OrDefaults()
-	if c.Config == (config.Run{}) {
-		if _, err := contract.Follow(ctx, snap, settings.States); contract.IsUnusable(err) {
-			return nil, nil
-		} else if err != nil {
-			return nil, err
-		}
-	}
-	globs := []string{settings.States + "/**", settings.Published + "/**", topFolder(settings) + "/**/retained*/**"}
-	return slices.DeleteFunc(globs, func(glob string) bool { return strings.HasPrefix(glob, "./") }), nil // the root holds everything else too
-}
-
 // A review is the work on one change.
 type review struct {
-	contract.Change
-	contract.Report
+	*kit.Review
 	base, head Store
-	paths      contract.Paths
 
 	states             []*State
 	reviews, manifests int
@@ -56,11 +34,16 @@ type review struct {
 	seen               map[contract.Problem]bool
 }
 
-// Check implements [contract.Checker].
-func (c Contract) Check(ctx context.Context, change contract.Change) (_ contract.Report, err error) {
-	settings := c.Config.OrDefaults()
-	r := &review{Change: change, base: Store{change.Base, settings}, head: Store{change.Head, settings}, seen: map[contract.Problem]bool{}}
-	if r.paths, err = change.Paths(ctx); err != nil {
+// Decisions implements [contract.Format].
+func (f Format) Decisions(ctx context.Context, change contract.Change, base, head Store) ([]contract.Decision, error) {
+	report, err := f.Check(ctx, change, base, head)
+	return report.Decisions, err
+}
+
+// Check implements [contract.Format].
+func (Format) Check(ctx context.Context, change contract.Change, base, head Store) (_ contract.Report, err error) {
+	r := &review{base: base, head: head, seen: map[contract.Problem]bool{}}
+	if r.Review, err = kit.StartReview(ctx, change); err != nil {
 		return contract.Report{}, err
 	}
 	for _, check := range []func(context.Context) error{r.checkStates, r.checkReviews, r.checkManifests, r.checkRetained} {
@@ -100,32 +83,27 @@ func (r *review) choose(files []string, touched func(file string) bool) (chosen 
 // blame adds the problems of some files. A proposal does not answer for those that it leaves alone.
 func (r *review) blame(problems contract.Problems, files ...string) {
 	for _, p := range problems {
-		if r.seen[p] {
-			continue
+		if !r.seen[p] {
+			r.seen[p] = true
+			r.AddFault(p, files...)
 		}
-		if r.seen[p] = true; r.Proposed && !slices.ContainsFunc(files, r.paths.Has) {
-			p = p.Inherit()
-		}
-		r.Problems = append(r.Problems, p)
 	}
 }
 
 // breach records an error that an owner can confirm as a rewrite, which holds for the file as the head has it.
 func (r *review) breach(ctx context.Context, summary string, p contract.Problem) {
 	now, _ := r.head.read(ctx, p.File) // what cannot be read counts as empty
-	r.Decisions = append(r.Decisions, contract.Decision{
-		Document: "run", Key: p.File, New: digest(now), Summary: summary, File: p.File, Line: p.Line, Breaches: []contract.Problem{p}, OnlyBreaches: true,
-	})
+	r.Breach(Name, p, contract.Decision{Key: p.File, New: digest(now), Summary: summary})
 }
 
-func (r *review) folderTouched(file string) bool { return len(r.paths.Under(path.Dir(file))) > 0 }
+func (r *review) folderTouched(file string) bool { return len(r.Touched.Under(path.Dir(file))) > 0 }
 
 func (r *review) checkStates(ctx context.Context) error {
 	ids, err := r.head.IDs(ctx)
 	if err != nil {
 		return err
 	}
-	files := slices.Clone(r.paths.Under(r.head.Settings.States).Ending("/" + stateName))
+	files := slices.Clone(r.Touched.Under(r.head.Settings.States).Ending("/" + stateName))
 	for _, id := range ids {
 		files = append(files, r.head.StatePath(id))
 	}
@@ -142,7 +120,7 @@ func (r *review) checkStates(ctx context.Context) error {
 		}
 		r.blame(v.problems, v.files...)
 		if s != nil && s.Source != nil && (!r.Proposed || r.folderTouched(file)) {
-			r.blame(contract.Problems{notChecked.At(file, s.front.line("source"), "the source of %s was not checked, as it is not in the repository; `stateward run verify` does that where it is", s.ID)})
+			r.Add(notChecked.At(file, s.front.line("source"), "the source of %s was not checked, as it is not in the repository; `stateward run verify` does that where it is", s.ID))
 		}
 		if err := cmp.Or(v.err, r.compareState(ctx, file, s, problems != nil)); err != nil {
 			return err
@@ -152,7 +130,7 @@ func (r *review) checkStates(ctx context.Context) error {
 }
 
 func (r *review) touchedReviews() []string {
-	return slices.DeleteFunc(slices.Clone(r.paths.Under(r.head.Settings.Published)), func(file string) bool { return !isPublished(r.head.Settings, file) })
+	return slices.DeleteFunc(slices.Clone(r.Touched.Under(r.head.Settings.Published)), func(file string) bool { return !isPublished(r.head.Settings, file) })
 }
 
 // publishers returns the states of the runs whose reviews the change touches.
@@ -169,7 +147,7 @@ func (r *review) publishers(ctx context.Context) (files []string, _ error) {
 
 // compareState judges a state against the base. Now is nil if it is gone or, if it is faulty, cannot be read.
 func (r *review) compareState(ctx context.Context, file string, now *State, faulty bool) error {
-	if !r.paths.Has(file) {
+	if !r.Touched.Has(file) {
 		return nil
 	}
 	was, _, err := r.base.Open(ctx, file)
@@ -226,7 +204,7 @@ func (r *review) checkReviews(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	for _, file := range r.choose(append(files, r.touchedReviews()...), r.paths.Has) {
+	for _, file := range r.choose(append(files, r.touchedReviews()...), r.Touched.Has) {
 		now, err := r.head.openReview(ctx, file)
 		v := &verification{Store: r.head, ctx: ctx, files: []string{file}, err: err}
 		if now != nil {
@@ -243,7 +221,7 @@ func (r *review) checkReviews(ctx context.Context) error {
 
 // compareReview judges a published file against the base. Now is nil if no run claims it.
 func (r *review) compareReview(ctx context.Context, file string, now *output) error {
-	if !r.paths.Has(file) {
+	if !r.Touched.Has(file) {
 		return nil
 	}
 	was, err := r.base.openReview(ctx, file)
@@ -297,7 +275,7 @@ func (r *review) checkManifests(ctx context.Context) error {
 
 // checkRetained wants what a run has retained, and each manifest, to stay as it is or to move whole to an archive.
 func (r *review) checkRetained(ctx context.Context) error {
-	kept := slices.DeleteFunc(slices.Clone(r.paths), func(file string) bool {
+	kept := slices.DeleteFunc(slices.Clone(r.Touched), func(file string) bool {
 		return !isRetained(r.head.Settings, file) || path.Base(file) != manifestName && !idPattern.MatchString(path.Base(path.Dir(file)))
 	})
 	var digests [2]map[string]string

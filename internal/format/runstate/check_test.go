@@ -7,6 +7,7 @@ import (
 	"github.com/stateward/stateward/internal/contract"
 	ct "github.com/stateward/stateward/internal/contract/contracttest"
 	"github.com/stateward/stateward/internal/engine/config"
+	"github.com/stateward/stateward/internal/format/kit/kittest"
 )
 
 const (
@@ -20,13 +21,30 @@ const (
 	setFolder   = "reviews/retained/almanac/"
 )
 
-func example(t testing.TB) (Contract, ct.Files) {
+func example(t testing.TB) (contract.Formats, ct.Files) {
 	files := ct.Example(t, "runs")
+	return kittest.Bind(t, Format{}, files[config.Path]), files
+}
+
+func storeOf(t *testing.T, files ct.Files) Store {
 	settings, err := config.Parse([]byte(files[config.Path]))
 	if err != nil {
 		t.Fatal(err)
 	}
-	return Contract{settings.Run}, files
+	store, err := Format{}.Load(t.Context(), files, settings.SettingsOf(Name))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return store
+}
+
+func TestSuite(t *testing.T) {
+	kittest.RunSuite(t, Format{}, ct.Suite{
+		Example: ct.Example(t, "runs"),
+		Break:   ct.Replace(failedState, "run-status: failed", "run-status: tired"),
+		Remove:  ct.Move(failedState, ""),
+		Exact:   []string{resultFile, reviewFile, keptFile},
+	})
 }
 
 // repin takes a step, and then makes every digest fit again.
@@ -45,7 +63,7 @@ func repin(step ct.Step) ct.Step {
 func TestCheck(t *testing.T) {
 	c, files := example(t)
 	rerun := func(t *testing.T, f ct.Files) {
-		st := Store{f, c.Config.OrDefaults()}
+		st := storeOf(t, f)
 		old, _, _ := st.Open(t.Context(), doneState)
 		s, edit, err := st.Start(t.Context(), "Almanac", "", "2026-11-02", old.Source)
 		if err != nil || s.ID != nextID {
@@ -81,7 +99,7 @@ func TestCheck(t *testing.T) {
 		{Name: "an edited review", Head: ct.Append(reviewFile, "More."), Want: "error run-pin"},
 		{Name: "a review with other line ends", Head: ct.Replace(reviewFile, "\n", "\r\n"), Want: "error run-pin", Says: "only in its line ends"},
 		{Name: "a state with other line ends", Head: ct.Replace(doneState, "\n", "\r\n"), Want: "notice run-not-checked"},
-		{Name: "an old fault", Base: ct.Append(reviewFile, "More."), Want: "warning run-pin"},
+		{Name: "an old fault", Head: ct.Unrelated, Base: ct.Append(reviewFile, "More."), Want: "warning run-pin"},
 
 		{Name: "a review and its digest", Head: repin(ct.Append(reviewFile, "More.")), Want: unchecked + "rewrite run-repinned"},
 		{Name: "a result and every digest", Head: repin(ct.Steps(ct.Append(resultFile, "More."), ct.Append(keptFile, "More."))), Want: unchecked + "rewrite run-repinned"},
@@ -113,17 +131,18 @@ func TestLater(t *testing.T) {
 	}
 }
 
-// Whatever a state, a review and a manifest hold, there is a verdict, and a change that alters nothing is not to blame.
+// Whatever a state, a review and a manifest hold, there is a verdict, and a change to another file is not to blame.
 func FuzzFiles(f *testing.F) {
-	c, files := example(f)
+	_, files := example(f)
 	f.Add(files[doneState], files[reviewFile], "members: {a: {sha256: 0}}")
 	f.Add("---\na: &a [*a]\n---", "---\n---", "members: *x")
 	f.Fuzz(func(t *testing.T, state, review, manifest string) {
+		c, _ := example(t)
 		head := files.With(contract.Edit{Path: doneState, Data: []byte(state)}, contract.Edit{Path: reviewFile, Data: []byte(review)}, contract.Edit{Path: setFolder + manifestName, Data: []byte(manifest)})
 		if _, err := c.Check(t.Context(), ct.Change(files, head)); err != nil {
 			t.Fatal(err)
 		}
-		report, err := c.Check(t.Context(), ct.Change(head, head))
+		report, err := c.Check(t.Context(), ct.Change(head, head.With(contract.Edit{Path: "unrelated.txt"})))
 		if found, words := ct.Findings(report); err != nil || report.Decisions != nil || strings.Contains(found, "error") {
 			t.Errorf("%v, %s:\n%s", err, found, words)
 		}

@@ -128,7 +128,7 @@ func (st Store) Publish(ctx context.Context, s *State, p Publication) ([]contrac
 	edits := slices.Concat(before, []contract.Edit{state}, after)
 	staged := &contract.Overlay{Snapshot: st.Snapshot}
 	staged.Add(edits)
-	problems, err := Store{staged, st.Settings}.Verify(ctx, s)
+	problems, err := Store{Snapshot: staged, Settings: st.Settings}.Verify(ctx, s)
 	for i := range problems {
 		if s.Review != nil && problems[i].File == s.Review.Path { // it is the candidate that is at fault
 			problems[i].File = after[1].Path

@@ -4,9 +4,6 @@ import "github.com/stateward/stateward/internal/contract"
 
 var rules contract.Rulebook
 
-// Rules returns every rule of the contract, in the order of the reference.
-func (Contract) Rules() []contract.Rule { return rules }
-
 var (
 	invalid = rules.Add("run-invalid", contract.Error, "A run state, a review's front matter or a manifest has the wrong shape.",
 		"A `running` state with a `failure`", "Mend the named line.")

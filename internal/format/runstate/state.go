@@ -20,7 +20,6 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/stateward/stateward/internal/contract"
-	"github.com/stateward/stateward/internal/engine/config"
 	"github.com/stateward/stateward/internal/format/textfile"
 )
 
@@ -103,12 +102,12 @@ func later(id, than string) bool {
 // A reading collects what is wrong with the shape of one state.
 type reading struct {
 	*State
-	settings config.Run
+	settings Config
 	problems contract.Problems
 }
 
 // parseState reads a state. With any error among the problems, the state is nil.
-func parseState(settings config.Run, file string, text *textfile.Text) (*State, contract.Problems) {
+func parseState(settings Config, file string, text *textfile.Text) (*State, contract.Problems) {
 	front, err := frontMatter(text)
 	if faults, _ := invalid.ProblemsIn(file, err); faults != nil {
 		return nil, faults
@@ -194,22 +193,22 @@ func (r *reading) read() {
 	r.Second = r.pin("legacy-review", func(p string) bool { return path.Ext(p) == ".md" }, "a Markdown file")
 }
 
-func isPublished(settings config.Run, file string) bool {
+func isPublished(settings Config, file string) bool {
 	return path.Ext(file) == ".md" && slices.Contains(publishedDirs(settings), path.Dir(file))
 }
 
 // isRetained reports whether a file is in a folder of the outputs that are kept.
-func isRetained(settings config.Run, file string) bool {
+func isRetained(settings Config, file string) bool {
 	return strings.HasPrefix(file, topFolder(settings)+"/") && strings.Contains(file, "/retained")
 }
 
 // topFolder returns the folder at the root that holds the reviews, and what runs retain.
-func topFolder(settings config.Run) string {
+func topFolder(settings Config) string {
 	top, _, _ := strings.Cut(settings.Published, "/")
 	return top
 }
 
-func publishedDirs(settings config.Run) []string {
+func publishedDirs(settings Config) []string {
 	return []string{settings.Published, settings.Published + "/reviews"}
 }
 
@@ -306,7 +305,7 @@ func (r *reading) checkBody() {
 }
 
 // edit returns the state's file, with the body that it has.
-func (s *State) edit(settings config.Run) (contract.Edit, error) {
+func (s *State) edit(settings Config) (contract.Edit, error) {
 	var b strings.Builder
 	enc := yaml.NewEncoder(&b)
 	enc.SetIndent(2)

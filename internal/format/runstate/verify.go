@@ -12,7 +12,6 @@ import (
 	"strings"
 
 	"github.com/stateward/stateward/internal/contract"
-	"github.com/stateward/stateward/internal/engine/config"
 	"github.com/stateward/stateward/internal/format/textfile"
 )
 
@@ -21,7 +20,9 @@ const manifestName = "ARTIFACT.yaml"
 // A Store is the runs in one snapshot.
 type Store struct {
 	contract.Snapshot
-	Settings config.Run // with no gaps
+	Settings Config // with the defaults filled in
+
+	configured bool // the configuration has settings for runs
 }
 
 func digest(data []byte) string { return fmt.Sprintf("%x", sha256.Sum256(data)) }

@@ -2,8 +2,8 @@
 //
 // A [Text] is such a file as lines, whatever editor saved it. Editing it
 // changes the named lines and no other byte, so a byte order mark and mixed
-// line ends survive. The package also has what those formats share: front
-// matter, code fences to look past, and logs that may only grow.
+// line ends survive. The package also finds their front matter, and looks
+// past their code fences.
 package textfile
 
 import (
@@ -108,6 +108,11 @@ func (t *Text) Bytes() []byte {
 	return data
 }
 
+// Clone returns a copy that can be edited on its own.
+func (t *Text) Clone() *Text {
+	return &Text{Lines: slices.Clone(t.Lines), ends: slices.Clone(t.ends), bom: t.bom}
+}
+
 // Insert puts lines after line n, which may be 0. They end as the file's first line does.
 func (t *Text) Insert(n int, lines ...string) {
 	end := "\n"
@@ -158,23 +163,4 @@ func (t *Text) Prose() []string {
 // Squeeze returns text on one line, with single spaces between its words.
 func Squeeze(texts ...string) string {
 	return strings.Join(strings.Fields(strings.Join(texts, " ")), " ")
-}
-
-// Growth compares two versions of a log that may only grow. It says of each
-// entry of the new whether it was added, and returns the index of the first old
-// entry that is not where it was, or -1.
-func Growth(old, now []string) (added []bool, lost int) {
-	left := make(map[string]int, len(old))
-	lost = -1
-	for i, entry := range old {
-		if left[entry]++; lost < 0 && (i >= len(now) || now[i] != entry) {
-			lost = i
-		}
-	}
-	added = make([]bool, len(now))
-	for i, entry := range now {
-		left[entry]--
-		added[i] = left[entry] < 0
-	}
-	return added, lost
 }

@@ -1,7 +1,6 @@
 package textfile
 
 import (
-	"slices"
 	"strings"
 	"testing"
 )
@@ -36,22 +35,6 @@ func TestProseLooksPastFences(t *testing.T) {
 	}
 	if got := Squeeze(text.Prose()...); got != "a ```c```" {
 		t.Errorf("the prose is %q", got)
-	}
-}
-
-func TestGrowth(t *testing.T) {
-	for _, tt := range []struct {
-		old, now string
-		added    []bool
-		lost     int
-	}{
-		{"ab", "aba", []bool{false, false, true}, -1},
-		{"ab", "acb", []bool{false, true, false}, 1},
-		{"aa", "a", []bool{false}, 1},
-	} {
-		if added, lost := Growth(strings.Split(tt.old, ""), strings.Split(tt.now, "")); !slices.Equal(added, tt.added) || lost != tt.lost {
-			t.Errorf("from %s to %s: %v and %d", tt.old, tt.now, added, lost)
-		}
 	}
 }
 

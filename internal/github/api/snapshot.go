@@ -44,6 +44,8 @@ func (e treeEntry) asTree() string {
 
 func (c *commit) Commit() string { return c.sha }
 
+func (c *commit) Immutable() bool { return true }
+
 func (c *commit) root(ctx context.Context) (string, error) {
 	if c.tree == "" {
 		object, _, err := c.client.rest.Git.GetCommit(ctx, c.client.Owner, c.client.Name, c.sha)

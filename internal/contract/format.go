@@ -1,0 +1,121 @@
+package contract
+
+import (
+	"context"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+)
+
+// A Format is one kind of state file.
+//
+// Docs is the format's own type for its documents in one snapshot. Load makes
+// one, and the other methods are handed it. The same Docs may be handed to many
+// calls, so none of them may change what it says. It may put off reading a file
+// until that is needed, and remember the result.
+//
+// Package kit has ready-made methods for a format that takes no commands, merges
+// nothing or has nothing to watch.
+type Format[Docs any] interface {
+	// Describe returns what is the same in every repository.
+	Describe() Description
+
+	// Load finds the format's documents in a snapshot. There may be none.
+	Load(ctx context.Context, snap Snapshot, settings Settings) (Docs, error)
+
+	// Check applies every rule to a change. If the change has no base, base is the zero Docs.
+	Check(ctx context.Context, change Change, base, head Docs) (Report, error)
+
+	// Decisions returns the decisions that Check would. It may leave out the rest of the work.
+	Decisions(ctx context.Context, change Change, base, head Docs) ([]Decision, error)
+
+	// Commands declares what can be said to the format in a comment.
+	Commands() []Command
+
+	// Present reports whether there is a document to give commands to, valid or not.
+	Present(ctx context.Context, docs Docs) (bool, error)
+
+	// Has reports whether the documents have what a call names.
+	// It is only asked about a command that another format declares too.
+	Has(ctx context.Context, docs Docs, call Call) (bool, error)
+
+	// Apply works out what the calls of one comment would do. All of them apply, or none.
+	Apply(ctx context.Context, docs Docs, req Request) (Outcome, error)
+
+	// Citations is [Formats.Citations] for this format.
+	Citations(ctx context.Context, docs Docs) (map[int64]string, error)
+
+	// Mergeable returns the files that MergeFile can merge.
+	Mergeable(ctx context.Context, docs Docs) ([]MergeableFile, error)
+
+	// MergeFile merges three versions of one of those files by their meaning.
+	// Its error may be a [Conflicts], a [Problems] or a [*Refusal].
+	MergeFile(m FileMerge) (MergedFile, error)
+
+	// Rewrite returns the edits that write one of those files again, along with
+	// any files that are generated from it, and reports whether a generated file
+	// is out of date. If the file is not valid, the error may be a [Problems].
+	Rewrite(ctx context.Context, docs Docs, path string) (edits []Edit, stale bool, err error)
+
+	// Record is [Formats.Record] for this format.
+	Record(ctx context.Context, docs Docs, pull MergedPull) (Outcome, error)
+
+	// Watch is [Formats.Watch] for this format.
+	Watch(ctx context.Context, docs Docs, repo Repository) (WatchReport, error)
+
+	// Setup is [Formats.Setup] for this format.
+	Setup(ctx context.Context, docs Docs) (Setup, error)
+}
+
+// A Description is what a format says of itself.
+type Description struct {
+	// Name is one word that no other format has. It is also the key of the
+	// format's section in the configuration, and the scope of its commits.
+	Name string
+
+	// Rules are the format's rules, in the order of the reference.
+	Rules []Rule
+
+	// SettingsSchema is the JSON Schema of the format's section, or "" if it has
+	// no settings. It may refer to #/$defs/path and #/$defs/line.
+	SettingsSchema string
+
+	// Note is Markdown for the help, on what holds for all of the format's commands. It may be empty.
+	Note string
+
+	// DriverPattern matches the files that git should give to our merge driver,
+	// as .gitattributes writes it. It is empty if there are none.
+	DriverPattern string
+}
+
+// Settings is what a repository's configuration says to one format.
+type Settings struct {
+	// Section is the format's section as JSON that fits its schema, or nil if there is none.
+	Section jsontext.Value
+}
+
+// Decode reads the section into a format's own struct. If there is no section, it leaves the struct alone.
+func (s Settings) Decode(into any) error {
+	if s.Section == nil {
+		return nil
+	}
+	return json.Unmarshal(s.Section, into)
+}
+
+// Setup is what `stateward setup` must do for some documents.
+type Setup struct {
+	// Pinned are globs of the files that have a digest on record, whose line ends git must not convert.
+	Pinned []string
+
+	// Unformatted are the folders and globs that a formatter must not touch.
+	Unformatted []string
+
+	// DriverPatterns are the formats' values of [Description.DriverPattern]. A format leaves this empty.
+	DriverPatterns []string
+
+	// Branch is the branch that the documents say work goes to, or "" if they do not say.
+	Branch string
+
+	// Advice is what is left for a person to do, in sentences.
+	Advice []string
+}

@@ -1,0 +1,166 @@
+package format
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/stateward/stateward/internal/contract"
+	"github.com/stateward/stateward/internal/format/kit"
+)
+
+// A set is formats that act as one. It implements [contract.Formats].
+type set []kit.Bound
+
+func (s set) Check(ctx context.Context, change contract.Change) (contract.Report, error) {
+	var sum contract.Report
+	cited := s.citedCalls(ctx, change.Head)
+	for _, f := range s {
+		report, err := f.Check(ctx, change)
+		if err != nil {
+			return contract.Report{}, err
+		}
+		sum.Documents = append(sum.Documents, report.Documents...)
+		sum.Problems = append(sum.Problems, report.Problems...)
+		sum.Decisions = append(sum.Decisions, confine(report.Decisions, f, cited)...)
+	}
+	return sum, nil
+}
+
+func (s set) Decisions(ctx context.Context, change contract.Change) ([]contract.Decision, error) {
+	var sum []contract.Decision
+	cited := s.citedCalls(ctx, change.Head)
+	for _, f := range s {
+		decisions, err := f.Decisions(ctx, change)
+		if err != nil {
+			return nil, err
+		}
+		sum = append(sum, confine(decisions, f, cited)...)
+	}
+	return sum, nil
+}
+
+func (s set) Commands() []contract.Command {
+	var sum []contract.Command
+	for _, f := range s {
+		sum = append(sum, f.Commands()...)
+	}
+	return sum
+}
+
+func (s set) Notes() []string {
+	var sum []string
+	for _, f := range s {
+		sum = append(sum, f.Notes()...)
+	}
+	return sum
+}
+
+func (s set) Citations(ctx context.Context, snap contract.Snapshot) (map[int64]string, error) {
+	parts := make(map[int64][]string)
+	for _, f := range s {
+		cited, err := f.Citations(ctx, snap)
+		if err != nil {
+			return nil, err
+		}
+		for comment, fingerprint := range cited {
+			parts[comment] = append(parts[comment], fingerprint)
+		}
+	}
+	sum := make(map[int64]string, len(parts))
+	for comment, fingerprints := range parts {
+		sum[comment] = contract.JoinFingerprints(fingerprints)
+	}
+	return sum, nil
+}
+
+func (s set) Merge(ctx context.Context, m contract.Merge) (contract.Merged, error) {
+	var sum contract.Merged
+	for _, f := range s {
+		merged, err := f.Merge(ctx, m)
+		if err != nil {
+			return contract.Merged{}, err
+		}
+		sum.Edits = append(sum.Edits, merged.Edits...)
+		sum.Conflicts = append(sum.Conflicts, merged.Conflicts...)
+		sum.Settled = append(sum.Settled, merged.Settled...)
+	}
+	if sum.Conflicts != nil {
+		sum.Edits = nil
+	}
+	return sum, nil
+}
+
+func (s set) Resolve(ctx context.Context, workTree contract.Snapshot, stopped contract.StoppedMerge) ([]contract.Edit, error) {
+	var sum []contract.Edit
+	for _, f := range s {
+		edits, err := f.Resolve(ctx, workTree, stopped)
+		if err != nil {
+			return nil, err
+		}
+		sum = append(sum, edits...)
+	}
+	return sum, nil
+}
+
+// MergeFile offers the file to each format that uses git's merge driver, until one can merge it.
+func (s set) MergeFile(m contract.FileMerge) (contract.MergedFile, error) {
+	var firstErr error
+	for _, f := range s {
+		if f.Describe().DriverPattern == "" {
+			continue
+		}
+		merged, err := f.MergeFile(m)
+		if err == nil && merged.Data != nil {
+			return merged, nil
+		}
+		if firstErr == nil {
+			firstErr = err
+		}
+	}
+	if firstErr == nil {
+		firstErr = contract.Refuse("%s cannot be merged by meaning; merge it by hand", m.Path)
+	}
+	return contract.MergedFile{}, firstErr
+}
+
+func (s set) Record(ctx context.Context, snap contract.Snapshot, pull contract.MergedPull) (contract.Outcome, error) {
+	var outcomes []contract.Outcome
+	for _, f := range s {
+		outcome, err := f.Record(ctx, snap, pull)
+		if err != nil {
+			return contract.Outcome{}, err
+		}
+		outcomes = append(outcomes, outcome)
+	}
+	return joinOutcomes(outcomes), nil
+}
+
+func (s set) Watch(ctx context.Context, repo contract.Repository, snap contract.Snapshot) (contract.WatchReport, error) {
+	var sum contract.WatchReport
+	for _, f := range s {
+		report, err := f.Watch(ctx, repo, snap)
+		if err != nil {
+			return contract.WatchReport{}, err
+		}
+		sum.News = append(sum.News, report.News...)
+		sum.Views = append(sum.Views, report.Views...)
+		sum.Unreadable = append(sum.Unreadable, report.Unreadable...)
+	}
+	return sum, nil
+}
+
+func (s set) Setup(ctx context.Context, snap contract.Snapshot) (contract.Setup, error) {
+	var sum contract.Setup
+	for _, f := range s {
+		setup, err := f.Setup(ctx, snap)
+		if err != nil {
+			return contract.Setup{}, err
+		}
+		sum.Pinned = append(sum.Pinned, setup.Pinned...)
+		sum.Unformatted = append(sum.Unformatted, setup.Unformatted...)
+		sum.DriverPatterns = append(sum.DriverPatterns, setup.DriverPatterns...)
+		sum.Advice = append(sum.Advice, setup.Advice...)
+		sum.Branch = cmp.Or(sum.Branch, setup.Branch)
+	}
+	return sum, nil
+}
