@@ -19,14 +19,18 @@ type Change struct {
 	// It is then not to blame for faults in files that it leaves alone.
 	Proposed bool
 
+	// Touched, if it is not nil, is the files that the change touches.
+	// It is for a head that Repo does not know, such as an [Overlay].
+	Touched Paths
+
 	// Now is the time by which to judge what expires.
 	Now time.Time
 }
 
 // Paths returns the files that the change touches. With no base there are none.
 func (c Change) Paths(ctx context.Context) (Paths, error) {
-	if c.Base == nil {
-		return nil, nil
+	if c.Base == nil || c.Touched != nil {
+		return c.Touched, nil
 	}
 	return c.Repo.Diff(ctx, c.Base, c.Head)
 }
@@ -36,6 +40,9 @@ type Report struct {
 	Documents []Document
 	Problems  []Problem
 	Decisions []Decision
+
+	// Unreadable is [Holdings.Unreadable] of the head. A format leaves it empty.
+	Unreadable []string
 }
 
 // A Document describes one state of the head, for a summary or the dashboard.

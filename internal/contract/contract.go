@@ -23,6 +23,9 @@ type Formats interface {
 	// Decisions returns the decisions that Check would, with less work.
 	Decisions(ctx context.Context, change Change) ([]Decision, error)
 
+	// Guarded returns those of some paths that are guarded in a snapshot. See [Format.Guarded].
+	Guarded(ctx context.Context, snap Snapshot, paths Paths) (Paths, error)
+
 	// Commands declares what can be said in a comment.
 	Commands() []Command
 

@@ -15,8 +15,24 @@ type Decision struct {
 	Key      string // tells the decision from others in its document
 	Old, New string
 
+	// Subject is what the decision is about.
+	Subject Subject
+
+	// IsNote is true if the decision only adds a remark. It then overrules no earlier decision about its subject.
+	IsNote bool
+
+	// Covers lists the values that the decision gives to holdings. Each must follow from what
+	// its code is a digest of, be named in its Summary or Details, and be what its proof vouches for.
+	// If the head holds any other value, the check makes that a further decision.
+	Covers []Coverage
+
+	// CoversDocument is true if the code is a digest of all that the subject's document
+	// holds. The check then names each holding that changes in the Details.
+	CoversDocument bool
+
 	// Summary says what is decided, in plain words, to the owner who is asked to confirm it.
 	Summary string
+	Details []string // more of it, one change to a line
 	File    string
 	Line    int
 

@@ -2,7 +2,10 @@ package contract
 
 import (
 	"context"
+	"path"
+	"slices"
 
+	"github.com/bmatcuk/doublestar/v4"
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 )
@@ -28,6 +31,16 @@ type Format[Docs any] interface {
 
 	// Decisions returns the decisions that Check would. It may leave out the rest of the work.
 	Decisions(ctx context.Context, change Change, base, head Docs) ([]Decision, error)
+
+	// Holdings returns what the owner holds in the documents. It is asked about
+	// both sides of a change, with the files that the change touches. It may
+	// leave out, on both sides alike, a document that those files cannot affect.
+	Holdings(ctx context.Context, docs Docs, touched Paths) (Holdings, error)
+
+	// Guarded returns those of some paths that matter to the documents: the
+	// files that Check or Holdings reads, and those that they would read if they
+	// were there. A change that touches none, on either side, holds no decision.
+	Guarded(ctx context.Context, docs Docs, paths Paths) (Paths, error)
 
 	// Commands declares what can be said to the format in a comment.
 	Commands() []Command
@@ -92,6 +105,18 @@ type Description struct {
 type Settings struct {
 	// Section is the format's section as JSON that fits its schema, or nil if there is none.
 	Section jsontext.Value
+
+	// Exclude are globs, with **, of the files and folders that are no documents, whatever they look like.
+	Exclude []string
+}
+
+// Excludes reports whether a file is one that a format must not discover, or lies in such a folder.
+func (s Settings) Excludes(file string) bool {
+	return slices.ContainsFunc(s.Exclude, func(glob string) bool {
+		glob = path.Clean(glob)
+		matches, _ := doublestar.Match(glob+"{,/**}", file) // a bad pattern can still be a name
+		return matches || glob == file
+	})
 }
 
 // Decode reads the section into a format's own struct. If there is no section, it leaves the struct alone.

@@ -47,15 +47,20 @@ func (ps Paths) Under(dir string) Paths {
 	return ps[first:end]
 }
 
-// Ending returns those that end in a suffix.
-func (ps Paths) Ending(suffix string) Paths {
-	var ending Paths
+// Where returns those for which a function is true.
+func (ps Paths) Where(keep func(path string) bool) Paths {
+	var kept Paths
 	for _, p := range ps {
-		if strings.HasSuffix(p, suffix) {
-			ending = append(ending, p)
+		if keep(p) {
+			kept = append(kept, p)
 		}
 	}
-	return ending
+	return kept
+}
+
+// Ending returns those that end in a suffix.
+func (ps Paths) Ending(suffix string) Paths {
+	return ps.Where(func(path string) bool { return strings.HasSuffix(path, suffix) })
 }
 
 // An Entry is a name in a [Snapshot].

@@ -3,6 +3,7 @@ package format
 import (
 	"cmp"
 	"context"
+	"slices"
 
 	"github.com/stateward/stateward/internal/contract"
 	"github.com/stateward/stateward/internal/format/kit"
@@ -22,6 +23,7 @@ func (s set) Check(ctx context.Context, change contract.Change) (contract.Report
 		sum.Documents = append(sum.Documents, report.Documents...)
 		sum.Problems = append(sum.Problems, report.Problems...)
 		sum.Decisions = append(sum.Decisions, confine(report.Decisions, f, cited)...)
+		sum.Unreadable = append(sum.Unreadable, report.Unreadable...)
 	}
 	return sum, nil
 }
@@ -37,6 +39,19 @@ func (s set) Decisions(ctx context.Context, change contract.Change) ([]contract.
 		sum = append(sum, confine(decisions, f, cited)...)
 	}
 	return sum, nil
+}
+
+func (s set) Guarded(ctx context.Context, snap contract.Snapshot, paths contract.Paths) (contract.Paths, error) {
+	var sum contract.Paths
+	for _, f := range s {
+		guarded, err := f.Guarded(ctx, snap, paths)
+		if err != nil {
+			return nil, err
+		}
+		sum = append(sum, guarded...)
+	}
+	slices.Sort(sum)
+	return slices.Compact(sum), nil
 }
 
 func (s set) Commands() []contract.Command {

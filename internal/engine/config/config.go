@@ -37,6 +37,7 @@ type Config struct {
 	Severity      map[string]contract.Severity `json:"severity"` // by rule; a value may be [Off]
 	CommitPrefix  string                       `json:"commit-prefix"`
 	RequirePrefix bool                         `json:"require-prefix"`
+	Exclude       []string                     `json:"exclude"` // globs of files that are no documents
 	RecordMerges  bool                         `json:"record-merges"`
 
 	Watch       Watch        `json:"watch"`
@@ -51,7 +52,7 @@ type Config struct {
 
 // SettingsOf returns what the configuration says to the format with a name.
 func (c Config) SettingsOf(format string) contract.Settings {
-	return contract.Settings{Section: c.Sections[format]}
+	return contract.Settings{Section: c.Sections[format], Exclude: c.Exclude}
 }
 
 // NewFormats returns the formats with a repository's settings. Their commands are the same with any settings.

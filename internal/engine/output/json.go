@@ -37,11 +37,12 @@ func JSON(r *check.Result) ([]byte, error) {
 		Drift []drift `json:"drift"`
 	}
 	type decision struct {
-		Code    string `json:"code"`
-		Summary string `json:"summary"`
-		File    string `json:"file"`
-		Line    int    `json:"line"`
-		Proven  bool   `json:"proven"`
+		Code    string   `json:"code"`
+		Summary string   `json:"summary"`
+		Details []string `json:"details,omitempty"`
+		File    string   `json:"file"`
+		Line    int      `json:"line"`
+		Proven  bool     `json:"proven"`
 	}
 	out := struct {
 		OK        bool               `json:"ok"`
@@ -51,7 +52,7 @@ func JSON(r *check.Result) ([]byte, error) {
 	}{OK: r.OK(), Problems: r.Problems}
 	for _, d := range r.Decisions {
 		out.Decisions = append(out.Decisions, decision{
-			Code: d.Code(), Summary: d.Summary, File: d.File, Line: d.Line, Proven: d.Proof != "",
+			Code: d.Code(), Summary: d.Summary, Details: d.Details, File: d.File, Line: d.Line, Proven: d.Proof != "",
 		})
 	}
 	for _, d := range r.Documents {

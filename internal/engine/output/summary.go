@@ -115,6 +115,9 @@ func Confirmation(r *check.Result, pull bool, limit int) string {
 	items := make([]string, len(awaiting))
 	for i, decision := range awaiting {
 		items[i] = fmt.Sprintf("%s `%s`", Excerpt(decision.Summary), decision.Code())
+		if details, _ := Bullets(Excerpts(decision.Details), limit/2); details != "" {
+			items[i] += strings.ReplaceAll("\n"+strings.TrimSuffix(details, "\n"), "\n", "\n  ")
+		}
 		if decision.Doubt != "" {
 			items[i] += "\n  - Not proven: " + Excerpt(decision.Doubt) + "."
 		}

@@ -64,7 +64,17 @@ func (b *bound[Docs]) Check(ctx context.Context, change contract.Change) (contra
 	if err != nil {
 		return contract.Report{}, err
 	}
-	return b.format.Check(ctx, change, base, head)
+	report, err := b.format.Check(ctx, change, base, head)
+	if err != nil {
+		return contract.Report{}, err
+	}
+	before, after, err := b.holdings(ctx, change, base, head)
+	if err != nil {
+		return contract.Report{}, err
+	}
+	report.Decisions = completeDecisions(report.Decisions, before, after)
+	report.Unreadable = after.Unreadable
+	return report, nil
 }
 
 func (b *bound[Docs]) Decisions(ctx context.Context, change contract.Change) ([]contract.Decision, error) {
@@ -72,7 +82,36 @@ func (b *bound[Docs]) Decisions(ctx context.Context, change contract.Change) ([]
 	if err != nil {
 		return nil, err
 	}
-	return b.format.Decisions(ctx, change, base, head)
+	decisions, err := b.format.Decisions(ctx, change, base, head)
+	if err != nil {
+		return nil, err
+	}
+	before, after, err := b.holdings(ctx, change, base, head)
+	if err != nil {
+		return nil, err
+	}
+	return completeDecisions(decisions, before, after), nil
+}
+
+// holdings returns what the owner holds on both sides of a change. That is nothing if no file changes.
+func (b *bound[Docs]) holdings(ctx context.Context, change contract.Change, base, head Docs) (before, after contract.Holdings, _ error) {
+	touched, err := change.Paths(ctx)
+	if err != nil || len(touched) == 0 {
+		return before, after, err
+	}
+	if before, err = b.format.Holdings(ctx, base, touched); err != nil {
+		return before, after, err
+	}
+	after, err = b.format.Holdings(ctx, head, touched)
+	return before, after, err
+}
+
+func (b *bound[Docs]) Guarded(ctx context.Context, snap contract.Snapshot, paths contract.Paths) (contract.Paths, error) {
+	docs, err := b.load(ctx, snap)
+	if err != nil {
+		return nil, err
+	}
+	return b.format.Guarded(ctx, docs, paths)
 }
 
 func (b *bound[Docs]) Commands() []contract.Command {

@@ -12,11 +12,8 @@ const maxInherited = 100
 
 // A Review collects what one format finds in one change.
 type Review struct {
-	contract.Change
+	contract.Change // with Touched filled in
 	contract.Report
-
-	// Touched is the files that the change touches. With no base there are none.
-	Touched contract.Paths
 
 	inherited int
 }
@@ -24,7 +21,8 @@ type Review struct {
 // StartReview returns an empty review of a change.
 func StartReview(ctx context.Context, change contract.Change) (*Review, error) {
 	touched, err := change.Paths(ctx)
-	return &Review{Change: change, Touched: touched}, err
+	change.Touched = touched
+	return &Review{Change: change}, err
 }
 
 // Add reports problems that the change has caused.
@@ -66,6 +64,7 @@ func (r *Review) AddInherited(p contract.Problem) {
 func (r *Review) WantsInherited() bool { return r.inherited < maxInherited }
 
 // Decide records a decision about a document, at a line of a file.
+// If it has no Subject, its Key names one.
 //
 // Where there is no base, nothing is known to have changed, and nothing can be
 // confirmed. The decision's breaches are then reported as they are.
@@ -75,6 +74,9 @@ func (r *Review) Decide(document, file string, line int, d contract.Decision) {
 		return
 	}
 	d.Document, d.File, d.Line = document, file, max(1, line)
+	if d.Subject == (contract.Subject{}) {
+		d.Subject = contract.Subject{Document: document, Name: d.Key}
+	}
 	r.Decisions = append(r.Decisions, d)
 }
 

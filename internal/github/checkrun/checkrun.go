@@ -43,7 +43,12 @@ func (r Result) Summary(limit int) string {
 
 func (r Checker) run(ctx context.Context, change contract.Change, prover check.Prover, gaps ...string) (Result, error) {
 	change.Repo, change.Now = r.Repo, time.Now()
+	trusted := []string{r.Repo.Integration, r.Repo.DefaultBranch}
+	if push, ok := prover.(proof.Push); ok {
+		trusted = slices.DeleteFunc(trusted, func(branch string) bool { return branch == push.Branch })
+	}
 	result, err := check.Run(ctx, check.Job{
+		Trusted: trusted,
 		Formats: r.Repo.Formats, Change: change, FailOn: r.FailOn, Prover: prover, Gaps: gaps,
 		Config: r.Repo.Config, ConfigFaults: r.Repo.ConfigFaults,
 	})

@@ -51,11 +51,11 @@ func (q *inquiry) hearCited(ctx context.Context) error {
 
 	type use struct {
 		comment int64
-		subject subject
+		subject contract.Subject
 	}
 	used := make(map[use]bool)
 	for _, r := range citing {
-		this, doubt := use{r.Comment, subjectOf(r.Decision)}, doubts[r.Comment]
+		this, doubt := use{r.Comment, contract.Subject{Document: r.Document, Name: r.Key}}, doubts[r.Comment]
 		switch {
 		case doubt != "":
 		case used[this]:

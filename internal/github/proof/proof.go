@@ -42,9 +42,6 @@ func (p Proposal) Prove(ctx context.Context, change contract.Change, rulings []c
 			return nil, err
 		}
 	}
-	if err := q.findSettled(ctx, p.Base, p.Repo.Integration); err != nil {
-		return nil, err
-	}
 	for _, step := range []func(context.Context) error{q.hearCited, q.findLost, q.hearConfirmations} {
 		if err := step(ctx); err != nil {
 			return nil, err
@@ -67,11 +64,6 @@ func (p Push) Prove(ctx context.Context, change contract.Change, rulings []check
 	q := newInquiry(p.Repo, change, rulings)
 	if !slices.ContainsFunc(rulings, check.Decision.Fails) {
 		return nil, nil
-	}
-	if p.Branch != p.Repo.Integration {
-		if err := q.findSettled(ctx, p.Repo.Integration); err != nil {
-			return nil, err
-		}
 	}
 	q.rulings = slices.DeleteFunc(q.rulings, func(r check.Decision) bool { return !r.Fails() })
 	err := q.hearPullsOfPush(ctx)

@@ -1,0 +1,94 @@
+package check
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/stateward/stateward/internal/contract"
+	"github.com/stateward/stateward/internal/engine/config"
+)
+
+// A Prover looks for the proof of decisions.
+type Prover interface {
+	// Prove returns the decisions with their Proof or Doubt set. Some may have a
+	// Proof already. It may add decisions about what is missing from the change,
+	// and leave out those that are not its to judge.
+	Prove(ctx context.Context, change contract.Change, decisions []Decision) ([]Decision, error)
+}
+
+// A Decision is a decision together with what is known of its source.
+type Decision struct {
+	contract.Decision
+	Proof string // how it is proven; empty if it is not
+	Doubt string // why what it offers as proof is none, if it offers any
+}
+
+// Fails reports whether the decision is a rewrite that is an error unless it is proven.
+func (d Decision) Fails() bool {
+	return slices.ContainsFunc(d.Breaches, func(p contract.Problem) bool { return p.Severity == contract.Error })
+}
+
+// Decisions returns every decision in a change, without looking for proof.
+func Decisions(ctx context.Context, formats contract.Formats, change contract.Change) ([]Decision, error) {
+	decisions, err := formats.Decisions(ctx, change)
+	return distinguish(decisions), err
+}
+
+// distinguish gives a decision that repeats an earlier one a code of its own,
+// so that confirming the first does not confirm the second too.
+func distinguish(decisions []contract.Decision) []Decision {
+	var distinct []Decision
+	seen := make(map[string]int)
+	for _, d := range decisions {
+		code := d.Code()
+		seen[code]++
+		if seen[code] > 1 {
+			d.Old += fmt.Sprintf("\x00time %d", seen[code])
+		}
+		distinct = append(distinct, Decision{Decision: d})
+	}
+	return distinct
+}
+
+// prove adds the decisions to the result, with their proof, and a problem for each that has none.
+func (job Job) prove(ctx context.Context, r *Result, decisions []Decision) (err error) {
+	severity := job.Config.OwnerProof.Severity()
+	if job.Prover == nil && severity == contract.Error {
+		severity = contract.Warning
+	}
+	wantsProof := severity != config.Off
+
+	for _, d := range decisions {
+		d.Breaches = job.configure(d.Breaches)
+		if d.Fails() || wantsProof && !d.OnlyBreaches {
+			r.Decisions = append(r.Decisions, d)
+		} else {
+			r.Problems = append(r.Problems, d.Breaches...)
+		}
+	}
+	// The prover is asked even if there is no decision, since one may be missing.
+	if job.Prover != nil && (wantsProof || len(r.Decisions) > 0) {
+		if r.Decisions, err = job.Prover.Prove(ctx, job.Change, r.Decisions); err != nil {
+			return fmt.Errorf("prove the owner's decisions: %w", err)
+		}
+	}
+	for _, d := range r.Awaiting() {
+		r.Problems = append(r.Problems, d.Breaches...)
+		if !d.Fails() && !d.OnlyBreaches {
+			p := Unproven.At(d.File, d.Line, "%s", d.unprovenMessage(job.Prover != nil))
+			p.Severity = severity
+			r.Problems = append(r.Problems, p)
+		}
+	}
+	return nil
+}
+
+func (d Decision) unprovenMessage(askedGitHub bool) string {
+	doubt := cmp.Or(d.Doubt, "nothing shows that an owner did")
+	if !askedGitHub && d.Comment != 0 {
+		doubt = "it cites a comment, which only the check on GitHub can verify"
+	}
+	return fmt.Sprintf("this is the owner's to decide, and %s; stop and ask the owner: %s", doubt, d.Summary)
+}

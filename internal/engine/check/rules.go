@@ -1,0 +1,25 @@
+package check
+
+import (
+	"github.com/stateward/stateward/internal/contract"
+	"github.com/stateward/stateward/internal/engine/config"
+)
+
+var rules = contract.Rulebook{config.Invalid}
+
+// The rules of the engine itself.
+var (
+	ConfigChanged = rules.Add("config-changed", contract.Notice, "The change edits the configuration, which counts only once it is on the default branch.",
+		"It adds an owner", "Review it as you would a change of permissions.")
+	Unproven = rules.AddFixed("decision-unproven", "The change holds a decision that no owner is shown to have made. `owner-proof` sets its severity.",
+		"An agent records a skip `--by owner`", "Ask an owner to `/confirm` it.")
+	Lost = rules.AddFixed("decision-lost", "A decision that stateward committed to this pull request is gone from its head.",
+		"A force push drops the commit of a `/skip`", "Restore that commit.")
+	SharedHead = rules.AddFixed("shared-head", "The same commit fails the check as another pull request, and GitHub keeps one result for both.",
+		"One branch is proposed to two bases", "Mend or close the other one.")
+	NotChecked = rules.Add("not-checked", contract.Notice, "Part of the check could not be made.",
+		"The Action has no token", "Provide what the message names.")
+)
+
+// Rules returns the rules of the engine itself, in the order of the reference.
+func Rules() []contract.Rule { return rules }
