@@ -23,7 +23,7 @@ import (
 // andonUsage is the plugin's exit code for a command line that makes no sense.
 const andonUsage = 2
 
-func (v *invocation) andon() *cobra.Command {
+func (v *invocation) andonGroup() *cobra.Command {
 	cmd := group("andon", "Keep an andon ledger")
 	cmd.Annotations = map[string]string{pluginAnnotation: "andon"}
 	cmd.Long = "Keep an andon ledger. Apart from status and topology, these are the subcommands of the andon plugin's script:\n" +
@@ -36,8 +36,8 @@ func (v *invocation) andon() *cobra.Command {
 	return cmd
 }
 
-// plugin returns a subcommand that answers as the plugin's script does. Its arguments are the capitals in its usage line.
-func (v *invocation) plugin(use, short string, run func(ctx context.Context, args []string) (any, error)) *cobra.Command {
+// pluginCommand returns a subcommand that answers as the plugin's script does. Its arguments are the capitals in its usage line.
+func (v *invocation) pluginCommand(use, short string, run func(ctx context.Context, args []string) (any, error)) *cobra.Command {
 	names := strings.Fields(use)[1:]
 	return &cobra.Command{
 		Use: use, Short: short, Annotations: map[string]string{pluginAnnotation: "andon"},
@@ -46,8 +46,8 @@ func (v *invocation) plugin(use, short string, run func(ctx context.Context, arg
 			if slices.Contains(args, "--help") || slices.Contains(args, "-h") {
 				return cmd.Help()
 			}
-			if err := expect(names...)(cmd, args); err != nil {
-				return usage("%v; see `%s --help`", err, cmd.CommandPath())
+			if err := exactArgs(names...)(cmd, args); err != nil {
+				return refuse("%v; see `%s --help`", err, cmd.CommandPath())
 			}
 			result, err := run(cmd.Context(), args)
 			if err != nil {
@@ -62,7 +62,7 @@ func (v *invocation) plugin(use, short string, run func(ctx context.Context, arg
 func (v *invocation) failAsPlugin(err error) int {
 	refusal, refused := errors.AsType[*andon.Error](err)
 	if !refused {
-		if v.err.Print("stateward: " + err.Error()); errors.As(err, new(*contract.Refusal)) {
+		if v.errLog.Print("stateward: " + err.Error()); errors.As(err, new(*contract.Refusal)) {
 			return andonUsage
 		}
 		return exit.Internal
@@ -83,7 +83,7 @@ func withRoot(run func(ctx context.Context, co *checkout.Checkout, args []string
 	return func(ctx context.Context, args []string) (any, error) {
 		co, err := checkout.Open(cmp.Or(args[0], "."))
 		if err != nil {
-			return nil, usage("cannot use the root: %v", err)
+			return nil, refuse("cannot use the root: %v", err)
 		}
 		return run(ctx, co, args[1:])
 	}
@@ -112,24 +112,24 @@ func readableLedger(ctx context.Context, co *checkout.Checkout, dir string) (*an
 
 func parseArgument[T any](text string) (value T, _ error) {
 	if err := json.Unmarshal([]byte(text), &value); err != nil {
-		return value, usage("%.60q is not the JSON that is needed here (%v); check its quotes", text, err)
+		return value, refuse("%.60q is not the JSON that is needed here (%v); check its quotes", text, err)
 	}
 	return value, nil
 }
 
 func (v *invocation) andonSettings() []*cobra.Command {
 	return []*cobra.Command{
-		v.plugin("load-settings ROOT", "Print the plugin's settings, with their defaults", withRoot(func(ctx context.Context, co *checkout.Checkout, _ []string) (any, error) {
+		v.pluginCommand("load-settings ROOT", "Print the plugin's settings, with their defaults", withRoot(func(ctx context.Context, co *checkout.Checkout, _ []string) (any, error) {
 			return andon.LoadSettings(ctx, co.WorkTree(nil))
 		})),
-		v.plugin("enforce-enabled ROOT", "Refuse if the settings halt the loop", withRoot(func(ctx context.Context, co *checkout.Checkout, _ []string) (any, error) {
+		v.pluginCommand("enforce-enabled ROOT", "Refuse if the settings halt the loop", withRoot(func(ctx context.Context, co *checkout.Checkout, _ []string) (any, error) {
 			settings, err := andon.LoadSettings(ctx, co.WorkTree(nil))
 			return struct {
 				Allowed  bool         `json:"allowed"`
 				Settings andon.Fields `json:"settings"`
 			}{true, settings}, cmp.Or(err, andon.Enabled(settings))
 		})),
-		v.plugin("check-ingest-prereqs ROOT SOURCE DIR", "Refuse if gaps are to come from a brief that is not in DIR", withRoot(func(ctx context.Context, co *checkout.Checkout, args []string) (any, error) {
+		v.pluginCommand("check-ingest-prereqs ROOT SOURCE DIR", "Refuse if gaps are to come from a brief that is not in DIR", withRoot(func(ctx context.Context, co *checkout.Checkout, args []string) (any, error) {
 			in, err := andon.CheckIngest(ctx, co.WorkTree(nil), args[0], args[1])
 			if in.Mode {
 				in.Brief, in.Summary = co.Abs(in.Brief), co.Abs(in.Summary)
@@ -141,7 +141,7 @@ func (v *invocation) andonSettings() []*cobra.Command {
 
 func (v *invocation) andonReading() []*cobra.Command {
 	reading := func(use, short string, read func(l *andon.Ledger, args []string) (any, error)) *cobra.Command {
-		return v.plugin(use, short, withRoot(func(ctx context.Context, co *checkout.Checkout, args []string) (any, error) {
+		return v.pluginCommand(use, short, withRoot(func(ctx context.Context, co *checkout.Checkout, args []string) (any, error) {
 			l, err := readableLedger(ctx, co, args[0])
 			if err != nil {
 				return nil, err
@@ -152,7 +152,7 @@ func (v *invocation) andonReading() []*cobra.Command {
 	number := func(text string) (int, error) {
 		n, err := strconv.Atoi(text)
 		if err != nil {
-			return 0, usage("%q is not a whole number", text)
+			return 0, refuse("%q is not a whole number", text)
 		}
 		return n, nil
 	}
@@ -168,7 +168,7 @@ func (v *invocation) andonReading() []*cobra.Command {
 			depth, err := number(args[1])
 			return l.Reopen(args[0], depth), err
 		}),
-		v.plugin("check-convergence CLOSED JSON", "Say whether a pass converged, given the gaps that it closed and the wires' verdicts", func(_ context.Context, args []string) (any, error) {
+		v.pluginCommand("check-convergence CLOSED JSON", "Say whether a pass converged, given the gaps that it closed and the wires' verdicts", func(_ context.Context, args []string) (any, error) {
 			closed, err := number(args[0])
 			wires, badJSON := parseArgument[[]string](args[1])
 			if err := cmp.Or(err, badJSON); err != nil {
@@ -176,18 +176,18 @@ func (v *invocation) andonReading() []*cobra.Command {
 			}
 			return andon.Converges(closed, wires)
 		}),
-		v.plugin("select-next-gap JSON", "Print the most urgent in a list of gaps", func(_ context.Context, args []string) (any, error) {
+		v.pluginCommand("select-next-gap JSON", "Print the most urgent in a list of gaps", func(_ context.Context, args []string) (any, error) {
 			gaps, err := parseArgument[[]andon.Fields](args[0])
 			return andon.SelectGap(gaps), err
 		}),
-		v.plugin("validate-doc JSON", "Refuse fields that make no valid document", func(_ context.Context, args []string) (any, error) {
+		v.pluginCommand("validate-doc JSON", "Refuse fields that make no valid document", func(_ context.Context, args []string) (any, error) {
 			fields, err := parseArgument[andon.Fields](args[0])
 			if faults := andon.Validate(fields, ""); err == nil && faults != nil {
 				err = faults[0]
 			}
 			return map[string]bool{"valid": true}, err
 		}),
-		v.plugin("validate-write-path PATH ROOT DIR", "Refuse a path that leads out of DIR", func(ctx context.Context, args []string) (any, error) {
+		v.pluginCommand("validate-write-path PATH ROOT DIR", "Refuse a path that leads out of DIR", func(ctx context.Context, args []string) (any, error) {
 			return withRoot(func(ctx context.Context, co *checkout.Checkout, _ []string) (any, error) {
 				target, err := andon.Scope(ctx, co.WorkTree(nil), args[0], args[2])
 				return struct {
@@ -202,7 +202,7 @@ func (v *invocation) andonReading() []*cobra.Command {
 func (v *invocation) andonWriting() []*cobra.Command {
 	// writing prints the first file that it wrote, under a key.
 	writing := func(use, short, key string, edit func(context.Context, contract.Snapshot, *andon.Ledger, []string) ([]contract.Edit, error)) *cobra.Command {
-		return v.plugin(use, short, withRoot(func(ctx context.Context, co *checkout.Checkout, args []string) (any, error) {
+		return v.pluginCommand(use, short, withRoot(func(ctx context.Context, co *checkout.Checkout, args []string) (any, error) {
 			result := make(map[string]string)
 			return result, co.Update(ctx, func(ctx context.Context, snap contract.Snapshot) ([]contract.Edit, error) {
 				l, err := ledgerIn(ctx, co, snap, args[0])
@@ -231,7 +231,7 @@ func (v *invocation) andonWriting() []*cobra.Command {
 	retire := writing("retire ROOT LEDGER gaps|evidence SLUG", "Move a record out of the ledger, and log that", "retired",
 		func(ctx context.Context, snap contract.Snapshot, l *andon.Ledger, args []string) ([]contract.Edit, error) {
 			if args[0] != "gaps" && args[0] != "evidence" {
-				return nil, usage("%q cannot be retired; use gaps or evidence", args[0])
+				return nil, refuse("%q cannot be retired; use gaps or evidence", args[0])
 			}
 			return l.Retire(ctx, snap, args[0], args[1], reason, v.Now())
 		})
@@ -239,7 +239,7 @@ func (v *invocation) andonWriting() []*cobra.Command {
 	appendLog := writing("append-log ROOT LEDGER KIND JSON", "Add an entry to the log", "appended_to",
 		func(_ context.Context, _ contract.Snapshot, l *andon.Ledger, args []string) ([]contract.Edit, error) {
 			if !slices.Contains(andon.EntryKinds(), args[0]) {
-				return nil, usage("%q is no kind of entry; use one of %s", args[0], strings.Join(andon.EntryKinds(), ", "))
+				return nil, refuse("%q is no kind of entry; use one of %s", args[0], strings.Join(andon.EntryKinds(), ", "))
 			}
 			fields, err := parseArgument[andon.Fields](args[1])
 			if err == nil {
@@ -248,7 +248,7 @@ func (v *invocation) andonWriting() []*cobra.Command {
 			return []contract.Edit{l.LogEdit()}, err
 		})
 	appendLog.Long = "Add an entry to the log. KIND is one of " + strings.Join(andon.EntryKinds(), ", ") + ".\nThe last five are the owner's decisions, which the owner must confirm on the pull request."
-	return []*cobra.Command{write, retire, appendLog, v.plugin("init-or-resume ROOT LEDGER", "Start a ledger, or print it with its cursor", withRoot(initOrResume))}
+	return []*cobra.Command{write, retire, appendLog, v.pluginCommand("init-or-resume ROOT LEDGER", "Start a ledger, or print it with its cursor", withRoot(initOrResume))}
 }
 
 func initOrResume(ctx context.Context, co *checkout.Checkout, args []string) (any, error) {
@@ -276,13 +276,13 @@ func initOrResume(ctx context.Context, co *checkout.Checkout, args []string) (an
 
 func (v *invocation) andonStop() *cobra.Command {
 	var s andon.Situation
-	cmd := v.plugin("check-stop-conditions", "Say whether the loop must stop; it exits with 1 if so", func(context.Context, []string) (any, error) {
+	cmd := v.pluginCommand("check-stop-conditions", "Say whether the loop must stop; it exits with 1 if so", func(context.Context, []string) (any, error) {
 		if s.Verdict == "" || s.Level == "" {
-			return nil, usage("check-stop-conditions needs --verdict and --authorization-level")
+			return nil, refuse("check-stop-conditions needs --verdict and --authorization-level")
 		}
 		stop, err := s.Stop()
 		if !stop.Allowed {
-			v.code = exit.Refused
+			v.exitCode = exit.Refused
 		}
 		return stop, err
 	})
@@ -297,15 +297,15 @@ func (v *invocation) andonStop() *cobra.Command {
 	return cmd
 }
 
-// rooted lets a command take the repository as its argument, as its neighbours do.
-func (v *invocation) rooted(cmd *cobra.Command) *cobra.Command {
+// withRootArgument lets a command take the repository as its argument, as its neighbours do.
+func (v *invocation) withRootArgument(cmd *cobra.Command) *cobra.Command {
 	cmd.Args = cobra.MaximumNArgs(2)
 	cmd.PreRun = func(_ *cobra.Command, args []string) { v.target = append(args, v.target)[0] }
 	return cmd
 }
 
 func (v *invocation) andonTopology() *cobra.Command {
-	cmd := v.rooted(&cobra.Command{
+	cmd := v.withRootArgument(&cobra.Command{
 		Use: "topology [ROOT]", Short: "Propose the stages: those declared, else the brief's phases, else one for each manifest",
 		Annotations: map[string]string{pluginAnnotation: "andon"},
 	})
@@ -338,7 +338,7 @@ func (v *invocation) andonConfig(ctx context.Context) (*checkout.Checkout, andon
 }
 
 func (v *invocation) andonStatus() *cobra.Command {
-	return v.rooted(&cobra.Command{
+	return v.withRootArgument(&cobra.Command{
 		Use: "status [ROOT [LEDGER]]", Short: "Show the board for people",
 		RunE: func(cmd *cobra.Command, args []string) error {
 			ctx := cmd.Context()
@@ -355,11 +355,11 @@ func (v *invocation) andonStatus() *cobra.Command {
 			}
 			l, err := readableLedger(ctx, co, dir)
 			if refusal, ok := errors.AsType[*andon.Error](err); ok {
-				return usage("%v", refusal)
+				return refuse("%v", refusal)
 			} else if err != nil {
 				return err
 			} else if !l.Exists() {
-				return usage("there is no ledger in %s; start one with `stateward andon init-or-resume . %[1]s`", dir)
+				return refuse("there is no ledger in %s; start one with `stateward andon init-or-resume . %[1]s`", dir)
 			}
 			board := l.Board(v.Now())
 			return v.succeed(cmd, answer{data: board, lines: withSections(board.Progress(), board.Sections())})

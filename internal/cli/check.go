@@ -16,7 +16,7 @@ import (
 func (v *invocation) check() *cobra.Command {
 	var options localcheck.Options
 	cmd := &cobra.Command{
-		Use: "check", Short: "Check that every state is valid and that its change is legal", Args: expect(),
+		Use: "check", Short: "Check that every state is valid and that its change is legal", Args: exactArgs(),
 		Long: "Check that every state is valid and that its change is legal, and report drift.\n" +
 			"The owner's decisions can only be proven on GitHub, so here they are warnings.\n" +
 			"Besides text and json, --format takes sarif, and github for a workflow's annotations.",
@@ -26,7 +26,7 @@ func (v *invocation) check() *cobra.Command {
 	failOn := cmd.Flags().String("fail-on", string(check.OnError), "`WHAT` fails the check: error, warning, drift or never")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) (err error) {
 		if options.FailOn, err = check.ParseFailOn(*failOn); err != nil {
-			return usage("--%v", err)
+			return refuse("--%v", err)
 		}
 		co, err := v.checkout()
 		if err != nil {
@@ -38,7 +38,7 @@ func (v *invocation) check() *cobra.Command {
 			return err
 		}
 		if !result.OK() {
-			v.code = exit.Invalid
+			v.exitCode = exit.Invalid
 		}
 		switch v.format {
 		case "json":
@@ -46,9 +46,9 @@ func (v *invocation) check() *cobra.Command {
 		case "sarif":
 			return v.print(output.SARIF(result, slices.Concat(format.Rules(), check.Rules())))
 		case "github":
-			output.Annotations(v.out, result)
+			output.Annotations(v.outLog, result)
 		default:
-			output.Text(v.out, result)
+			output.Text(v.outLog, result)
 		}
 		return nil
 	}

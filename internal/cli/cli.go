@@ -38,18 +38,18 @@ type CLI struct {
 // An invocation is one run of the command.
 type invocation struct {
 	CLI
-	out, err githubactions.Step // print lines that no terminal or runner acts on
+	outLog, errLog githubactions.Step // print lines that no terminal or runner acts on
 
 	target, label, format string
 	json                  bool // --json, where the framework's tools have it
 	warnings              []string
-	started               bool // the command line was understood
-	code                  int  // of a command that ends without an error
+	parsed                bool // the command line was understood
+	exitCode              int  // of a command that ends without an error
 }
 
 // Run runs a command line and returns the exit code.
 func (c CLI) Run(ctx context.Context, args []string) (code int) {
-	v := &invocation{CLI: c, out: githubactions.Step{Log: c.Stdout}, err: githubactions.Step{Log: c.Stderr}}
+	v := &invocation{CLI: c, outLog: githubactions.Step{Log: c.Stdout}, errLog: githubactions.Step{Log: c.Stderr}}
 	root := v.root()
 	root.SetArgs(args)
 	root.SetOut(c.Stdout)
@@ -62,11 +62,11 @@ func (c CLI) Run(ctx context.Context, args []string) (code int) {
 	}()
 	cmd, err := root.ExecuteContextC(ctx)
 	if err == nil {
-		return v.code
+		return v.exitCode
 	}
-	if !v.started {
-		v.sniffFormat(args)
-		err = usage("%s; see `%s --help`", strings.Join(strings.Fields(err.Error()), " "), cmd.CommandPath())
+	if !v.parsed {
+		v.guessFormat(args)
+		err = refuse("%s; see `%s --help`", strings.Join(strings.Fields(err.Error()), " "), cmd.CommandPath())
 	}
 	return v.fail(cmd, err)
 }
@@ -84,7 +84,7 @@ func (v *invocation) root() *cobra.Command {
 		SilenceErrors: true,
 		SilenceUsage:  true,
 		PersistentPreRunE: func(cmd *cobra.Command, args []string) error {
-			v.started = true
+			v.parsed = true
 			return v.checkInput(cmd, args)
 		},
 		RunE: func(cmd *cobra.Command, _ []string) error {
@@ -98,7 +98,7 @@ func (v *invocation) root() *cobra.Command {
 	root.PersistentFlags().StringVar(&v.target, "target", "", "the repository's `DIR` (default: the enclosing repository)")
 	root.PersistentFlags().StringVar(&v.format, "format", "", "the `FORMAT` of the output: text or json (default: $STATEWARD_FORMAT, else text)")
 	root.AddCommand(v.check(), v.drift(), v.initialize(), v.show(), v.render(), v.upgrade(), v.setup(), v.setStatus(), v.pref(), v.theme(), v.merge(), v.resolve())
-	root.AddCommand(v.next(), v.compare(), v.watch(), v.conformance(), v.andon(), v.odd(), v.run())
+	root.AddCommand(v.next(), v.compare(), v.watch(), v.conformance(), v.andonGroup(), v.oddGroup(), v.runGroup())
 	root.AddCommand(v.decisions()...)
 	v.complete(root)
 	return root
@@ -121,18 +121,18 @@ func (v *invocation) checkInput(cmd *cobra.Command, args []string) error {
 		formats = append(formats, "sarif", "github")
 	}
 	if !slices.Contains(formats, v.format) {
-		return usage("the format %q is not one of %s", v.format, strings.Join(formats, ", "))
+		return refuse("the format %q is not one of %s", v.format, strings.Join(formats, ", "))
 	}
 	for _, text := range append(flagValues(cmd), args...) {
 		if !utf8.ValidString(text) {
-			return usage("%q is not UTF-8; check the encoding of your terminal or script", text)
+			return refuse("%q is not UTF-8; check the encoding of your terminal or script", text)
 		}
 	}
 	return nil
 }
 
-// sniffFormat finds the format in a command line that could not be parsed.
-func (v *invocation) sniffFormat(args []string) {
+// guessFormat finds the format in a command line that could not be parsed.
+func (v *invocation) guessFormat(args []string) {
 	line := " " + strings.Join(args, " ") + " "
 	v.format = cmp.Or(v.format, v.Getenv("STATEWARD_FORMAT"))
 	for _, spelling := range []string{" --json ", " --format json ", " --format=json "} {
@@ -142,14 +142,14 @@ func (v *invocation) sniffFormat(args []string) {
 	}
 }
 
-func usage(format string, args ...any) error {
+func refuse(format string, args ...any) error {
 	return contract.Refuse(format, args...)
 }
 
 func (v *invocation) checkout() (*checkout.Checkout, error) {
 	co, err := checkout.Open(v.target)
 	if err != nil {
-		return nil, usage("cannot use the target: %v; give --target a repository's directory", err)
+		return nil, refuse("cannot use the target: %v; give --target a repository's directory", err)
 	}
 	return co, nil
 }
@@ -177,7 +177,7 @@ func (v *invocation) document(ctx context.Context) (*checkout.Checkout, *readine
 	return co, doc, err
 }
 
-func (v *invocation) labelFlag(cmd *cobra.Command) *cobra.Command {
+func (v *invocation) withLabelFlag(cmd *cobra.Command) *cobra.Command {
 	cmd.Flags().StringVar(&v.label, "label", "", "the state's `LABEL`, if there are several")
 	return cmd
 }
@@ -197,8 +197,8 @@ func group(name, short string) *cobra.Command {
 	}
 }
 
-// expect wants one argument for each name in the command's usage line.
-func expect(names ...string) cobra.PositionalArgs {
+// exactArgs wants one argument for each name in the command's usage line.
+func exactArgs(names ...string) cobra.PositionalArgs {
 	return func(_ *cobra.Command, args []string) error {
 		switch {
 		case len(args) < len(names):

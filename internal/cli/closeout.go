@@ -15,8 +15,8 @@ import (
 )
 
 func (v *invocation) next() *cobra.Command {
-	return v.labelFlag(&cobra.Command{
-		Use: "next", Short: "Say what to work on, with every preference and skip", Args: expect(),
+	return v.withLabelFlag(&cobra.Command{
+		Use: "next", Short: "Say what to work on, with every preference and skip", Args: exactArgs(),
 		Long: "Say what to work on: work in progress, then themes in the order of their dependencies, the findings'\n" +
 			"own dependencies, and severity. Every preference and skip is printed whole; read them before you plan.",
 		RunE: func(cmd *cobra.Command, _ []string) error {
@@ -60,7 +60,7 @@ type comparisonData struct {
 
 func (v *invocation) compare() *cobra.Command {
 	cmd := &cobra.Command{
-		Use: "compare BEFORE AFTER", Short: "Compare two audits, to close a run out", Args: expect("BEFORE", "AFTER"),
+		Use: "compare BEFORE AFTER", Short: "Compare two audits, to close a run out", Args: exactArgs("BEFORE", "AFTER"),
 		Long: "Compare two audits' reports. With the state of the first, say which changes its work explains,\n" +
 			"and list the skips as accepted by the owner, then the deferrals and the debt.",
 		Annotations: map[string]string{toolAnnotation: "compare_reports"},
@@ -129,7 +129,7 @@ func readState(co *checkout.Checkout, name string) (*state.State, error) {
 		data, err = readAtMost(co.Abs(name), state.MaxSize+1)
 	}
 	if err != nil {
-		return nil, usage("%s: the state cannot be read (%v); give the path of its JSON file", name, err)
+		return nil, refuse("%s: the state cannot be read (%v); give the path of its JSON file", name, err)
 	}
 	return readiness.ParseState(filepath.ToSlash(name), data)
 }

@@ -44,19 +44,19 @@ func readReport(co *checkout.Checkout, name string) (file string, data []byte, e
 	}
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
-		return "", nil, usage("%s: there is no such report; give the path of an audit's JSON report", name)
+		return "", nil, refuse("%s: there is no such report; give the path of an audit's JSON report", name)
 	case err == nil && !info.Mode().IsRegular():
-		return "", nil, usage("%s: this is not a regular file; give the path of an audit's JSON report", name)
+		return "", nil, refuse("%s: this is not a regular file; give the path of an audit's JSON report", name)
 	case err == nil && info.Size() > audit.MaxSize:
-		return "", nil, usage("%s:1: the report has %d bytes, which is over the limit of %d MiB; audit with less evidence", name, info.Size(), audit.MaxSize>>20)
+		return "", nil, refuse("%s:1: the report has %d bytes, which is over the limit of %d MiB; audit with less evidence", name, info.Size(), audit.MaxSize>>20)
 	case err == nil:
 		data, err = os.ReadFile(file)
 	}
 	return file, data, err
 }
 
-// write applies those edits that change something, and describes them.
-func write(ctx context.Context, co *checkout.Checkout, edit func(context.Context, contract.Snapshot) ([]contract.Edit, error)) (lines []string, err error) {
+// writeChanged applies those edits that change something, and describes them.
+func writeChanged(ctx context.Context, co *checkout.Checkout, edit func(context.Context, contract.Snapshot) ([]contract.Edit, error)) (lines []string, err error) {
 	err = co.Update(ctx, func(ctx context.Context, snap contract.Snapshot) ([]contract.Edit, error) {
 		edits, err := edit(ctx, snap)
 		edits = slices.DeleteFunc(edits, func(e contract.Edit) bool {
@@ -71,8 +71,8 @@ func write(ctx context.Context, co *checkout.Checkout, edit func(context.Context
 	return lines, err
 }
 
-// unconvert undoes git's conversion of line ends in files that are pinned, or about to be. A digest must hold in every clone.
-func (v *invocation) unconvert(ctx context.Context, co *checkout.Checkout, pathspecs ...string) (changed bool, _ error) {
+// restoreLineEnds undoes git's conversion of line ends in files that are pinned, or about to be. A digest must hold in every clone.
+func (v *invocation) restoreLineEnds(ctx context.Context, co *checkout.Checkout, pathspecs ...string) (changed bool, _ error) {
 	files, err := co.RestoreLF(ctx, pathspecs...)
 	if err != nil {
 		return false, err
@@ -89,7 +89,7 @@ func (v *invocation) initialize() *cobra.Command {
 		when   stampFlags
 	)
 	cmd := &cobra.Command{
-		Use: "init --report FILE", Short: "Start a state from an audit's final report", Args: expect(),
+		Use: "init --report FILE", Short: "Start a state from an audit's final report", Args: exactArgs(),
 		Long: "Start a state from an audit's final report, and write its view.\nThe folder's README and the line in AGENTS.md are added where they are missing.",
 	}
 	name := cmd.Flags().String("report", "", "the report's JSON `FILE`, inside the repository")
@@ -102,9 +102,9 @@ func (v *invocation) initialize() *cobra.Command {
 		case err != nil:
 			return err
 		case *name == "":
-			return usage("init needs --report, with the path of an audit's JSON report")
+			return refuse("init needs --report, with the path of an audit's JSON report")
 		case origin.Revision != "" && (len(origin.Revision) < 12 || checkCommits("", origin.Revision) != nil):
-			return usage("--framework-rev %q is not a commit id of 12 to 40 lower-case hex digits", origin.Revision)
+			return refuse("--framework-rev %q is not a commit id of 12 to 40 lower-case hex digits", origin.Revision)
 		}
 		origin.Date, origin.Phase = stamp.Date, stamp.Phase
 		return v.runInit(cmd, *name, origin)
@@ -123,9 +123,9 @@ func (v *invocation) runInit(cmd *cobra.Command, name string, origin audit.Origi
 	}
 	var inside bool
 	if origin.ReportPath, inside = co.Rel(file); !inside {
-		return usage("%s: the report is outside the repository %s; copy it into %s first", name, co.Root, readiness.ReportFolder)
+		return refuse("%s: the report is outside the repository %s; copy it into %s first", name, co.Root, readiness.ReportFolder)
 	}
-	changed, err := v.unconvert(cmd.Context(), co, ":(literal)"+origin.ReportPath)
+	changed, err := v.restoreLineEnds(cmd.Context(), co, ":(literal)"+origin.ReportPath)
 	if changed {
 		_, data, err = readReport(co, name)
 	}
@@ -137,7 +137,7 @@ func (v *invocation) runInit(cmd *cobra.Command, name string, origin audit.Origi
 		return err
 	}
 	var doc *readiness.Document
-	written, err := write(cmd.Context(), co, func(ctx context.Context, snap contract.Snapshot) (edits []contract.Edit, err error) {
+	written, err := writeChanged(cmd.Context(), co, func(ctx context.Context, snap contract.Snapshot) (edits []contract.Edit, err error) {
 		doc, edits, err = readiness.Init(ctx, snap, report, origin)
 		return edits, err
 	})
@@ -146,19 +146,19 @@ func (v *invocation) runInit(cmd *cobra.Command, name string, origin audit.Origi
 	}
 	s := doc.State
 	return v.succeed(cmd, answer{lines: append([]string{s.Log[0].Event}, written...), data: struct {
-		Versions  versions `json:"versions"`
-		State     string   `json:"state"`
-		Markdown  string   `json:"markdown"`
-		Label     string   `json:"label"`
-		Items     int      `json:"items"`
-		Statuses  statuses `json:"statuses"`
-		NotQueued int      `json:"not_queued"`
+		Versions  versions     `json:"versions"`
+		State     string       `json:"state"`
+		Markdown  string       `json:"markdown"`
+		Label     string       `json:"label"`
+		Items     int          `json:"items"`
+		Statuses  statusCounts `json:"statuses"`
+		NotQueued int          `json:"not_queued"`
 	}{v.versionsOf(report, s.LastFramework), co.Abs(doc.Path), co.Abs(doc.ViewPath), doc.Label, len(s.Items), countStatuses(s), len(s.NotQueued)}})
 }
 
 func (v *invocation) upgrade() *cobra.Command {
-	return v.labelFlag(&cobra.Command{
-		Use: "upgrade", Short: "Convert a state of version 0.1 or 0.2 to " + state.Version, Args: expect(),
+	return v.withLabelFlag(&cobra.Command{
+		Use: "upgrade", Short: "Convert a state of version 0.1 or 0.2 to " + state.Version, Args: exactArgs(),
 		Long: "Convert a state of version 0.1 or 0.2 to " + state.Version + ", and write its view. Its report must be in place.\n" +
 			"The folder's README and the line in AGENTS.md are added where they are missing, also for a current state.",
 		RunE: func(cmd *cobra.Command, _ []string) error {
@@ -166,11 +166,11 @@ func (v *invocation) upgrade() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			if _, err := v.unconvert(cmd.Context(), co, readiness.ReportFolder); err != nil {
+			if _, err := v.restoreLineEnds(cmd.Context(), co, readiness.ReportFolder); err != nil {
 				return err
 			}
 			var doc *readiness.Document
-			written, err := write(cmd.Context(), co, func(ctx context.Context, snap contract.Snapshot) (edits []contract.Edit, err error) {
+			written, err := writeChanged(cmd.Context(), co, func(ctx context.Context, snap contract.Snapshot) (edits []contract.Edit, err error) {
 				doc, edits, err = readiness.Upgrade(ctx, snap, v.label)
 				return edits, err
 			})
@@ -194,8 +194,8 @@ func (v *invocation) upgrade() *cobra.Command {
 }
 
 func (v *invocation) render() *cobra.Command {
-	return v.labelFlag(&cobra.Command{
-		Use: "render", Short: "Write the state's Markdown view", Args: expect(),
+	return v.withLabelFlag(&cobra.Command{
+		Use: "render", Short: "Write the state's Markdown view", Args: exactArgs(),
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			co, err := v.checkout()
 			if err != nil {

@@ -35,13 +35,13 @@ func (v *invocation) drift() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "drift [REPORT [REPO]]", Short: "Show what has changed between the audited commit and HEAD", Args: cobra.MaximumNArgs(2),
 		Long: "Show what has changed between the audited commit and HEAD, and which findings rest on it.\nWithout arguments, the report is the one that the state was made from.",
-		RunE: v.runDrift, Annotations: map[string]string{toolAnnotation: "check_drift"},
+		RunE: v.showDrift, Annotations: map[string]string{toolAnnotation: "check_drift"},
 	}
 	cmd.Flags().BoolVar(&v.json, "json", false, "the same as --format json")
-	return v.labelFlag(cmd)
+	return v.withLabelFlag(cmd)
 }
 
-func (v *invocation) runDrift(cmd *cobra.Command, args []string) error {
+func (v *invocation) showDrift(cmd *cobra.Command, args []string) error {
 	ctx := cmd.Context()
 	if len(args) == 2 {
 		v.target = args[1]
@@ -64,7 +64,7 @@ func (v *invocation) runDrift(cmd *cobra.Command, args []string) error {
 	}
 	head, err := co.Head(ctx)
 	if err != nil {
-		return usage("drift needs a git repository with a commit: %v", err)
+		return refuse("drift needs a git repository with a commit: %v", err)
 	}
 	// Looking at every file takes longest, so all else is done meanwhile.
 	dirty := make(chan *bool, 1)

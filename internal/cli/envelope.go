@@ -34,19 +34,19 @@ type answer struct {
 // succeed prints an answer.
 func (v *invocation) succeed(cmd *cobra.Command, a answer) error {
 	for _, warning := range v.warnings {
-		v.err.Print("warning: " + warning)
+		v.errLog.Print("warning: " + warning)
 	}
 	if v.format == "json" {
-		v.err.Print(a.lines[0])
-		return v.envelope(cmd, v.code == exit.OK, a)
+		v.errLog.Print(a.lines[0])
+		return v.printEnvelope(cmd, v.exitCode == exit.OK, a)
 	}
 	for _, line := range a.lines {
-		v.out.Print(line)
+		v.outLog.Print(line)
 	}
 	return nil
 }
 
-func (v *invocation) envelope(cmd *cobra.Command, ok bool, a answer) error {
+func (v *invocation) printEnvelope(cmd *cobra.Command, ok bool, a answer) error {
 	tool := cmp.Or(cmd.Annotations[toolAnnotation], "progress")
 	return v.print(output.Marshal(struct {
 		Tool      string   `json:"tool"`
@@ -119,9 +119,9 @@ func (v *invocation) fail(cmd *cobra.Command, err error) int {
 		lines = append(lines, fmt.Sprintf("and %d more", data.Omitted))
 	}
 	for _, line := range lines {
-		v.err.Print("stateward: " + line)
+		v.errLog.Print("stateward: " + line)
 	}
-	if v.format == "json" && v.envelope(cmd, false, answer{data: data, truncated: data.Omitted > 0}) != nil {
+	if v.format == "json" && v.printEnvelope(cmd, false, answer{data: data, truncated: data.Omitted > 0}) != nil {
 		return exit.Internal
 	}
 	return code

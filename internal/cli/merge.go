@@ -17,7 +17,7 @@ import (
 	"github.com/stateward/stateward/internal/format"
 )
 
-const settling = `A conflict is never guessed. --settle lets the owner's decision stand wherever one side
+const conflictHelp = `A conflict is never guessed. --settle lets the owner's decision stand wherever one side
 has it, and --ours or --theirs chooses for one finding, theme or preference. The side that is
 set aside is named in the log. Overruling the owner takes --by owner, and a confirmation on the
 pull request. In a rebase, ours is the branch that you are rebasing onto.`
@@ -32,7 +32,7 @@ type settlement struct {
 	used    map[string]bool
 }
 
-func (s *settlement) add(cmd *cobra.Command) *cobra.Command {
+func (s *settlement) addFlags(cmd *cobra.Command) *cobra.Command {
 	cmd.Flags().BoolVar(&s.owners, "settle", false, "settle each conflict for the side that has the owner's decision")
 	cmd.Flags().StringSliceVar(&s.ours, "ours", nil, "keep our side of the conflict about this `ID`; repeatable")
 	cmd.Flags().StringSliceVar(&s.theirs, "theirs", nil, "keep their side of the conflict about this `ID`; repeatable")
@@ -45,7 +45,7 @@ var sideNames = map[contract.Side]string{contract.Ours: "ours", contract.Theirs:
 
 // keep returns the side that the flags choose in a conflict.
 func (s *settlement) keep(c contract.Conflict) contract.Side {
-	ours, theirs := s.names(s.ours, c), s.names(s.theirs, c)
+	ours, theirs := s.matches(s.ours, c), s.matches(s.theirs, c)
 	side := contract.Neither
 	switch {
 	case ours && theirs:
@@ -65,8 +65,8 @@ func (s *settlement) keep(c contract.Conflict) contract.Side {
 	return side
 }
 
-// names reports whether one of a flag's values names a conflict, and notes that the value was of use.
-func (s *settlement) names(values []string, c contract.Conflict) bool {
+// matches reports whether one of a flag's values names a conflict, and notes that the value was of use.
+func (s *settlement) matches(values []string, c contract.Conflict) bool {
 	i := slices.IndexFunc(values, c.IsNamedBy)
 	if i >= 0 {
 		s.used[values[i]] = true
@@ -101,16 +101,16 @@ const maxDriverFile = 16 << 20
 
 func (v *invocation) merge() *cobra.Command {
 	var s settlement
-	return s.add(&cobra.Command{
-		Use: "merge BASE OURS THEIRS", Short: "Merge two versions of a state by meaning, as git's merge driver", Args: expect("BASE", "OURS", "THEIRS"),
+	return s.addFlags(&cobra.Command{
+		Use: "merge BASE OURS THEIRS", Short: "Merge two versions of a state by meaning, as git's merge driver", Args: exactArgs("BASE", "OURS", "THEIRS"),
 		Long: "Merge two versions of a state's JSON file by meaning. The result replaces OURS; a conflict leaves it as it is.\n" +
-			"`stateward setup` makes this git's merge driver. It cannot render the view, so run `stateward resolve` after it.\n\n" + settling,
+			"`stateward setup` makes this git's merge driver. It cannot render the view, so run `stateward resolve` after it.\n\n" + conflictHelp,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			var files [3][]byte
 			for i, name := range args {
 				var err error
 				if files[i], err = readAtMost(name, maxDriverFile+1); err != nil {
-					return usage("%v; give the three versions of a state's file", err)
+					return refuse("%v; give the three versions of a state's file", err)
 				}
 			}
 			versions := contract.FileMerge{Path: args[1], Base: files[0], Ours: files[1], Theirs: files[2], Settle: s.keep}

@@ -25,16 +25,16 @@ func (f *stampFlags) add(cmd *cobra.Command, phase string) {
 func (f *stampFlags) stamp(now time.Time) (state.Stamp, error) {
 	date := cmp.Or(f.date, now.UTC().Format(time.DateOnly))
 	if _, err := time.Parse(time.DateOnly, date); err != nil {
-		return state.Stamp{}, usage("--date %q is not a date; write it as YYYY-MM-DD", date)
+		return state.Stamp{}, refuse("--date %q is not a date; write it as YYYY-MM-DD", date)
 	}
 	if n := utf8.RuneCountInString(f.phase); n < 1 || n > 40 {
-		return state.Stamp{}, usage("--phase has %d characters; give 1 to 40", n)
+		return state.Stamp{}, refuse("--phase has %d characters; give 1 to 40", n)
 	}
 	return state.Stamp{Date: date, Phase: f.phase}, nil
 }
 
-// mover completes a command that makes one move under the checkout's lock.
-func (v *invocation) mover(cmd *cobra.Command, move func(s *state.State, stamp state.Stamp, args []string) error) *cobra.Command {
+// moveCommand completes a command that makes one move under the checkout's lock.
+func (v *invocation) moveCommand(cmd *cobra.Command, move func(s *state.State, stamp state.Stamp, args []string) error) *cobra.Command {
 	var when stampFlags
 	when.add(cmd, "cli")
 	by := cmd.Flags().String("by", string(state.Agent), "`WHO` decided this: agent or owner")
@@ -45,7 +45,7 @@ func (v *invocation) mover(cmd *cobra.Command, move func(s *state.State, stamp s
 			return err
 		}
 		if stamp.By = state.Actor(*by); stamp.By != state.Agent && stamp.By != state.Owner {
-			return usage("--by is %q; use agent or owner", *by)
+			return refuse("--by is %q; use agent or owner", *by)
 		}
 		co, err := v.checkout()
 		if err != nil {
@@ -67,19 +67,19 @@ func (v *invocation) mover(cmd *cobra.Command, move func(s *state.State, stamp s
 			return err
 		}
 		return v.succeed(cmd, answer{lines: []string{doc.State.Log[logged].Event}, data: struct {
-			State    string   `json:"state"`
-			Label    string   `json:"label"`
-			Statuses statuses `json:"statuses"`
-			Markdown string   `json:"markdown"`
+			State    string       `json:"state"`
+			Label    string       `json:"label"`
+			Statuses statusCounts `json:"statuses"`
+			Markdown string       `json:"markdown"`
 		}{co.Abs(doc.Path), doc.Label, countStatuses(doc.State), co.Abs(doc.ViewPath)}})
 	}
-	return v.labelFlag(cmd)
+	return v.withLabelFlag(cmd)
 }
 
 func checkCommits(flag string, commits ...string) error {
 	for _, commit := range commits {
 		if !readiness.CommitPattern.MatchString(commit) {
-			return usage("%s %q is not a commit id; give 7 to 40 lower-case hex digits", flag, commit)
+			return refuse("%s %q is not a commit id; give 7 to 40 lower-case hex digits", flag, commit)
 		}
 	}
 	return nil
@@ -102,7 +102,7 @@ func (v *invocation) setStatus() *cobra.Command {
 		Example: `  stateward set-status F12 in_progress
   stateward set-status F12 done --commit 4f2a9c1 --verification-command "make check" --verification-result passes
   stateward set-status F12 partial --debt "what=lint errors,count=41,baseline=lint.json"`,
-		Args: expect("FINDING", "STATUS"),
+		Args: exactArgs("FINDING", "STATUS"),
 	}
 	flags := cmd.Flags()
 	flags.StringArrayVar(&u.Commits, "commit", nil, "the `SHA` of a commit with the work; repeatable")
@@ -112,7 +112,7 @@ func (v *invocation) setStatus() *cobra.Command {
 	flags.BoolVar(&u.ClearDebt, "clear-debt", false, "remove the debt that is recorded")
 	flags.StringVar(&u.Reason, "reason", "", "the `TEXT` of why it failed or is blocked")
 	flags.StringVar(&u.Note, "note", "", "`TEXT` to add to its notes")
-	return v.mover(cmd, func(s *state.State, stamp state.Stamp, args []string) (err error) {
+	return v.moveCommand(cmd, func(s *state.State, stamp state.Stamp, args []string) (err error) {
 		if u.Verification, err = readiness.ParseVerification(command, result); err != nil {
 			return err
 		}
@@ -132,9 +132,9 @@ func (v *invocation) setStatus() *cobra.Command {
 
 func (v *invocation) decisions() []*cobra.Command {
 	decision := func(name, short string, decide func(*state.State, state.Stamp, string, string) error) *cobra.Command {
-		cmd := &cobra.Command{Use: name + " FINDING", Short: short, Args: expect("FINDING")}
+		cmd := &cobra.Command{Use: name + " FINDING", Short: short, Args: exactArgs("FINDING")}
 		reason := cmd.Flags().String("reason", "", "the `TEXT` of the owner's reason")
-		return v.mover(cmd, func(s *state.State, stamp state.Stamp, args []string) error {
+		return v.moveCommand(cmd, func(s *state.State, stamp state.Stamp, args []string) error {
 			return decide(s, stamp, readiness.CanonicalID(args[0]), *reason)
 		})
 	}
@@ -148,11 +148,11 @@ func (v *invocation) decisions() []*cobra.Command {
 
 func (v *invocation) pref() *cobra.Command {
 	var reason string
-	set := v.mover(&cobra.Command{Use: "set KEY VALUE", Short: "Record a preference of the owner", Args: expect("KEY", "VALUE")},
+	set := v.moveCommand(&cobra.Command{Use: "set KEY VALUE", Short: "Record a preference of the owner", Args: exactArgs("KEY", "VALUE")},
 		func(s *state.State, stamp state.Stamp, args []string) error {
 			return cmp.Or(readiness.CheckKey(args[0]), s.SetPreference(stamp, args[0], args[1], reason))
 		})
-	unset := v.mover(&cobra.Command{Use: "unset KEY", Short: "Record that the owner withdrew a preference", Args: expect("KEY")},
+	unset := v.moveCommand(&cobra.Command{Use: "unset KEY", Short: "Record that the owner withdrew a preference", Args: exactArgs("KEY")},
 		func(s *state.State, stamp state.Stamp, args []string) error {
 			return cmp.Or(readiness.CheckKey(args[0]), s.UnsetPreference(stamp, args[0], reason))
 		})
@@ -167,19 +167,19 @@ func (v *invocation) pref() *cobra.Command {
 func (v *invocation) theme() *cobra.Command {
 	var u state.ThemeUpdate
 	cmd := &cobra.Command{
-		Use: "theme THEME", Short: "Move a theme forward", Args: expect("THEME"),
+		Use: "theme THEME", Short: "Move a theme forward", Args: exactArgs("THEME"),
 		Example: "  stateward theme T2 --status pr_open --branch readiness/determinism --pr 14",
 	}
 	status := cmd.Flags().String("status", "", "the new `STATUS`: branch_open, pr_open or merged")
 	cmd.Flags().StringVar(&u.Branch, "branch", "", "the theme's `BRANCH`")
 	cmd.Flags().IntVar(&u.PR, "pr", 0, "the `NUMBER` of its pull request")
 	cmd.Flags().StringVar(&u.MergedSHA, "merged-sha", "", "the `SHA` of the commit that merged it")
-	return v.mover(cmd, func(s *state.State, stamp state.Stamp, args []string) error {
+	return v.moveCommand(cmd, func(s *state.State, stamp state.Stamp, args []string) error {
 		switch {
 		case *status == "":
-			return usage("theme needs --status: branch_open, pr_open or merged")
+			return refuse("theme needs --status: branch_open, pr_open or merged")
 		case cmd.Flags().Changed("pr") && u.PR < 1:
-			return usage("--pr is %d; give a pull request's number", u.PR)
+			return refuse("--pr is %d; give a pull request's number", u.PR)
 		case cmd.Flags().Changed("merged-sha"):
 			if err := checkCommits("--merged-sha", u.MergedSHA); err != nil {
 				return err

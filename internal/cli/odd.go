@@ -15,28 +15,28 @@ import (
 	"github.com/stateward/stateward/internal/format/odd"
 )
 
-func (v *invocation) odd() *cobra.Command {
+func (v *invocation) oddGroup() *cobra.Command {
 	cmd := group("odd", "Keep a state file of Outcome-Driven Development")
 	cmd.AddCommand(v.oddNew(), v.oddStatus(), v.oddJudge())
-	return tooled(cmd)
+	return withToolName(cmd)
 }
 
-// tooled has the envelope name a group as the tool of its commands.
-func tooled(group *cobra.Command) *cobra.Command {
+// withToolName has the envelope name a group as the tool of its commands.
+func withToolName(group *cobra.Command) *cobra.Command {
 	for _, cmd := range group.Commands() {
 		cmd.Annotations = map[string]string{toolAnnotation: group.Name()}
 	}
 	return group
 }
 
-// inside returns the checkout's path for a name on the command line, which is
+// pathInCheckout returns the checkout's path for a name on the command line, which is
 // from the working directory if that is in the checkout, and else from its root.
-func inside(co *checkout.Checkout, name string) (string, error) {
+func pathInCheckout(co *checkout.Checkout, name string) (string, error) {
 	if rel, ok := co.Rel(name); ok {
 		return rel, nil
 	}
 	if contract.Escapes(name) {
-		return "", usage("%s is outside the repository %s; name a file in it", name, co.Root)
+		return "", refuse("%s is outside the repository %s; name a file in it", name, co.Root)
 	}
 	return path.Clean(name), nil
 }
@@ -50,7 +50,7 @@ func (v *invocation) oddNew() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		file, err := inside(co, append(args, "odd-state.md")[0])
+		file, err := pathInCheckout(co, append(args, "odd-state.md")[0])
 		if err != nil {
 			return err
 		}
@@ -63,7 +63,7 @@ func (v *invocation) oddNew() *cobra.Command {
 		err = co.Update(cmd.Context(), func(ctx context.Context, snap contract.Snapshot) ([]contract.Edit, error) {
 			e, err := contract.Stat(ctx, snap, file)
 			if !errors.Is(err, contract.ErrMissing) {
-				return nil, usage("%s exists already, or cannot be made; go on with it, or choose another name", file)
+				return nil, refuse("%s exists already, or cannot be made; go on with it, or choose another name", file)
 			}
 			return []contract.Edit{{Path: e.Path, Data: odd.New(*title, *goal)}}, nil
 		})
@@ -90,18 +90,18 @@ func oddFiles(ctx context.Context, co *checkout.Checkout, settings config.Config
 		case unreadable != nil: // it may be the one that is meant
 			return nil, unreadable
 		case files == nil:
-			return nil, usage("there is no ODD state file with a name that ends in state.md; name one, or start one with `stateward odd new`")
+			return nil, refuse("there is no ODD state file with a name that ends in state.md; name one, or start one with `stateward odd new`")
 		default:
 			return files, nil
 		}
 	}
-	file, err := inside(co, args[0])
+	file, err := pathInCheckout(co, args[0])
 	if err != nil {
 		return nil, err
 	}
 	f, err := odd.Open(ctx, snap, file)
 	if f == nil && err == nil {
-		err = usage("%s does not exist, or is no ODD state file: that has the sections Lifecycle, and Goal or Success Criteria", args[0])
+		err = refuse("%s does not exist, or is no ODD state file: that has the sections Lifecycle, and Goal or Success Criteria", args[0])
 	}
 	return []*odd.File{f}, err
 }
@@ -154,7 +154,7 @@ func (v *invocation) oddJudge() *cobra.Command {
 		}
 		data, err := readAtMost(*name, odd.MaxSize/2)
 		if err != nil {
-			return usage("the outcomes cannot be read (%v); give --outcomes a JSON file", err)
+			return refuse("the outcomes cannot be read (%v); give --outcomes a JSON file", err)
 		}
 		outcomes, err := odd.ParseOutcomes(*name, data)
 		if err != nil {
@@ -167,7 +167,7 @@ func (v *invocation) oddJudge() *cobra.Command {
 				return nil, err
 			}
 			if len(files) > 1 {
-				return nil, usage("there are several ODD state files; name one")
+				return nil, refuse("there are several ODD state files; name one")
 			}
 			verdict, err = files[0].Judge(outcomes, plea)
 			return []contract.Edit{files[0].Edit()}, err

@@ -17,9 +17,9 @@ import (
 
 func (v *invocation) resolve() *cobra.Command {
 	var s settlement
-	return s.add(&cobra.Command{
-		Use: "resolve", Short: "Finish a merge, rebase or cherry-pick that stopped at a state or its view", Args: expect(),
-		Long: "Merge each state that git could not, render every view, join logs that grew on both sides, and stage them. It needs no merge driver.\n\n" + settling,
+	return s.addFlags(&cobra.Command{
+		Use: "resolve", Short: "Finish a merge, rebase or cherry-pick that stopped at a state or its view", Args: exactArgs(),
+		Long: "Merge each state that git could not, render every view, join logs that grew on both sides, and stage them. It needs no merge driver.\n\n" + conflictHelp,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			ctx := cmd.Context()
 			co, settings, err := v.settings(ctx)
@@ -28,7 +28,7 @@ func (v *invocation) resolve() *cobra.Command {
 			}
 			unmerged, err := co.Unmerged(ctx)
 			if err != nil {
-				return usage("resolve needs a git repository: %v", err)
+				return refuse("resolve needs a git repository: %v", err)
 			}
 			var resolved []string
 			err = co.Update(ctx, func(ctx context.Context, snap contract.Snapshot) ([]contract.Edit, error) {

@@ -18,14 +18,14 @@ import (
 	"github.com/stateward/stateward/internal/format/runstate"
 )
 
-func (v *invocation) run() *cobra.Command {
+func (v *invocation) runGroup() *cobra.Command {
 	cmd := group("run", "Keep the state of a run that pins its source and outputs")
 	cmd.Long = "Keep the state of a run that pins its source and outputs. RUN is an id, or the path of a state.\nNothing is ever staged or committed."
 	cmd.AddCommand(v.runStart(), v.runPublish(), v.runFail(), v.runVerify(), v.runHandoff())
-	return tooled(cmd)
+	return withToolName(cmd)
 }
 
-func (v *invocation) store(ctx context.Context) (*checkout.Checkout, runstate.Store, error) {
+func (v *invocation) runStore(ctx context.Context) (*checkout.Checkout, runstate.Store, error) {
 	co, settings, err := v.settings(ctx)
 	if err != nil {
 		return nil, runstate.Store{}, err
@@ -39,15 +39,15 @@ func statePath(co *checkout.Checkout, st runstate.Store, name string) (string, e
 	if !strings.ContainsAny(name, `/\.`) {
 		return st.StatePath(name), nil
 	}
-	file, err := inside(co, name)
+	file, err := pathInCheckout(co, name)
 	if path.Ext(file) != ".md" {
 		file = path.Join(file, path.Base(st.StatePath("")))
 	}
 	return file, err
 }
 
-// A verdict is what verifying one run found.
-type verdict struct {
+// A verifiedRun is what verifying one run found.
+type verifiedRun struct {
 	State      string             `json:"state"`
 	Status     string             `json:"status"`
 	Valid      bool               `json:"valid"`
@@ -61,12 +61,12 @@ type verdict struct {
 func isError(p contract.Problem) bool { return p.Severity == contract.Error }
 
 // verify checks a run with its outputs and its source.
-func verify(ctx context.Context, co *checkout.Checkout, st runstate.Store, name string) (r verdict, err error) {
+func verify(ctx context.Context, co *checkout.Checkout, st runstate.Store, name string) (r verifiedRun, err error) {
 	if r.State, err = statePath(co, st, name); err != nil {
 		return r, err
 	}
 	if r.run, r.Problems, err = st.Open(ctx, r.State); err == nil && r.run == nil && r.Problems == nil {
-		err = usage("there is no run state %s; name a run that `stateward run start` made", r.State)
+		err = refuse("there is no run state %s; name a run that `stateward run start` made", r.State)
 	}
 	if r.RefusedFor = new("shape"); err != nil || r.run == nil {
 		return r, err
@@ -82,11 +82,11 @@ func verify(ctx context.Context, co *checkout.Checkout, st runstate.Store, name 
 	return r, err
 }
 
-func (r verdict) refusal() error {
-	return usage("%v", contract.Problems(slices.DeleteFunc(r.Problems, func(p contract.Problem) bool { return !isError(p) })))
+func (r verifiedRun) refusal() error {
+	return refuse("%v", contract.Problems(slices.DeleteFunc(r.Problems, func(p contract.Problem) bool { return !isError(p) })))
 }
 
-func (v *invocation) tellOfRun(cmd *cobra.Command, co *checkout.Checkout, s *runstate.State, lines ...string) error {
+func (v *invocation) printRun(cmd *cobra.Command, co *checkout.Checkout, s *runstate.State, lines ...string) error {
 	return v.succeed(cmd, answer{lines: lines, data: struct {
 		ID     string `json:"run_id"`
 		State  string `json:"state"`
@@ -100,7 +100,7 @@ func (v *invocation) runStart() *cobra.Command {
 		source sourceFlags
 	)
 	cmd := &cobra.Command{
-		Use: "start --system NAME", Short: "Freeze a git commit or a captured file under a new id", Args: expect(),
+		Use: "start --system NAME", Short: "Freeze a git commit or a captured file under a new id", Args: exactArgs(),
 		Example: "  stateward run start --system Acme --git ../acme\n  stateward run start --system Planner --capture paper.txt --revision v1",
 	}
 	flags := cmd.Flags()
@@ -115,19 +115,19 @@ func (v *invocation) runStart() *cobra.Command {
 		when.phase = "start"
 		stamp, err := when.stamp(v.Now())
 		if err == nil && strings.TrimSpace(*system) == "" {
-			err = usage("start needs --system, with the name of what is analysed")
+			err = refuse("start needs --system, with the name of what is analysed")
 		}
 		if err != nil {
 			return err
 		}
-		frozen, err := source.Source(cmd.Context())
+		frozen, err := source.freeze(cmd.Context())
 		if err != nil {
-			return usage("the source cannot be frozen: %v", err)
+			return refuse("the source cannot be frozen: %v", err)
 		}
 		if frozen == nil {
 			v.warnings = append(v.warnings, "without --git or --capture, the run can only fail or end as blocked or out-of-scope")
 		}
-		co, st, err := v.store(cmd.Context())
+		co, st, err := v.runStore(cmd.Context())
 		if err != nil {
 			return err
 		}
@@ -140,20 +140,20 @@ func (v *invocation) runStart() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return v.tellOfRun(cmd, co, s, s.ID, fmt.Sprintf("Write result.md and %s in %s, then run `stateward run publish %s`.", runstate.CandidateName, path.Dir(s.Path), s.ID))
+		return v.printRun(cmd, co, s, s.ID, fmt.Sprintf("Write result.md and %s in %s, then run `stateward run publish %s`.", runstate.CandidateName, path.Dir(s.Path), s.ID))
 	}
 	return cmd
 }
 
-// ender returns a command that ends a run under the checkout's lock.
-func (v *invocation) ender(cmd *cobra.Command, end func(context.Context, *checkout.Checkout, runstate.Store, *runstate.State) ([]contract.Edit, error)) *cobra.Command {
-	cmd.Args = expect("RUN")
+// endRunCommand returns a command that ends a run under the checkout's lock.
+func (v *invocation) endRunCommand(cmd *cobra.Command, end func(context.Context, *checkout.Checkout, runstate.Store, *runstate.State) ([]contract.Edit, error)) *cobra.Command {
+	cmd.Args = exactArgs("RUN")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		co, st, err := v.store(cmd.Context())
+		co, st, err := v.runStore(cmd.Context())
 		if err != nil {
 			return err
 		}
-		var r verdict
+		var r verifiedRun
 		err = co.Update(cmd.Context(), func(ctx context.Context, _ contract.Snapshot) (_ []contract.Edit, err error) {
 			if r, err = verify(ctx, co, st, args[0]); err == nil && r.run == nil {
 				err = r.refusal()
@@ -163,14 +163,14 @@ func (v *invocation) ender(cmd *cobra.Command, end func(context.Context, *checko
 			}
 			edits, err := end(ctx, co, st, r.run)
 			if problems, ok := errors.AsType[contract.Problems](err); ok {
-				err = usage("%v", problems)
+				err = refuse("%v", problems)
 			}
 			return edits, err
 		})
 		if err != nil {
 			return err
 		}
-		return v.tellOfRun(cmd, co, r.run, r.run.ID+" is "+r.run.Outcome())
+		return v.printRun(cmd, co, r.run, r.run.ID+" is "+r.run.Outcome())
 	}
 	return cmd
 }
@@ -183,7 +183,7 @@ func (v *invocation) runPublish() *cobra.Command {
 	}
 	candidate := cmd.Flags().String("candidate", "", "the review's `FILE`, in the run's folder (default: "+runstate.CandidateName+")")
 	to := cmd.Flags().String("to", "", "the `FILE` to publish as (default: the slug of the id, in the folder of reviews)")
-	return v.ender(cmd, func(ctx context.Context, co *checkout.Checkout, st runstate.Store, s *runstate.State) (_ []contract.Edit, err error) {
+	return v.endRunCommand(cmd, func(ctx context.Context, co *checkout.Checkout, st runstate.Store, s *runstate.State) (_ []contract.Edit, err error) {
 		if why := checkSource(ctx, s.Source); why != nil {
 			return nil, contract.Problems{s.SourceProblem(why)}
 		}
@@ -193,7 +193,7 @@ func (v *invocation) runPublish() *cobra.Command {
 			into        *string
 		}{{*candidate, path.Dir(s.Path), &p.Candidate}, {*to, st.Settings.Published, &p.To}} {
 			if *name.into = path.Join(name.home, name.typed); strings.ContainsAny(name.typed, `/\`) {
-				*name.into, err = inside(co, name.typed)
+				*name.into, err = pathInCheckout(co, name.typed)
 			} else if name.typed == "" {
 				*name.into = ""
 			}
@@ -208,9 +208,9 @@ func (v *invocation) runPublish() *cobra.Command {
 func (v *invocation) runFail() *cobra.Command {
 	cmd := &cobra.Command{Use: "fail RUN --reason TEXT", Short: "End a run as failed; a retry is a new run"}
 	reason := cmd.Flags().String("reason", "", "the `TEXT` of why")
-	return v.ender(cmd, func(ctx context.Context, _ *checkout.Checkout, st runstate.Store, s *runstate.State) ([]contract.Edit, error) {
+	return v.endRunCommand(cmd, func(ctx context.Context, _ *checkout.Checkout, st runstate.Store, s *runstate.State) ([]contract.Edit, error) {
 		if strings.TrimSpace(*reason) == "" {
-			return nil, usage("fail needs --reason")
+			return nil, refuse("fail needs --reason")
 		}
 		edit, err := st.Fail(ctx, s, *reason)
 		return []contract.Edit{edit}, err
@@ -222,7 +222,7 @@ func (v *invocation) runVerify() *cobra.Command {
 		Use: "verify [RUN...]", Short: "Verify runs with their sources and outputs; it exits with 1 if one fails",
 		RunE: func(cmd *cobra.Command, names []string) error {
 			ctx := cmd.Context()
-			co, st, err := v.store(ctx)
+			co, st, err := v.runStore(ctx)
 			if err == nil && len(names) == 0 {
 				names, err = st.IDs(ctx)
 				names = slices.DeleteFunc(names, func(id string) bool {
@@ -231,11 +231,11 @@ func (v *invocation) runVerify() *cobra.Command {
 				})
 			}
 			if err != nil || len(names) == 0 {
-				return cmp.Or(err, usage("there is no run in %s; start one with `stateward run start`", st.Settings.States))
+				return cmp.Or(err, refuse("there is no run in %s; start one with `stateward run start`", st.Settings.States))
 			}
 			var lines []string
 			var data struct {
-				Runs []verdict `json:"runs"`
+				Runs []verifiedRun `json:"runs"`
 			}
 			for _, name := range names {
 				r, err := verify(ctx, co, st, name)
@@ -244,7 +244,7 @@ func (v *invocation) runVerify() *cobra.Command {
 				}
 				word := r.Status + ", and it holds"
 				if !r.Valid {
-					word, v.code = "refused for its "+*r.RefusedFor, exit.Refused
+					word, v.exitCode = "refused for its "+*r.RefusedFor, exit.Refused
 				}
 				data.Runs, lines = append(data.Runs, r), append(lines, path.Base(path.Dir(r.State))+": "+word)
 				for _, p := range r.Problems {
@@ -258,9 +258,9 @@ func (v *invocation) runVerify() *cobra.Command {
 
 func (v *invocation) runHandoff() *cobra.Command {
 	return &cobra.Command{
-		Use: "handoff RUN", Short: "Print the handoff of a complete run whose source and outputs still hold", Args: expect("RUN"),
+		Use: "handoff RUN", Short: "Print the handoff of a complete run whose source and outputs still hold", Args: exactArgs("RUN"),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			co, st, err := v.store(cmd.Context())
+			co, st, err := v.runStore(cmd.Context())
 			if err != nil {
 				return err
 			}
@@ -270,9 +270,9 @@ func (v *invocation) runHandoff() *cobra.Command {
 			case !r.Valid:
 				return r.refusal()
 			case r.Superseded:
-				return usage("a later run has replaced the review of %s; hand that one off", r.run.ID)
+				return refuse("a later run has replaced the review of %s; hand that one off", r.run.ID)
 			case r.Status != runstate.Complete:
-				return usage("%s is %s, and only a complete run is handed off", r.run.ID, r.Status)
+				return refuse("%s is %s, and only a complete run is handed off", r.run.ID, r.Status)
 			default:
 				return v.succeed(cmd, answer{lines: r.run.Handoff(), data: struct {
 					ID       string `json:"run_id"`

@@ -21,8 +21,8 @@ type sourceFlags struct {
 	Revision, Identity string // if empty, they are derived
 }
 
-// Source pins the source as it is now. It is nil if none is named.
-func (f sourceFlags) Source(ctx context.Context) (*runstate.Source, error) {
+// freeze pins the source as it is now. It is nil if none is named.
+func (f sourceFlags) freeze(ctx context.Context) (*runstate.Source, error) {
 	at, err := filepath.Abs(f.Git + f.Capture)
 	switch {
 	case f.Git != "" && f.Capture != "":

@@ -18,7 +18,7 @@ import (
 
 func (v *invocation) setup() *cobra.Command {
 	cmd := &cobra.Command{
-		Use: "setup", Short: "Write the workflows and the configuration, and say what is left to do", Args: expect(),
+		Use: "setup", Short: "Write the workflows and the configuration, and say what is left to do", Args: exactArgs(),
 		Long: "Write the workflows and the configuration, keep formatters off the state and its report, install the merge driver, and say what is left to do.\n" +
 			"It is safe to repeat: a file that is there is never replaced.",
 	}
@@ -30,7 +30,7 @@ func (v *invocation) setup() *cobra.Command {
 		}
 		options := setup.Options{Formats: format.For, Action: *action, DefaultBranch: cmp.Or(co.DefaultBranch(cmd.Context()), co.CurrentBranch(cmd.Context()))}
 		var plan *setup.Plan
-		written, err := write(cmd.Context(), co, func(ctx context.Context, snap contract.Snapshot) (_ []contract.Edit, err error) {
+		written, err := writeChanged(cmd.Context(), co, func(ctx context.Context, snap contract.Snapshot) (_ []contract.Edit, err error) {
 			if plan, err = setup.New(ctx, snap, options); err != nil {
 				return nil, err
 			}
@@ -43,7 +43,7 @@ func (v *invocation) setup() *cobra.Command {
 		for _, glob := range plan.Pinned {
 			pinned = append(pinned, ":(glob)"+glob)
 		}
-		if _, err := v.unconvert(cmd.Context(), co, pinned...); err != nil {
+		if _, err := v.restoreLineEnds(cmd.Context(), co, pinned...); err != nil {
 			return err
 		}
 

@@ -10,8 +10,8 @@ import (
 	"github.com/stateward/stateward/state"
 )
 
-// statuses counts items, in the order that the envelope has.
-type statuses struct {
+// statusCounts counts items, in the order that the envelope has.
+type statusCounts struct {
 	Queued     int `json:"queued"`
 	InProgress int `json:"in_progress"`
 	Done       int `json:"done"`
@@ -22,9 +22,9 @@ type statuses struct {
 	Skipped    int `json:"skipped"`
 }
 
-func countStatuses(s *state.State) statuses {
+func countStatuses(s *state.State) statusCounts {
 	n := state.Count(s.Items)
-	return statuses{n[state.Queued], n[state.InProgress], n[state.Done], n[state.Partial], n[state.Failed], n[state.Blocked], n[state.Deferred], n[state.Skipped]}
+	return statusCounts{n[state.Queued], n[state.InProgress], n[state.Done], n[state.Partial], n[state.Failed], n[state.Blocked], n[state.Deferred], n[state.Skipped]}
 }
 
 // writers says which tools have written a state.
@@ -40,21 +40,21 @@ func writersOf(s *state.State) writers {
 
 func (v *invocation) show() *cobra.Command {
 	cmd := &cobra.Command{
-		Use: "show", Short: "Show the items, preferences and skips", Args: expect(),
+		Use: "show", Short: "Show the items, preferences and skips", Args: exactArgs(),
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			co, doc, err := v.document(cmd.Context())
 			if err != nil {
 				return err
 			}
-			a := answer{lines: overview(doc.State), data: digestOf(co.Abs(doc.Path), doc.State)}
+			a := answer{lines: overview(doc.State), data: summaryOf(co.Abs(doc.Path), doc.State)}
 			if v.json {
-				a.data, a.truncated = whole(co.Abs(doc.Path), doc.State)
+				a.data, a.truncated = wholeStateOf(co.Abs(doc.Path), doc.State)
 			}
 			return v.succeed(cmd, a)
 		},
 	}
 	cmd.Flags().BoolVar(&v.json, "json", false, "print the state itself, in the JSON envelope")
-	return v.labelFlag(cmd)
+	return v.withLabelFlag(cmd)
 }
 
 func countOpen(items []state.Item) int {
@@ -90,35 +90,35 @@ func overview(s *state.State) []string {
 	return lines
 }
 
-type stateDigest struct {
-	State       string        `json:"state"`
-	Label       string        `json:"label"`
-	Items       int           `json:"items"`
-	Statuses    statuses      `json:"statuses"`
-	NotQueued   int           `json:"not_queued"`
-	Preferences int           `json:"preferences"`
-	Themes      []themeDigest `json:"themes"`
-	Skipped     []string      `json:"skipped"`
-	Debt        int           `json:"debt"`
-	LogEntries  int           `json:"log_entries"`
-	Versions    writers       `json:"versions"`
+type stateSummary struct {
+	State       string         `json:"state"`
+	Label       string         `json:"label"`
+	Items       int            `json:"items"`
+	Statuses    statusCounts   `json:"statuses"`
+	NotQueued   int            `json:"not_queued"`
+	Preferences int            `json:"preferences"`
+	Themes      []themeSummary `json:"themes"`
+	Skipped     []string       `json:"skipped"`
+	Debt        int            `json:"debt"`
+	LogEntries  int            `json:"log_entries"`
+	Versions    writers        `json:"versions"`
 }
 
-type themeDigest struct {
+type themeSummary struct {
 	ID     string            `json:"id"`
 	Status state.ThemeStatus `json:"status"`
 	Items  int               `json:"items"`
 	Open   int               `json:"open"`
 }
 
-func digestOf(file string, s *state.State) stateDigest {
-	d := stateDigest{
+func summaryOf(file string, s *state.State) stateSummary {
+	d := stateSummary{
 		State: file, Label: s.Repo.Label, Items: len(s.Items), Statuses: countStatuses(s), NotQueued: len(s.NotQueued),
 		Preferences: len(s.Preferences), LogEntries: len(s.Log), Versions: writersOf(s),
 	}
 	for _, t := range s.Themes {
 		items := s.ItemsOf(t.ID)
-		d.Themes = append(d.Themes, themeDigest{t.ID, t.Status, len(items), countOpen(items)})
+		d.Themes = append(d.Themes, themeSummary{t.ID, t.Status, len(items), countOpen(items)})
 	}
 	for _, it := range s.Items {
 		if d.Debt += len(it.Debt); it.Status == state.Skipped {
@@ -142,8 +142,8 @@ type omissions struct {
 	Log         int `json:"log,omitzero"`
 }
 
-// whole returns the state with its long lists cut, and whether any was.
-func whole(file string, s *state.State) (wholeState, bool) {
+// wholeStateOf returns the state with its long lists cut, and whether any was.
+func wholeStateOf(file string, s *state.State) (wholeState, bool) {
 	w := wholeState{StateFile: file, State: *s, Versions: writersOf(s)}
 	w.State.Items, w.Omitted.Items = fit(s.Items, 24<<10)
 	w.State.Preferences, w.Omitted.Preferences = fit(s.Preferences, 8<<10)

@@ -44,12 +44,12 @@ func (f *gateFlags) gate(cmd *cobra.Command, now time.Time, settings config.Conf
 	g := gate.Gate{Now: now.UTC().Truncate(time.Second), Window: settings.Watch.Window()}
 	if f.now != "" {
 		if g.Now = conformance.ParseTime(f.now); g.Now.IsZero() {
-			return g, usage("--now %q is not a time; write it as 2026-10-01T12:00:00Z", f.now)
+			return g, refuse("--now %q is not a time; write it as 2026-10-01T12:00:00Z", f.now)
 		}
 	}
 	switch {
 	case !(math.Abs(f.hours) <= 1e5):
-		return g, usage("--window-hours is %v; give a number of hours up to 100000", f.hours)
+		return g, refuse("--window-hours is %v; give a number of hours up to 100000", f.hours)
 	case f.force:
 		g.Window = 0
 	case cmd.Flags().Changed("window-hours"):
@@ -58,8 +58,8 @@ func (f *gateFlags) gate(cmd *cobra.Command, now time.Time, settings config.Conf
 	return g, nil
 }
 
-// deliver prints a result in either format. Unlike other output, it fails if nobody got it.
-func (v *invocation) deliver(result any, lines []string) error {
+// printOrFail prints a result in either format. Unlike other output, it fails if nobody got it.
+func (v *invocation) printOrFail(result any, lines []string) error {
 	if v.format == "json" {
 		return v.print(output.Marshal(result))
 	}
@@ -70,9 +70,9 @@ func (v *invocation) deliver(result any, lines []string) error {
 	return v.print([]byte(b.String()), nil)
 }
 
-// remember runs a check under the lock of a ledger's checkout, and stores the
+// updateLedger runs a check under the lock of a ledger's checkout, and stores the
 // edits that it returns. Once the result is out, a failure to store them is only a warning.
-func (v *invocation) remember(ctx context.Context, co *checkout.Checkout, check func(context.Context, contract.Snapshot) ([]contract.Edit, error)) error {
+func (v *invocation) updateLedger(ctx context.Context, co *checkout.Checkout, check func(context.Context, contract.Snapshot) ([]contract.Edit, error)) error {
 	var checkErr error
 	err := co.Update(ctx, func(ctx context.Context, snap contract.Snapshot) (edits []contract.Edit, _ error) {
 		if edits, checkErr = check(ctx, snap); checkErr != nil {
@@ -86,7 +86,7 @@ func (v *invocation) remember(ctx context.Context, co *checkout.Checkout, check 
 		return edits, nil
 	})
 	if err != nil && checkErr == nil {
-		v.err.Print(fmt.Sprintf("warning: the ledger was not kept, so this will be told again: %v", err))
+		v.errLog.Print(fmt.Sprintf("warning: the ledger was not kept, so this will be told again: %v", err))
 	}
 	return checkErr
 }
@@ -96,7 +96,7 @@ func readOptional(ctx context.Context, snap contract.Snapshot, name string) (str
 	e, data, err := contract.ReadFile(ctx, snap, name, conformance.MaxSize)
 	switch {
 	case errors.Is(err, contract.ErrOutside):
-		return "", nil, usage("%s %v; name a path inside it in %s", name, err, config.Path)
+		return "", nil, refuse("%s %v; name a path inside it in %s", name, err, config.Path)
 	case contract.IsUnusable(err), errors.Is(err, fs.ErrPermission):
 		return cmp.Or(e.Path, name), nil, nil
 	}
@@ -106,7 +106,7 @@ func readOptional(ctx context.Context, snap contract.Snapshot, name string) (str
 func (v *invocation) conformance() *cobra.Command {
 	var flags gateFlags
 	return flags.add(&cobra.Command{
-		Use: "conformance", Short: "Say whether watched documents have drifted, and whether that is news", Args: expect(),
+		Use: "conformance", Short: "Say whether watched documents have drifted, and whether that is news", Args: exactArgs(),
 		Long: "Read the snapshot of watched documents that another job wrote, and say whether they have drifted.\n" +
 			"It fetches nothing. The line ROUTE=true says that someone must be told, and comes once for each drift.",
 		RunE: func(cmd *cobra.Command, _ []string) error {
@@ -119,7 +119,7 @@ func (v *invocation) conformance() *cobra.Command {
 				return err
 			}
 			c := settings.Conformance.OrDefaults()
-			return v.remember(cmd.Context(), co, func(ctx context.Context, snap contract.Snapshot) ([]contract.Edit, error) {
+			return v.updateLedger(cmd.Context(), co, func(ctx context.Context, snap contract.Snapshot) ([]contract.Edit, error) {
 				paths, files := [3]string{c.Snapshot, c.Ledger, conformance.OwnLedger(c.Ledger)}, [3][]byte{}
 				for i, name := range paths {
 					if paths[i], files[i], err = readOptional(ctx, snap, name); err != nil {
@@ -130,7 +130,7 @@ func (v *invocation) conformance() *cobra.Command {
 				if result.Status == gate.Stale || result.Status == gate.Throttled {
 					result.Message = c.Snapshot + ": " + result.Message
 				}
-				if err := v.deliver(result, result.Lines(c.RouteTarget, c.Procedure)); err != nil || next.Shared == nil {
+				if err := v.printOrFail(result, result.Lines(c.RouteTarget, c.Procedure)); err != nil || next.Shared == nil {
 					return nil, err
 				}
 				return []contract.Edit{{Path: paths[2], Data: next.Own}, {Path: paths[1], Data: next.Shared}}, nil
@@ -142,7 +142,7 @@ func (v *invocation) conformance() *cobra.Command {
 func (v *invocation) watch() *cobra.Command {
 	var flags gateFlags
 	cmd := &cobra.Command{
-		Use: "watch", Short: "Check the integration branch for drift, and say whether any is news", Args: expect(),
+		Use: "watch", Short: "Check the integration branch for drift, and say whether any is news", Args: exactArgs(),
 		Long: "Check the integration branch, as this clone last fetched it, for drift and faults.\n" +
 			"The line ROUTE=true says that someone must be told, and comes once for each piece of news.",
 	}
@@ -159,7 +159,7 @@ func (v *invocation) watch() *cobra.Command {
 		}
 		gitDir, err := co.CommonDir(ctx)
 		if err != nil {
-			return usage("watch needs a git repository: %v", err)
+			return refuse("watch needs a git repository: %v", err)
 		}
 		sight, err := watch.Inspect(ctx, watch.Job{
 			Formats: format.For(settings), Config: settings, Repo: co, Workspace: co.WorkTree(nil),
@@ -171,9 +171,9 @@ func (v *invocation) watch() *cobra.Command {
 		dir, name := filepath.Split(cmp.Or(*ledger, filepath.Join(gitDir, "stateward-watch.json")))
 		home, err := checkout.Open(cmp.Or(dir, "."))
 		if err != nil {
-			return usage("cannot keep the ledger there: %v; give --ledger a file in a directory that exists", err)
+			return refuse("cannot keep the ledger there: %v; give --ledger a file in a directory that exists", err)
 		}
-		return v.remember(ctx, home, func(ctx context.Context, snap contract.Snapshot) ([]contract.Edit, error) {
+		return v.updateLedger(ctx, home, func(ctx context.Context, snap contract.Snapshot) ([]contract.Edit, error) {
 			_, stored, err := readOptional(ctx, snap, name)
 			if err != nil {
 				return nil, err
@@ -184,7 +184,7 @@ func (v *invocation) watch() *cobra.Command {
 			}
 			outcome := sight.Decide(g, l)
 			data, err := json.Marshal(outcome.Ledger)
-			return []contract.Edit{{Path: name, Data: append(data, '\n')}}, cmp.Or(err, v.deliver(describeWatch(sight, outcome)))
+			return []contract.Edit{{Path: name, Data: append(data, '\n')}}, cmp.Or(err, v.printOrFail(describeWatch(sight, outcome)))
 		})
 	}
 	return flags.add(cmd)
