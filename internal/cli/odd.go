@@ -21,26 +21,6 @@ func (v *invocation) oddGroup() *cobra.Command {
 	return withToolName(cmd)
 }
 
-// withToolName has the envelope name a group as the tool of its commands.
-func withToolName(group *cobra.Command) *cobra.Command {
-	for _, cmd := range group.Commands() {
-		cmd.Annotations = map[string]string{toolAnnotation: group.Name()}
-	}
-	return group
-}
-
-// pathInCheckout returns the checkout's path for a name on the command line, which is
-// from the working directory if that is in the checkout, and else from its root.
-func pathInCheckout(co *checkout.Checkout, name string) (string, error) {
-	if rel, ok := co.Rel(name); ok {
-		return rel, nil
-	}
-	if contract.Escapes(name) {
-		return "", refuse("%s is outside the repository %s; name a file in it", name, co.Root)
-	}
-	return path.Clean(name), nil
-}
-
 func (v *invocation) oddNew() *cobra.Command {
 	cmd := &cobra.Command{Use: "new [FILE]", Short: "Write a draft with every section of the format (default: odd-state.md)", Args: cobra.MaximumNArgs(1)}
 	title := cmd.Flags().String("title", "", "the `NAME` of the run (default: the file's)")

@@ -154,3 +154,22 @@ func wholeStateOf(file string, s *state.State) (wholeState, bool) {
 	w.State.Log = s.Log[w.Omitted.Log:]
 	return w, w.Omitted != omissions{}
 }
+
+func (v *invocation) next() *cobra.Command {
+	return v.withLabelFlag(&cobra.Command{
+		Use: "next", Short: "Say what to work on, with every preference and skip", Args: exactArgs(),
+		Long: "Say what to work on: work in progress, then themes in the order of their dependencies, the findings'\n" +
+			"own dependencies, and severity. Every preference and skip is printed whole; read them before you plan.",
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			_, doc, err := v.document(cmd.Context())
+			if err != nil {
+				return err
+			}
+			plan, err := doc.Next(cmd.Context())
+			if err != nil {
+				return err
+			}
+			return v.succeed(cmd, answer{data: plan, lines: withSections(plan.Summary, plan.Sections())})
+		},
+	})
+}

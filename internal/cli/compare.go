@@ -7,31 +7,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/stateward/stateward/internal/checkout"
 	"github.com/stateward/stateward/internal/engine/output"
 	"github.com/stateward/stateward/internal/format/readiness"
 	"github.com/stateward/stateward/internal/format/readiness/audit"
 	"github.com/stateward/stateward/state"
 )
-
-func (v *invocation) next() *cobra.Command {
-	return v.withLabelFlag(&cobra.Command{
-		Use: "next", Short: "Say what to work on, with every preference and skip", Args: exactArgs(),
-		Long: "Say what to work on: work in progress, then themes in the order of their dependencies, the findings'\n" +
-			"own dependencies, and severity. Every preference and skip is printed whole; read them before you plan.",
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			_, doc, err := v.document(cmd.Context())
-			if err != nil {
-				return err
-			}
-			plan, err := doc.Next(cmd.Context())
-			if err != nil {
-				return err
-			}
-			return v.succeed(cmd, answer{data: plan, lines: withSections(plan.Summary, plan.Sections())})
-		},
-	})
-}
 
 type comparedReport struct {
 	Report string         `json:"report"`
@@ -117,19 +97,4 @@ func (d *comparisonData) fill(c *audit.Comparison, rows bool) (truncated bool) {
 	d.Deferred, omitted[3] = fit(c.Deferred, 4<<10)
 	d.Debt, omitted[4] = fit(c.Indebted, 4<<10)
 	return omitted != [5]int{}
-}
-
-// readState reads a state that is named on the command line, or returns nil if none is.
-func readState(co *checkout.Checkout, name string) (*state.State, error) {
-	if name == "" {
-		return nil, nil
-	}
-	data, err := readAtMost(name, state.MaxSize+1)
-	if err != nil && !filepath.IsAbs(name) {
-		data, err = readAtMost(co.Abs(name), state.MaxSize+1)
-	}
-	if err != nil {
-		return nil, refuse("%s: the state cannot be read (%v); give the path of its JSON file", name, err)
-	}
-	return readiness.ParseState(filepath.ToSlash(name), data)
 }

@@ -1,0 +1,100 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"math"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/stateward/stateward/internal/checkout"
+	"github.com/stateward/stateward/internal/contract"
+	"github.com/stateward/stateward/internal/engine/config"
+	"github.com/stateward/stateward/internal/engine/output"
+	"github.com/stateward/stateward/internal/engine/watch/conformance"
+	"github.com/stateward/stateward/internal/engine/watch/gate"
+	"github.com/stateward/stateward/internal/githubactions"
+)
+
+// gateFlags are the flags of a gated check.
+type gateFlags struct {
+	force bool
+	hours float64
+	now   string
+}
+
+func (f *gateFlags) add(cmd *cobra.Command) *cobra.Command {
+	cmd.Flags().BoolVar(&f.force, "force", false, "check even if the last check was within the window; nothing is told twice")
+	cmd.Flags().Float64Var(&f.hours, "window-hours", 0, "skip the check for `N` hours after the last (default: the configuration's, else 24)")
+	cmd.Flags().StringVar(&f.now, "now", "", "the `TIME` to take for the present, in ISO 8601")
+	return cmd
+}
+
+func (f *gateFlags) gate(cmd *cobra.Command, now time.Time, settings config.Config) (gate.Gate, error) {
+	g := gate.Gate{Now: now.UTC().Truncate(time.Second), Window: settings.Watch.Window()}
+	if f.now != "" {
+		if g.Now = conformance.ParseTime(f.now); g.Now.IsZero() {
+			return g, refuse("--now %q is not a time; write it as 2026-10-01T12:00:00Z", f.now)
+		}
+	}
+	switch {
+	case !(math.Abs(f.hours) <= 1e5):
+		return g, refuse("--window-hours is %v; give a number of hours up to 100000", f.hours)
+	case f.force:
+		g.Window = 0
+	case cmd.Flags().Changed("window-hours"):
+		g.Window = time.Duration(f.hours * float64(time.Hour))
+	}
+	return g, nil
+}
+
+// printOrFail prints a result in either format. Unlike other output, it fails if nobody got it.
+func (v *invocation) printOrFail(result any, lines []string) error {
+	if v.format == "json" {
+		return v.print(output.Marshal(result))
+	}
+	var b strings.Builder
+	for _, line := range lines {
+		b.WriteString(githubactions.Inert(line) + "\n")
+	}
+	return v.print([]byte(b.String()), nil)
+}
+
+// updateLedger runs a check under the lock of a ledger's checkout, and stores the
+// edits that it returns. Once the result is out, a failure to store them is only a warning.
+func (v *invocation) updateLedger(ctx context.Context, co *checkout.Checkout, check func(context.Context, contract.Snapshot) ([]contract.Edit, error)) error {
+	var checkErr error
+	err := co.Update(ctx, func(ctx context.Context, snap contract.Snapshot) (edits []contract.Edit, _ error) {
+		if edits, checkErr = check(ctx, snap); checkErr != nil {
+			return nil, checkErr
+		}
+		for _, e := range edits {
+			if info, err := os.Stat(co.Abs(e.Path)); err == nil && info.Mode().Perm()&0o200 == 0 {
+				return nil, fmt.Errorf("write %s: %w", e.Path, fs.ErrPermission)
+			}
+		}
+		return edits, nil
+	})
+	if err != nil && checkErr == nil {
+		v.errLog.Print(fmt.Sprintf("warning: the ledger was not kept, so this will be told again: %v", err))
+	}
+	return checkErr
+}
+
+// readOptional returns a file, which is nil if it is not usable, and where to write it.
+func readOptional(ctx context.Context, snap contract.Snapshot, name string) (string, []byte, error) {
+	e, data, err := contract.ReadFile(ctx, snap, name, conformance.MaxSize)
+	switch {
+	case errors.Is(err, contract.ErrOutside):
+		return "", nil, refuse("%s %v; name a path inside it in %s", name, err, config.Path)
+	case contract.IsUnusable(err), errors.Is(err, fs.ErrPermission):
+		return cmp.Or(e.Path, name), nil, nil
+	}
+	return e.Path, data, err
+}
