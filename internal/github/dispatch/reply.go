@@ -189,7 +189,7 @@ func inReviewReply() *reply {
 }
 
 func (d *Dispatcher) helpText() string {
-	return "A command starts a line of a new comment. Several in one comment apply in order, all or none. " +
-		"`F12`, `f12` and `F-012` are one finding, `F3,F5` names several, and `T7` a theme's open ones. " +
-		"With several states, `label:F12` chooses.\n\n" + d.language.Table()
+	const general = "A command starts a line of a new comment. Several in one comment apply in order, all or none."
+	notes := append([]string{general}, d.formats.Notes()...)
+	return strings.Join(notes, " ") + "\n\n" + d.language.Table()
 }
