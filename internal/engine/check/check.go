@@ -58,7 +58,7 @@ func Run(ctx context.Context, job Job) (*Result, error) {
 			return nil, err
 		}
 		for _, gap := range job.Gaps {
-			r.Problems = append(r.Problems, NotChecked.At("", 0, "%s", gap))
+			r.Problems = append(r.Problems, job.configure(contract.Problems{NotChecked.At("", 0, "%s", gap)})...)
 		}
 	}
 	slices.SortStableFunc(r.Problems, gravestFirst)

@@ -33,7 +33,8 @@ func (job Job) checkConfig(ctx context.Context, r *Result) error {
 	// The faults in force are not reported, or nothing could ever mend them.
 	r.Problems = append(r.Problems, faults...)
 	if len(faults) == 0 {
-		r.Problems = append(r.Problems, ConfigChanged.At(config.Path, 1, "this check used the default branch's configuration; the edit counts once it is there"))
+		notice := ConfigChanged.At(config.Path, 1, "this check used the default branch's configuration; the edit counts once it is there")
+		r.Problems = append(r.Problems, job.configure(contract.Problems{notice})...)
 	}
 	return nil
 }

@@ -20,6 +20,7 @@ const Path = ".github/stateward.yml"
 
 const (
 	misnamedPath = ".github/stateward.yaml"
+	botSuffix    = "[bot]"
 	maxSize      = 1 << 20
 )
 
@@ -32,6 +33,7 @@ var Invalid = contract.Rule{
 // A Config is a repository's settings. The zero Config is the default.
 type Config struct {
 	Owners        []string                     `json:"owners"` // logins and org/team; if empty, the admins
+	Bots          []string                     `json:"bots"`   // each as name[bot]; nil if it is not set, which an empty list is not
 	Branch        string                       `json:"branch"` // the integration branch; if empty, the default branch
 	OwnerProof    Proof                        `json:"owner-proof"`
 	Severity      map[string]contract.Severity `json:"severity"` // by rule; a value may be [Off]
@@ -123,6 +125,9 @@ func Parse(data []byte) (Config, error) {
 	err = doc.Decode(&c)
 	for i, owner := range c.Owners {
 		c.Owners[i] = strings.TrimPrefix(owner, "@")
+	}
+	for i, bot := range c.Bots {
+		c.Bots[i] = strings.TrimSuffix(strings.TrimPrefix(bot, "@"), botSuffix) + botSuffix
 	}
 	return c, err
 }

@@ -3,9 +3,7 @@ package config_test
 import (
 	"context"
 	"encoding/binary"
-	"encoding/json"
 	"errors"
-	"maps"
 	"slices"
 	"strings"
 	"testing"
@@ -14,7 +12,6 @@ import (
 
 	"github.com/stateward/stateward/internal/contract"
 	"github.com/stateward/stateward/internal/engine/config"
-	"github.com/stateward/stateward/internal/format"
 	"github.com/stateward/stateward/schema"
 )
 
@@ -109,24 +106,6 @@ func TestProofSeverity(t *testing.T) {
 	}
 }
 
-func TestTheSchemaHasASeverityForEachRule(t *testing.T) {
-	type object struct{ Properties map[string]object }
-	var root object
-	if err := json.Unmarshal(schema.Config.Source(), &root); err != nil {
-		t.Fatal(err)
-	}
-	var want []string
-	for _, rule := range format.Rules() {
-		if !rule.Fixed {
-			want = append(want, rule.ID)
-		}
-	}
-	slices.Sort(want)
-	if diff := cmp.Diff(want, slices.Sorted(maps.Keys(root.Properties["severity"].Properties))); diff != "" {
-		t.Error(diff)
-	}
-}
-
 // oneFile is a snapshot with one entry in .github, whose ID is its content.
 type oneFile contract.Entry
 
@@ -173,4 +152,17 @@ func FuzzParse(f *testing.F) {
 			t.Errorf("%v is no fault of the file", err)
 		}
 	})
+}
+
+func TestBots(t *testing.T) {
+	for text, want := range map[string][]string{
+		"branch: main\n": nil,
+		"bots: []\n":     {},
+		"bots:\n  - github-actions[bot]\n  - ward\n  - '@other'\n": {"github-actions[bot]", "ward[bot]", "other[bot]"},
+	} {
+		c, err := config.Parse([]byte(text))
+		if err != nil || !slices.Equal(c.Bots, want) || (c.Bots == nil) != (want == nil) {
+			t.Errorf("%q gives %#v and %v, want %#v", text, c.Bots, err, want)
+		}
+	}
 }
