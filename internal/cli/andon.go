@@ -15,7 +15,8 @@ import (
 func (v *invocation) andonGroup() *cobra.Command {
 	cmd := group("andon", "Keep an andon ledger")
 	cmd.Annotations = map[string]string{pluginAnnotation: "andon"}
-	cmd.Long = "Keep an andon ledger. Apart from status and topology, these are the subcommands of the andon plugin's script:\n" +
+	cmd.Long = "Keep an andon ledger. " +
+		"Apart from status and topology, these are the subcommands of the andon plugin's script:\n" +
 		"they print JSON, a refusal goes to standard error with exit code 1, and bad usage exits with 2.\n" +
 		"ROOT is the repository, LEDGER the ledger's folder in it, and JSON an argument."
 	cmd.AddCommand(v.andonStatus(), v.andonTopology(), v.andonStop())
@@ -46,10 +47,14 @@ func readableLedger(ctx context.Context, co *checkout.Checkout, dir string) (*an
 	return l, l.Readable()
 }
 
-// withRootArgument lets a command take the repository as its argument, as its neighbours do.
+// withRootArgument lets a command take the repository as its first argument, as the plugin's commands do.
 func (v *invocation) withRootArgument(cmd *cobra.Command) *cobra.Command {
 	cmd.Args = cobra.MaximumNArgs(2)
-	cmd.PreRun = func(_ *cobra.Command, args []string) { v.target = append(args, v.target)[0] }
+	cmd.PreRun = func(_ *cobra.Command, args []string) {
+		if len(args) > 0 {
+			v.target = args[0]
+		}
+	}
 	return cmd
 }
 
@@ -58,22 +63,24 @@ func (v *invocation) andonTopology() *cobra.Command {
 		Use: "topology [ROOT]", Short: "Propose the stages: those declared, else the brief's phases, else one for each manifest",
 		Annotations: map[string]string{pluginAnnotation: "andon"},
 	})
-	declared := cmd.Flags().StringSlice("stages", nil, "the stages' `NAMES`, in order (default: andon.stages in the configuration)")
-	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		co, settings, err := v.andonConfig(cmd.Context())
-		if err != nil {
-			return err
-		}
-		if *declared == nil {
-			*declared = settings.Stages
-		}
-		topology, err := andon.Survey(cmd.Context(), co.WorkTree(nil), *declared)
-		if err != nil {
-			return err
-		}
-		return v.print(output.Marshal(topology))
-	}
+	stages := cmd.Flags().StringSlice("stages", nil, "the stages' `NAMES`, in order (default: andon.stages in the configuration)")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error { return v.printTopology(cmd.Context(), *stages) }
 	return cmd
+}
+
+func (v *invocation) printTopology(ctx context.Context, stages []string) error {
+	co, settings, err := v.andonConfig(ctx)
+	if err != nil {
+		return err
+	}
+	if stages == nil {
+		stages = settings.Stages
+	}
+	topology, err := andon.Survey(ctx, co.WorkTree(nil), stages)
+	if err != nil {
+		return err
+	}
+	return v.print(output.Marshal(topology))
 }
 
 // andonConfig returns the checkout with the andon section of its configuration.
@@ -89,29 +96,33 @@ func (v *invocation) andonConfig(ctx context.Context) (*checkout.Checkout, andon
 func (v *invocation) andonStatus() *cobra.Command {
 	return v.withRootArgument(&cobra.Command{
 		Use: "status [ROOT [LEDGER]]", Short: "Show the board for people",
-		RunE: func(cmd *cobra.Command, args []string) error {
-			ctx := cmd.Context()
-			co, settings, err := v.andonConfig(ctx)
-			if err != nil {
-				return err
-			}
-			dir, err := settings.Dir(ctx, co.WorkTree(nil))
-			if err != nil {
-				return err
-			}
-			if len(args) == 2 {
-				dir = args[1]
-			}
-			l, err := readableLedger(ctx, co, dir)
-			if refusal, ok := errors.AsType[*andon.Error](err); ok {
-				return refuse("%v", refusal)
-			} else if err != nil {
-				return err
-			} else if !l.Exists() {
-				return refuse("there is no ledger in %s; start one with `stateward andon init-or-resume . %[1]s`", dir)
-			}
-			board := l.Board(v.Now())
-			return v.succeed(cmd, answer{data: board, lines: withSections(board.Progress(), board.Sections())})
-		},
+		RunE: v.showBoard,
 	})
+}
+
+func (v *invocation) showBoard(cmd *cobra.Command, args []string) error {
+	ctx := cmd.Context()
+	co, settings, err := v.andonConfig(ctx)
+	if err != nil {
+		return err
+	}
+	dir, err := settings.Dir(ctx, co.WorkTree(nil))
+	if err != nil {
+		return err
+	}
+	if len(args) == 2 {
+		dir = args[1]
+	}
+	l, err := readableLedger(ctx, co, dir)
+	if refusal, ok := errors.AsType[*andon.Error](err); ok {
+		return refuse("%v", refusal)
+	}
+	if err != nil {
+		return err
+	}
+	if !l.Exists() {
+		return refuse("there is no ledger in %s; start one with `stateward andon init-or-resume . %[1]s`", dir)
+	}
+	board := l.Board(v.Now())
+	return v.succeed(cmd, answer{data: board, lines: withSections(board.Progress(), board.Sections())})
 }

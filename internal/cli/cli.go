@@ -38,13 +38,17 @@ type CLI struct {
 // An invocation is one run of the command.
 type invocation struct {
 	CLI
-	outLog, errLog githubactions.Step // print lines that no terminal or runner acts on
 
+	// outLog and errLog print lines so that no terminal or Actions runner takes them for commands.
+	outLog, errLog githubactions.Step
+
+	// These are the values of the flags that several commands share.
 	target, label, format string
-	json                  bool // --json, where the framework's tools have it
-	warnings              []string
-	parsed                bool // the command line was understood
-	exitCode              int  // of a command that ends without an error
+	json                  bool
+
+	warnings []string // printed with the answer
+	parsed   bool     // whether cobra accepted the command line
+	exitCode int      // used if the command returns no error
 }
 
 // Run runs a command line and returns the exit code.
@@ -97,8 +101,12 @@ func (v *invocation) root() *cobra.Command {
 	root.Flags().BoolVar(&describe, "describe", false, "print every command and flag as JSON")
 	root.PersistentFlags().StringVar(&v.target, "target", "", "the repository's `DIR` (default: the enclosing repository)")
 	root.PersistentFlags().StringVar(&v.format, "format", "", "the `FORMAT` of the output: text or json (default: $STATEWARD_FORMAT, else text)")
-	root.AddCommand(v.check(), v.drift(), v.initialize(), v.show(), v.render(), v.upgrade(), v.setup(), v.setStatus(), v.pref(), v.theme(), v.merge(), v.resolve())
-	root.AddCommand(v.next(), v.compare(), v.watch(), v.conformance(), v.andonGroup(), v.oddGroup(), v.runGroup())
+	root.AddCommand(v.check(), v.setup(), v.merge(), v.resolve(), v.watch(), v.conformance())
+	root.AddCommand(v.andonGroup(), v.oddGroup(), v.runGroup())
+
+	// The readiness format's commands are at the top level, as they are in its framework's tools.
+	root.AddCommand(v.initialize(), v.upgrade(), v.render(), v.show(), v.next(), v.drift(), v.compare())
+	root.AddCommand(v.setStatus(), v.pref(), v.theme())
 	root.AddCommand(v.decisions()...)
 	v.complete(root)
 	return root
@@ -111,9 +119,10 @@ func version() string {
 	return "(devel)"
 }
 
-// checkInput settles the format, and refuses text that no state could hold.
+// checkInput chooses the output format, and refuses flags and arguments that are not UTF-8.
 func (v *invocation) checkInput(cmd *cobra.Command, args []string) error {
-	if v.format = cmp.Or(v.format, v.Getenv("STATEWARD_FORMAT"), "text"); v.json {
+	v.format = cmp.Or(v.format, v.Getenv("STATEWARD_FORMAT"), "text")
+	if v.json {
 		v.format = "json"
 	}
 	formats := []string{"text", "json"}
@@ -131,7 +140,8 @@ func (v *invocation) checkInput(cmd *cobra.Command, args []string) error {
 	return nil
 }
 
-// guessFormat finds the format in a command line that could not be parsed.
+// guessFormat looks for the output format in a command line that could not be parsed, so that a caller who asked for
+// JSON gets the error in JSON.
 func (v *invocation) guessFormat(args []string) {
 	line := " " + strings.Join(args, " ") + " "
 	v.format = cmp.Or(v.format, v.Getenv("STATEWARD_FORMAT"))
@@ -142,10 +152,12 @@ func (v *invocation) guessFormat(args []string) {
 	}
 }
 
+// refuse returns an error that is the user's to mend, as opposed to a failure of the program.
 func refuse(format string, args ...any) error {
 	return contract.Refuse(format, args...)
 }
 
+// checkout opens the repository that --target names, or else the enclosing one.
 func (v *invocation) checkout() (*checkout.Checkout, error) {
 	co, err := checkout.Open(v.target)
 	if err != nil {
@@ -177,6 +189,7 @@ func (v *invocation) document(ctx context.Context) (*checkout.Checkout, *readine
 	return co, doc, err
 }
 
+// withLabelFlag adds --label, which chooses among several readiness states.
 func (v *invocation) withLabelFlag(cmd *cobra.Command) *cobra.Command {
 	cmd.Flags().StringVar(&v.label, "label", "", "the state's `LABEL`, if there are several")
 	return cmd
@@ -197,7 +210,7 @@ func group(name, short string) *cobra.Command {
 	}
 }
 
-// exactArgs wants one argument for each name in the command's usage line.
+// exactArgs requires one argument for each of the names, which its errors use.
 func exactArgs(names ...string) cobra.PositionalArgs {
 	return func(_ *cobra.Command, args []string) error {
 		switch {

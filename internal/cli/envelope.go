@@ -11,23 +11,29 @@ import (
 	"github.com/stateward/stateward/internal/exit"
 )
 
-// envelopeVersion is that of the framework's envelope, not of stateward.
+// The envelope is the JSON object in which the readiness framework's tools wrap their results.
+// envelopeVersion is the version of that object, not of stateward.
 const envelopeVersion = "0.1.0"
 
-// toolAnnotation is the key under which a command gives the envelope its tool's name.
+// toolAnnotation is the key of the cobra annotation that holds the envelope's "tool" for a command.
 const toolAnnotation = "tool"
 
 // pluginAnnotation marks a command that fails as the andon plugin's script does.
 const pluginAnnotation = "plugin"
 
-// An answer is what a command has to say, in both formats.
+// An answer is a command's result, as both text and JSON.
 type answer struct {
-	data      any      // for the envelope
-	lines     []string // for people; the first sums it up
-	truncated bool     // a list in data was cut
+	data      any      // the envelope's data, for JSON output
+	lines     []string // the text output, whose first line is a summary
+	truncated bool     // whether a list in data was cut short
 }
 
-// succeed prints an answer.
+// warn adds a warning to those that are printed with the answer.
+func (v *invocation) warn(format string, args ...any) {
+	v.warnings = append(v.warnings, fmt.Sprintf(format, args...))
+}
+
+// succeed prints the warnings and then the answer, in the chosen output format.
 func (v *invocation) succeed(cmd *cobra.Command, a answer) error {
 	for _, warning := range v.warnings {
 		v.errLog.Print("warning: " + warning)
@@ -54,6 +60,7 @@ func (v *invocation) printEnvelope(cmd *cobra.Command, ok bool, a answer) error 
 	}{tool, envelopeVersion, ok, a.data, v.warnings, a.truncated}))
 }
 
+// print writes data to standard output unless err is set. It takes the results of a marshalling function as they come.
 func (v *invocation) print(data []byte, err error) error {
 	if err == nil {
 		_, err = v.Stdout.Write(data)
@@ -64,7 +71,8 @@ func (v *invocation) print(data []byte, err error) error {
 // fit returns as many of the first elements as take about limit bytes of an
 // envelope, and how many are left out. The envelope must stay under 64 KiB.
 func fit[T any](list []T, limit int) ([]T, int) {
-	type depth struct{ A struct{ B struct{ C []T } } } // as deep as any list lies, for its indentation
+	// Indentation takes up bytes too, so elements are measured at the greatest depth that a list has in an envelope.
+	type depth struct{ A struct{ B struct{ C []T } } }
 	size := func(elements []T) int {
 		var d depth
 		d.A.B.C = elements
@@ -73,7 +81,8 @@ func fit[T any](list []T, limit int) ([]T, int) {
 	}
 	frame := size(nil)
 	for i := range list {
-		if limit -= size(list[i:i+1]) - frame; limit < 0 {
+		limit -= size(list[i:i+1]) - frame
+		if limit < 0 {
 			return list[:i], len(list) - i
 		}
 	}
@@ -94,7 +103,7 @@ func withSections(summary string, sections []contract.Section) []string {
 	return lines
 }
 
-// withToolName has the envelope name a group as the tool of its commands.
+// withToolName makes a group's name the envelope's "tool" for each of its subcommands.
 func withToolName(group *cobra.Command) *cobra.Command {
 	for _, cmd := range group.Commands() {
 		cmd.Annotations = map[string]string{toolAnnotation: group.Name()}

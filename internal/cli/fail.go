@@ -26,51 +26,70 @@ var remedies = map[state.Need]string{
 	state.NeedMergedSHA:    "give --merged-sha",
 }
 
+// maxProblems is how many of a file's problems an error lists.
+const maxProblems = 20
+
+// A failure is the envelope's data for a command that failed.
+type failure struct {
+	Error   string   `json:"error"`
+	Errors  []string `json:"errors,omitempty"`
+	Omitted int      `json:"errors_omitted,omitzero"`
+}
+
 // fail prints an error and returns its exit code.
 func (v *invocation) fail(cmd *cobra.Command, err error) int {
 	if cmd.Annotations[pluginAnnotation] != "" {
 		return v.failAsPlugin(err)
 	}
-	data := struct {
-		Error   string   `json:"error"`
-		Errors  []string `json:"errors,omitempty"`
-		Omitted int      `json:"errors_omitted,omitzero"`
-	}{Error: err.Error()}
-	code := exit.Internal
+	f, exitCode := failureOf(err)
+	for _, line := range f.lines() {
+		v.errLog.Print("stateward: " + line)
+	}
+	if v.format == "json" {
+		if err := v.printEnvelope(cmd, false, answer{data: f, truncated: f.Omitted > 0}); err != nil {
+			return exit.Internal
+		}
+	}
+	return exitCode
+}
+
+// failureOf describes an error, and chooses the exit code by its type.
+func failureOf(err error) (f failure, exitCode int) {
+	f.Error = err.Error()
+	exitCode = exit.Internal
 	if _, ok := errors.AsType[*contract.Refusal](err); ok {
-		code = exit.Refused
+		exitCode = exit.Refused
 	}
 	if refusal, ok := errors.AsType[*state.Refusal](err); ok {
-		if code = exit.Refused; refusal.Lacks != "" {
-			data.Error += "; " + remedies[refusal.Lacks]
+		exitCode = exit.Refused
+		if refusal.Lacks != "" {
+			f.Error += "; " + remedies[refusal.Lacks]
 		}
 	}
 	if conflicts, ok := errors.AsType[contract.Conflicts](err); ok {
-		code, data.Errors = exit.Refused, conflictLines(conflicts)
+		exitCode = exit.Refused
+		f.Errors = conflictLines(conflicts)
 	}
 	if problems, ok := errors.AsType[contract.Problems](err); ok {
-		if code = exit.Invalid; readiness.IsUnreadable(problems[0]) {
-			code = exit.Refused
+		exitCode = exit.Invalid
+		if readiness.IsUnreadable(problems[0]) {
+			exitCode = exit.Refused
 		}
-		const most = 20
-		for _, p := range problems[:min(most, len(problems))] {
-			data.Errors = append(data.Errors, p.String())
+		for _, p := range problems[:min(maxProblems, len(problems))] {
+			f.Errors = append(f.Errors, p.String())
 		}
-		data.Omitted = len(problems) - len(data.Errors)
+		f.Omitted = len(problems) - len(f.Errors)
 	}
+	return f, exitCode
+}
 
-	lines := slices.Clone(data.Errors)
+func (f failure) lines() []string {
+	lines := slices.Clone(f.Errors)
 	if len(lines) == 0 {
-		lines = []string{data.Error}
+		lines = []string{f.Error}
 	}
-	if data.Omitted > 0 {
-		lines = append(lines, fmt.Sprintf("and %d more", data.Omitted))
+	if f.Omitted > 0 {
+		lines = append(lines, fmt.Sprintf("and %d more", f.Omitted))
 	}
-	for _, line := range lines {
-		v.errLog.Print("stateward: " + line)
-	}
-	if v.format == "json" && v.printEnvelope(cmd, false, answer{data: data, truncated: data.Omitted > 0}) != nil {
-		return exit.Internal
-	}
-	return code
+	return lines
 }

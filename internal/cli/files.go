@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"io/fs"
 	"os"
@@ -19,8 +18,8 @@ import (
 	"github.com/stateward/stateward/state"
 )
 
-// pathInCheckout returns the checkout's path for a name on the command line, which is
-// from the working directory if that is in the checkout, and else from its root.
+// pathInCheckout turns a file name from the command line into a path from the checkout's root. A relative name starts
+// at the working directory if that is in the checkout, and otherwise at the root.
 func pathInCheckout(co *checkout.Checkout, name string) (string, error) {
 	if rel, ok := co.Rel(name); ok {
 		return rel, nil
@@ -56,15 +55,19 @@ func readReport(co *checkout.Checkout, name string) (file string, data []byte, e
 	case err == nil && !info.Mode().IsRegular():
 		return "", nil, refuse("%s: this is not a regular file; give the path of an audit's JSON report", name)
 	case err == nil && info.Size() > audit.MaxSize:
-		return "", nil, refuse("%s:1: the report has %d bytes, which is over the limit of %d MiB; audit with less evidence", name, info.Size(), audit.MaxSize>>20)
+		return "", nil, refuse("%s:1: the report has %d bytes, which is over the limit of %d MiB; audit with less evidence",
+			name, info.Size(), audit.MaxSize>>20)
 	case err == nil:
 		data, err = os.ReadFile(file)
 	}
 	return file, data, err
 }
 
-// writeChanged applies those edits that change something, and describes them.
-func writeChanged(ctx context.Context, co *checkout.Checkout, edit func(context.Context, contract.Snapshot) ([]contract.Edit, error)) (lines []string, err error) {
+// An editFunc reads the work tree and returns the edits to make in it.
+type editFunc = func(context.Context, contract.Snapshot) ([]contract.Edit, error)
+
+// writeChanged applies the edits that change a file, and returns a line of output for each.
+func writeChanged(ctx context.Context, co *checkout.Checkout, edit editFunc) (lines []string, err error) {
 	err = co.Update(ctx, func(ctx context.Context, snap contract.Snapshot) ([]contract.Edit, error) {
 		edits, err := edit(ctx, snap)
 		edits = slices.DeleteFunc(edits, func(e contract.Edit) bool {
@@ -79,14 +82,15 @@ func writeChanged(ctx context.Context, co *checkout.Checkout, edit func(context.
 	return lines, err
 }
 
-// restoreLineEnds undoes git's conversion of line ends in files that are pinned, or about to be. A digest must hold in every clone.
+// restoreLineEnds undoes git's conversion to CRLF in files whose digest is recorded, or is about to be. The digest
+// must be the same in every clone.
 func (v *invocation) restoreLineEnds(ctx context.Context, co *checkout.Checkout, pathspecs ...string) (changed bool, _ error) {
 	files, err := co.RestoreLF(ctx, pathspecs...)
 	if err != nil {
 		return false, err
 	}
 	for _, file := range files {
-		v.warnings = append(v.warnings, fmt.Sprintf("git had checked out %s with CRLF; it now has the LF that git holds, since its bytes are pinned", file))
+		v.warn("git had checked out %s with CRLF; it now has the LF that git holds, since its bytes are pinned", file)
 	}
 	return files != nil, nil
 }

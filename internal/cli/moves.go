@@ -23,9 +23,9 @@ func (f *stampFlags) add(cmd *cobra.Command, phase string) {
 }
 
 func (f *stampFlags) stamp(now time.Time) (state.Stamp, error) {
-	date := cmp.Or(f.date, now.UTC().Format(time.DateOnly))
-	if _, err := time.Parse(time.DateOnly, date); err != nil {
-		return state.Stamp{}, refuse("--date %q is not a date; write it as YYYY-MM-DD", date)
+	date, err := dateOrToday(f.date, now)
+	if err != nil {
+		return state.Stamp{}, err
 	}
 	if n := utf8.RuneCountInString(f.phase); n < 1 || n > 40 {
 		return state.Stamp{}, refuse("--phase has %d characters; give 1 to 40", n)
@@ -33,8 +33,20 @@ func (f *stampFlags) stamp(now time.Time) (state.Stamp, error) {
 	return state.Stamp{Date: date, Phase: f.phase}, nil
 }
 
-// moveCommand completes a command that makes one move under the checkout's lock.
-func (v *invocation) moveCommand(cmd *cobra.Command, move func(s *state.State, stamp state.Stamp, args []string) error) *cobra.Command {
+// dateOrToday checks the value of --date. An empty one stands for today in UTC.
+func dateOrToday(flag string, now time.Time) (string, error) {
+	date := cmp.Or(flag, now.UTC().Format(time.DateOnly))
+	if _, err := time.Parse(time.DateOnly, date); err != nil {
+		return "", refuse("--date %q is not a date; write it as YYYY-MM-DD", date)
+	}
+	return date, nil
+}
+
+// A moveFunc changes a readiness state and logs that, given the command's arguments.
+type moveFunc func(s *state.State, stamp state.Stamp, args []string) error
+
+// moveCommand makes cmd apply a move to the readiness state, and adds the flags that all moves share.
+func (v *invocation) moveCommand(cmd *cobra.Command, move moveFunc) *cobra.Command {
 	var when stampFlags
 	when.add(cmd, "cli")
 	by := cmd.Flags().String("by", string(state.Agent), "`WHO` decided this: agent or owner")
@@ -44,36 +56,42 @@ func (v *invocation) moveCommand(cmd *cobra.Command, move func(s *state.State, s
 		if err != nil {
 			return err
 		}
-		if stamp.By = state.Actor(*by); stamp.By != state.Agent && stamp.By != state.Owner {
+		stamp.By = state.Actor(*by)
+		if stamp.By != state.Agent && stamp.By != state.Owner {
 			return refuse("--by is %q; use agent or owner", *by)
 		}
-		co, err := v.checkout()
-		if err != nil {
-			return err
-		}
-		var doc *readiness.Document
-		var logged int
-		err = co.Update(cmd.Context(), func(ctx context.Context, snap contract.Snapshot) ([]contract.Edit, error) {
-			if doc, err = readiness.Open(ctx, snap, v.label); err != nil {
-				return nil, err
-			}
-			logged = len(doc.State.Log)
-			if err := move(doc.State, stamp, args); err != nil {
-				return nil, err
-			}
-			return doc.Edits(ctx)
-		})
-		if err != nil {
-			return err
-		}
-		return v.succeed(cmd, answer{lines: []string{doc.State.Log[logged].Event}, data: struct {
-			State    string       `json:"state"`
-			Label    string       `json:"label"`
-			Statuses statusCounts `json:"statuses"`
-			Markdown string       `json:"markdown"`
-		}{co.Abs(doc.Path), doc.Label, countStatuses(doc.State), co.Abs(doc.ViewPath)}})
+		return v.applyMove(cmd, func(s *state.State) error { return move(s, stamp, args) })
 	}
 	return v.withLabelFlag(cmd)
+}
+
+// applyMove changes the state under the checkout's lock, renders its view, and prints the first new log entry.
+func (v *invocation) applyMove(cmd *cobra.Command, move func(*state.State) error) error {
+	co, err := v.checkout()
+	if err != nil {
+		return err
+	}
+	var doc *readiness.Document
+	var logged int
+	err = co.Update(cmd.Context(), func(ctx context.Context, snap contract.Snapshot) ([]contract.Edit, error) {
+		if doc, err = readiness.Open(ctx, snap, v.label); err != nil {
+			return nil, err
+		}
+		logged = len(doc.State.Log)
+		if err := move(doc.State); err != nil {
+			return nil, err
+		}
+		return doc.Edits(ctx)
+	})
+	if err != nil {
+		return err
+	}
+	return v.succeed(cmd, answer{lines: []string{doc.State.Log[logged].Event}, data: struct {
+		State    string       `json:"state"`
+		Label    string       `json:"label"`
+		Statuses statusCounts `json:"statuses"`
+		Markdown string       `json:"markdown"`
+	}{co.Abs(doc.Path), doc.Label, countStatuses(doc.State), co.Abs(doc.ViewPath)}})
 }
 
 func checkCommits(flag string, commits ...string) error {
@@ -123,8 +141,12 @@ func (v *invocation) setStatus() *cobra.Command {
 			return err
 		}
 		finding, to := readiness.CanonicalID(args[0]), state.Status(args[1])
-		if it := s.Item(finding); it != nil && it.Status == to && (u.Verification != nil || len(u.Debt) > 0 || u.ClearDebt) {
-			v.warnings = append(v.warnings, "the status stays the same, so debt and verification were not changed; move the item through in_progress to change them")
+		item := s.Item(finding)
+		statusStays := item != nil && item.Status == to
+		givesResults := u.Verification != nil || len(u.Debt) > 0 || u.ClearDebt
+		if statusStays && givesResults {
+			v.warn("the status stays the same, so debt and verification were not changed; " +
+				"move the item through in_progress to change them")
 		}
 		return s.SetStatus(stamp, finding, to, u)
 	})

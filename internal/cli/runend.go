@@ -13,8 +13,11 @@ import (
 	"github.com/stateward/stateward/internal/format/runstate"
 )
 
-// endRunCommand returns a command that ends a run under the checkout's lock.
-func (v *invocation) endRunCommand(cmd *cobra.Command, end func(context.Context, *checkout.Checkout, runstate.Store, *runstate.State) ([]contract.Edit, error)) *cobra.Command {
+// An endRunFunc returns the edits that end a run.
+type endRunFunc func(context.Context, *checkout.Checkout, runstate.Store, *runstate.State) ([]contract.Edit, error)
+
+// endRunCommand makes cmd end the run that its argument names, under the checkout's lock.
+func (v *invocation) endRunCommand(cmd *cobra.Command, end endRunFunc) *cobra.Command {
 	cmd.Args = exactArgs("RUN")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		co, st, err := v.runStore(cmd.Context())
@@ -23,11 +26,11 @@ func (v *invocation) endRunCommand(cmd *cobra.Command, end func(context.Context,
 		}
 		var r verifiedRun
 		err = co.Update(cmd.Context(), func(ctx context.Context, _ contract.Snapshot) (_ []contract.Edit, err error) {
-			if r, err = verify(ctx, co, st, args[0]); err == nil && r.run == nil {
-				err = r.refusal()
-			}
-			if err != nil {
+			if r, err = verify(ctx, co, st, args[0]); err != nil {
 				return nil, err
+			}
+			if r.run == nil {
+				return nil, r.refusal()
 			}
 			edits, err := end(ctx, co, st, r.run)
 			if problems, ok := errors.AsType[contract.Problems](err); ok {
@@ -51,36 +54,42 @@ func (v *invocation) runPublish() *cobra.Command {
 	}
 	candidate := cmd.Flags().String("candidate", "", "the review's `FILE`, in the run's folder (default: "+runstate.CandidateName+")")
 	to := cmd.Flags().String("to", "", "the `FILE` to publish as (default: the slug of the id, in the folder of reviews)")
-	return v.endRunCommand(cmd, func(ctx context.Context, co *checkout.Checkout, st runstate.Store, s *runstate.State) (_ []contract.Edit, err error) {
+	publish := func(ctx context.Context, co *checkout.Checkout, st runstate.Store, s *runstate.State) (_ []contract.Edit, err error) {
 		if why := checkSource(ctx, s.Source); why != nil {
 			return nil, contract.Problems{s.SourceProblem(why)}
 		}
 		p := runstate.Publication{Uncommitted: func(file string) bool { return co.Uncommitted(ctx, file) }}
-		for _, name := range []struct {
-			typed, home string
-			into        *string
-		}{{*candidate, path.Dir(s.Path), &p.Candidate}, {*to, st.Settings.Published, &p.To}} {
-			if *name.into = path.Join(name.home, name.typed); strings.ContainsAny(name.typed, `/\`) {
-				*name.into, err = pathInCheckout(co, name.typed)
-			} else if name.typed == "" {
-				*name.into = ""
-			}
-			if err != nil {
-				return nil, err
-			}
+		if p.Candidate, err = pathInFolder(co, path.Dir(s.Path), *candidate); err != nil {
+			return nil, err
+		}
+		if p.To, err = pathInFolder(co, st.Settings.Published, *to); err != nil {
+			return nil, err
 		}
 		return st.Publish(ctx, s, p)
-	})
+	}
+	return v.endRunCommand(cmd, publish)
+}
+
+// pathInFolder is like [pathInCheckout], except that a bare file name is in folder, and an empty name stays empty.
+func pathInFolder(co *checkout.Checkout, folder, name string) (string, error) {
+	switch {
+	case name == "":
+		return "", nil
+	case strings.ContainsAny(name, `/\`):
+		return pathInCheckout(co, name)
+	}
+	return path.Join(folder, name), nil
 }
 
 func (v *invocation) runFail() *cobra.Command {
 	cmd := &cobra.Command{Use: "fail RUN --reason TEXT", Short: "End a run as failed; a retry is a new run"}
 	reason := cmd.Flags().String("reason", "", "the `TEXT` of why")
-	return v.endRunCommand(cmd, func(ctx context.Context, _ *checkout.Checkout, st runstate.Store, s *runstate.State) ([]contract.Edit, error) {
+	fail := func(ctx context.Context, _ *checkout.Checkout, st runstate.Store, s *runstate.State) ([]contract.Edit, error) {
 		if strings.TrimSpace(*reason) == "" {
 			return nil, refuse("fail needs --reason")
 		}
 		edit, err := st.Fail(ctx, s, *reason)
 		return []contract.Edit{edit}, err
-	})
+	}
+	return v.endRunCommand(cmd, fail)
 }

@@ -21,17 +21,41 @@ type sourceFlags struct {
 	Revision, Identity string // if empty, they are derived
 }
 
-// freeze pins the source as it is now. It is nil if none is named.
+// freeze records the source as it is now. It returns nil if the flags name none.
 func (f sourceFlags) freeze(ctx context.Context) (*runstate.Source, error) {
-	at, err := filepath.Abs(f.Git + f.Capture)
 	switch {
 	case f.Git != "" && f.Capture != "":
 		return nil, errors.New("it is either a checkout or a file; give one")
-	case err != nil || f.Git+f.Capture == "":
-		return nil, err
+	case f.Git != "":
+		return f.freezeCommit(ctx)
 	case f.Capture != "":
-		digest, err := fileDigest(at)
-		return &runstate.Source{Kind: "capture", Identity: cmp.Or(f.Identity, filepath.Base(at)), Revision: cmp.Or(f.Revision, fmt.Sprintf("sha256-%.12s", digest)), Path: at, SHA256: &digest}, err
+		return f.freezeCapture()
+	}
+	return nil, nil
+}
+
+func (f sourceFlags) freezeCapture() (*runstate.Source, error) {
+	file, err := filepath.Abs(f.Capture)
+	if err != nil {
+		return nil, err
+	}
+	digest, err := fileDigest(file)
+	if err != nil {
+		return nil, err
+	}
+	return &runstate.Source{
+		Kind:     "capture",
+		Identity: cmp.Or(f.Identity, filepath.Base(file)),
+		Revision: cmp.Or(f.Revision, fmt.Sprintf("sha256-%.12s", digest)),
+		Path:     file,
+		SHA256:   &digest,
+	}, nil
+}
+
+func (f sourceFlags) freezeCommit(ctx context.Context) (*runstate.Source, error) {
+	at, err := filepath.Abs(f.Git)
+	if err != nil {
+		return nil, err
 	}
 	co, commit, err := commitIn(ctx, at, cmp.Or(f.Revision, "HEAD"))
 	if err != nil {
@@ -45,7 +69,7 @@ func (f sourceFlags) freeze(ctx context.Context) (*runstate.Source, error) {
 	return &runstate.Source{Kind: "git", Identity: cmp.Or(f.Identity, origin, filepath.Base(at)), Revision: commit, Path: at}, nil
 }
 
-// checkSource says why a source, which may be nil, is not on this machine as it was frozen.
+// checkSource returns an error if a source is no longer on this machine as it was frozen. A nil source passes.
 func checkSource(ctx context.Context, s *runstate.Source) error {
 	switch {
 	case s == nil:
@@ -61,6 +85,7 @@ func checkSource(ctx context.Context, s *runstate.Source) error {
 	return err
 }
 
+// commitIn opens the checkout in dir, and returns it with the id of the commit that revision names.
 func commitIn(ctx context.Context, dir, revision string) (*checkout.Checkout, string, error) {
 	co, err := checkout.Open(dir)
 	if err != nil {
