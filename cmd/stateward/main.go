@@ -11,8 +11,9 @@ import (
 )
 
 func main() {
-	// The process is short, so it collects garbage seldom until it has grown large.
-	if os.Getenv("GOGC")+os.Getenv("GOMEMLIMIT") == "" {
+	// The process is short-lived, so it saves time by collecting garbage less often until it nears the memory limit.
+	// A user's own settings of the collector take precedence.
+	if os.Getenv("GOGC") == "" && os.Getenv("GOMEMLIMIT") == "" {
 		debug.SetGCPercent(400)
 		debug.SetMemoryLimit(44 << 20)
 	}

@@ -39,20 +39,38 @@ func (c *Checkout) Unmerged(ctx context.Context) ([]Unmerged, error) {
 	return files, err
 }
 
-// Versions returns a file's content in the base, ours and theirs, in that order. A version that does not exist is nil.
-func (c *Checkout) Versions(ctx context.Context, f Unmerged) ([3][]byte, error) {
-	var versions [3][]byte
-	for i, id := range []string{f.Base, f.Ours, f.Theirs} {
-		if id == "" {
-			continue
-		}
-		blob, err := c.read(ctx, id)
-		if err != nil {
-			return versions, err
-		}
-		versions[i] = blob.data
+// Versions are the contents of an unmerged file. A version that does not exist is nil.
+type Versions struct {
+	Base, Ours, Theirs []byte
+}
+
+// Versions reads the three versions of an unmerged file.
+func (c *Checkout) Versions(ctx context.Context, f Unmerged) (Versions, error) {
+	base, err := c.readVersion(ctx, f.Base)
+	if err != nil {
+		return Versions{}, err
 	}
-	return versions, nil
+	ours, err := c.readVersion(ctx, f.Ours)
+	if err != nil {
+		return Versions{}, err
+	}
+	theirs, err := c.readVersion(ctx, f.Theirs)
+	if err != nil {
+		return Versions{}, err
+	}
+	return Versions{Base: base, Ours: ours, Theirs: theirs}, nil
+}
+
+// readVersion returns the content of a blob, or nil if id is empty.
+func (c *Checkout) readVersion(ctx context.Context, id string) ([]byte, error) {
+	if id == "" {
+		return nil, nil
+	}
+	blob, err := c.read(ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	return blob.data, nil
 }
 
 // Stage adds files to the index, which marks them as resolved.

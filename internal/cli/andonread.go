@@ -137,7 +137,7 @@ func validateWritePath(ctx context.Context, args []string) (any, error) {
 
 func (v *invocation) andonStop() *cobra.Command {
 	var s andon.Situation
-	cmd := v.pluginCommand("check-stop-conditions", "Say whether the loop must stop; it exits with 1 if so", func(context.Context, []string) (any, error) {
+	check := func(context.Context, []string) (any, error) {
 		if s.Verdict == "" || s.Level == "" {
 			return nil, refuse("check-stop-conditions needs --verdict and --authorization-level")
 		}
@@ -146,7 +146,8 @@ func (v *invocation) andonStop() *cobra.Command {
 			v.exitCode = exit.Refused
 		}
 		return stop, err
-	})
+	}
+	cmd := v.pluginCommand("check-stop-conditions", "Say whether the loop must stop; it exits with 1 if so", check)
 	flags := cmd.Flags()
 	flags.StringVar(&s.Verdict, "verdict", "", "the wire's `VERDICT`: green, red or unknown")
 	flags.StringVar(&s.Level, "authorization-level", "", "the greatest blast `RADIUS` that needs no owner")

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -28,29 +29,33 @@ func (v *invocation) check() *cobra.Command {
 		if options.FailOn, err = check.ParseFailOn(*failOn); err != nil {
 			return refuse("--%v", err)
 		}
-		co, err := v.checkout()
-		if err != nil {
-			return err
-		}
-		go readiness.WarmUp()
-		result, err := localcheck.Check(cmd.Context(), co, format.For, options)
-		if err != nil {
-			return err
-		}
-		if !result.OK() {
-			v.exitCode = exit.Invalid
-		}
-		switch v.format {
-		case "json":
-			return v.print(output.JSON(result))
-		case "sarif":
-			return v.print(output.SARIF(result, slices.Concat(format.Rules(), check.Rules())))
-		case "github":
-			output.Annotations(v.outLog, result)
-		default:
-			output.Text(v.outLog, result)
-		}
-		return nil
+		return v.checkStates(cmd.Context(), options)
 	}
 	return cmd
+}
+
+func (v *invocation) checkStates(ctx context.Context, options localcheck.Options) error {
+	co, err := v.checkout()
+	if err != nil {
+		return err
+	}
+	go readiness.WarmUp()
+	result, err := localcheck.Check(ctx, co, format.For, options)
+	if err != nil {
+		return err
+	}
+	if !result.OK() {
+		v.exitCode = exit.Invalid
+	}
+	switch v.format {
+	case "json":
+		return v.print(output.JSON(result))
+	case "sarif":
+		return v.print(output.SARIF(result, slices.Concat(format.Rules(), check.Rules())))
+	case "github":
+		output.Annotations(v.outLog, result)
+	default:
+		output.Text(v.outLog, result)
+	}
+	return nil
 }

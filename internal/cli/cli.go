@@ -100,7 +100,8 @@ func (v *invocation) root() *cobra.Command {
 	}
 	root.Flags().BoolVar(&describe, "describe", false, "print every command and flag as JSON")
 	root.PersistentFlags().StringVar(&v.target, "target", "", "the repository's `DIR` (default: the enclosing repository)")
-	root.PersistentFlags().StringVar(&v.format, "format", "", "the `FORMAT` of the output: text or json (default: $STATEWARD_FORMAT, else text)")
+	root.PersistentFlags().StringVar(&v.format, "format", "",
+		"the `FORMAT` of the output: text or json (default: $STATEWARD_FORMAT, else text)")
 	root.AddCommand(v.check(), v.setup(), v.merge(), v.resolve(), v.watch(), v.conformance())
 	root.AddCommand(v.andonGroup(), v.oddGroup(), v.runGroup())
 

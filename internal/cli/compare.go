@@ -1,12 +1,12 @@
 package cli
 
 import (
-	"fmt"
 	"path/filepath"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/stateward/stateward/internal/checkout"
 	"github.com/stateward/stateward/internal/engine/output"
 	"github.com/stateward/stateward/internal/format/readiness"
 	"github.com/stateward/stateward/internal/format/readiness/audit"
@@ -48,53 +48,74 @@ func (v *invocation) compare() *cobra.Command {
 	stateFile := cmd.Flags().String("state", "", "the `FILE` of the state that was made from BEFORE")
 	cmd.Flags().BoolVar(&v.json, "json", false, "print every check and finding, in the JSON envelope")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		co, err := v.checkout()
-		if err != nil {
-			return err
-		}
-		var d comparisonData
-		var reports [2]*audit.Report
-		for i, side := range []*comparedReport{&d.Summary.Before, &d.Summary.After} {
-			_, data, err := readReport(co, args[i])
-			if err != nil {
-				return err
-			}
-			if reports[i], err = readiness.ParseAnyReport(filepath.ToSlash(args[i]), data); err != nil {
-				return err
-			}
-			*side = comparedReport{args[i], state.Optional(reports[i].Provenance.Target.GitSHA), reports[i].Score()}
-		}
-		s, err := readState(co, *stateFile)
-		if err != nil {
-			return err
-		}
-		if d.Summary.Label = reports[0].Provenance.Target.Label; reports[1].Provenance.Target.Label != d.Summary.Label {
-			v.warnings = append(v.warnings, fmt.Sprintf("the reports have different labels, %s and %s", d.Summary.Label, reports[1].Provenance.Target.Label))
-		}
-		if s != nil && s.SourceReports[0].SHA256 != reports[0].SHA256 {
-			v.warnings = append(v.warnings, "the state was not made from BEFORE; an item counts only if its finding and check agree with that report")
-		}
-		c := audit.Compare(reports[0], reports[1], s)
-		d.Summary.StateUsed, d.Summary.Rejected = s != nil, c.Rejected
-		d.Summary.Checks, d.Summary.Findings, d.Summary.Unexplained = c.Tally()
-		truncated := d.fill(c, v.json)
-		return v.succeed(cmd, answer{data: d, lines: strings.Split(strings.TrimSpace(c.Markdown()), "\n"), truncated: truncated})
+		return v.compareReports(cmd, args[0], args[1], *stateFile)
 	}
 	return cmd
 }
 
-// fill adds as much of the rows or of the Markdown as fits, and reports whether any was cut.
-func (d *comparisonData) fill(c *audit.Comparison, rows bool) (truncated bool) {
-	if !rows {
-		d.Markdown, truncated = output.Cut(c.Markdown(), 40<<10)
-		return truncated
+func (v *invocation) compareReports(cmd *cobra.Command, beforeFile, afterFile, stateFile string) error {
+	co, err := v.checkout()
+	if err != nil {
+		return err
 	}
-	var omitted [5]int
-	d.Checks, d.Findings = new([]audit.CheckMove), new([]audit.FindingMove)
-	*d.Checks, omitted[0] = fit(c.Checks, 20<<10)
-	*d.Findings, omitted[1] = fit(c.Findings, 26<<10)
-	d.Accepted, omitted[2] = fit(c.Accepted, 6<<10)
-	d.Deferred, omitted[3] = fit(c.Deferred, 4<<10)
-	d.Debt, omitted[4] = fit(c.Indebted, 4<<10)
-	return omitted != [5]int{}
+	before, err := readAnyReport(co, beforeFile)
+	if err != nil {
+		return err
+	}
+	after, err := readAnyReport(co, afterFile)
+	if err != nil {
+		return err
+	}
+	s, err := readState(co, stateFile)
+	if err != nil {
+		return err
+	}
+	label := before.Provenance.Target.Label
+	if other := after.Provenance.Target.Label; other != label {
+		v.warn("the reports have different labels, %s and %s", label, other)
+	}
+	if s != nil && s.SourceReports[0].SHA256 != before.SHA256 {
+		v.warn("the state was not made from BEFORE; an item counts only if its finding and check agree with that report")
+	}
+
+	c := audit.Compare(before, after, s)
+	var d comparisonData
+	d.Summary.Label = label
+	d.Summary.Before = newComparedReport(beforeFile, before)
+	d.Summary.After = newComparedReport(afterFile, after)
+	d.Summary.StateUsed = s != nil
+	d.Summary.Rejected = c.Rejected
+	d.Summary.Checks, d.Summary.Findings, d.Summary.Unexplained = c.Tally()
+	var truncated bool
+	if v.json {
+		truncated = d.addRows(c)
+	} else {
+		d.Markdown, truncated = output.Cut(c.Markdown(), 40<<10)
+	}
+	lines := strings.Split(strings.TrimSpace(c.Markdown()), "\n")
+	return v.succeed(cmd, answer{data: d, lines: lines, truncated: truncated})
+}
+
+func readAnyReport(co *checkout.Checkout, name string) (*audit.Report, error) {
+	_, data, err := readReport(co, name)
+	if err != nil {
+		return nil, err
+	}
+	return readiness.ParseAnyReport(filepath.ToSlash(name), data)
+}
+
+func newComparedReport(file string, r *audit.Report) comparedReport {
+	return comparedReport{Report: file, GitSHA: state.Optional(r.Provenance.Target.GitSHA), Score: r.Score()}
+}
+
+// addRows adds as many of the comparison's rows as fit in the envelope, and reports whether any were left out.
+func (d *comparisonData) addRows(c *audit.Comparison) (truncated bool) {
+	checks, checksOmitted := fit(c.Checks, 20<<10)
+	findings, findingsOmitted := fit(c.Findings, 26<<10)
+	accepted, acceptedOmitted := fit(c.Accepted, 6<<10)
+	deferred, deferredOmitted := fit(c.Deferred, 4<<10)
+	debt, debtOmitted := fit(c.Indebted, 4<<10)
+	d.Checks, d.Findings = &checks, &findings
+	d.Accepted, d.Deferred, d.Debt = accepted, deferred, debt
+	return checksOmitted+findingsOmitted+acceptedOmitted+deferredOmitted+debtOmitted > 0
 }

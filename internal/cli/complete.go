@@ -11,28 +11,35 @@ import (
 
 // flagWords are what a shell offers for the flags that take one of a few words.
 var flagWords = map[string][]string{
-	"format": {"text", "json"}, "fail-on": {"error", "warning", "drift", "never"}, "by": {"agent", "owner"}, "judgment": {"RETRY", "REPLAN", "ESCALATE"},
+	"format":   {"text", "json"},
+	"fail-on":  {"error", "warning", "drift", "never"},
+	"by":       {"agent", "owner"},
+	"judgment": {"RETRY", "REPLAN", "ESCALATE"},
 }
 
-// complete teaches a shell the arguments of a command and of those below it, by the names in their usage lines.
+// complete sets up shell completion for a command and its subcommands, going by the arguments' names in their usage
+// lines.
 func (v *invocation) complete(cmd *cobra.Command) {
 	for name, words := range flagWords {
-		_ = cmd.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(words, cobra.ShellCompDirectiveNoFileComp)) // it fails for a flag that is not its own
+		// Registering fails if the command has no such flag, which does no harm.
+		_ = cmd.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(words, cobra.ShellCompDirectiveNoFileComp))
 	}
 	cmd.ValidArgsFunction = func(cmd *cobra.Command, args []string, _ string) ([]cobra.Completion, cobra.ShellCompDirective) {
-		if names := strings.Fields(cmd.Use)[1:]; len(args) < len(names) {
-			if words := v.wordsFor(cmd, names[len(args)]); words != nil {
-				return words, cobra.ShellCompDirectiveNoFileComp
-			}
-			return nil, cobra.ShellCompDirectiveDefault
+		names := strings.Fields(cmd.Use)[1:]
+		if len(args) >= len(names) {
+			return nil, cobra.ShellCompDirectiveNoFileComp
 		}
-		return nil, cobra.ShellCompDirectiveNoFileComp
+		if words := v.wordsFor(cmd, names[len(args)]); words != nil {
+			return words, cobra.ShellCompDirectiveNoFileComp
+		}
+		return nil, cobra.ShellCompDirectiveDefault
 	}
 	for _, sub := range cmd.Commands() {
 		v.complete(sub)
 	}
 }
 
+// wordsFor returns the completions of an argument, or nil if it has none and may be a file.
 func (v *invocation) wordsFor(cmd *cobra.Command, argument string) (words []cobra.Completion) {
 	switch argument {
 	case "STATUS":

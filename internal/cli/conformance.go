@@ -16,32 +16,43 @@ func (v *invocation) conformance() *cobra.Command {
 		Use: "conformance", Short: "Say whether watched documents have drifted, and whether that is news", Args: exactArgs(),
 		Long: "Read the snapshot of watched documents that another job wrote, and say whether they have drifted.\n" +
 			"It fetches nothing. The line ROUTE=true says that someone must be told, and comes once for each drift.",
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			co, settings, err := v.settings(cmd.Context())
-			if err != nil {
-				return err
-			}
-			g, err := flags.gate(cmd, v.Now(), settings)
-			if err != nil {
-				return err
-			}
-			c := settings.Conformance.OrDefaults()
-			return v.updateLedger(cmd.Context(), co, func(ctx context.Context, snap contract.Snapshot) ([]contract.Edit, error) {
-				paths, files := [3]string{c.Snapshot, c.Ledger, conformance.OwnLedger(c.Ledger)}, [3][]byte{}
-				for i, name := range paths {
-					if paths[i], files[i], err = readOptional(ctx, snap, name); err != nil {
-						return nil, err
-					}
-				}
-				result, next := conformance.Check(g, conformance.Parse(files[0]), conformance.Ledgers{Shared: files[1], Own: files[2]})
-				if result.Status == gate.Stale || result.Status == gate.Throttled {
-					result.Message = c.Snapshot + ": " + result.Message
-				}
-				if err := v.printOrFail(result, result.Lines(c.RouteTarget, c.Procedure)); err != nil || next.Shared == nil {
-					return nil, err
-				}
-				return []contract.Edit{{Path: paths[2], Data: next.Own}, {Path: paths[1], Data: next.Shared}}, nil
-			})
-		},
+		RunE: func(cmd *cobra.Command, _ []string) error { return v.checkConformance(cmd, flags) },
+	})
+}
+
+func (v *invocation) checkConformance(cmd *cobra.Command, flags gateFlags) error {
+	co, settings, err := v.settings(cmd.Context())
+	if err != nil {
+		return err
+	}
+	g, err := flags.gate(cmd, v.Now(), settings)
+	if err != nil {
+		return err
+	}
+	c := settings.Conformance.OrDefaults()
+	return v.updateLedger(cmd.Context(), co, func(ctx context.Context, snap contract.Snapshot) ([]contract.Edit, error) {
+		_, snapshot, err := readOptional(ctx, snap, c.Snapshot)
+		if err != nil {
+			return nil, err
+		}
+		sharedPath, shared, err := readOptional(ctx, snap, c.Ledger)
+		if err != nil {
+			return nil, err
+		}
+		ownPath, own, err := readOptional(ctx, snap, conformance.OwnLedger(c.Ledger))
+		if err != nil {
+			return nil, err
+		}
+		result, next := conformance.Check(g, conformance.Parse(snapshot), conformance.Ledgers{Shared: shared, Own: own})
+		if result.Status == gate.Stale || result.Status == gate.Throttled {
+			result.Message = c.Snapshot + ": " + result.Message
+		}
+		if err := v.printOrFail(result, result.Lines(c.RouteTarget, c.Procedure)); err != nil {
+			return nil, err
+		}
+		if next.Shared == nil {
+			return nil, nil
+		}
+		return []contract.Edit{{Path: ownPath, Data: next.Own}, {Path: sharedPath, Data: next.Shared}}, nil
 	})
 }

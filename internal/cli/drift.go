@@ -34,7 +34,8 @@ type driftData struct {
 func (v *invocation) drift() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "drift [REPORT [REPO]]", Short: "Show what has changed between the audited commit and HEAD", Args: cobra.MaximumNArgs(2),
-		Long: "Show what has changed between the audited commit and HEAD, and which findings rest on it.\nWithout arguments, the report is the one that the state was made from.",
+		Long: "Show what has changed between the audited commit and HEAD, and which findings rest on it.\n" +
+			"Without arguments, the report is the one that the state was made from.",
 		RunE: v.showDrift, Annotations: map[string]string{toolAnnotation: "check_drift"},
 	}
 	cmd.Flags().BoolVar(&v.json, "json", false, "the same as --format json")
@@ -66,14 +67,7 @@ func (v *invocation) showDrift(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return refuse("drift needs a git repository with a commit: %v", err)
 	}
-	// Looking at every file takes longest, so all else is done meanwhile.
-	dirty := make(chan *bool, 1)
-	go func() {
-		if is, err := co.Dirty(ctx); err == nil {
-			dirty <- &is
-		}
-		close(dirty)
-	}()
+	dirty := startDirtyCheck(ctx, co)
 	drift, err := report.Drift(ctx, co, head)
 	if err != nil {
 		return err
@@ -84,11 +78,14 @@ func (v *invocation) showDrift(cmd *cobra.Command, args []string) error {
 		Versions:      v.versionsOf(report, state.Tool{Release: state.Release}),
 		ReportChanged: v.reportChanged(ctx, co, report, data, name, inside),
 	}
-	if d.Drifted = drift.Status == contract.Drifted; d.Drifted {
+	if drift.Status == contract.Drifted {
+		d.Drifted = true
 		d.ChangedCount = new(len(drift.Changed))
 		base, err := co.MergeBase(ctx, drift.Audited, head)
-		if errors.Is(err, contract.ErrNoCommit) || err == nil && base.Commit() != drift.Audited.Commit() {
-			v.warnings = append(v.warnings, "the audited commit is not an ancestor of HEAD; the two trees were compared all the same")
+		unrelated := errors.Is(err, contract.ErrNoCommit)
+		diverged := err == nil && base.Commit() != drift.Audited.Commit()
+		if unrelated || diverged {
+			v.warn("the audited commit is not an ancestor of HEAD; the two trees were compared all the same")
 		}
 	}
 	truncated := d.fill(drift)
@@ -96,6 +93,20 @@ func (v *invocation) showDrift(cmd *cobra.Command, args []string) error {
 	return v.succeed(cmd, answer{data: d, lines: d.describe(drift), truncated: truncated})
 }
 
+// startDirtyCheck finds out in the background whether the work tree has uncommitted changes,
+// since that takes longer than all the rest. The channel yields nil if git cannot tell.
+func startDirtyCheck(ctx context.Context, co *checkout.Checkout) <-chan *bool {
+	result := make(chan *bool, 1)
+	go func() {
+		defer close(result)
+		if dirty, err := co.Dirty(ctx); err == nil {
+			result <- &dirty
+		}
+	}()
+	return result
+}
+
+// chooseReport reads the report that the arguments name, or else the one that the state was made from.
 func (v *invocation) chooseReport(ctx context.Context, co *checkout.Checkout, args []string) (string, []byte, error) {
 	if len(args) > 0 {
 		return readReport(co, args[0])
@@ -110,22 +121,29 @@ func (v *invocation) chooseReport(ctx context.Context, co *checkout.Checkout, ar
 
 // reportChanged compares a report with the digest in the state of its label.
 // It returns nil if no valid state records the report.
-func (v *invocation) reportChanged(ctx context.Context, co *checkout.Checkout, report *audit.Report, data []byte, name string, inside bool) *bool {
+func (v *invocation) reportChanged(
+	ctx context.Context, co *checkout.Checkout, report *audit.Report, data []byte, name string, inside bool,
+) *bool {
 	doc, err := readiness.Open(ctx, co.WorkTree(nil), report.Provenance.Target.Label)
 	if err != nil {
 		return nil
 	}
 	for _, recorded := range doc.State.SourceReports {
-		switch {
-		case recorded.Path != name && recorded.Path != path.Base(name) && (inside || path.Base(recorded.Path) != path.Base(name)):
+		// A report outside the checkout has no path in it, so only its file name can match.
+		fileName := path.Base(name)
+		matches := recorded.Path == name || recorded.Path == fileName
+		matchesOutside := !inside && path.Base(recorded.Path) == fileName
+		if !matches && !matchesOutside {
 			continue
-		case recorded.SHA256 == report.SHA256:
-		case readiness.DiffersInLineEnds(data, recorded.SHA256):
-			v.warnings = append(v.warnings, "the report differs from its recorded digest only in its line ends")
-		default:
-			return new(true)
 		}
-		return new(false)
+		if recorded.SHA256 == report.SHA256 {
+			return new(false)
+		}
+		if readiness.DiffersInLineEnds(data, recorded.SHA256) {
+			v.warn("the report differs from its recorded digest only in its line ends")
+			return new(false)
+		}
+		return new(true)
 	}
 	return nil
 }
@@ -137,7 +155,10 @@ func (d *driftData) fill(drift audit.Drift) (truncated bool) {
 	for i, hit := range drift.Hits {
 		var omitted int
 		hit.Changed, omitted = fit(hit.Changed, 4<<10)
-		hits[i], truncated = hit, truncated || omitted > 0
+		hits[i] = hit
+		if omitted > 0 {
+			truncated = true
+		}
 	}
 	d.Findings, d.FindingsOmitted = fit(hits, 32<<10)
 	return truncated || d.PathsOmitted+d.FindingsOmitted > 0
@@ -146,7 +167,8 @@ func (d *driftData) fill(drift audit.Drift) (truncated bool) {
 func (d *driftData) describe(drift audit.Drift) []string {
 	summary := contract.Drift{Status: d.Status, Audited: string(d.AuditedSHA)}.String()
 	if d.Drifted {
-		summary = fmt.Sprintf("%s changed since the audit of %.12s, affecting %s.", contract.Count(len(drift.Changed), "path"), d.AuditedSHA, contract.Count(len(drift.Hits), "finding"))
+		summary = fmt.Sprintf("%s changed since the audit of %.12s, affecting %s.",
+			contract.Count(len(drift.Changed), "path"), d.AuditedSHA, contract.Count(len(drift.Hits), "finding"))
 	}
 	lines := []string{fmt.Sprintf("%s: %s", d.Status, summary)}
 	for _, hit := range drift.Hits {

@@ -22,7 +22,7 @@ import (
 	"github.com/stateward/stateward/internal/githubactions"
 )
 
-// gateFlags are the flags of a gated check.
+// gateFlags are the flags that watch and conformance share. They say how soon a check may follow the last one.
 type gateFlags struct {
 	force bool
 	hours float64
@@ -31,7 +31,8 @@ type gateFlags struct {
 
 func (f *gateFlags) add(cmd *cobra.Command) *cobra.Command {
 	cmd.Flags().BoolVar(&f.force, "force", false, "check even if the last check was within the window; nothing is told twice")
-	cmd.Flags().Float64Var(&f.hours, "window-hours", 0, "skip the check for `N` hours after the last (default: the configuration's, else 24)")
+	cmd.Flags().Float64Var(&f.hours, "window-hours", 0,
+		"skip the check for `N` hours after the last (default: the configuration's, else 24)")
 	cmd.Flags().StringVar(&f.now, "now", "", "the `TIME` to take for the present, in ISO 8601")
 	return cmd
 }
@@ -39,12 +40,13 @@ func (f *gateFlags) add(cmd *cobra.Command) *cobra.Command {
 func (f *gateFlags) gate(cmd *cobra.Command, now time.Time, settings config.Config) (gate.Gate, error) {
 	g := gate.Gate{Now: now.UTC().Truncate(time.Second), Window: settings.Watch.Window()}
 	if f.now != "" {
-		if g.Now = conformance.ParseTime(f.now); g.Now.IsZero() {
+		g.Now = conformance.ParseTime(f.now)
+		if g.Now.IsZero() {
 			return g, refuse("--now %q is not a time; write it as 2026-10-01T12:00:00Z", f.now)
 		}
 	}
 	switch {
-	case !(math.Abs(f.hours) <= 1e5):
+	case math.IsNaN(f.hours) || math.Abs(f.hours) > 100_000:
 		return g, refuse("--window-hours is %v; give a number of hours up to 100000", f.hours)
 	case f.force:
 		g.Window = 0
@@ -54,7 +56,8 @@ func (f *gateFlags) gate(cmd *cobra.Command, now time.Time, settings config.Conf
 	return g, nil
 }
 
-// printOrFail prints a result in either format. Unlike other output, it fails if nobody got it.
+// printOrFail prints a result as JSON or as lines of text. Unlike [invocation.succeed] it returns an error if text
+// cannot be written, so that news which nobody saw is not recorded as told.
 func (v *invocation) printOrFail(result any, lines []string) error {
 	if v.format == "json" {
 		return v.print(output.Marshal(result))
@@ -68,14 +71,14 @@ func (v *invocation) printOrFail(result any, lines []string) error {
 
 // updateLedger runs a check under the lock of a ledger's checkout, and stores the
 // edits that it returns. Once the result is out, a failure to store them is only a warning.
-func (v *invocation) updateLedger(ctx context.Context, co *checkout.Checkout, check func(context.Context, contract.Snapshot) ([]contract.Edit, error)) error {
+func (v *invocation) updateLedger(ctx context.Context, co *checkout.Checkout, check editFunc) error {
 	var checkErr error
 	err := co.Update(ctx, func(ctx context.Context, snap contract.Snapshot) (edits []contract.Edit, _ error) {
 		if edits, checkErr = check(ctx, snap); checkErr != nil {
 			return nil, checkErr
 		}
 		for _, e := range edits {
-			if info, err := os.Stat(co.Abs(e.Path)); err == nil && info.Mode().Perm()&0o200 == 0 {
+			if isReadOnly(co.Abs(e.Path)) {
 				return nil, fmt.Errorf("write %s: %w", e.Path, fs.ErrPermission)
 			}
 		}
@@ -87,7 +90,13 @@ func (v *invocation) updateLedger(ctx context.Context, co *checkout.Checkout, ch
 	return checkErr
 }
 
-// readOptional returns a file, which is nil if it is not usable, and where to write it.
+func isReadOnly(file string) bool {
+	info, err := os.Stat(file)
+	return err == nil && info.Mode().Perm()&0o200 == 0
+}
+
+// readOptional returns the path at which to write a file, and its content. The content is nil if the file is missing
+// or cannot be used.
 func readOptional(ctx context.Context, snap contract.Snapshot, name string) (string, []byte, error) {
 	e, data, err := contract.ReadFile(ctx, snap, name, conformance.MaxSize)
 	switch {

@@ -170,14 +170,20 @@ func (v *invocation) decisions() []*cobra.Command {
 
 func (v *invocation) pref() *cobra.Command {
 	var reason string
-	set := v.moveCommand(&cobra.Command{Use: "set KEY VALUE", Short: "Record a preference of the owner", Args: exactArgs("KEY", "VALUE")},
-		func(s *state.State, stamp state.Stamp, args []string) error {
-			return cmp.Or(readiness.CheckKey(args[0]), s.SetPreference(stamp, args[0], args[1], reason))
-		})
-	unset := v.moveCommand(&cobra.Command{Use: "unset KEY", Short: "Record that the owner withdrew a preference", Args: exactArgs("KEY")},
-		func(s *state.State, stamp state.Stamp, args []string) error {
-			return cmp.Or(readiness.CheckKey(args[0]), s.UnsetPreference(stamp, args[0], reason))
-		})
+	set := &cobra.Command{Use: "set KEY VALUE", Short: "Record a preference of the owner", Args: exactArgs("KEY", "VALUE")}
+	v.moveCommand(set, func(s *state.State, stamp state.Stamp, args []string) error {
+		if err := readiness.CheckKey(args[0]); err != nil {
+			return err
+		}
+		return s.SetPreference(stamp, args[0], args[1], reason)
+	})
+	unset := &cobra.Command{Use: "unset KEY", Short: "Record that the owner withdrew a preference", Args: exactArgs("KEY")}
+	v.moveCommand(unset, func(s *state.State, stamp state.Stamp, args []string) error {
+		if err := readiness.CheckKey(args[0]); err != nil {
+			return err
+		}
+		return s.UnsetPreference(stamp, args[0], reason)
+	})
 	cmd := group("pref", "Set or unset a preference of the owner")
 	for _, sub := range []*cobra.Command{set, unset} {
 		sub.Flags().StringVar(&reason, "reason", "", "the `TEXT` of the owner's reason")

@@ -92,7 +92,7 @@ func (v *invocation) startRun(cmd *cobra.Command, f startFlags) error {
 		return refuse("the source cannot be frozen: %v", err)
 	}
 	if frozen == nil {
-		v.warnings = append(v.warnings, "without --git or --capture, the run can only fail or end as blocked or out-of-scope")
+		v.warn("without --git or --capture, the run can only fail or end as blocked or out-of-scope")
 	}
 	co, st, err := v.runStore(cmd.Context())
 	if err != nil {

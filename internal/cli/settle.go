@@ -9,19 +9,20 @@ import (
 	"github.com/stateward/stateward/internal/contract"
 )
 
+// conflictHelp ends the help of the commands that take a [settlement]'s flags.
 const conflictHelp = `A conflict is never guessed. --settle lets the owner's decision stand wherever one side
 has it, and --ours or --theirs chooses for one finding, theme or preference. The side that is
 set aside is named in the log. Overruling the owner takes --by owner, and a confirmation on the
 pull request. In a rebase, ours is the branch that you are rebasing onto.`
 
-// A settlement is the flags that settle conflicts, and what came of them.
+// A settlement holds the flags that settle conflicts, and records what they were used for.
 type settlement struct {
-	owners       bool
+	owners       bool // --settle
 	ours, theirs []string
 	by           string
 
-	settled []string
-	used    map[string]bool
+	settled []string        // a line for each conflict that was settled
+	used    map[string]bool // the values of ours and theirs that named a conflict
 }
 
 func (s *settlement) addFlags(cmd *cobra.Command) *cobra.Command {
@@ -35,7 +36,8 @@ func (s *settlement) addFlags(cmd *cobra.Command) *cobra.Command {
 
 var sideNames = map[contract.Side]string{contract.Ours: "ours", contract.Theirs: "theirs"}
 
-// keep returns the side that the flags choose in a conflict.
+// keep returns the side that the flags choose in a conflict. It returns [contract.Neither] if they choose no side or
+// both, or if they overrule the owner without --by owner.
 func (s *settlement) keep(c contract.Conflict) contract.Side {
 	ours, theirs := s.matches(s.ours, c), s.matches(s.theirs, c)
 	side := contract.Neither
@@ -57,7 +59,7 @@ func (s *settlement) keep(c contract.Conflict) contract.Side {
 	return side
 }
 
-// matches reports whether one of a flag's values names a conflict, and notes that the value was of use.
+// matches reports whether one of a flag's values names a conflict, and marks that value as used.
 func (s *settlement) matches(values []string, c contract.Conflict) bool {
 	i := slices.IndexFunc(values, c.IsNamedBy)
 	if i >= 0 {
@@ -66,7 +68,7 @@ func (s *settlement) matches(values []string, c contract.Conflict) bool {
 	return i >= 0
 }
 
-// unused returns the warnings about choices that met no conflict.
+// unused returns a warning for each value of --ours and --theirs that named no conflict.
 func (s *settlement) unused() (warnings []string) {
 	for _, typed := range slices.Concat(s.ours, s.theirs) {
 		if !s.used[typed] {
@@ -81,7 +83,8 @@ func conflictLines(conflicts contract.Conflicts) (lines []string) {
 	for _, c := range conflicts {
 		remedy := fmt.Sprintf("choose with `stateward resolve --ours %s` or `--theirs %[1]s`", c.ID)
 		if c.Owners != contract.Neither {
-			remedy = "the owner's decision stands unless the owner changes it, so run `stateward resolve --settle`, or stop and ask the owner"
+			remedy = "the owner's decision stands unless the owner changes it, " +
+				"so run `stateward resolve --settle`, or stop and ask the owner"
 		}
 		lines = append(lines, fmt.Sprintf("conflict in %s; %s", c, remedy))
 	}

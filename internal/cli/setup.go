@@ -11,6 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/stateward/stateward/internal/checkout"
 	"github.com/stateward/stateward/internal/cli/setup"
 	"github.com/stateward/stateward/internal/contract"
 	"github.com/stateward/stateward/internal/format"
@@ -19,67 +20,79 @@ import (
 func (v *invocation) setup() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "setup", Short: "Write the workflows and the configuration, and say what is left to do", Args: exactArgs(),
-		Long: "Write the workflows and the configuration, keep formatters off the state and its report, install the merge driver, and say what is left to do.\n" +
+		Long: "Write the workflows and the configuration, keep formatters off the state and its report, " +
+			"install the merge driver, and say what is left to do.\n" +
 			"It is safe to repeat: a file that is there is never replaced.",
 	}
 	action := cmd.Flags().String("action", setup.DefaultAction(version()), "the `USES` value by which the workflows find the Action")
-	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		co, err := v.checkout()
-		if err != nil {
-			return err
-		}
-		options := setup.Options{Formats: format.For, Action: *action, DefaultBranch: cmp.Or(co.DefaultBranch(cmd.Context()), co.CurrentBranch(cmd.Context()))}
-		var plan *setup.Plan
-		written, err := writeChanged(cmd.Context(), co, func(ctx context.Context, snap contract.Snapshot) (_ []contract.Edit, err error) {
-			if plan, err = setup.New(ctx, snap, options); err != nil {
-				return nil, err
-			}
-			return plan.Edits, nil
-		})
-		if err != nil {
-			return err
-		}
-		var pinned []string
-		for _, glob := range plan.Pinned {
-			pinned = append(pinned, ":(glob)"+glob)
-		}
-		if _, err := v.restoreLineEnds(cmd.Context(), co, pinned...); err != nil {
-			return err
-		}
-
-		switch installed, err := co.Configure(cmd.Context(), "merge."+setup.Driver+".driver", driverCommand()); {
-		case installed:
-			written = append(written, "  made stateward the merge driver for states, in this clone")
-		case err != nil:
-			plan.Todo = append(plan.Todo, fmt.Sprintf("Run `git config merge.%s.driver %q` in each clone; here that failed (%v).", setup.Driver, "stateward merge %O %A %B", err))
-		}
-
-		data := struct {
-			Written []string `json:"written"`
-			Todo    []string `json:"todo"`
-			Limits  []string `json:"limits"`
-		}{Todo: plan.Todo, Limits: setup.Limits()}
-		for _, e := range plan.Edits {
-			data.Written = append(data.Written, co.Abs(e.Path))
-		}
-		lines := append([]string{"stateward is set up."}, written...)
-		if len(written) == 0 {
-			lines = []string{"stateward is set up already; nothing was written."}
-		}
-		section := func(heading string, items []string) {
-			lines = append(lines, "", heading)
-			for _, item := range items {
-				lines = append(lines, "  - "+item)
-			}
-		}
-		section("Left to do:", data.Todo)
-		section("What this cannot protect:", data.Limits)
-		return v.succeed(cmd, answer{data: data, lines: lines})
-	}
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error { return v.setUpRepository(cmd, *action) }
 	return cmd
 }
 
-// driverCommand returns the shell command for git's merge driver. It names this program by its path if the shell would not find it.
+func (v *invocation) setUpRepository(cmd *cobra.Command, action string) error {
+	co, err := v.checkout()
+	if err != nil {
+		return err
+	}
+	defaultBranch := cmp.Or(co.DefaultBranch(cmd.Context()), co.CurrentBranch(cmd.Context()))
+	options := setup.Options{Formats: format.For, Action: action, DefaultBranch: defaultBranch}
+	var plan *setup.Plan
+	written, err := writeChanged(cmd.Context(), co, func(ctx context.Context, snap contract.Snapshot) (_ []contract.Edit, err error) {
+		if plan, err = setup.New(ctx, snap, options); err != nil {
+			return nil, err
+		}
+		return plan.Edits, nil
+	})
+	if err != nil {
+		return err
+	}
+	var pinned []string
+	for _, glob := range plan.Pinned {
+		pinned = append(pinned, ":(glob)"+glob)
+	}
+	if _, err := v.restoreLineEnds(cmd.Context(), co, pinned...); err != nil {
+		return err
+	}
+
+	installed, err := co.Configure(cmd.Context(), "merge."+setup.Driver+".driver", driverCommand())
+	switch {
+	case installed:
+		written = append(written, "  made stateward the merge driver for states, in this clone")
+	case err != nil:
+		plan.Todo = append(plan.Todo, fmt.Sprintf("Run `git config merge.%s.driver %q` in each clone; here that failed (%v).",
+			setup.Driver, "stateward merge %O %A %B", err))
+	}
+	return v.succeed(cmd, describeSetup(co, plan, written))
+}
+
+// describeSetup returns the answer of setup, given a line for each thing that it wrote.
+func describeSetup(co *checkout.Checkout, plan *setup.Plan, written []string) answer {
+
+	data := struct {
+		Written []string `json:"written"`
+		Todo    []string `json:"todo"`
+		Limits  []string `json:"limits"`
+	}{Todo: plan.Todo, Limits: setup.Limits()}
+	for _, e := range plan.Edits {
+		data.Written = append(data.Written, co.Abs(e.Path))
+	}
+	lines := append([]string{"stateward is set up."}, written...)
+	if len(written) == 0 {
+		lines = []string{"stateward is set up already; nothing was written."}
+	}
+	section := func(heading string, items []string) {
+		lines = append(lines, "", heading)
+		for _, item := range items {
+			lines = append(lines, "  - "+item)
+		}
+	}
+	section("Left to do:", data.Todo)
+	section("What this cannot protect:", data.Limits)
+	return answer{data: data, lines: lines}
+}
+
+// driverCommand returns the shell command for git's merge driver. It names this program by its path if the shell would
+// not find it.
 func driverCommand() string {
 	program := "stateward"
 	if _, err := exec.LookPath(program); err != nil {

@@ -10,7 +10,7 @@ import (
 	"github.com/stateward/stateward/state"
 )
 
-// statusCounts counts items, in the order that the envelope has.
+// statusCounts counts the items of each status. The fields are in the order in which the framework's tools print them.
 type statusCounts struct {
 	Queued     int `json:"queued"`
 	InProgress int `json:"in_progress"`
@@ -24,7 +24,10 @@ type statusCounts struct {
 
 func countStatuses(s *state.State) statusCounts {
 	n := state.Count(s.Items)
-	return statusCounts{n[state.Queued], n[state.InProgress], n[state.Done], n[state.Partial], n[state.Failed], n[state.Blocked], n[state.Deferred], n[state.Skipped]}
+	return statusCounts{
+		Queued: n[state.Queued], InProgress: n[state.InProgress], Done: n[state.Done], Partial: n[state.Partial],
+		Failed: n[state.Failed], Blocked: n[state.Blocked], Deferred: n[state.Deferred], Skipped: n[state.Skipped],
+	}
 }
 
 // writers says which tools have written a state.
@@ -121,7 +124,8 @@ func summaryOf(file string, s *state.State) stateSummary {
 		d.Themes = append(d.Themes, themeSummary{t.ID, t.Status, len(items), countOpen(items)})
 	}
 	for _, it := range s.Items {
-		if d.Debt += len(it.Debt); it.Status == state.Skipped {
+		d.Debt += len(it.Debt)
+		if it.Status == state.Skipped {
 			d.Skipped = append(d.Skipped, it.Finding)
 		}
 	}
@@ -142,7 +146,8 @@ type omissions struct {
 	Log         int `json:"log,omitzero"`
 }
 
-// wholeStateOf returns the state with its long lists cut, and whether any was.
+// wholeStateOf returns the state with its long lists cut to fit the envelope, and reports whether any was cut. The log
+// keeps its newest entries.
 func wholeStateOf(file string, s *state.State) (wholeState, bool) {
 	w := wholeState{StateFile: file, State: *s, Versions: writersOf(s)}
 	w.State.Items, w.Omitted.Items = fit(s.Items, 24<<10)

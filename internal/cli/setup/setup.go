@@ -33,7 +33,8 @@ func DefaultAction(version string) string {
 	return defaultSource + version
 }
 
-// defaultSource is only a guess at where the Action is, so whoever keeps it is told to look.
+// defaultSource is only a guess at where the Action is published, so the plan asks the user to check each workflow
+// that has it.
 const defaultSource = "stateward/stateward@"
 
 const (
@@ -70,7 +71,8 @@ type Plan struct {
 func Limits() []string {
 	return []string{
 		"An agent that holds an owner's token is that owner. Give agents an account of their own, without admin permission.",
-		"A pull request can edit the workflow that checks it. Require an owner's review of changes under .github/, or run stateward's App and pin its check in a ruleset.",
+		"A pull request can edit the workflow that checks it. " +
+			"Require an owner's review of changes under .github/, or run stateward's App and pin its check in a ruleset.",
 	}
 }
 
@@ -94,50 +96,86 @@ func New(ctx context.Context, snap contract.Snapshot, o Options) (*Plan, error) 
 		return nil, err
 	}
 	p := &Plan{snap: snap, Todo: needs.Advice, Pinned: needs.Pinned}
-	stateBranch := needs.Branch
-	values := struct{ Action, Branch string }{o.Action, cmp.Or(settings.Branch, stateBranch, o.DefaultBranch, "main")}
-	files := [][2]string{{checkWorkflow, "stateward.yml"}, {commandsWorkflow, "stateward-commands.yml"}, {watchWorkflow, "stateward-watch.yml"}, {config.Path, "config.yml"}}
-	if settings.RecordMerges {
-		files = append(files, [2]string{mergesWorkflow, "stateward-merges.yml"})
+	branch := cmp.Or(settings.Branch, needs.Branch, o.DefaultBranch, "main")
+	values := templateValues{Action: o.Action, Branch: branch}
+
+	usingDefault, err := p.addWorkflows(ctx, settings, values)
+	if err != nil {
+		return nil, err
 	}
-	var guessed []string
-	for _, file := range files {
-		var content bytes.Buffer
-		t := template.Must(template.New(file[1]).Funcs(template.FuncMap{"quote": strconv.Quote}).ParseFS(templates, "templates/"+file[1]))
-		if err := t.Execute(&content, values); err != nil {
-			return nil, err
-		}
-		now, err := p.create(ctx, file[0], content.Bytes())
-		if err != nil {
-			return nil, err
-		}
-		switch {
-		case file[0] == config.Path:
-		case bytes.Contains(now, []byte("uses: "+defaultSource)):
-			guessed = append(guessed, path.Base(file[0]))
-		case !strings.HasPrefix(o.Action, defaultSource) && !bytes.Contains(now, []byte(o.Action)):
-			p.todo("%s was kept, and does not use %s. Change its `uses:`, or delete it and run this again.", file[0], o.Action)
-		}
-	}
-	if effective := cmp.Or(settings.Branch, o.DefaultBranch); settings.Found && stateBranch != "" && stateBranch != effective {
-		p.todo("The state's work goes to %s, but %s does not say so. Set `branch: %[1]s` there, if that is right.", stateBranch, config.Path)
+	configured := cmp.Or(settings.Branch, o.DefaultBranch)
+	if settings.Found && needs.Branch != "" && needs.Branch != configured {
+		p.todo("The state's work goes to %s, but %s does not say so. Set `branch: %[1]s` there, if that is right.",
+			needs.Branch, config.Path)
 	}
 	if err := p.keepFormattersOff(ctx, needs); err != nil {
 		return nil, err
 	}
-
-	if guessed != nil {
-		p.todo("Point `uses:` in %s at a repository that holds stateward and that you trust, pinned to a commit.", contract.Enumerate(guessed))
-	}
-	p.todo("Get the files under .github/ onto GitHub's default branch%s: commands, schedules and settings are read only from there. The workflows must also be on %s.",
-		parenthesis(o.DefaultBranch), values.Branch)
-	if values.Branch != o.DefaultBranch {
-		p.todo("Make sure that %s is the branch that work goes to, and that it is on GitHub and protected: whatever is on it counts as decided. "+
-			"If it is not, correct it in %s and %s.", values.Branch, config.Path, checkWorkflow)
-	}
-	p.todo("In the rules of %s, require the status check \"stateward\".", values.Branch)
-	p.todo("Where those rules refuse direct commits, decisions collect in a pull request. Allow GitHub Actions to create pull requests, in the repository's settings.")
+	p.addGitHubSteps(usingDefault, branch, o.DefaultBranch)
 	return p, nil
+}
+
+// addGitHubSteps lists what a person must do on GitHub. usingDefault names the workflows that use [defaultSource].
+func (p *Plan) addGitHubSteps(usingDefault []string, branch, defaultBranch string) {
+	if usingDefault != nil {
+		p.todo("Point `uses:` in %s at a repository that holds stateward and that you trust, pinned to a commit.",
+			contract.Enumerate(usingDefault))
+	}
+	p.todo("Get the files under .github/ onto GitHub's default branch%s: commands, schedules and settings are read only from there. "+
+		"The workflows must also be on %s.", parenthesis(defaultBranch), branch)
+	if branch != defaultBranch {
+		p.todo("Make sure that %s is the branch that work goes to, and that it is on GitHub and protected: "+
+			"whatever is on it counts as decided. If it is not, correct it in %s and %s.", branch, config.Path, checkWorkflow)
+	}
+	p.todo("In the rules of %s, require the status check \"stateward\".", branch)
+	p.todo("Where those rules refuse direct commits, decisions collect in a pull request. " +
+		"Allow GitHub Actions to create pull requests, in the repository's settings.")
+}
+
+// templateValues are what the templates refer to.
+type templateValues struct{ Action, Branch string }
+
+// addWorkflows adds the workflows and the configuration where they are missing.
+// It returns the names of the workflows that take the Action from [defaultSource].
+func (p *Plan) addWorkflows(ctx context.Context, settings config.Config, values templateValues) (usingDefault []string, _ error) {
+	files := []string{checkWorkflow, commandsWorkflow, watchWorkflow, config.Path}
+	if settings.RecordMerges {
+		files = append(files, mergesWorkflow)
+	}
+	for _, file := range files {
+		fresh, err := renderTemplate(file, values)
+		if err != nil {
+			return nil, err
+		}
+		content, err := p.create(ctx, file, fresh)
+		if err != nil {
+			return nil, err
+		}
+		if file == config.Path {
+			continue
+		}
+		actionChosen := !strings.HasPrefix(values.Action, defaultSource)
+		switch {
+		case bytes.Contains(content, []byte("uses: "+defaultSource)):
+			usingDefault = append(usingDefault, path.Base(file))
+		case actionChosen && !bytes.Contains(content, []byte(values.Action)):
+			p.todo("%s was kept, and does not use %s. Change its `uses:`, or delete it and run this again.", file, values.Action)
+		}
+	}
+	return usingDefault, nil
+}
+
+// renderTemplate returns the content for a workflow or the configuration. A workflow's template has the workflow's name.
+func renderTemplate(file string, values templateValues) ([]byte, error) {
+	name := path.Base(file)
+	if file == config.Path {
+		name = "config.yml"
+	}
+	funcs := template.FuncMap{"quote": strconv.Quote}
+	t := template.Must(template.New(name).Funcs(funcs).ParseFS(templates, "templates/"+name))
+	var content bytes.Buffer
+	err := t.Execute(&content, values)
+	return content.Bytes(), err
 }
 
 func parenthesis(text string) string {
@@ -160,7 +198,10 @@ func (p *Plan) read(ctx context.Context, name string) (string, []byte, error) {
 	case contract.IsUnusable(err):
 		return "", nil, &contract.Refusal{Cause: fmt.Sprintf("%s %v; mend that and try again", name, err)}
 	}
-	return e.Path, append([]byte{}, data...), err
+	if data == nil {
+		data = []byte{} // the file is empty, not missing
+	}
+	return e.Path, data, err
 }
 
 // create adds a file unless it is there, and returns what it will hold.
@@ -173,44 +214,21 @@ func (p *Plan) create(ctx context.Context, name string, content []byte) ([]byte,
 	return content, nil
 }
 
+// addedLinesHeading comes before the lines that are added to a file.
+const addedLinesHeading = "# For stateward, which checks its files byte for byte and merges them by meaning."
+
 // extend adds to a file the lines that it lacks.
 func (p *Plan) extend(ctx context.Context, name string, lines ...string) error {
 	at, old, err := p.read(ctx, name)
-	present := strings.Split(strings.NewReplacer("\r", "", "\ufeff", "").Replace(string(old)), "\n")
-	lines = slices.DeleteFunc(slices.Clone(lines), func(line string) bool { return slices.Contains(present, line) })
-	if err == nil && len(lines) > 0 {
-		p.Edits = append(p.Edits, contract.Append(at, old, append([]string{"# For stateward, which checks its files byte for byte and merges them by meaning."}, lines...)...))
-	}
-	return err
-}
-
-// keepFormattersOff shields what is checked byte for byte from git's conversion of line ends
-// and from the formatters that have a list to ignore, and names the others.
-func (p *Plan) keepFormattersOff(ctx context.Context, needs contract.Setup) error {
-	root, err := p.snap.List(ctx, contract.Entry{})
 	if err != nil {
 		return err
 	}
-	var attributes []string
-	for _, glob := range p.Pinned {
-		attributes = append(attributes, strings.ReplaceAll(glob, " ", "[[:space:]]")+" -text")
+	text := strings.NewReplacer("\r", "", "\ufeff", "").Replace(string(old))
+	present := strings.Split(text, "\n")
+	missing := slices.DeleteFunc(slices.Clone(lines), func(line string) bool { return slices.Contains(present, line) })
+	if len(missing) > 0 {
+		added := append([]string{addedLinesHeading}, missing...)
+		p.Edits = append(p.Edits, contract.Append(at, old, added...))
 	}
-	for _, pattern := range needs.DriverPatterns {
-		attributes = append(attributes, pattern+" merge="+Driver)
-	}
-	folders := needs.Unformatted
-	err = errors.Join(p.extend(ctx, ".gitattributes", attributes...), p.extend(ctx, ".prettierignore", folders...))
-	if slices.ContainsFunc(root, func(e contract.Entry) bool { return strings.HasPrefix(e.Path, ".markdownlint") }) {
-		err = errors.Join(err, p.extend(ctx, ".markdownlintignore", folders...))
-	}
-	for _, e := range root {
-		name := strings.TrimPrefix(strings.TrimSuffix(e.Path, path.Ext(e.Path)), ".")
-		if e.Kind != contract.File || !slices.Contains([]string{"biome", "dprint", "deno", "mdformat", "pre-commit-config", "markdownlint-cli2", "treefmt"}, name) {
-			continue
-		}
-		if _, data, err := p.read(ctx, e.Path); err != nil || !bytes.Contains(data, []byte(strings.TrimSuffix(folders[0], "/"))) {
-			p.todo("Exclude %s in %s, so that no formatter rewrites them.", contract.Enumerate(folders), e.Path)
-		}
-	}
-	return err
+	return nil
 }

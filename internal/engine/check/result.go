@@ -12,10 +12,10 @@ import (
 type Result struct {
 	FailOn    FailOn
 	Documents []contract.Document
-	Problems  []contract.Problem // the gravest first, then by place
+	Problems  []contract.Problem // sorted by severity, errors first, and then by place
 	Decisions []Decision
 
-	requirePrefix bool
+	requirePrefix bool // whether commands must start with /stateward
 }
 
 // FailOn says what makes a check fail.
@@ -45,7 +45,9 @@ func (r *Result) OK() bool {
 	switch {
 	case r.FailOn == Never:
 		return true
-	case r.FailOn == OnWarning && r.Count(contract.Warning) > 0, r.FailOn == OnDrift && r.Actionable() > 0:
+	case r.FailOn == OnWarning && r.Count(contract.Warning) > 0:
+		return false
+	case r.FailOn == OnDrift && r.Actionable() > 0:
 		return false
 	}
 	return r.Count(contract.Error) == 0
@@ -63,7 +65,7 @@ func (r *Result) Count(severity contract.Severity) (n int) {
 
 // Awaiting returns the decisions that are not proven.
 func (r *Result) Awaiting() []Decision {
-	return slices.DeleteFunc(slices.Clone(r.Decisions), func(r Decision) bool { return r.Proof != "" })
+	return slices.DeleteFunc(slices.Clone(r.Decisions), func(d Decision) bool { return d.Proof != "" })
 }
 
 // ConfirmLine returns the command that confirms the first n decisions that await the owner.
@@ -72,13 +74,13 @@ func (r *Result) ConfirmLine(n int) string {
 	if r.requirePrefix {
 		words = []string{"/stateward confirm"}
 	}
-	for _, ruling := range r.Awaiting()[:n] {
-		words = append(words, ruling.Code())
+	for _, decision := range r.Awaiting()[:n] {
+		words = append(words, decision.Code())
 	}
 	return strings.Join(words, " ")
 }
 
-// Actionable returns how many things that wait for work have drifted.
+// Actionable returns the number of things, such as findings, that still need work and whose files have changed since the audit.
 func (r *Result) Actionable() (n int) {
 	for _, doc := range r.Documents {
 		for _, d := range doc.Drift {
@@ -88,7 +90,7 @@ func (r *Result) Actionable() (n int) {
 	return n
 }
 
-// driftNoun returns what the things that have drifted are called.
+// driftNoun returns the format's word for what [Result.Actionable] counts, such as "finding".
 func (r *Result) driftNoun() string {
 	for _, doc := range r.Documents {
 		for _, d := range doc.Drift {
@@ -100,16 +102,16 @@ func (r *Result) driftNoun() string {
 	return ""
 }
 
-// DriftStatus returns the most telling status among the audits, or "" if none was measured.
+// DriftStatus returns one status for all audits: the one that most needs attention, or "" if no drift was measured.
 func (r *Result) DriftStatus() contract.DriftStatus {
-	order := []contract.DriftStatus{"", contract.Current, contract.NoSHA, contract.SHAMissing, contract.Drifted}
-	most := 0
+	ascending := []contract.DriftStatus{"", contract.Current, contract.NoSHA, contract.SHAMissing, contract.Drifted}
+	highest := 0
 	for _, doc := range r.Documents {
 		for _, d := range doc.Drift {
-			most = max(most, slices.Index(order, d.Status))
+			highest = max(highest, slices.Index(ascending, d.Status))
 		}
 	}
-	return order[most]
+	return ascending[highest]
 }
 
 // Conclusion sums the result up in a few words, such as "failed: 2 errors, 1 notice".
