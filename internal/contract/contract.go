@@ -26,6 +26,13 @@ type Formats interface {
 	// Guarded returns those of some paths that are guarded in a snapshot. See [Format.Guarded].
 	Guarded(ctx context.Context, snap Snapshot, paths Paths) (Paths, error)
 
+	// Loosenings returns the ways in which an edit of the configuration makes the formats guard less.
+	// The function is asked for the edit by each format's name.
+	Loosenings(ctx context.Context, changeFor func(format string) SettingsChange) ([]Loosening, error)
+
+	// Rules returns the rules that Check applies.
+	Rules() []Rule
+
 	// Commands declares what can be said in a comment.
 	Commands() []Command
 

@@ -42,6 +42,9 @@ type Format[Docs any] interface {
 	// were there. A change that touches none, on either side, holds no decision.
 	Guarded(ctx context.Context, docs Docs, paths Paths) (Paths, error)
 
+	// Loosenings returns the ways in which an edit of the format's own section makes it guard less.
+	Loosenings(ctx context.Context, change SettingsChange) ([]Loosening, error)
+
 	// Commands declares what can be said to the format in a comment.
 	Commands() []Command
 

@@ -330,11 +330,3 @@ func TestProofSettings(t *testing.T) {
 		}
 	}
 }
-
-func TestBrokenConfigurationCanBeMended(t *testing.T) {
-	w := newWorld(t)
-	w.configure("owner: [olga]\n")
-	wantFail(t, w.Check(w.work()), "config-invalid")
-	w.Repo.Commit("mend", "Mend", githubsim.Files{".github/stateward.yml": "owners: [olga]\n"})
-	wantPass(t, w.Check(w.Repo.OpenPull(testenv.Owner, "main", "mend")))
-}

@@ -40,7 +40,7 @@ func Check(ctx context.Context, co *checkout.Checkout, contracts config.NewForma
 		}
 	}
 	var err error
-	if job.Config, job.ConfigFaults, err = Settings(ctx, co, job.Change.Head); err != nil {
+	if err = configure(ctx, co, &job); err != nil {
 		return nil, err
 	}
 	job.Formats = contracts(job.Config)
@@ -93,10 +93,22 @@ func resolve(ctx context.Context, co *checkout.Checkout, flag, rev string) (cont
 // Settings returns the default branch's settings, which the check on GitHub
 // will use. Until that branch has any, those of the head serve.
 func Settings(ctx context.Context, co *checkout.Checkout, head contract.Snapshot) (config.Config, contract.Problems, error) {
-	if tip, err := co.Branch(ctx, co.DefaultBranch(ctx)); err == nil {
-		if settings, faults, err := config.Load(ctx, tip); err != nil || settings.Found || faults != nil {
-			return settings, faults, err
+	job := check.Job{Change: contract.Change{Head: head}}
+	err := configure(ctx, co, &job)
+	return job.Config, job.ConfigFaults, err
+}
+
+// configure gives a job the [Settings] for its head.
+func configure(ctx context.Context, co *checkout.Checkout, job *check.Job) error {
+	job.DefaultBranch = co.DefaultBranch(ctx)
+	tip, err := co.Branch(ctx, job.DefaultBranch)
+	if err == nil {
+		job.Config, job.ConfigFaults, err = config.Load(ctx, tip)
+		if err != nil || job.Config.Found || job.ConfigFaults != nil {
+			return err
 		}
 	}
-	return config.Load(ctx, head)
+	job.ConfigFromHead = true
+	job.Config, job.ConfigFaults, err = config.Load(ctx, job.Change.Head)
+	return err
 }

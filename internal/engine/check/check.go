@@ -26,6 +26,15 @@ type Job struct {
 	// ConfigFaults says why Config is only the default, if its file is not valid.
 	ConfigFaults contract.Problems
 
+	// ConfigFromHead is true if Config is the head's own, because the default branch is not known to have one.
+	ConfigFromHead bool
+
+	// Fallback returns the configuration that applies if the repository has none. If it is nil, that is the default.
+	Fallback func(context.Context) (config.Config, error)
+
+	// DefaultBranch is the repository's default branch, or "" if that is not known.
+	DefaultBranch string
+
 	// Trusted names the branches whose content has been judged. What the change
 	// only takes over from one of them needs no new proof.
 	Trusted []string
@@ -43,7 +52,14 @@ func Run(ctx context.Context, job Job) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	decisions := distinguish(report.Decisions)
+	ofConfig, err := job.configDecisions(ctx, job.Change)
+	if err != nil {
+		return nil, err
+	}
+	if job.ConfigFromHead && len(ofConfig) > 0 {
+		job.Config.OwnerProof = "" // the head's setting must not excuse itself
+	}
+	decisions := distinguish(slices.Concat(report.Decisions, ofConfig))
 	if err := job.acceptTrusted(ctx, &report, decisions); err != nil {
 		return nil, err
 	}

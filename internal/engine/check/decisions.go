@@ -31,9 +31,19 @@ func (d Decision) Fails() bool {
 }
 
 // Decisions returns every decision in a change, without looking for proof.
+// It compares the head's configuration with the base's, as it does not know which one is in force.
 func Decisions(ctx context.Context, formats contract.Formats, change contract.Change) ([]Decision, error) {
-	decisions, err := formats.Decisions(ctx, change)
-	return distinguish(decisions), err
+	return Job{Formats: formats}.decisionsIn(ctx, change)
+}
+
+// decisionsIn returns every decision in any change of the job's repository.
+func (job Job) decisionsIn(ctx context.Context, change contract.Change) ([]Decision, error) {
+	ofFormats, err := job.Formats.Decisions(ctx, change)
+	if err != nil {
+		return nil, err
+	}
+	ofConfig, err := job.configDecisions(ctx, change)
+	return distinguish(slices.Concat(ofFormats, ofConfig)), err
 }
 
 // distinguish gives a decision that repeats an earlier one a code of its own,

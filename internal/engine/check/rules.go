@@ -10,7 +10,7 @@ var rules = contract.Rulebook{config.Invalid}
 // The rules of the engine itself.
 var (
 	ConfigChanged = rules.Add("config-changed", contract.Notice, "The change edits the configuration, which counts only once it is on the default branch.",
-		"It adds an owner", "Review it as you would a change of permissions.")
+		"It adds an owner", "Nothing. What trusts more people or guards less is also a decision, which an owner confirms.")
 	Unproven = rules.AddFixed("decision-unproven", "The change holds a decision that no owner is shown to have made. `owner-proof` sets its severity.",
 		"An agent records a skip `--by owner`", "Ask an owner to `/confirm` it.")
 	Lost = rules.AddFixed("decision-lost", "A decision that stateward committed to this pull request is gone from its head.",

@@ -66,7 +66,7 @@ func (job Job) sinceParting(ctx context.Context, branch string) (*contract.Chang
 
 // acceptDecisions proves the decisions that a trusted branch has made since it parted from the base.
 func (job Job) acceptDecisions(ctx context.Context, branch string, theirs contract.Change, ours []Decision) error {
-	onTrusted, err := Decisions(ctx, job.Formats, theirs)
+	onTrusted, err := job.decisionsIn(ctx, theirs)
 	if err != nil || len(onTrusted) == 0 {
 		return err
 	}
@@ -74,7 +74,7 @@ func (job Job) acceptDecisions(ctx context.Context, branch string, theirs contra
 	if theirs.Base.Commit() != job.Change.Base.Commit() {
 		bases := theirs
 		bases.Head = job.Change.Base
-		if onBase, err = Decisions(ctx, job.Formats, bases); err != nil {
+		if onBase, err = job.decisionsIn(ctx, bases); err != nil {
 			return err
 		}
 	}

@@ -104,6 +104,11 @@ func (s Script) Codes() []string {
 	return codes
 }
 
+// OnlyConfirms reports whether the script confirms decisions, and does nothing else.
+func (s Script) OnlyConfirms() bool {
+	return len(s.Calls) > 0 && !slices.ContainsFunc(s.Calls, func(c contract.Call) bool { return c.Name != Confirm.Name })
+}
+
 // WantsHelp reports whether the script asks for the list of commands.
 func (s Script) WantsHelp() bool {
 	return slices.ContainsFunc(s.Calls, func(c contract.Call) bool { return c.Name == Help.Name })

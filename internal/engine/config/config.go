@@ -7,6 +7,8 @@ package config
 import (
 	"context"
 	"errors"
+	"path"
+	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -57,6 +59,17 @@ func (c Config) SettingsOf(format string) contract.Settings {
 	return contract.Settings{Section: c.Sections[format], Exclude: c.Exclude}
 }
 
+// LineOf returns the line on which a setting starts, or the section that has it. That is 1 if the file does not have it.
+func (c Config) LineOf(setting string) int {
+	key, _, _ := strings.Cut(setting, ".")
+	for i, line := range strings.Split(c.Text, "\n") {
+		if strings.HasPrefix(line, key+":") {
+			return i + 1
+		}
+	}
+	return 1
+}
+
 // NewFormats returns the formats with a repository's settings. Their commands are the same with any settings.
 type NewFormats func(Config) contract.Formats
 
@@ -94,6 +107,20 @@ func Load(ctx context.Context, snap contract.Snapshot) (_ Config, faults contrac
 	c.Found, c.Text = true, string(data)
 	faults, err = Invalid.ProblemsIn(Path, err)
 	return c, faults, err
+}
+
+// Guarded returns those of some paths that decide what a snapshot's configuration is:
+// the file, its misnamed form, their folder, and where those are if the folder is a symbolic link.
+func Guarded(ctx context.Context, snap contract.Snapshot, paths contract.Paths) (contract.Paths, error) {
+	guarded := []string{Path, misnamedPath, path.Dir(Path)}
+	for _, name := range []string{Path, misnamedPath} {
+		entry, err := contract.Stat(ctx, snap, name)
+		if err != nil && !contract.IsUnusable(err) {
+			return nil, err
+		}
+		guarded = append(guarded, entry.Path)
+	}
+	return paths.Where(func(file string) bool { return slices.Contains(guarded, file) }), nil
 }
 
 // checkMisnamed keeps a list of owners from being ignored for one letter.

@@ -114,6 +114,12 @@ func (b *bound[Docs]) Guarded(ctx context.Context, snap contract.Snapshot, paths
 	return b.format.Guarded(ctx, docs, paths)
 }
 
+func (b *bound[Docs]) Loosenings(ctx context.Context, changeFor func(string) contract.SettingsChange) ([]contract.Loosening, error) {
+	return b.format.Loosenings(ctx, changeFor(b.description.Name))
+}
+
+func (b *bound[Docs]) Rules() []contract.Rule { return b.description.Rules }
+
 func (b *bound[Docs]) Commands() []contract.Command {
 	commands := b.format.Commands()
 	for i := range commands {

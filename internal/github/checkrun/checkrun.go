@@ -49,8 +49,9 @@ func (r Checker) run(ctx context.Context, change contract.Change, prover check.P
 	}
 	result, err := check.Run(ctx, check.Job{
 		Trusted: trusted,
-		Formats: r.Repo.Formats, Change: change, FailOn: r.FailOn, Prover: prover, Gaps: gaps,
+		Formats: r.Repo.Formats, Change: change, FailOn: r.FailOn, Prover: allowRepair(prover), Gaps: gaps,
 		Config: r.Repo.Config, ConfigFaults: r.Repo.ConfigFaults,
+		Fallback: r.Repo.FallbackConfig, DefaultBranch: r.Repo.DefaultBranch,
 	})
 	proposal, _ := prover.(proof.Proposal)
 	return Result{Result: result, head: change.Head.Commit(), pull: proposal.Pull != 0, repo: r.Repo}, err

@@ -22,7 +22,7 @@ type confirmation struct {
 }
 
 // confirm finds the decisions of the thread's pull request that have the codes. If there are none, the error is a refusal.
-func (t *thread) confirm(ctx context.Context, codes []string) (*confirmation, error) {
+func (t *thread) confirm(ctx context.Context, codes []string, onlyRepairs bool) (*confirmation, error) {
 	if !t.isPull {
 		return nil, &contract.Refusal{Cause: "a confirmation only counts on the pull request that holds the decisions; post it there"}
 	}
@@ -40,6 +40,10 @@ func (t *thread) confirm(ctx context.Context, codes []string) (*confirmation, er
 	c := &confirmation{pull: pull, result: current.Result, unknown: slices.Clone(codes)}
 	for _, decision := range current.Decisions {
 		if code := decision.Code(); slices.Contains(codes, code) {
+			if onlyRepairs && !decision.RepairsConfig() {
+				return nil, contract.Refuse("there is a configuration error, so nobody is an owner; " +
+					"an admin can confirm only the repair of the configuration, with its code alone")
+			}
 			c.summaries = append(c.summaries, decision.Summary)
 			c.unknown = slices.DeleteFunc(c.unknown, func(other string) bool { return other == code })
 		}

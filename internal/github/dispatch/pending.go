@@ -21,6 +21,7 @@ type pendingComment struct {
 
 	// These are set by [thread.screen].
 	screened     bool
+	onlyRepairs  bool          // its author may confirm the repair of the configuration, and nothing else
 	fixedReply   *reply        // the reply, if it does not depend on any document
 	confirmation *confirmation // what its /confirm covers, if it has one
 }
@@ -71,7 +72,7 @@ func (t *thread) admit(ctx context.Context, c *pendingComment) error {
 		return c.script.Mistake
 	}
 	if codes := c.script.Codes(); len(codes) > 0 {
-		c.confirmation, err = t.confirm(ctx, codes)
+		c.confirmation, err = t.confirm(ctx, codes, c.onlyRepairs)
 	}
 	return err
 }
@@ -85,6 +86,14 @@ func (t *thread) authorize(ctx context.Context, c *pendingComment) error {
 	err := t.github.Authorize(ctx, c.Comment, c.script.Needs)
 	if !is[repo.Misconfiguration](err) {
 		return err
+	}
+	if c.script.OnlyConfirms() {
+		// Nobody is an owner, but an admin may confirm the repair of the configuration.
+		adminErr := t.github.Authorize(ctx, c.Comment, repo.Repairers)
+		if !is[repo.Denial](adminErr) && !is[repo.Misconfiguration](adminErr) {
+			c.onlyRepairs = true
+			return adminErr
+		}
 	}
 	if is[repo.Denial](t.github.Authorize(ctx, c.Comment, contract.Writers)) {
 		return repo.Denial(err.Error())

@@ -25,80 +25,112 @@ type Misconfiguration string
 // Error gives the cause and the remedy.
 func (m Misconfiguration) Error() string { return string(m) }
 
+// Repairers is the role of those who may confirm the repair of the configuration:
+// the admins while it is not valid, and otherwise the owners.
+const Repairers contract.Role = "repairers"
+
 // Authorize returns nil if a comment's author has a role and wrote it in
 // person. Otherwise the error is a [Denial], a [Misconfiguration], or
 // GitHub's. The comment's author_association decides nothing.
-func (s *Repo) Authorize(ctx context.Context, c api.Comment, role contract.Role) error {
+func (r *Repo) Authorize(ctx context.Context, c api.Comment, role contract.Role) error {
 	switch {
 	case c.User.Login == "":
 		return Denial("its author's account no longer exists")
 	case c.User.IsBot():
 		return Denial(c.User.Login + " is a bot, and a bot is never an owner")
-	case c.App != nil && role == contract.Owners:
+	case role == contract.Writers:
+		return r.requireWriter(ctx, c.User)
+	case c.App != nil:
 		return Denial(fmt.Sprintf("the App %s posted it for %s, and an App is never an owner", c.App.Slug, c.User.Login))
+	case role == Repairers && len(r.ConfigFaults) > 0:
+		return r.requireAdmin(ctx, c.User)
 	}
-	if role == contract.Writers {
-		if permission, err := s.permission(ctx, c.User); err != nil || permission == "admin" || permission == "write" {
+	return r.requireOwner(ctx, c.User)
+}
+
+// requireWriter accepts anyone who may push, and any owner.
+func (r *Repo) requireWriter(ctx context.Context, user api.User) error {
+	permission, err := r.permission(ctx, user)
+	if err != nil || permission == "admin" || permission == "write" {
+		return err
+	}
+	err = r.requireOwner(ctx, user)
+	if errors.As(err, new(Denial)) || errors.As(err, new(Misconfiguration)) {
+		return Denial(user.Login + " has no write access here")
+	}
+	return err
+}
+
+func (r *Repo) requireAdmin(ctx context.Context, user api.User) error {
+	permission, err := r.permission(ctx, user)
+	if err != nil || permission == "admin" {
+		return err
+	}
+	return Denial(user.Login + " is not an owner: that takes admin permission here")
+}
+
+func (r *Repo) requireOwner(ctx context.Context, user api.User) error {
+	isUser := func(owner string) bool { return strings.EqualFold(owner, user.Login) }
+	switch {
+	case len(r.ConfigFaults) > 0:
+		return Misconfiguration(fmt.Sprintf("the owners are unknown until the configuration on %s is mended (%v)",
+			r.DefaultBranch, r.ConfigFaults))
+	case len(r.Config.Owners) == 0:
+		return r.requireAdmin(ctx, user)
+	case slices.ContainsFunc(r.Config.Owners, isUser):
+		return nil
+	}
+	member, known := r.inOwningTeam[user]
+	if !known {
+		var err error
+		if member, err = r.askTeams(ctx, user); err != nil {
 			return err
 		}
+		r.inOwningTeam[user] = member
 	}
-	owner, err := s.isOwner(ctx, c.User)
-	_, unknowable := errors.AsType[Misconfiguration](err)
-	switch {
-	case owner, err != nil && (role == contract.Owners || !unknowable):
-		return err
-	case role == contract.Writers:
-		return Denial(c.User.Login + " has no write access here")
-	case len(s.Config.Owners) > 0:
-		return Denial(fmt.Sprintf("%s is not among the owners that %s lists", c.User.Login, config.Path))
+	if !member {
+		return Denial(fmt.Sprintf("%s is not among the owners that %s lists", user.Login, config.Path))
 	}
-	return Denial(c.User.Login + " is not an owner: that takes admin permission here")
+	return nil
 }
 
-func (s *Repo) permission(ctx context.Context, u api.User) (_ string, err error) {
-	if s.permissions[u] == "" {
-		s.permissions[u], err = s.Permission(ctx, u)
+// permission returns a user's permission in the repository, such as "write".
+func (r *Repo) permission(ctx context.Context, user api.User) (_ string, err error) {
+	if r.permissions[user] == "" {
+		r.permissions[user], err = r.Permission(ctx, user)
 	}
-	return s.permissions[u], err
+	return r.permissions[user], err
 }
 
-func (s *Repo) isOwner(ctx context.Context, u api.User) (bool, error) {
-	switch {
-	case len(s.ConfigFaults) > 0:
-		return false, Misconfiguration(fmt.Sprintf("the owners are unknown until the configuration on %s is mended (%v)", s.DefaultBranch, s.ConfigFaults))
-	case len(s.Config.Owners) == 0:
-		permission, err := s.permission(ctx, u)
-		return permission == "admin", err
-	case slices.ContainsFunc(s.Config.Owners, func(owner string) bool { return strings.EqualFold(owner, u.Login) }):
-		return true, nil
-	}
-	if owner, ok := s.owners[u]; ok {
-		return owner, nil
-	}
-	owner, err := s.inOwningTeam(ctx, u)
-	if err == nil {
-		s.owners[u] = owner
-	}
-	return owner, err
-}
-
-func (s *Repo) inOwningTeam(ctx context.Context, u api.User) (bool, error) {
+// askTeams reports whether a user is in one of the teams among the owners.
+// If the token cannot tell, the error is a [Misconfiguration].
+func (r *Repo) askTeams(ctx context.Context, user api.User) (bool, error) {
 	var unreadable error
-	for _, owner := range s.Config.Owners {
-		org, team, ok := strings.Cut(owner, "/")
-		if !ok {
+	for _, owner := range r.Config.Owners {
+		org, team, isTeam := strings.Cut(owner, "/")
+		if !isTeam {
 			continue
 		}
-		member, err := s.InTeam(ctx, org, team, u)
+		member, err := r.InTeam(ctx, org, team, user)
 		switch {
 		case member:
 			return true, nil
 		case err != nil && !errors.Is(err, api.ErrForbidden):
 			return false, err
-		case err != nil || !s.ReadsTeams || !strings.EqualFold(org, s.Owner):
-			unreadable = Misconfiguration(fmt.Sprintf("%s names the team %s, and this token cannot tell who is in it (GITHUB_TOKEN never can); "+
-				"list the owners by login, or use an App of that organization that may read members", config.Path, owner))
+		case err != nil || !r.ReadsTeams || !strings.EqualFold(org, r.Owner):
+			unreadable = Misconfiguration(fmt.Sprintf(unreadableTeam, config.Path, owner))
 		}
 	}
 	return false, unreadable
+}
+
+const unreadableTeam = "%s names the team %s, and this token cannot tell who is in it (GITHUB_TOKEN never can); " +
+	"list the owners by login, or use an App of that organization that may read members"
+
+// OwnedByAdmins returns the repository as if its admins were the owners. It is only
+// for judging who has confirmed the repair of a configuration that is not valid.
+func (r *Repo) OwnedByAdmins() *Repo {
+	copied := *r
+	copied.Config.Owners, copied.ConfigFaults = nil, nil
+	return &copied
 }

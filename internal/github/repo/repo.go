@@ -16,7 +16,8 @@ import (
 	"github.com/stateward/stateward/internal/github/api"
 )
 
-// A Repo serves one job. It is not safe for concurrent use.
+// A Repo is one repository with its configuration. It remembers what GitHub
+// has answered, so make one for each job. It is not safe for concurrent use.
 type Repo struct {
 	*api.Client
 	Formats  contract.Formats
@@ -31,59 +32,75 @@ type Repo struct {
 	// seen and for someone who is not in it.
 	ReadsTeams bool
 
-	permissions map[api.User]string
-	owners      map[api.User]bool
+	host     api.Host
+	inherits bool // the owner's configuration applies if the repository has none
+
+	// These remember what GitHub has answered.
+	permissions  map[api.User]string
+	inOwningTeam map[api.User]bool
 }
 
-// Open reads a repository's settings. With inherit, one that has none takes
-// those of its owner's repository named .github, if the token can see that.
-func Open(ctx context.Context, host api.Host, fullName string, contracts config.NewFormats, inherit bool) (*Repo, error) {
-	repo, err := api.Open(ctx, host, fullName)
+// Open reads a repository's configuration. With inherit, a repository that has none
+// takes that of its owner's repository named .github, if the token can see that.
+func Open(ctx context.Context, host api.Host, fullName string, newFormats config.NewFormats, inherit bool) (*Repo, error) {
+	client, err := api.Open(ctx, host, fullName)
 	if err != nil {
 		return nil, err
 	}
-	s := &Repo{Client: repo, permissions: map[api.User]string{}, owners: map[api.User]bool{}}
-	err = s.configure(ctx, repo)
-	if err == nil && inherit && !s.Config.Found && s.ConfigFaults == nil {
-		err = s.inherit(ctx, host)
+	r := &Repo{Client: client, host: host, inherits: inherit, permissions: map[api.User]string{}, inOwningTeam: map[api.User]bool{}}
+	r.Config, r.ConfigFaults, err = loadConfig(ctx, client)
+	if err == nil && !r.Config.Found && r.ConfigFaults == nil {
+		r.Config, r.ConfigFaults, err = r.inheritedConfig(ctx)
 	}
 	if err != nil {
 		return nil, err
 	}
-	s.Integration = cmp.Or(s.Config.Branch, repo.DefaultBranch)
-	s.Formats = contracts(s.Config)
-	s.Language = command.NewLanguage(s.Formats, s.Config.RequirePrefix)
-	return s, nil
+	r.Integration = cmp.Or(r.Config.Branch, client.DefaultBranch)
+	r.Formats = newFormats(r.Config)
+	r.Language = command.NewLanguage(r.Formats, r.Config.RequirePrefix)
+	return r, nil
 }
 
-// configure takes the settings from a repository's default branch.
-func (s *Repo) configure(ctx context.Context, from *api.Client) error {
-	tip, err := from.Branch(ctx, from.DefaultBranch)
+// loadConfig reads the configuration on a repository's default branch. An empty repository has the default.
+func loadConfig(ctx context.Context, client *api.Client) (config.Config, contract.Problems, error) {
+	tip, err := client.Branch(ctx, client.DefaultBranch)
 	if errors.Is(err, contract.ErrNoCommit) {
-		return nil
+		return config.Config{}, nil, nil
 	}
-	if err == nil {
-		s.Config, s.ConfigFaults, err = config.Load(ctx, tip)
+	if err != nil {
+		return config.Config{}, nil, err
 	}
-	return err
+	return config.Load(ctx, tip)
 }
 
-func (s *Repo) inherit(ctx context.Context, host api.Host) error {
-	name := s.Owner + "/.github"
-	shared, err := api.Open(ctx, host, name)
+// inheritedConfig reads the configuration in the owner's repository named .github. If none is inherited, it is the default.
+func (r *Repo) inheritedConfig(ctx context.Context) (config.Config, contract.Problems, error) {
+	if !r.inherits {
+		return config.Config{}, nil, nil
+	}
+	name := r.Owner + "/.github"
+	shared, err := api.Open(ctx, r.host, name)
 	if errors.Is(err, api.ErrNotFound) {
-		return nil
+		return config.Config{}, nil, nil
 	}
-	if err == nil {
-		err = s.configure(ctx, shared)
+	if err != nil {
+		return config.Config{}, nil, err
 	}
-	for i, p := range s.ConfigFaults { // which are not in a file of this repository
-		s.ConfigFaults[i] = config.Invalid.At("", 0, "in the repository %s, %v", name, p)
+	settings, faults, err := loadConfig(ctx, shared)
+	for i, fault := range faults {
+		// The fault is in no file of this repository, so its place goes into the message.
+		faults[i] = config.Invalid.At("", 0, "in the repository %s, %v", name, fault)
 	}
-	return err
+	return settings, faults, err
+}
+
+// FallbackConfig returns the configuration that would apply if the repository had none of its own.
+func (r *Repo) FallbackConfig(ctx context.Context) (config.Config, error) {
+	settings, _, err := r.inheritedConfig(ctx) // if it has faults, nobody is an owner, which trusts nobody more
+	return settings, err
 }
 
 // Trusts reports whether a branch is the integration branch or the default branch.
-func (s *Repo) Trusts(branch string) bool {
-	return branch == s.Integration || branch == s.DefaultBranch
+func (r *Repo) Trusts(branch string) bool {
+	return branch == r.Integration || branch == r.DefaultBranch
 }
