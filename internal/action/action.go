@@ -21,6 +21,7 @@ import (
 	"github.com/stateward/stateward/internal/engine/output"
 	"github.com/stateward/stateward/internal/exit"
 	"github.com/stateward/stateward/internal/github/api"
+	"github.com/stateward/stateward/internal/github/checkrun"
 	"github.com/stateward/stateward/internal/github/event"
 	"github.com/stateward/stateward/internal/github/repo"
 	"github.com/stateward/stateward/internal/githubactions"
@@ -44,6 +45,9 @@ type job struct {
 	event  event.Event
 	token  string
 	failOn check.FailOn
+
+	// waitUntil is when the job stops waiting for GitHub's test merges.
+	waitUntil time.Time
 }
 
 // Run does the event's job and returns the exit code.
@@ -68,7 +72,11 @@ func (a Action) run(ctx context.Context) (int, error) {
 	if err != nil {
 		return 0, misuse("the input %v", err)
 	}
-	j := &job{Action: a, token: a.Input("token"), failOn: failOn}
+	mergeWait, err := time.ParseDuration(cmp.Or(a.Getenv("STATEWARD_MERGE_WAIT"), checkrun.MergeWait.String()))
+	if err != nil {
+		return 0, misuse("set STATEWARD_MERGE_WAIT to a time such as 1m, or leave it out")
+	}
+	j := &job{Action: a, token: a.Input("token"), failOn: failOn, waitUntil: time.Now().Add(mergeWait)}
 	name := a.Getenv("GITHUB_EVENT_NAME")
 	if j.token == "" && !event.IsAboutComments(name) {
 		return j.checkWorkspace(ctx)
@@ -86,7 +94,7 @@ func (a Action) run(ctx context.Context) (int, error) {
 	case name == "schedule" || name == "workflow_dispatch":
 		return j.watch(ctx)
 	case j.event.Pull != nil && j.event.Pull.Closed:
-		return exit.OK, j.record(ctx, j.event.Pull)
+		return j.closed(ctx, j.event.Pull)
 	default:
 		return j.checkEvent(ctx)
 	}
@@ -105,6 +113,10 @@ func (j *job) openRepo(ctx context.Context) (*repo.Repo, error) {
 		Transport: &api.Transport{Next: http.DefaultTransport, Patience: maxRateLimitWait},
 	}
 	return repo.Open(ctx, host, j.Getenv("GITHUB_REPOSITORY"), j.Formats, false)
+}
+
+func (j *job) checker(r *repo.Repo) checkrun.Checker {
+	return checkrun.Checker{Repo: r, FailOn: j.failOn, WaitUntil: j.waitUntil}
 }
 
 func (a Action) setOutputs(ok bool, errs, warnings int, drift contract.DriftStatus) error {

@@ -31,7 +31,14 @@ func (j *job) checkEvent(ctx context.Context) (int, error) {
 	if err != nil {
 		return 0, err
 	}
-	result, err := checkrun.Checker{Repo: r, FailOn: j.failOn}.Check(ctx, target)
+	if target.Kind == checkrun.Push {
+		j.recheckOutdated(ctx, r, target)
+	}
+	result, err := j.checker(r).Check(ctx, target)
+	if err == nil && j.event.Push != nil {
+		// A job has the same name for every event, so its pass on a push would count for a pull request too.
+		result, err = j.checker(r).WithTwins(ctx, result)
+	}
 	if err != nil {
 		return 0, err
 	}

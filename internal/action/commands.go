@@ -8,11 +8,13 @@ import (
 
 	"github.com/stateward/stateward/internal/engine/command"
 	"github.com/stateward/stateward/internal/engine/config"
+	"github.com/stateward/stateward/internal/exit"
 	"github.com/stateward/stateward/internal/github/api"
 	"github.com/stateward/stateward/internal/github/checkrun"
 	"github.com/stateward/stateward/internal/github/dispatch"
 	"github.com/stateward/stateward/internal/github/event"
 	"github.com/stateward/stateward/internal/github/repo"
+	"github.com/stateward/stateward/internal/githubactions"
 )
 
 const (
@@ -37,35 +39,59 @@ func (j *job) answer(ctx context.Context) error {
 		return err
 	}
 	d := j.dispatcher(ctx, r)
-	if err := d.Handle(ctx, *comment)[0]; err != nil {
+	err = d.Handle(ctx, *comment)[0]
+	j.recheckAfterCommits(ctx, r)
+	if err != nil {
 		return errors.Join(err, dispatch.ReportFailure(ctx, r, d.Self, *comment, err, false))
 	}
 	return j.pass("The comment has been dealt with; any reply is in its thread.")
 }
 
-// record writes the merge of a closed pull request into the documents that track it.
-func (j *job) record(ctx context.Context, pull *event.Pull) error {
-	if !pull.Merged {
-		return j.pass("The pull request was not merged, so there is nothing to record.")
-	}
+// closed does the job for a pull request that was closed.
+func (j *job) closed(ctx context.Context, pull *event.Pull) (int, error) {
 	r, err := j.openRepo(ctx)
 	if err != nil {
-		return err
+		return 0, err
+	}
+	outcome, err := j.record(ctx, r, pull)
+	if err != nil {
+		return 0, err
+	}
+	// If this is the required job, its result counts for the open pull requests that have the same head.
+	twins, err := j.checker(r).PullsAt(ctx, pull.HeadSHA)
+	if err != nil && !errors.Is(err, api.ErrForbidden) {
+		return 0, err
+	}
+	if len(twins) == 0 {
+		return exit.OK, j.pass(outcome)
+	}
+	j.Print(outcome)
+	result, err := j.checker(r).Check(ctx, checkrun.PullTarget(twins[0]))
+	if err != nil {
+		return 0, err
+	}
+	return j.report(result.Result, result.Summary(githubactions.MaxSummary))
+}
+
+// record writes the merge of a closed pull request into the documents that track it, and says what it did.
+func (j *job) record(ctx context.Context, r *repo.Repo, pull *event.Pull) (string, error) {
+	if !pull.Merged {
+		return "The pull request was not merged, so there is nothing to record.", nil
 	}
 	recorded, err := j.dispatcher(ctx, r).Record(ctx, pull.Number)
 	switch {
 	case err != nil:
-		return err
+		return "", err
 	case recorded:
-		return j.pass("The merge is recorded.")
+		return "The merge is recorded.", nil
 	case !r.Config.RecordMerges:
-		return j.pass("Merges are not recorded here; that takes `record-merges: true`.")
+		return "Merges are not recorded here; that takes `record-merges: true`.", nil
 	}
-	return j.pass("No document waits for this merge.")
+	return "No document waits for this merge.", nil
 }
 
 func (j *job) dispatcher(ctx context.Context, r *repo.Repo) *dispatch.Dispatcher {
-	p := program{job: j, repo: r, self: r.Self(ctx), checker: checkrun.Checker{Repo: r, FailOn: j.failOn}}
+	p := program{job: j, repo: r, self: r.Self(ctx), checker: j.checker(r)}
 	return dispatch.New(r, dispatch.Options{Program: p, Now: j.Now, Self: p.self, Lookback: lookback})
 }
 
@@ -91,7 +117,7 @@ func (program) CommitsStartChecks() bool { return false }
 
 // Check runs the check within this job.
 func (p program) Check(ctx context.Context, pull api.Pull) error {
-	return p.checker.Publish(ctx, checkrun.Target{Kind: checkrun.PullRequest, Pull: pull.Number, SHA: pull.HeadSHA})
+	return p.checker.Publish(ctx, checkrun.PullTarget(pull))
 }
 
 // Recheck starts the check's workflow again. If it cannot, it runs the check within this job.

@@ -47,7 +47,7 @@ func (program) CommitsStartChecks() bool { return true }
 
 // Check queues a check.
 func (p program) Check(ctx context.Context, pull api.Pull) error {
-	return p.queueCheck(ctx, checkrun.Target{Kind: checkrun.PullRequest, Pull: pull.Number, SHA: pull.HeadSHA})
+	return p.queueCheck(ctx, checkrun.PullTarget(pull))
 }
 
 // Recheck queues our own check, and starts the Action's again if the repository also uses that.

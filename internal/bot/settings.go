@@ -27,6 +27,7 @@ type Settings struct {
 
 	RecoverEvery time.Duration // how often to look for failed deliveries
 	GiveUpAfter  time.Duration // how long to try work that keeps failing
+	MergeWait    time.Duration // how long a check waits for GitHub's test merge
 	WatchEvery   time.Duration // how often to watch each repository; 0 for never
 }
 
@@ -66,6 +67,7 @@ func ReadSettings(getenv func(string) string) (Settings, error) {
 	}
 	s.RecoverEvery = duration("STATEWARD_RECOVER_EVERY", "5m")
 	s.GiveUpAfter = duration("STATEWARD_GIVE_UP_AFTER", "1h")
+	s.MergeWait = duration("STATEWARD_MERGE_WAIT", "1m")
 	if getenv("STATEWARD_WATCH_EVERY") != "never" {
 		s.WatchEvery = duration("STATEWARD_WATCH_EVERY", "24h")
 	}

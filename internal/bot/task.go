@@ -15,7 +15,7 @@ import (
 	"github.com/stateward/stateward/internal/github/event"
 )
 
-// A task is what the queue keeps of a delivery. Exactly one of its optional fields is set.
+// A task is what the queue keeps of a delivery. One field of the second group says what to do.
 // Stored tasks outlive an upgrade, so their JSON may only gain fields.
 type task struct {
 	Installation int64  `json:"installation"`
@@ -26,6 +26,16 @@ type task struct {
 	Rerun   string           `json:"rerun,omitempty"`  // a commit whose checks are asked for again
 	Merged  int              `json:"merged,omitempty"` // a pull request whose merge may have to be recorded
 	Watch   watchReason      `json:"watch,omitempty"`  // why to look at the integration branch
+
+	// Closed is the head of a pull request that was closed. The open ones with
+	// that head are checked again. It is set alone, or together with Merged.
+	Closed string `json:"closed,omitempty"`
+
+	// IfOwner is set for a check that is needed only if this user is an owner.
+	IfOwner *api.User `json:"if_owner,omitempty"`
+
+	// WaitUntil is set for a check that waits for GitHub's test merge, to the time at which it gives up.
+	WaitUntil time.Time `json:"wait_until,omitzero"`
 }
 
 // A watchReason says why the integration branch is to be looked at.
@@ -62,6 +72,8 @@ func (t *task) group() string {
 		return fmt.Sprintf("%s merged %d", repo, t.Merged)
 	case t.Watch != "":
 		return repo + " watch"
+	case t.Closed != "":
+		return repo + " closed " + t.Closed
 	case t.Check == nil:
 		return repo + " rerun " + t.Rerun
 	case t.Check.SHA == "":
@@ -113,17 +125,22 @@ func (b *Bot) taskFor(name string, payload []byte) (*task, error) {
 
 	case e.ChangedComment != nil:
 		// An edited comment never runs, but it may have been the proof of a decision.
+		// Changing an owner's comment also puts the earlier proofs in doubt, whatever it said.
 		changed := e.ChangedComment
-		if !changed.IsPull || b.language.Parse(changed.OldBody).Needs == "" {
+		wasCommand := b.language.Parse(changed.OldBody).Needs != ""
+		if !changed.IsPull || !wasCommand && changed.Author.IsBot() {
 			return nil, nil
+		}
+		if !wasCommand {
+			t.IfOwner = &changed.Author
 		}
 		t.Check = &checkrun.Target{Kind: checkrun.PullRequest, Pull: changed.Thread}
 
 	case e.Pull != nil && e.Pull.Closed:
-		if !e.Pull.Merged {
-			return nil, nil
+		t.Closed = e.Pull.HeadSHA
+		if e.Pull.Merged {
+			t.Merged = e.Pull.Number
 		}
-		t.Merged = e.Pull.Number
 
 	case e.Rerun != "":
 		t.Rerun = e.Rerun

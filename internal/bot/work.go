@@ -85,7 +85,9 @@ func (b *batch) run(ctx context.Context) (errs []error) {
 		return b.forAll(b.watch(ctx))
 	case first.Merged != 0:
 		_, err := b.dispatcher().Record(ctx, first.Merged)
-		return b.forAll(err)
+		return b.forAll(errors.Join(err, b.checkTwins(ctx, first.Closed)))
+	case first.Closed != "":
+		return b.forAll(b.checkTwins(ctx, first.Closed))
 	default:
 		return b.forAll(b.rerun(ctx, first.Rerun))
 	}
@@ -95,10 +97,12 @@ func (b *batch) run(ctx context.Context) (errs []error) {
 func (b *batch) forAll(err error) []error { return slices.Repeat([]error{err}, len(b.tasks)) }
 
 // followUp queues another task for the batch's repository.
-func (b *batch) followUp(ctx context.Context, t task) error {
+func (b *batch) followUp(ctx context.Context, t task) error { return b.followUpAfter(ctx, t, 0) }
+
+func (b *batch) followUpAfter(ctx context.Context, t task, delay time.Duration) error {
 	t.Installation = b.tasks[0].Installation
 	t.Repo = b.tasks[0].Repo
-	return b.put(ctx, b.deliveries[0], &t)
+	return b.putAfter(ctx, b.deliveries[0], &t, delay)
 }
 
 // finish logs and counts how the task at index i ended. It returns the task's error, or nil if we give up on it.

@@ -26,6 +26,7 @@ import (
 type Checkout struct {
 	Root string // absolute, with no symbolic link in it
 
+	env           []string           // more environment variables for git
 	sizes         catFile            // answers with an object's id and size
 	contents      catFile            // answers with its content too
 	commits       map[string]*commit // by id
@@ -118,22 +119,21 @@ func (c *Checkout) snapshotOf(id string) *commit {
 // Branch implements [contract.Repository]. It prefers origin's branch to the
 // local one, because that is what a pull request will be compared with.
 func (c *Checkout) Branch(ctx context.Context, name string) (contract.Snapshot, error) {
-	tip, err := c.Commit(ctx, "refs/remotes/origin/"+name)
+	tip, err := c.RemoteBranch(ctx, name)
 	if errors.Is(err, contract.ErrNoCommit) {
 		return c.Commit(ctx, "refs/heads/"+name)
 	}
 	return tip, err
 }
 
+// RemoteBranch returns the tip of origin's branch as it was last fetched, or [contract.ErrNoCommit].
+func (c *Checkout) RemoteBranch(ctx context.Context, name string) (contract.Snapshot, error) {
+	return c.Commit(ctx, "refs/remotes/origin/"+name)
+}
+
 // MergeBase implements [contract.Repository].
 func (c *Checkout) MergeBase(ctx context.Context, a, b contract.Snapshot) (contract.Snapshot, error) {
-	args := []string{"merge-base", a.Commit(), b.Commit()}
-	if _, ok := b.(*workTree); ok {
-		// In the middle of a merge, the work tree has a second parent.
-		if merging, err := c.Commit(ctx, "MERGE_HEAD"); err == nil {
-			args = append(args, merging.Commit())
-		}
-	}
+	args := append([]string{"merge-base", a.Commit()}, c.parentsOf(ctx, b)...)
 	out, err := c.git(ctx, args...)
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok && exit.ExitCode() == 1 {
 		return nil, contract.ErrNoCommit
@@ -200,12 +200,16 @@ func (c *Checkout) command(ctx context.Context, args ...string) *exec.Cmd {
 		"GIT_OPTIONAL_LOCKS=0",     // Do not block another git that is running in this clone.
 		"GIT_NO_REPLACE_OBJECTS=1", // Ignore `git replace`, as GitHub does.
 	)
+	cmd.Env = append(cmd.Env, c.env...)
 	return cmd
 }
 
 func (c *Checkout) git(ctx context.Context, args ...string) ([]byte, error) {
 	out, err := c.command(ctx, args...).Output()
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
+		for args[0] == "-c" { // Settings stand before the subcommand.
+			args = args[2:]
+		}
 		return nil, gitError(args[0], exit.Stderr, err)
 	}
 	return out, err

@@ -75,6 +75,17 @@ func (f *catFile) query(ctx context.Context, c *Checkout, mode string, names []s
 	return objects, nil
 }
 
+// stop ends git, if it is running.
+func (f *catFile) stop() {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.cmd != nil {
+		f.in.Close()
+		_ = f.cmd.Wait() // Every answer has been read, so how git ends does not matter.
+		f.cmd = nil
+	}
+}
+
 func (f *catFile) start(cmd *exec.Cmd) error {
 	f.stderr.Reset()
 	cmd.Stderr = &f.stderr

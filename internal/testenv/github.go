@@ -20,7 +20,9 @@ var (
 	CommandsPermissions = githubsim.Permissions{
 		"contents": "write", "issues": "write", "pull_requests": "write", "checks": "write", "actions": "write",
 	}
-	WatchPermissions  = githubsim.Permissions{"contents": "read", "issues": "write", "pull_requests": "read"}
+	WatchPermissions = githubsim.Permissions{
+		"contents": "read", "issues": "write", "pull_requests": "read", "checks": "write", "actions": "write",
+	}
 	MergesPermissions = githubsim.Permissions{
 		"contents": "write", "issues": "write", "pull_requests": "write", "checks": "write",
 	}

@@ -17,6 +17,12 @@ var (
 		"A force push drops the commit of a `/skip`", "Restore that commit.")
 	SharedHead = rules.AddFixed("shared-head", "The same commit fails the check as another pull request, and GitHub keeps one result for both.",
 		"One branch is proposed to two bases", "Mend or close the other one.")
+	MergeConflict = rules.AddFixed("merge-conflict",
+		"The pull request could change a guarded file, and conflicts with its base branch, so the result of merging it cannot be checked.",
+		"Both branches add an entry to one log", "Comment `/stateward sync`, or merge the base branch and run `stateward resolve`.")
+	MergeUnknown = rules.AddFixed("merge-unknown",
+		"The pull request could change a guarded file and is behind its base branch, and GitHub has made no current test merge in time.",
+		"GitHub is slow after a push to the base branch", "Run the check again, or update the branch.")
 	NotChecked = rules.Add("not-checked", contract.Notice, "Part of the check could not be made.",
 		"The Action has no token", "Provide what the message names.")
 )

@@ -26,6 +26,10 @@ const (
 	maxSize      = 1 << 20
 )
 
+// IsPath reports whether a change to a file can change what [Load] finds.
+// That includes the folder's own name, since it could become a symbolic link.
+func IsPath(file string) bool { return file == Path || file == misnamedPath || file == ".github" }
+
 // Invalid is the rule that a faulty configuration breaks.
 var Invalid = contract.Rule{
 	ID: "config-invalid", Severity: contract.Error, Fixed: true,

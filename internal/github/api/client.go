@@ -61,6 +61,7 @@ type Client struct {
 	listings    map[string]contract.Paths // the files below each tree, as far as one answer lists them
 	blobs       map[string][]byte
 	comparisons map[commitRange]comparison
+	moves       []Move
 }
 
 // Attach returns a client for the repository owner/name without asking GitHub.

@@ -41,7 +41,7 @@ func (c *Client) compare(ctx context.Context, base, head contract.Snapshot) (com
 		truncated: answer.GetTotalCommits() > len(answer.Commits),
 	}
 	for _, listed := range answer.Commits {
-		result.commits = append(result.commits, listed.GetSHA())
+		result.commits = append(result.commits, c.rememberListed(listed).sha)
 		if len(listed.Parents) > 1 {
 			result.hasMerge = true
 		}

@@ -32,7 +32,11 @@ func (c *Client) Push(
 	if err != nil {
 		return nil, pushFailure(err, branch)
 	}
-	return c.fastForward(ctx, branch, created)
+	tip, err := c.fastForward(ctx, branch, created)
+	if err == nil {
+		c.noteMove(Move{Branch: branch, Before: parent.Commit(), After: tip.Commit()})
+	}
+	return tip, err
 }
 
 // StartBranch is like [Client.Push] for a branch that must not exist yet.

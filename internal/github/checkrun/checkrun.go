@@ -1,7 +1,12 @@
 // Package checkrun checks the changes that GitHub's events are about.
 //
 // For each kind of event it finds the base and the head, says what can prove
-// a decision, and leaves the rest to package check.
+// a decision, and leaves the rest to package check. Three things are its own:
+//
+//   - A pull request is judged by the result of merging it (merge.go).
+//   - A result belongs to a commit, so a commit passes only if it passes as the
+//     head of every open pull request into a trusted branch (twins.go).
+//   - A decision that reaches a branch outdates the results of some pull requests into it (outdated.go).
 package checkrun
 
 import (
@@ -22,145 +27,196 @@ import (
 	"github.com/stateward/stateward/internal/github/repo"
 )
 
-// A Checker checks changes of one site.
+// A Checker checks the changes of one repository.
 type Checker struct {
 	Repo   *repo.Repo
 	FailOn check.FailOn
+
+	// WaitUntil is when to stop waiting for GitHub's test merge.
+	// Even if that time has passed, the checker asks a few times within two seconds.
+	WaitUntil time.Time
 }
 
 // A Result is the result for one commit.
 type Result struct {
 	*check.Result
-	head string
-	pull bool // decisions can be confirmed on a pull request
-	repo *repo.Repo
+
+	// AwaitsMerge is true if the check failed for want of a test merge that GitHub may still make.
+	AwaitsMerge bool
+
+	head   string // the commit that the result is published on, and that its links point to
+	isPull bool   // decisions can be confirmed on a pull request
+	repo   *repo.Repo
 }
 
-// Summary returns the review as Markdown of at most limit bytes.
+// Summary returns the result as Markdown of at most limit bytes.
 func (r Result) Summary(limit int) string {
-	return output.Summary(r.Result, output.Page{Limit: limit, Pull: r.pull, FileURL: func(path string) string { return r.repo.FileURL(r.head, path) }})
+	fileURL := func(path string) string { return r.repo.FileURL(r.head, path) }
+	return output.Summary(r.Result, output.Page{Limit: limit, Pull: r.isPull, FileURL: fileURL})
 }
 
-func (r Checker) run(ctx context.Context, change contract.Change, prover check.Prover, gaps ...string) (Result, error) {
-	change.Repo, change.Now = r.Repo, time.Now()
-	trusted := []string{r.Repo.Integration, r.Repo.DefaultBranch}
-	if push, ok := prover.(proof.Push); ok {
-		trusted = slices.DeleteFunc(trusted, func(branch string) bool { return branch == push.Branch })
-	}
-	result, err := check.Run(ctx, check.Job{
-		Trusted: trusted,
-		Formats: r.Repo.Formats, Change: change, FailOn: r.FailOn, Prover: allowRepair(prover), Gaps: gaps,
-		Config: r.Repo.Config, ConfigFaults: r.Repo.ConfigFaults,
-		Fallback: r.Repo.FallbackConfig, DefaultBranch: r.Repo.DefaultBranch,
-	})
-	proposal, _ := prover.(proof.Proposal)
-	return Result{Result: result, head: change.Head.Commit(), pull: proposal.Pull != 0, repo: r.Repo}, err
-}
+// fail puts an error before the result's other problems.
+func (r Result) fail(p contract.Problem) { r.Problems = slices.Insert(r.Problems, 0, p) }
 
-// Pull checks a pull request's head against its merge base. It asks for the
-// tip of the base branch, since the one that GitHub reports can be hours old.
-func (r Checker) Pull(ctx context.Context, pull api.Pull) (Result, error) {
-	head := r.Repo.At(pull.HeadSHA)
-	tip, err := r.Repo.Branch(ctx, pull.Base)
-	if errors.Is(err, contract.ErrNoCommit) {
-		tip, err = r.Repo.At(pull.BaseSHA), nil
-	}
-	if err != nil {
-		return Result{}, err
-	}
-	base, err := r.forkPoint(ctx, tip, head)
-	if err != nil {
-		return Result{}, err
-	}
-	review, err := r.run(ctx, contract.Change{Base: base, Head: head, BaseTip: tip, Proposed: true}, proof.Proposal{Repo: r.Repo, Pull: pull.Number, Base: pull.Base})
-	if err == nil && review.OK() && len(review.Documents) > 0 && !r.Repo.Trusts(pull.Base) {
-		err = r.checkTwins(ctx, pull, review)
-	}
-	return review, err
-}
-
-// checkTwins fails a pull request between work branches if its head fails as
-// one into a trusted branch. A result belongs to the commit, so a pass here
-// would stand for a pass there.
-func (r Checker) checkTwins(ctx context.Context, pull api.Pull, review Result) error {
-	twins, err := r.Repo.PullsWith(ctx, pull.HeadSHA)
-	for _, twin := range twins {
-		if !twin.Open || twin.HeadSHA != pull.HeadSHA || twin.Number == pull.Number || !r.Repo.Trusts(twin.Base) {
-			continue
-		}
-		if other, err := r.Pull(ctx, twin); err != nil {
-			return err
-		} else if !other.OK() {
-			review.Problems = slices.Insert(review.Problems, 0, check.SharedHead.At("", 0, "this commit is also the head of pull request %d, where the check fails; mend or close that one", twin.Number))
-		}
-	}
-	return err
-}
-
-// Check checks a subject.
-func (r Checker) Check(ctx context.Context, s Target) (Result, error) {
-	switch s.Kind {
+// Check checks a target.
+func (c Checker) Check(ctx context.Context, t Target) (Result, error) {
+	switch t.Kind {
 	case QueueEntry:
-		return r.queue(ctx, s)
+		result, err := c.queueEntry(ctx, t)
+		if err != nil {
+			return Result{}, err
+		}
+		return c.WithTwins(ctx, result)
 	case Push:
-		return r.push(ctx, s.Ref, s.Base, s.SHA)
+		return c.push(ctx, t)
+	default:
+		return c.pullTarget(ctx, t)
 	}
+}
+
+// pullTarget checks a commit as the head of the target's pull request, and of that one's twins.
+func (c Checker) pullTarget(ctx context.Context, t Target) (Result, error) {
 	// The base is the one that the pull request has now. An old run that is
 	// started again must not pass on the strength of a base that has since changed.
-	pull, err := r.Repo.Pull(ctx, s.Pull)
-	if errors.Is(err, api.ErrForbidden) && s.Ref != "" { // without that permission, only a repository with no state passes
-		pull, err = api.Pull{Number: s.Pull, Base: s.Ref, BaseSHA: s.Base}, nil
+	pull, err := c.Repo.Pull(ctx, t.Pull)
+	if errors.Is(err, api.ErrForbidden) && t.Ref != "" {
+		// Without that permission, only a repository with no state passes.
+		pull = api.Pull{Number: t.Pull, Open: true, Base: t.Ref, BaseSHA: t.Base, HeadSHA: t.SHA}
+	} else if err != nil {
+		return Result{}, err
 	}
+	sha := cmp.Or(t.SHA, pull.HeadSHA)
+	if !pull.Open {
+		// A closed pull request must not decide the result of an open one with the same head.
+		open, err := c.PullsAt(ctx, sha)
+		if err != nil {
+			return Result{}, err
+		}
+		if len(open) > 0 {
+			pull = open[0]
+		}
+	}
+	result, err := c.pullAt(ctx, pull, sha)
 	if err != nil {
 		return Result{}, err
 	}
-	pull.HeadSHA = cmp.Or(s.SHA, pull.HeadSHA)
-	return r.Pull(ctx, pull)
+	return c.withTwinsOf(ctx, pull, result)
 }
 
-// forkPoint returns the merge base or, for unrelated histories, the tip itself.
-func (r Checker) forkPoint(ctx context.Context, tip, head contract.Snapshot) (contract.Snapshot, error) {
-	base, err := r.Repo.MergeBase(ctx, tip, head)
-	if errors.Is(err, contract.ErrNoCommit) {
-		return tip, nil
+// Pull checks one pull request, whatever other pull requests have the same head.
+func (c Checker) Pull(ctx context.Context, pull api.Pull) (Result, error) {
+	return c.pullAt(ctx, pull, pull.HeadSHA)
+}
+
+// pullAt checks a pull request as if a commit were its head.
+func (c Checker) pullAt(ctx context.Context, pull api.Pull, sha string) (Result, error) {
+	head := c.Repo.At(sha)
+	found, err := c.awaitMerge(ctx, pull, head)
+	if err != nil {
+		return Result{}, err
 	}
-	return base, err
+	job := c.newJob(found.change, proof.Proposal{Repo: c.Repo, Pull: pull.Number, Base: pull.Base})
+	if found.outcome != judgeable {
+		// The check fails anyway. The owner should not be asked about what the base branch has already.
+		job.Trusted = append(job.Trusted, pull.Base)
+	}
+	result, err := c.run(ctx, job)
+	if err != nil {
+		return Result{}, err
+	}
+	result.head, result.isPull = sha, true
+
+	switch found.outcome {
+	case conflicting:
+		result.fail(check.MergeConflict.At("", 0, "this branch conflicts with %s, so the result of merging it cannot be checked; "+
+			"comment `/stateward sync` on the pull request, or merge that branch and run `stateward resolve`", pull.Base))
+	case pending, abandoned:
+		result.AwaitsMerge = found.outcome == pending
+		result.fail(check.MergeUnknown.At("", 0, "this branch is behind %s, and GitHub has no current test merge of the two to check; "+
+			"run the check again, or update the branch: comment `/stateward sync` on the pull request, or merge or rebase in a checkout",
+			pull.Base))
+	case judgeable:
+		if found.change.Head.Commit() != sha {
+			err = result.Relocate(ctx, found.change.Head, head)
+		}
+	}
+	return result, err
 }
 
 var queueRef = regexp.MustCompile(`gh-readonly-queue/(.+)/pr-([0-9]{1,9})-[0-9a-f]+$`)
 
-// queue checks what an entry of a merge queue adds, with the proofs of its pull request.
-func (r Checker) queue(ctx context.Context, s Target) (Result, error) {
-	prover := proof.Proposal{Repo: r.Repo, Base: r.Repo.Integration}
-	if m := queueRef.FindStringSubmatch(s.Ref); m != nil {
+// queueEntry checks what an entry of a merge queue adds, with the proofs of its pull request.
+// The entry is the result of a merge already.
+func (c Checker) queueEntry(ctx context.Context, t Target) (Result, error) {
+	prover := proof.Proposal{Repo: c.Repo, Base: c.Repo.Integration}
+	if m := queueRef.FindStringSubmatch(t.Ref); m != nil {
 		prover.Base = m[1]
-		prover.Pull, _ = strconv.Atoi(m[2]) // the pattern admits only what fits
+		prover.Pull, _ = strconv.Atoi(m[2]) // The pattern admits only numbers that fit.
 	}
-	return r.run(ctx, contract.Change{Base: r.Repo.At(s.Base), Head: r.Repo.At(s.SHA), Proposed: true}, prover)
+	change := contract.Change{Base: c.Repo.At(t.Base), Head: c.Repo.At(t.SHA), Proposed: true}
+	result, err := c.run(ctx, c.newJob(change, prover))
+	result.isPull = prover.Pull != 0
+	return result, err
 }
 
 // push checks the commit that a reference was moved to.
 //
 // The integration branch and the default branch are compared with what they
 // were before, also after a forced push. Any other branch is work in progress,
-// and is compared with the integration branch as a pull request would be.
-func (r Checker) push(ctx context.Context, ref, before, after string) (Result, error) {
-	branch, isBranch := strings.CutPrefix(ref, "refs/heads/")
-	change := contract.Change{Head: r.Repo.At(after), Proposed: isBranch && !r.Repo.Trusts(branch)}
+// and is compared with its merge base with the integration branch.
+func (c Checker) push(ctx context.Context, t Target) (Result, error) {
+	branch, isBranch := strings.CutPrefix(t.Ref, "refs/heads/")
+	change := contract.Change{Head: c.Repo.At(t.SHA), Proposed: isBranch && !c.Repo.Trusts(branch)}
 	var err error
 	switch {
 	case change.Proposed:
-		if change.Base, err = r.Repo.Branch(ctx, r.Repo.Integration); err == nil {
-			change.Base, err = r.forkPoint(ctx, change.Base, change.Head)
+		change.Base, err = c.Repo.Branch(ctx, c.Repo.Integration)
+		if err == nil {
+			change.Base, err = c.forkPoint(ctx, change.Base, change.Head)
 		}
-	case isBranch && strings.Trim(before, "0") != "":
-		change.Base, err = r.Repo.Commit(ctx, before)
+	case isBranch && !t.createsRef():
+		change.Base, err = c.Repo.Commit(ctx, t.Base)
 	}
 	if err != nil && !errors.Is(err, contract.ErrNoCommit) {
 		return Result{}, err
 	}
+	job := c.newJob(change, proof.Push{Repo: c.Repo, Branch: branch})
+	job.Trusted = slices.DeleteFunc(job.Trusted, func(trusted string) bool { return trusted == branch })
 	if change.Base == nil {
-		return r.run(ctx, change, proof.Push{Repo: r.Repo, Branch: branch}, "the history was not checked, because there is no earlier commit to compare this one with")
+		job.Gaps = []string{"the history was not checked, because there is no earlier commit to compare this one with"}
 	}
-	return r.run(ctx, change, proof.Push{Repo: r.Repo, Branch: branch})
+	return c.run(ctx, job)
+}
+
+func (c Checker) newJob(change contract.Change, prover check.Prover) check.Job {
+	change.Repo, change.Now = c.Repo, time.Now()
+	return check.Job{
+		Formats: c.Repo.Formats, Change: change, FailOn: c.FailOn, Prover: allowRepair(prover),
+		Config: c.Repo.Config, ConfigFaults: c.Repo.ConfigFaults,
+		Fallback: c.Repo.FallbackConfig, DefaultBranch: c.Repo.DefaultBranch,
+		Trusted: []string{c.Repo.Integration, c.Repo.DefaultBranch},
+	}
+}
+
+func (c Checker) run(ctx context.Context, job check.Job) (Result, error) {
+	result, err := check.Run(ctx, job)
+	return Result{Result: result, head: job.Change.Head.Commit(), repo: c.Repo}, err
+}
+
+// forkPoint returns the merge base or, for unrelated histories, the tip itself.
+func (c Checker) forkPoint(ctx context.Context, tip, head contract.Snapshot) (contract.Snapshot, error) {
+	base, err := c.Repo.MergeBase(ctx, tip, head)
+	if errors.Is(err, contract.ErrNoCommit) {
+		return tip, nil
+	}
+	return base, err
+}
+
+// isAncestor reports whether one commit is in the history of another, or is that commit.
+func (c Checker) isAncestor(ctx context.Context, older, newer contract.Snapshot) (bool, error) {
+	base, err := c.Repo.MergeBase(ctx, older, newer)
+	if errors.Is(err, contract.ErrNoCommit) {
+		return false, nil
+	}
+	return err == nil && base.Commit() == older.Commit(), err
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/stateward/stateward/internal/github/api"
 	"github.com/stateward/stateward/internal/github/event"
 )
 
@@ -84,3 +85,11 @@ func (t Target) CheckName() string {
 	}
 	return CheckName
 }
+
+// PullTarget returns the target for a pull request's head.
+func PullTarget(pull api.Pull) Target {
+	return Target{Kind: PullRequest, Pull: pull.Number, SHA: pull.HeadSHA}
+}
+
+// createsRef reports whether a push made a new reference, which pointed to nothing before.
+func (t Target) createsRef() bool { return strings.Trim(t.Base, "0") == "" }

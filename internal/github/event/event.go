@@ -46,6 +46,7 @@ type Comment struct {
 type ChangedComment struct {
 	Thread  int
 	IsPull  bool
+	Author  api.User
 	OldBody string // what it said before
 }
 
@@ -173,7 +174,7 @@ func (p *payload) readComment(e *Event) {
 		e.NewComment = &Comment{Thread: p.Issue.Number, IsPull: isPull, Comment: p.Comment}
 	case "edited", "deleted":
 		oldBody := cmp.Or(p.Changes.Body.From, p.Comment.Body)
-		e.ChangedComment = &ChangedComment{Thread: p.Issue.Number, IsPull: isPull, OldBody: oldBody}
+		e.ChangedComment = &ChangedComment{Thread: p.Issue.Number, IsPull: isPull, Author: p.Comment.User, OldBody: oldBody}
 	}
 }
 

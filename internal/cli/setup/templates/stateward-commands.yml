@@ -20,6 +20,6 @@ jobs:
       issues: write # reply on an issue
       pull-requests: write # reply on a pull request
       checks: write # publish the check on a commit of its own
-      actions: write # run the check again after /confirm
+      actions: write # run the check again after /confirm or a decision
     steps:
       - uses: {{.Action}}

@@ -1,4 +1,5 @@
 # Checks for drift every day, and keeps the dashboard issue up to date.
+# After a push that brings a decision, it has the open pull requests checked again.
 name: stateward watch
 
 on:
@@ -18,6 +19,8 @@ jobs:
       contents: read # the state, through the API
       issues: write # the dashboard
       pull-requests: read # the pull request in which decisions wait
+      actions: write # run the checks of open pull requests again
+      checks: write # do the same where stateward made the last commit, which has no run
     steps:
       # A later step with `if: steps.watch.outputs.route == 'true'` runs once for each piece of news.
       - id: watch
