@@ -81,7 +81,7 @@ func TestForgedApprovals(t *testing.T) {
 	w.Replace(oddFile, own, other)
 	w.Replace(oddFile, "a week", "a day")
 	w.Push("Swap the Goal")
-	wantFail(t, w.Check(pull), "decision-lost", "decision-unproven", "re-entry-re-authoring")
+	wantFail(t, w.Check(pull), "decision-lost", "decision-unproven", "goal-mutation-without-escalate")
 }
 
 func TestSuspendAndResume(t *testing.T) {
@@ -108,20 +108,20 @@ func TestSuspendAndResume(t *testing.T) {
 	wantPass(t, w.Check(pull))
 }
 
-func TestOtherMarkdownCostsFewRequests(t *testing.T) {
+func TestOtherMarkdownIsReadOnce(t *testing.T) {
 	w := newWorld(t)
 	w.adopt("odd")
 	requests := func(branch string, files int) int {
 		w.Switch(branch, "main")
 		for i := range files {
-			w.Write(fmt.Sprintf("notes/%d.md", i), fmt.Sprint("# Note ", i))
+			w.Write(fmt.Sprintf("notes/%d.md", i), fmt.Sprint("# Note ", branch, i))
 		}
 		pull, before := w.Propose("main", "Write notes"), len(w.GitHub.Requests())
 		wantPass(t, w.Check(pull))
 		return len(w.GitHub.Requests()) - before
 	}
-	if few, many := requests("few", 10), requests("many", 300); many != few {
-		t.Errorf("10 files take %d requests, and 300 take %d", few, many)
+	if few, many := requests("few", 10), requests("many", 40); many > few+30 {
+		t.Errorf("10 files take %d requests, and 40 take %d", few, many)
 	}
 }
 

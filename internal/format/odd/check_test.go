@@ -107,7 +107,7 @@ func TestAntiPatterns(t *testing.T) {
 		{Name: "criteria change after a REPLAN", Base: ct.Steps(approve, tests(1, "fff", "nothing = 0.00", "REPLAN")), Head: reweigh, Want: "notice odd-replanned"},
 		{Name: "a REPLAN is denied", Base: approve, Head: ct.Steps(reweigh, logs("A typo; no REPLAN needed.")), Want: "rewrite re-entry-re-authoring"},
 		{Name: "a REPLAN when it is over", Base: finish, Head: ct.Steps(swap("never", "seldom"), logs("REPLAN")), Want: "rewrite re-entry-re-authoring"},
-		{Name: "an exception to a constraint", Base: approve, Head: swap("**Soft:**", "**Exception:** not HC1.\n\n**Soft:**"), Want: "rewrite re-entry-re-authoring", Says: "New: **Exception"},
+		{Name: "an exception to a constraint", Base: approve, Head: swap("**Soft:**", "**Exception:** not HC1.\n\n**Soft:**"), Want: "rewrite re-entry-re-authoring", Says: "New: Exception"},
 		{Name: "more beside the Goal", Base: approve, Head: swap("opens.", "opens.\n\n**Also:** rewrite it all."), Want: "rewrite re-entry-re-authoring"},
 		{Name: "the context changes", Base: approve, Head: swap("metres", "feet"), Want: "warning re-entry-re-authoring"},
 
@@ -136,8 +136,8 @@ func TestHistory(t *testing.T) {
 		{Name: "back to a draft", Base: approve, Head: becomes(Draft), Want: "rewrite odd-lifecycle"},
 		{Name: "removed under way", Base: approve, Head: ct.Move(file, ""), Want: "rewrite odd-lifecycle"},
 		{Name: "removed when it is over", Base: finish, Head: ct.Move(file, ""), Want: "decision"},
-		{Name: "renamed", Base: approve, Head: ct.Move(file, "state.md")},
-		{Name: "renamed to hide a new Goal", Base: approve, Head: ct.Steps(newGoal, ct.Move(file, "notes.md")), Want: "rewrite goal-mutation-without-escalate, warning odd-unlisted"},
+		{Name: "renamed", Base: approve, Head: ct.Move(file, "state.md"), Want: "decision", Says: "Move the run"},
+		{Name: "renamed to hide a new Goal", Base: approve, Head: ct.Steps(newGoal, ct.Move(file, "notes.md")), Want: "decision, rewrite goal-mutation-without-escalate, warning odd-unlisted"},
 		{Name: "open tasks at the end", Base: approve, Head: ct.Steps(accepted, becomes(Completed)), Want: "warning odd-unfinished"},
 
 		{Name: "an entry is edited", Head: swap("File created", "File made"), Want: "rewrite odd-log-rewritten"},
@@ -193,7 +193,7 @@ func FuzzFile(f *testing.F) {
 		}
 		was, _ := Open(t.Context(), head, file)
 		now, err := Open(t.Context(), head.With(o.Edits...), file)
-		if err != nil || len(now.log) != len(was.log)+1 || now.lastSeal().digest != was.Digest() || now.Digest() != was.Digest() {
+		if err != nil || len(now.log) != len(was.log)+1 || now.lastApproval().digest != was.Digest() || now.Digest() != was.Digest() {
 			t.Errorf("%v, after approving:\n%s", err, o.Edits[0].Data)
 		}
 	})

@@ -71,7 +71,7 @@ func citations(files []*File) map[int64]string {
 	entries := make(map[int64][]string)
 	for _, f := range files {
 		for _, e := range f.log {
-			if comment := sealOf(e).comment; comment != 0 {
+			if comment := stampOf(e).comment; comment != 0 {
 				entries[comment] = append(entries[comment], plain(e.text))
 			}
 		}
@@ -101,6 +101,9 @@ func (d *draft) Open(ctx context.Context) (recorded bool, _ error) {
 	files, unreadable, err := d.stored.Find(ctx)
 	if err != nil {
 		return false, err
+	}
+	if crowded := d.stored.tooManyGuesses(); crowded != nil {
+		return false, crowded
 	}
 	if files == nil && unreadable != nil {
 		return false, contract.Refuse("the ODD state file cannot be read: %v", unreadable)
@@ -201,20 +204,10 @@ func (f *File) objection(command string) string {
 		return fmt.Sprintf("is %s, not SUSPENDED", f.State)
 	case command == "suspend" && f.State == Suspended && f.suspension().n > 0:
 		return "is SUSPENDED already"
-	case command == "approve" && f.State == Active && f.lastSeal().digest == f.Digest():
+	case command == "approve" && f.State == Active && f.lastApproval().digest == f.Digest():
 		return "is approved as it stands"
 	}
 	return ""
-}
-
-// lastSeal returns that of the last approval, which is zero unless a command made it.
-func (f *File) lastSeal() seal {
-	for _, e := range slices.Backward(f.log) {
-		if isApproval(e) {
-			return sealOf(e)
-		}
-	}
-	return seal{}
 }
 
 // admit returns a [*contract.Refusal] if a call cannot be carried out on the file.
@@ -256,6 +249,6 @@ func (f *File) approve(_ contract.Call, citation string) {
 	if f.approved() {
 		lead = "[l] ESCALATE settled: "
 	}
-	f.record(to, "%s[e] HARD GATE cleared. The owner approved the Goal, Success Criteria and Constraints. Lifecycle: %s%s. (%s, digest %s, goal %s)",
-		lead, waysToActive[f.State], to, citation, f.Digest(), f.goalDigest())
+	f.record(to, "%s[e] HARD GATE cleared. The owner approved the Goal, Success Criteria and Constraints. Lifecycle: %s%s. %s",
+		lead, waysToActive[f.State], to, f.approvalStamp(citation))
 }

@@ -1,4 +1,4 @@
-// Package odd is the contract for the state files of Outcome-Driven Development.
+// Package odd is the format of the state files of Outcome-Driven Development.
 //
 // Such a [File] is Markdown that an agent writes by hand: a Goal, weighted
 // criteria, constraints, rounds of outcomes and a change log. Before any work
@@ -47,28 +47,33 @@ type File struct {
 
 	State     State // empty if the lifecycle line names none
 	stateLine int
+	stateEnd  int // the last line of the lifecycle, which a formatter may have wrapped
 
-	goal        string
-	provisos    []string // what the sections of the Goal and the constraints say beside them
-	criteria    []criterion
-	constraints []constraint
-	tasks       []task
-	rounds      []round // oldest first
-	log         []line  // each entry on one line
-	logEnd      int     // the last line of the last entry, or else of the heading
+	goal              string // its section up to the first bold label
+	besideGoal        string // the rest of that section
+	besideConstraints string // what the section of the constraints has apart from them and their labels
+	criteria          []criterion
+	constraints       []constraint
+	tasks             []task
+	rounds            []round // oldest first
+	log               []line  // each entry on one line
+	logEnd            int     // the last line of the last entry, or else of the heading
+
+	unlisted bool  // commands and the dashboard do not find the file
+	rendered *view // nil until it is needed
 }
 
 // The sections, by how their names start.
 const (
-	lifecycle    = "lifecycle"
-	tasks        = "tasks"
-	goal         = "goal"
-	criteria     = "success criteria"
-	constraints  = "constraints"
-	background   = "context"
-	outcomesName = "outcomes"
-	nextAction   = "next action"
-	changeLog    = "change log"
+	lifecycleSection   = "lifecycle"
+	tasksSection       = "tasks"
+	goalSection        = "goal"
+	criteriaSection    = "success criteria"
+	constraintsSection = "constraints"
+	contextSection     = "context"
+	outcomesSection    = "outcomes"
+	nextActionSection  = "next action"
+	logSection         = "change log"
 )
 
 var (
@@ -93,8 +98,7 @@ func Parse(path string, text *textfile.Text) *File {
 		prose = emphasis.ReplaceAllString(respelt.Replace(prose), "$1*$2*$3")
 		switch m := headingPattern.FindStringSubmatch(prose); {
 		case m != nil && m[1] == "##":
-			name := headingPrefix.ReplaceAllString(strings.ToLower(plain(m[2])), "")
-			f.sections = append(f.sections, section{name: strings.Replace(name, "changelog", changeLog, 1), heading: line{m[2], i + 1}})
+			f.sections = append(f.sections, section{name: sectionName(m[2]), heading: line{m[2], i + 1}})
 		case m != nil && f.Title == "":
 			f.Title = titleSuffix.ReplaceAllString(m[2], "")
 		case len(f.sections) > 0 && !noise.MatchString(prose):
@@ -102,36 +106,53 @@ func Parse(path string, text *textfile.Text) *File {
 			last.lines = append(last.lines, line{prose, i + 1})
 		}
 	}
-	if len(f.all(lifecycle)) == 0 || len(f.all(goal))+len(f.all(criteria)) == 0 {
+	if len(f.sectionsNamed(lifecycleSection)) == 0 || len(f.sectionsNamed(goalSection))+len(f.sectionsNamed(criteriaSection)) == 0 {
 		return nil
 	}
 	f.readLifecycle()
-	goalLines := f.section(goal).lines
+	goalLines := f.section(goalSection).lines
 	n := len(goalLines)
 	if i := slices.IndexFunc(goalLines[min(1, n):], func(l line) bool { return boldLabel.MatchString(l.text) }); i >= 0 {
 		n = i + 1
 	}
 	f.goal = section{lines: goalLines[:n]}.text()
-	f.provisos = []string{flatten(goalLines[n:]), proviso(f.section(constraints).lines)}
-	f.criteria, f.constraints, f.tasks = readCriteria(f.section(criteria)), readConstraints(f.section(constraints)), readTasks(f.section(tasks))
-	f.rounds = readRounds(f.all(outcomesName))
-	f.log, f.logEnd = bullets(f.section(changeLog).lines), f.section(changeLog).heading.n
-	if lines := f.section(changeLog).lines; len(lines) > 0 {
+	f.besideGoal = flatten(goalLines[n:])
+	f.besideConstraints = textBesideConstraints(f.section(constraintsSection).lines)
+	f.criteria = readCriteria(f.section(criteriaSection))
+	f.constraints = readConstraints(f.section(constraintsSection))
+	f.tasks = readTasks(f.section(tasksSection))
+	f.rounds = readRounds(f.sectionsNamed(outcomesSection))
+	f.log, f.logEnd = bullets(f.section(logSection).lines), f.section(logSection).heading.n
+	if lines := f.section(logSection).lines; len(lines) > 0 {
 		f.logEnd = lines[len(lines)-1].n
 	}
 	return f
 }
 
-// all returns the sections whose names start with some words.
-func (f *File) all(name string) []section {
-	return slices.DeleteFunc(slices.Clone(f.sections), func(s section) bool {
-		rest, ok := strings.CutPrefix(s.name, name)
-		return !ok || rest != "" && rest[0] != ' ' && rest[0] != ':'
-	})
+// sectionName returns the name of the section that has some heading.
+func sectionName(heading string) string {
+	name := headingPrefix.ReplaceAllString(strings.ToLower(plain(heading)), "")
+	return strings.Replace(name, "changelog", logSection, 1)
 }
 
-// section returns the first of them, which is zero if there is none.
-func (f *File) section(name string) section { return append(f.all(name), section{})[0] }
+// namesSection reports whether the name of a section starts with some words.
+func namesSection(name, start string) bool {
+	rest, ok := strings.CutPrefix(name, start)
+	return ok && (rest == "" || rest[0] == ' ' || rest[0] == ':')
+}
+
+// sectionsNamed returns the sections whose names start with some words.
+func (f *File) sectionsNamed(start string) []section {
+	return slices.DeleteFunc(slices.Clone(f.sections), func(s section) bool { return !namesSection(s.name, start) })
+}
+
+// section returns the first section whose name starts with some words. It is zero if there is none.
+func (f *File) section(start string) section {
+	if named := f.sectionsNamed(start); len(named) > 0 {
+		return named[0]
+	}
+	return section{}
+}
 
 func (s section) text() string {
 	texts := make([]string, len(s.lines))
@@ -180,8 +201,8 @@ func flatten(lines []line) string {
 	return textfile.Squeeze(texts...)
 }
 
-// proviso returns what stands among the constraints, and is neither a part of one nor a bare label.
-func proviso(lines []line) string {
+// textBesideConstraints returns what stands among the constraints, and is neither a part of one nor a bare label.
+func textBesideConstraints(lines []line) string {
 	listed := false
 	return flatten(slices.DeleteFunc(slices.Clone(lines), func(l line) bool {
 		listed = bulletStart.MatchString(l.text) || listed && !endsItem(l)
@@ -195,23 +216,32 @@ func digest(parts ...string) string {
 	return fmt.Sprintf("%.12x", sha256.Sum256(fmt.Appendf(nil, "%q", parts)))
 }
 
-// terms returns the criteria, the constraints and the provisos by their ids, in the order of the file and whatever their layout.
-func (f *File) terms() (terms [][2]string) {
-	for _, c := range f.criteria {
-		terms = append(terms, [2]string{c.id, strings.Join(c.cells, " | ")})
+// Digest identifies what an owner approves: the Goal, the criteria and the constraints.
+func (f *File) Digest() string {
+	v := f.view()
+	if v.matchesLines {
+		return f.linesDigest()
 	}
-	for _, c := range f.constraints {
-		terms = append(terms, [2]string{c.id, c.text + " (" + c.under + ")"})
-	}
-	for i, text := range f.provisos {
-		if text != "" {
-			terms = append(terms, [2]string{fmt.Sprint("proviso ", i), text})
-		}
-	}
-	return terms
+	return digest(f.linesDigest(), v.goalDigest(""), v.hardDigest("", v.hardIDs))
 }
 
-// Digest identifies what an owner approves: the Goal, the criteria and the constraints.
-func (f *File) Digest() string { return digest(f.goal, fmt.Sprintf("%q", f.terms())) }
+// linesDigest identifies the lines of the Goal, the criteria and the constraints, whatever their layout.
+// Stored approvals hold it, so the way in which it is made must not change.
+func (f *File) linesDigest() string {
+	var terms [][]string // each is an id and a text
+	for _, c := range f.criteria {
+		terms = append(terms, []string{c.id, strings.Join(c.cells, " | ")})
+	}
+	for _, c := range f.constraints {
+		terms = append(terms, []string{c.id, c.text + " (" + c.under + ")"})
+	}
+	if f.besideGoal != "" {
+		terms = append(terms, []string{"proviso 0", f.besideGoal})
+	}
+	if f.besideConstraints != "" {
+		terms = append(terms, []string{"proviso 1", f.besideConstraints})
+	}
+	return digest(f.goal, fmt.Sprintf("%q", terms))
+}
 
 func (f *File) goalDigest() string { return digest(f.goal) }

@@ -1,11 +1,11 @@
 package odd
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -15,62 +15,192 @@ import (
 	"github.com/stateward/stateward/internal/format/textfile"
 )
 
-// A state file has no fixed name, and each file that is read costs a request to GitHub.
+// A state file has no fixed name, so some files are read only to see whether they are one.
+// Each costs a request to GitHub. Going over either limit is an error.
 const (
-	maxGuesses = 20 // files that are read for ending in state.md
-	maxStrays  = 4  // other Markdown files that are read because a change touches them
+	maxGuesses = 500  // files of a snapshot that are read for ending in state.md
+	maxTouched = 2000 // Markdown files that are read because a change touches them
 )
 
-// declared reports whether a file is a state file by its name or by the settings, whatever it holds.
-func (c Config) declared(file string) bool {
-	return strings.HasSuffix(file, "odd-state.md") || slices.ContainsFunc(c.Files, func(glob string) bool {
-		matches, _ := doublestar.Match(glob, file) // a bad pattern can still be a name
-		return matches || glob == file
-	})
+// excludeHint ends a message about a file that may be no state file at all.
+const excludeHint = "if it is no ODD state file, list it under exclude in the configuration"
+
+var stateFileName = regexp.MustCompile(`(?i)(^|[^a-z])odd-state\.md$`)
+
+func isMarkdown(file string) bool {
+	return slices.Contains([]string{".md", ".markdown", ".mdx", ".mdown", ".mkd", ".mkdn"}, strings.ToLower(path.Ext(file)))
 }
 
+// Stored is the ODD state files of one snapshot. Each is read when it is first needed.
+type Stored struct {
+	snap     contract.Snapshot
+	settings contract.Settings
+	config   Config
+
+	index  *index // nil until it is needed
+	opened map[string]opened
+}
+
+// An index is what the names in a snapshot say, with no file read.
+type index struct {
+	listed   contract.Paths      // the files that commands and the dashboard look at
+	unread   []string            // the files that would be listed but for maxGuesses
+	linked   []string            // the files to which a name under odd.files leads through a symbolic link
+	byFolded map[string][]string // the Markdown files by their paths in lower case
+}
+
+// opened is what a snapshot has at a path.
+type opened struct {
+	file        *File // nil if there is no state file; it is shared, and must not be changed
+	exists      bool
+	faults      contract.Problems // why what is there cannot be read
+	mustBeState bool              // it is an error if there is no state file
+}
+
+// declared reports whether a file is meant as a state file by its name or by the settings, whatever it holds.
+func (s *Stored) declared(file string) bool {
+	matches := func(glob string) bool {
+		matched, _ := doublestar.Match(glob, file) // a bad pattern can still be a name
+		return matched && isMarkdown(file) || glob == file
+	}
+	isLinked := s.index != nil && slices.Contains(s.index.linked, file)
+	return stateFileName.MatchString(file) || slices.ContainsFunc(s.config.Files, matches) || isLinked
+}
+
+// guessed reports whether a file's name is reason enough to look at it.
 func guessed(file string) bool {
 	return strings.HasSuffix(file, "state.md") && path.Base(file) != "run-state.md"
 }
 
-// listed returns the paths that may be state files by their names or by the settings.
-func (c Config) listed(ctx context.Context, snap contract.Snapshot) (contract.Paths, error) {
-	suffix := "state.md"
-	if len(c.Files) > 0 {
-		suffix = ".md"
-	}
-	found, err := snap.Find(ctx, suffix)
-	guesses := 0
-	found = slices.DeleteFunc(slices.Clone(found), func(file string) bool {
-		if c.declared(file) {
-			return false
-		}
-		if guessed(file) {
-			guesses++
-		}
-		return !guessed(file) || guesses > maxGuesses
-	})
-	for _, glob := range c.Files {
-		if !strings.ContainsAny(glob, "*?[{") {
-			found = append(found, glob)
-		}
-	}
-	slices.Sort(found)
-	return slices.Compact(found), err
+func sortedSet(paths []string) contract.Paths {
+	return slices.Compact(slices.Sorted(slices.Values(paths)))
 }
 
-// strays returns the likeliest of the Markdown files that a change touches and that have no telling name.
-func (c Config) strays(changed contract.Paths) []string {
-	unlikely := func(file string) int {
-		name := strings.ToLower(file)
-		return slices.IndexFunc([]string{"odd", "state", "plan", "goal", ""}, func(hint string) bool { return strings.Contains(name, hint) })
+// loadIndex fills in s.index.
+func (s *Stored) loadIndex(ctx context.Context) error {
+	if s.index != nil {
+		return nil
 	}
-	files := slices.DeleteFunc(changed.Ending(".md"), func(file string) bool {
-		return c.declared(file) || guessed(file) || strings.HasSuffix(file, "-readiness-STATE.md") ||
-			slices.Contains([]string{"README.md", "AGENTS.md", "CLAUDE.md", "CHANGELOG.md", "run-state.md"}, path.Base(file))
-	})
-	slices.SortStableFunc(files, func(a, b string) int { return cmp.Compare(unlikely(a), unlikely(b)) })
-	return files[:min(maxStrays, len(files))]
+	all, err := s.snap.Find(ctx, "")
+	if err != nil {
+		return err
+	}
+	idx := &index{byFolded: map[string][]string{}}
+	var declared, guesses []string
+	for _, file := range all {
+		if !isMarkdown(file) || s.settings.Excludes(file) {
+			continue
+		}
+		folded := strings.ToLower(file)
+		idx.byFolded[folded] = append(idx.byFolded[folded], file)
+		if s.declared(file) {
+			declared = append(declared, file)
+		} else if guessed(file) {
+			guesses = append(guesses, file)
+		}
+	}
+	// A name with no wildcard is looked up, since it may be one that Find misses.
+	for _, name := range s.config.Files {
+		if strings.ContainsAny(name, "*?[{") || s.settings.Excludes(name) {
+			continue
+		}
+		entry, err := contract.Stat(ctx, s.snap, name)
+		switch {
+		case err != nil && !contract.IsUnusable(err):
+			return err
+		case err == nil && entry.Path != name:
+			idx.linked = append(idx.linked, entry.Path)
+		default:
+			declared = append(declared, name)
+		}
+	}
+	read := min(len(guesses), maxGuesses)
+	idx.listed, idx.unread = sortedSet(slices.Concat(declared, idx.linked, guesses[:read])), guesses[read:]
+	s.index = idx
+	return nil
+}
+
+// affected returns the files that may be state files and that a change to some paths could affect.
+// If those are too many to read, it returns the ones with no telling name as unread.
+func (s *Stored) affected(ctx context.Context, touched contract.Paths) (paths, unread []string, _ error) {
+	if err := s.loadIndex(ctx); err != nil {
+		return nil, nil, err
+	}
+	var others []string
+	for _, file := range touched {
+		switch {
+		case s.settings.Excludes(file):
+		case s.declared(file):
+			paths = append(paths, file)
+		case isMarkdown(file):
+			others = append(others, file)
+		}
+	}
+	if len(others) > maxTouched {
+		others, unread = nil, others
+	}
+	return sortedSet(slices.Concat(paths, others, s.index.linked)), unread, nil
+}
+
+// open returns what is at a path. A file that is not declared is a state file only if it has the marks of one.
+func (s *Stored) open(ctx context.Context, file string) (opened, error) {
+	if found, ok := s.opened[file]; ok {
+		return found, nil
+	}
+	if err := s.loadIndex(ctx); err != nil {
+		return opened{}, err
+	}
+	entry, err := contract.Stat(ctx, s.snap, file)
+	if err != nil && !contract.IsUnusable(err) {
+		return opened{}, err
+	}
+	if err != nil || entry.Path != file { // behind a linked folder, the file counts under its real path
+		return opened{}, nil
+	}
+	f, err := Open(ctx, s.snap, file)
+	faults, isFault := errors.AsType[contract.Problems](err)
+	if err != nil && !isFault {
+		return opened{}, err
+	}
+	found := opened{exists: true, faults: faults}
+	found.mustBeState = stateFileName.MatchString(file) || isFault && s.declared(file)
+	if f != nil && (s.declared(file) || f.hasMarks()) {
+		f.unlisted = !s.declared(file) && !guessed(file)
+		found.file = f
+	}
+	s.opened[file] = found
+	return found, nil
+}
+
+// hasMarks reports whether the file has something of the method that no ordinary document has.
+func (f *File) hasMarks() bool {
+	namesMethod := func(s section) bool {
+		ofMethod := namesSection(s.name, "process tree") || namesSection(s.name, criteriaSection)
+		return ofMethod && strings.Contains(s.name, "aden odd")
+	}
+	hasNode := func(t task) bool { return treeNode.MatchString(t.nodes) }
+	clearsGate := func(entry line) bool {
+		text := meaning(entry)
+		return isApproval(entry) && strings.Contains(text, "[e]") && strings.Contains(text, "HARD GATE")
+	}
+	return slices.ContainsFunc(f.sections, namesMethod) || slices.ContainsFunc(f.tasks, hasNode) ||
+		slices.ContainsFunc(f.log, clearsGate) || slices.ContainsFunc(f.log, isOwnersEntry)
+}
+
+var treeNode = regexp.MustCompile(`\[[a-rw]\]`)
+
+// twinOf returns a state file that the owner has approved or suspended, and whose path differs from another only in letter case.
+func (s *Stored) twinOf(ctx context.Context, file string) (*File, error) {
+	for _, other := range s.index.byFolded[strings.ToLower(file)] {
+		if other == file {
+			continue
+		}
+		found, err := s.open(ctx, other)
+		if err != nil || found.file != nil && found.file.isOwners() {
+			return found.file, err
+		}
+	}
+	return nil, nil
 }
 
 // Open returns the state file at a path, or nil if there is none or it is something else.
@@ -92,21 +222,42 @@ func Open(ctx context.Context, snap contract.Snapshot, file string) (*File, erro
 	return Parse(at, text), nil
 }
 
-// Find returns the state files that a snapshot is known to have, and says why any that is declared to be one cannot be read.
+// Find returns the state files that a snapshot is known to have.
+// It also says why any that is declared to be one cannot be read, or that there are too many files to look at.
 func (s *Stored) Find(ctx context.Context) (files []*File, unreadable contract.Problems, _ error) {
-	paths, err := s.config.listed(ctx, s.snap)
-	for _, file := range paths {
-		f, err := s.open(ctx, file)
-		switch faults, isFault := errors.AsType[contract.Problems](err); {
-		case isFault && s.config.declared(file):
-			unreadable = append(unreadable, faults...)
-		case err != nil && !isFault:
+	if err := s.loadIndex(ctx); err != nil {
+		return nil, nil, err
+	}
+	for _, file := range s.index.listed {
+		found, err := s.open(ctx, file)
+		switch {
+		case err != nil:
 			return nil, nil, err
-		case f != nil:
-			files = append(files, f)
+		case found.file != nil:
+			files = append(files, found.file)
+		case found.mustBeState:
+			unreadable = append(unreadable, withExcludeHint(found.faults)...)
 		}
 	}
-	return files, unreadable, err
+	return files, append(unreadable, s.tooManyGuesses()...), nil
+}
+
+// tooManyGuesses returns a problem if the index leaves files unread.
+func (s *Stored) tooManyGuesses() contract.Problems {
+	if len(s.index.unread) == 0 {
+		return nil
+	}
+	return contract.Problems{tooMany.At(s.index.unread[0], 1,
+		"over %d files end in state.md, which is too many to search for ODD state files; "+
+			"list the folders that have none under exclude in the configuration", maxGuesses)}
+}
+
+func withExcludeHint(problems contract.Problems) contract.Problems {
+	hinted := slices.Clone(problems)
+	for i := range hinted {
+		hinted[i].Message += "; " + excludeHint
+	}
+	return hinted
 }
 
 // Present reports whether a snapshot has a state file.
@@ -115,7 +266,7 @@ func (Format) Present(ctx context.Context, stored *Stored) (bool, error) {
 	return len(files)+len(unreadable) > 0, err
 }
 
-// Has is never true: the one command that others have too names nothing.
+// Has is never true: the one command that other formats have too names nothing.
 func (Format) Has(context.Context, *Stored, contract.Call) (bool, error) {
 	return false, nil
 }

@@ -37,29 +37,10 @@ const configSchema = `{
   }
 }`
 
-// Stored is the ODD state files of one snapshot. Each is read when it is first needed.
-type Stored struct {
-	snap   contract.Snapshot
-	config Config
-	opened map[string]*File // by path; nil for a file that is no state file
-}
-
 // Load implements [contract.Format].
 func (Format) Load(_ context.Context, snap contract.Snapshot, settings contract.Settings) (*Stored, error) {
-	s := &Stored{snap: snap, opened: map[string]*File{}}
+	s := &Stored{snap: snap, settings: settings, opened: map[string]opened{}}
 	return s, settings.Decode(&s.config)
-}
-
-// open is [Open], except that the file is shared and must not be changed.
-func (s *Stored) open(ctx context.Context, path string) (*File, error) {
-	if f, ok := s.opened[path]; ok {
-		return f, nil
-	}
-	f, err := Open(ctx, s.snap, path)
-	if err == nil {
-		s.opened[path] = f
-	}
-	return f, err
 }
 
 // Setup implements [contract.Format]. A state file needs nothing, since formatters do not change what it means.

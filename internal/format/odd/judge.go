@@ -103,7 +103,7 @@ func (f *File) Judge(outcomes Outcomes, plea Plea) (Verdict, error) {
 	if err != nil {
 		return Verdict{}, err
 	}
-	v := Verdict{Round: f.latest().number + 1}
+	v := Verdict{Round: f.latestRound().number + 1}
 	v.Score, v.Sum = addUp(passed)
 	because, err := f.decide(&v, plea)
 	if err != nil {
@@ -111,9 +111,9 @@ func (f *File) Judge(outcomes Outcomes, plea Plea) (Verdict, error) {
 	}
 
 	// The newest round comes first, or else before the sections that end the file.
-	before := f.section(changeLog).heading.n
+	before := f.section(logSection).heading.n
 	if i := slices.IndexFunc(f.sections, func(s section) bool {
-		return slices.ContainsFunc([]string{outcomesName, "[obs]", "session learnings", nextAction}, func(name string) bool { return strings.HasPrefix(s.name, name) })
+		return slices.ContainsFunc([]string{outcomesSection, "[obs]", "session learnings", nextActionSection}, func(name string) bool { return strings.HasPrefix(s.name, name) })
 	}); i >= 0 {
 		before = min(before, f.sections[i].heading.n)
 	}

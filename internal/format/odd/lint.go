@@ -45,7 +45,7 @@ func (l *linter) warn(rule contract.Rule, line int, format string, args ...any) 
 
 func (l *linter) checkSections() {
 	for _, name := range []string{"Lifecycle", "Tasks", "Goal", "Success Criteria", "Constraints", "Change Log"} {
-		switch all := l.all(strings.ToLower(name)); {
+		switch all := l.sectionsNamed(strings.ToLower(name)); {
 		case len(all) == 0:
 			l.report(invalid, 1, "the file has no section \"## %s\"; add it", name)
 		case len(all) == 1 || name == "Tasks":
@@ -58,7 +58,13 @@ func (l *linter) checkSections() {
 	if l.State == "" {
 		l.report(invalid, l.stateLine, "the lifecycle does not say which state is current; put one \"← current\" after it")
 	}
-	if s := l.section(goal); l.goal == "" && s.heading.n > 0 {
+	switch v := l.view(); {
+	case v.fault != nil:
+		l.report(invalid, 1, "the file cannot be rendered (%v); simplify its HTML and its footnotes", v.fault)
+	case l.suspension().n > 0 && l.State == Suspended && v.state != Suspended:
+		l.report(invalid, l.stateLine, "the rendered file does not show that the run is SUSPENDED; remove the HTML or the code block that hides it")
+	}
+	if s := l.section(goalSection); l.goal == "" && s.heading.n > 0 {
 		l.report(invalid, s.heading.n, "the Goal is empty; write it as one paragraph")
 	} else if target := measurable.FindString(plain(l.goal)); target != "" {
 		l.report(mixedGoal, s.lines[0].n, "the Goal has the target %q; keep it to intent, and move that to a criterion", strings.TrimSpace(target))
@@ -75,7 +81,7 @@ func (l *linter) checkGate() {
 }
 
 func (l *linter) checkCriteria() {
-	heading := l.section(criteria).heading.n
+	heading := l.section(criteriaSection).heading.n
 	if len(l.criteria) == 0 && heading > 0 {
 		l.report(vagueCriteria, heading, "there is no table of criteria; give one with the columns ID, Description, Metric, Target, Weight and Test")
 	}
@@ -106,7 +112,7 @@ func (l *linter) checkCriteria() {
 }
 
 func (l *linter) checkConstraints() {
-	s := l.section(constraints)
+	s := l.section(constraintsSection)
 	if s.heading.n > 0 && !slices.ContainsFunc(s.lines, func(l line) bool { return constraintLabel.MatchString(l.text) }) {
 		l.report(untagged, s.heading.n, "the constraints are not under **Hard:** and **Soft:**; add those labels")
 		return
@@ -130,7 +136,7 @@ func (l *linter) checkTasks() {
 		})
 	}
 	isDone := func(t task) bool { return t.done }
-	if heading := l.section(tasks).heading.n; heading > 0 && len(with("[w]")) == 0 {
+	if heading := l.section(tasksSection).heading.n; heading > 0 && len(with("[w]")) == 0 {
 		l.report(silentWrite, heading, "no task writes the state file; add a row for the node [w]")
 	}
 	if fixes, tests := with("[j]"), with("[f]", "[g]"); slices.ContainsFunc(fixes, isDone) && (len(tests) == 0 || slices.ContainsFunc(tests, func(t task) bool { return !t.done })) {
@@ -147,7 +153,7 @@ func (l *linter) checkTasks() {
 	if len(open) > 0 {
 		l.report(unfinished, open[0].line, "the run is COMPLETED, but these tasks are not ticked: %s; tick them or scope them out", contract.Enumerate(numbers))
 	}
-	if next := l.section(nextAction); len(next.lines) > 0 && workNode.MatchString(next.lines[0].text) {
+	if next := l.section(nextActionSection); len(next.lines) > 0 && workNode.MatchString(next.lines[0].text) {
 		l.report(unfinished, next.lines[0].n, "the run is COMPLETED, but its Next Action is still about the work; bring it up to date")
 	}
 }
@@ -164,7 +170,7 @@ func (l *linter) checkRounds() {
 			l.warn(silentWrite, r.judgeLine, "no entry of the change log names the %s of round %d; log every judgment", r.judgment, r.number)
 		}
 	}
-	if r := l.latest(); l.State == Completed && r.judgment != "ACCEPT" {
+	if r := l.latestRound(); l.State == Completed && r.judgment != "ACCEPT" {
 		l.report(arithmetic, cmp.Or(r.judgeLine, l.stateLine), "the run is COMPLETED, but its latest judgment is %s; only ACCEPT completes it", cmp.Or(r.judgment, "missing"))
 	}
 }
@@ -236,10 +242,10 @@ func (r round) wrongTerms(passed []criterion) string {
 // replannedSince reports whether the log has a REPLAN with or after a round's judgment.
 func (f *File) replannedSince(r round) bool {
 	for _, e := range slices.Backward(f.log) {
-		if replans.MatchString(own(e)) {
+		if replans.MatchString(withoutReason(e)) {
 			return true
 		}
-		if strings.Contains(own(e), r.judgment) {
+		if strings.Contains(withoutReason(e), r.judgment) {
 			break
 		}
 	}

@@ -118,7 +118,7 @@ func members(text string) map[string]string {
 
 func (r *round) readVerdict(s section) {
 	for _, l := range s.lines {
-		text := own(l)
+		text := withoutReason(l)
 		if strings.HasPrefix(strings.TrimSpace(text), "|") || strings.HasPrefix(l.text, " ") || outcomeBullet.MatchString(bulletStart.ReplaceAllString(text, "")) {
 			continue // what a test printed is no verdict
 		}
@@ -157,5 +157,5 @@ func (r round) passing(list []criterion) (passed []criterion, missing []string) 
 	return passed, missing
 }
 
-// latest returns the round with the highest number, which is zero if there is none.
-func (f *File) latest() round { return append([]round{{}}, f.rounds...)[len(f.rounds)] }
+// latestRound returns the round with the highest number, which is zero if there is none.
+func (f *File) latestRound() round { return append([]round{{}}, f.rounds...)[len(f.rounds)] }

@@ -36,7 +36,7 @@ type Status struct {
 
 // Status returns where the run stands.
 func (f *File) Status() Status {
-	r := f.latest()
+	r := f.latestRound()
 	s := Status{
 		File: f.Path, Title: f.Title, State: f.State, Approved: f.approved(), Digest: f.Digest(),
 		Criteria: len(f.criteria), Tasks: len(f.tasks), Entries: len(f.log), Round: r.number, Judgment: r.judgment,
@@ -61,7 +61,7 @@ func (f *File) Status() Status {
 }
 
 func (f *File) resume() (node, next string) {
-	switch r := f.latest(); {
+	switch r := f.latestRound(); {
 	case f.State == "":
 		return "w", "Say in the Lifecycle which state is current."
 	case f.State.final():
@@ -81,7 +81,7 @@ func (f *File) resume() (node, next string) {
 		"REPLAN":   {"k", "Change the criteria or the structure, and test again."},
 		"ESCALATE": {"l", "The Goal is in doubt: stop, and ask the owner."},
 		"ACCEPT":   {"m", "Deploy and observe, or scope that out with a reason; then mark the run COMPLETED."},
-	}[f.latest().judgment]
+	}[f.latestRound().judgment]
 	return step[0], step[1]
 }
 
@@ -118,25 +118,36 @@ func (f *File) details() string {
 		return ""
 	}
 	var b strings.Builder
-	fmt.Fprintf(&b, "**Goal** (digest `%s`): %s\n\n", f.Digest(), render.Text(f.goal))
+	v := f.view()
+	fmt.Fprintf(&b, "**Goal** (digest `%s`): %s\n\n", f.Digest(), render.Text(v.goal))
 	for _, c := range f.criteria {
 		fmt.Fprintf(&b, "- %s\n", render.Text(fmt.Sprintf("%s (%s): %s. Target: %s", c.id, c.weight, strings.TrimSuffix(c.description, "."), c.target)))
 	}
-	for _, c := range f.constraints {
-		fmt.Fprintf(&b, "- %s\n", render.Text(c.text))
+	var constraints []string
+	for _, id := range v.hardIDs {
+		constraints = append(constraints, v.hard[id])
 	}
-	for _, text := range f.provisos {
-		if text != "" {
-			fmt.Fprintf(&b, "- %s\n", render.Text(text))
+	for _, c := range f.constraints {
+		if !strings.HasPrefix(c.id, "H") {
+			constraints = append(constraints, cmp.Or(v.soft[c.id], c.text))
 		}
 	}
-	if node, _ := f.resume(); node == "e" {
+	if v.remarks != "" {
+		constraints = append(constraints, v.remarks)
+	}
+	for _, text := range constraints {
+		fmt.Fprintf(&b, "- %s\n", render.Text(text))
+	}
+	if node, _ := f.resume(); node == "e" && !f.unlisted {
 		fmt.Fprintf(&b, "\nAn owner who approves exactly this posts `/stateward approve %s`.\n", f.Digest())
 	}
 	return b.String()
 }
 
-func (f *File) asks() []contract.Question {
+func (f *File) questions() []contract.Question {
+	if f.unlisted {
+		return nil // no command would find the file
+	}
 	switch node, _ := f.resume(); node {
 	case "e":
 		return []contract.Question{{Text: fmt.Sprintf("%s waits at the hard gate.", f.Path), Commands: []string{"/stateward approve " + f.Digest()}}}

@@ -3,7 +3,7 @@
 // A [Text] is such a file as lines, whatever editor saved it. Editing it
 // changes the named lines and no other byte, so a byte order mark and mixed
 // line ends survive. The package also finds their front matter, and looks
-// past their code fences.
+// past their code fences. [Render] gives a file as a person sees it on a page.
 package textfile
 
 import (
@@ -123,6 +123,11 @@ func (t *Text) Insert(n int, lines ...string) {
 		t.ends[n-1] = end
 	}
 	t.Lines, t.ends = slices.Insert(t.Lines, n, lines...), slices.Insert(t.ends, n, slices.Repeat([]string{end}, len(lines))...)
+}
+
+// Delete removes the lines from first to last. It does nothing if last is the line before first.
+func (t *Text) Delete(first, last int) {
+	t.Lines, t.ends = slices.Delete(t.Lines, first-1, last), slices.Delete(t.ends, first-1, last)
 }
 
 // FrontMatter returns the lines between the file's opening --- and the next, and the lines after those.
