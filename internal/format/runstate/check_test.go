@@ -93,8 +93,8 @@ func TestCheck(t *testing.T) {
 		{Name: "a new run supersedes the old", Head: rerun, Want: unchecked + replaced},
 		{Name: "and stays so", Base: rerun, Want: replaced},
 
-		{Name: "a wrong shape", Head: ct.Replace(failedState, "run-status: failed", "run-status: paused"), Want: "error run-invalid", Says: `run-state.md:6: the status is "paused"`},
-		{Name: "bad YAML", Head: ct.Replace(failedState, "system: Almanac", "system: a: b"), Want: "error run-invalid", Says: "run-state.md:5: invalid YAML"},
+		{Name: "a wrong shape", Head: ct.Replace(failedState, "run-status: failed", "run-status: paused"), Want: "error run-invalid, rewrite run-finished", Says: `run-state.md:6: the status is "paused"`},
+		{Name: "bad YAML", Head: ct.Replace(failedState, "system: Almanac", "system: a: b"), Want: "error run-invalid, rewrite run-finished", Says: "run-state.md:5: invalid YAML"},
 		{Name: "an edited result", Head: ct.Append(resultFile, "More."), Want: "error run-pin, notice run-not-checked"},
 		{Name: "an edited review", Head: ct.Append(reviewFile, "More."), Want: "error run-pin"},
 		{Name: "a review with other line ends", Head: ct.Replace(reviewFile, "\n", "\r\n"), Want: "error run-pin", Says: "only in its line ends"},

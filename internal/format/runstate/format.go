@@ -71,7 +71,7 @@ func (c Config) orDefaults() Config {
 func (Format) Load(_ context.Context, snap contract.Snapshot, settings contract.Settings) (Store, error) {
 	var config Config
 	err := settings.Decode(&config)
-	return Store{Snapshot: snap, Settings: config.orDefaults(), configured: config != Config{}}, err
+	return Store{Snapshot: snap, Settings: config.orDefaults(), configured: config != Config{}, exclude: settings.Exclude}, err
 }
 
 // Setup protects the files that runs pin, if the repository has runs or configures them.
@@ -86,7 +86,7 @@ func (Format) Setup(ctx context.Context, store Store) (contract.Setup, error) {
 			return contract.Setup{}, err
 		}
 	}
-	globs := []string{settings.States + "/**", settings.Published + "/**", topFolder(settings) + "/**/retained*/**"}
+	globs := []string{settings.States + "/**", settings.Published + "/**", settings.topFolder() + "/**/retained*/**"}
 	globs = slices.DeleteFunc(globs, func(glob string) bool { return strings.HasPrefix(glob, "./") }) // the root holds everything else too
 	return contract.Setup{Pinned: globs, Unformatted: globs}, nil
 }

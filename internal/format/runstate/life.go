@@ -162,7 +162,7 @@ func (st Store) stageReview(ctx context.Context, s *State, result output, p Publ
 		return nil, nil, contract.Refuse("%s froze no source, so it has nothing to publish about; start a run with --git or --capture", s.ID)
 	case !strings.HasPrefix(p.Candidate, folder+"/") || p.Candidate == s.Path || p.Candidate == result.path:
 		return nil, nil, contract.Refuse("the candidate must be a file of its own in %s; move it there", folder)
-	case !normal(p.To) || !isPublished(st.Settings, p.To):
+	case !normal(p.To) || !st.Settings.isPublished(p.To):
 		return nil, nil, contract.Refuse("%s is no place for a review; name a Markdown file in %s", p.To, st.Settings.Published)
 	}
 	candidate, err := st.need(ctx, p.Candidate, "write the review there, or name it with --candidate")
@@ -173,7 +173,7 @@ func (st Store) stageReview(ctx context.Context, s *State, result output, p Publ
 		return nil, nil, err
 	}
 	s.Review = &Pin{p.To, digest(candidate.data)}
-	if kept := candidate.pin("analysis-result"); kept.SHA256 == s.Result.SHA256 && normal(kept.Path) && isRetained(st.Settings, kept.Path) && path.Base(path.Dir(kept.Path)) == s.ID {
+	if kept := candidate.pin("analysis-result"); kept.SHA256 == s.Result.SHA256 && normal(kept.Path) && st.Settings.isRetained(kept.Path) && path.Base(path.Dir(kept.Path)) == s.ID {
 		if _, err := contract.Stat(ctx, st, kept.Path); errors.Is(err, contract.ErrMissing) {
 			before = []contract.Edit{{Path: kept.Path, Data: result.data}}
 		}

@@ -9,7 +9,7 @@ var (
 		"A `running` state with a `failure`", "Mend the named line.")
 	pinBroken = rules.Add("run-pin", contract.Error, "A pinned file is missing or has another digest, or says that it belongs to another run.",
 		"A published review is edited", "Restore it. A correction is a new run.")
-	repinned = rules.Add("run-repinned", contract.Error, "An output and its digest were changed together.",
+	repinned = rules.Add("run-repinned", contract.Error, "An output and its digest were changed together, or an output is removed, or hidden behind a link or a look-alike.",
 		"A member and its line in the manifest", "Restore both, and start a new run.")
 	finishedChanged = rules.Add("run-finished", contract.Error, "A run that was complete or failed is changed, revived or removed.",
 		"`failed` becomes `running`", "Restore it, and start a new run.")

@@ -189,27 +189,8 @@ func (r *reading) read() {
 	}
 	r.readSource()
 	r.Result = r.pin("result", func(p string) bool { return p == path.Join(path.Dir(r.Path), resultName) }, resultName+" beside the state")
-	r.Review = r.pin("generated-review", func(p string) bool { return isPublished(r.settings, p) }, "a Markdown file in "+r.settings.Published)
+	r.Review = r.pin("generated-review", r.settings.isPublished, "a Markdown file in "+r.settings.Published)
 	r.Second = r.pin("legacy-review", func(p string) bool { return path.Ext(p) == ".md" }, "a Markdown file")
-}
-
-func isPublished(settings Config, file string) bool {
-	return path.Ext(file) == ".md" && slices.Contains(publishedDirs(settings), path.Dir(file))
-}
-
-// isRetained reports whether a file is in a folder of the outputs that are kept.
-func isRetained(settings Config, file string) bool {
-	return strings.HasPrefix(file, topFolder(settings)+"/") && strings.Contains(file, "/retained")
-}
-
-// topFolder returns the folder at the root that holds the reviews, and what runs retain.
-func topFolder(settings Config) string {
-	top, _, _ := strings.Cut(settings.Published, "/")
-	return top
-}
-
-func publishedDirs(settings Config) []string {
-	return []string{settings.Published, settings.Published + "/reviews"}
 }
 
 func (r *reading) readSource() {
@@ -322,4 +303,17 @@ func (s *State) edit(settings Config) (contract.Edit, error) {
 		return contract.Edit{}, contract.Refuse("the state would not be valid: %v", problems)
 	}
 	return contract.Edit{Path: s.Path, Data: data}, nil
+}
+
+// Outcome says in a few words how the run stands.
+func (s *State) Outcome() string {
+	switch {
+	case s.Failure != nil:
+		return "failed (" + *s.Failure + ")"
+	case s.Review != nil:
+		return "complete, and published " + s.Review.Path
+	case s.Disposition != nil:
+		return "complete, and " + *s.Disposition
+	}
+	return s.Status
 }

@@ -23,6 +23,12 @@ type Store struct {
 	Settings Config // with the defaults filled in
 
 	configured bool // the configuration has settings for runs
+	exclude    []string
+}
+
+// excludes reports whether the configuration says that a file is none of a run's.
+func (st Store) excludes(file string) bool {
+	return contract.Settings{Exclude: st.exclude}.Excludes(file)
 }
 
 func digest(data []byte) string { return fmt.Sprintf("%x", sha256.Sum256(data)) }
@@ -61,6 +67,11 @@ type output struct {
 	mapping
 	fault error // why it has no front matter
 }
+
+// runKey is the key by which a review names its run.
+const runKey = "analysis-run"
+
+func (o output) runID() string { return o.text(runKey) }
 
 func newOutput(file string, data []byte) output {
 	o := output{path: file, data: data}
@@ -250,7 +261,7 @@ func (st Store) IDs(ctx context.Context) (ids []string, _ error) {
 
 // published returns the Markdown files where reviews are published.
 func (st Store) published(ctx context.Context) (files []string, _ error) {
-	for _, dir := range publishedDirs(st.Settings) {
+	for _, dir := range st.Settings.publishedFolders() {
 		entries, err := contract.ListDir(ctx, st, dir)
 		if err != nil {
 			return nil, err
