@@ -111,7 +111,7 @@ func (c *conversation) addReply(posted api.Comment) error {
 // keepOrder says which of several replies to one comment is kept: the one whose status comes first.
 var keepOrder = []receipt.Status{
 	receipt.Done, receipt.Proposed, receipt.Recalled, receipt.Noted,
-	receipt.Refused, receipt.Denied, receipt.Astray, receipt.Abandoned, receipt.Failed,
+	receipt.Refused, receipt.Denied, receipt.InReview, receipt.Abandoned, receipt.Failed,
 }
 
 // removeDuplicates leaves one reply to each comment, and one denial for each author.

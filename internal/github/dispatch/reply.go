@@ -182,7 +182,7 @@ func failureReply(err error, final bool) *reply {
 }
 
 func inReviewReply() *reply {
-	return &reply{status: receipt.Astray, blocks: []string{
+	return &reply{status: receipt.InReview, blocks: []string{
 		"**Nothing was changed:** a command in a review or in a comment on the diff does not run. " +
 			"Post it as an ordinary comment in this pull request's conversation.",
 	}}

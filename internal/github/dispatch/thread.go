@@ -77,7 +77,7 @@ func (t *thread) addDelivered(ctx context.Context, posted event.Comment) error {
 // answerReview tells a writer that a command in a review or in a comment on the diff does not run.
 func (t *thread) answerReview(ctx context.Context, c api.Comment) error {
 	err := t.github.Authorize(ctx, c, contract.Writers)
-	if is[repo.Denial](err) || t.replied(c, receipt.Astray) {
+	if is[repo.Denial](err) || t.replied(c, receipt.InReview) {
 		return nil
 	}
 	if err != nil {

@@ -27,7 +27,7 @@ const (
 	Denied    Status = "denied"    // its author may not give them
 	Failed    Status = "failed"    // something broke, and they may be tried again
 	Abandoned Status = "abandoned" // something broke, and they will not be tried again
-	Astray    Status = "astray"    // it is a review or a comment on the diff, where no command runs
+	InReview  Status = "astray"    // it is a review or a comment on the diff, where no command runs
 )
 
 // A Receipt says what became of one comment.
