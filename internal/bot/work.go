@@ -76,6 +76,7 @@ func (b *batch) run(ctx context.Context) (errs []error) {
 		return b.forAll(err)
 	}
 	b.repo.ReadsTeams = b.installation.readsTeams
+	b.repo.Login = b.installation.login
 	switch {
 	case first.Comment != nil:
 		return b.answer(ctx)

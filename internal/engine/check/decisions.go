@@ -23,6 +23,9 @@ type Decision struct {
 	contract.Decision
 	Proof string // how it is proven; empty if it is not
 	Doubt string // why what it offers as proof is none, if it offers any
+
+	// Warnings say what is weak about the proof, and how to mend that.
+	Warnings []contract.Problem
 }
 
 // Fails reports whether the decision is a rewrite that is an error unless it is proven.
@@ -82,6 +85,13 @@ func (job Job) prove(ctx context.Context, r *Result, decisions []Decision) (err 
 	if job.Prover != nil && (wantsProof || len(r.Decisions) > 0) {
 		if r.Decisions, err = job.Prover.Prove(ctx, job.Change, r.Decisions); err != nil {
 			return fmt.Errorf("prove the owner's decisions: %w", err)
+		}
+	}
+	for _, d := range r.Decisions {
+		for _, warning := range job.configure(d.Warnings) {
+			if !slices.Contains(r.Problems, warning) {
+				r.Problems = append(r.Problems, warning)
+			}
 		}
 	}
 	for _, d := range r.Awaiting() {

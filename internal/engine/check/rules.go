@@ -15,6 +15,8 @@ var (
 		"An agent records a skip `--by owner`", "Ask an owner to `/confirm` it.")
 	Lost = rules.AddFixed("decision-lost", "A decision that stateward committed to this pull request is gone from its head.",
 		"A force push drops the commit of a `/skip`", "Restore that commit.")
+	BotUnlisted = rules.Add("bot-unlisted", contract.Warning, "A proof rests on the reply of a bot that the setting `bots` does not list.",
+		"The App answers commands, and the Action checks", "List that bot under `bots`.")
 	SharedHead = rules.AddFixed("shared-head", "The same commit fails the check as another pull request, and GitHub keeps one result for both.",
 		"One branch is proposed to two bases", "Mend or close the other one.")
 	MergeConflict = rules.AddFixed("merge-conflict",

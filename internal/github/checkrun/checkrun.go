@@ -115,7 +115,7 @@ func (c Checker) pullAt(ctx context.Context, pull api.Pull, sha string) (Result,
 	if err != nil {
 		return Result{}, err
 	}
-	job := c.newJob(found.change, proof.Proposal{Repo: c.Repo, Pull: pull.Number, Base: pull.Base})
+	job := c.newJob(found.change, proof.Proposal{Repo: c.Repo, Pull: pull.Number, Base: pull.Base, Head: pull.Head})
 	if found.outcome != judgeable {
 		// The check fails anyway. The owner should not be asked about what the base branch has already.
 		job.Trusted = append(job.Trusted, pull.Base)

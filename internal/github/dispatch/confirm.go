@@ -9,6 +9,8 @@ import (
 	"github.com/stateward/stateward/internal/engine/check"
 	"github.com/stateward/stateward/internal/engine/output"
 	"github.com/stateward/stateward/internal/github/api"
+	"github.com/stateward/stateward/internal/github/proof"
+	"github.com/stateward/stateward/internal/github/receipt"
 	"github.com/stateward/stateward/render"
 )
 
@@ -17,6 +19,7 @@ import (
 type confirmation struct {
 	pull      api.Pull
 	result    *check.Result
+	record    receipt.Confirmation
 	summaries []string // of the confirmed decisions
 	unknown   []string // codes that match no decision
 }
@@ -37,7 +40,7 @@ func (t *thread) confirm(ctx context.Context, codes []string, onlyRepairs bool) 
 	if err != nil {
 		return nil, err
 	}
-	c := &confirmation{pull: pull, result: current.Result, unknown: slices.Clone(codes)}
+	c := &confirmation{pull: pull, result: current.Result, record: proof.Record(current.Decisions, codes), unknown: slices.Clone(codes)}
 	for _, decision := range current.Decisions {
 		if code := decision.Code(); slices.Contains(codes, code) {
 			if onlyRepairs && !decision.RepairsConfig() {
@@ -67,6 +70,7 @@ func (u *unknownCodes) Unwrap() error { return u.Refusal }
 func (t *thread) acknowledge(ctx context.Context, c *confirmation, r *reply) {
 	r.add(fmt.Sprintf("Confirmed %s:", contract.Count(len(c.summaries), "decision")))
 	r.addList(c.summaries)
+	r.confirmed = c.record
 	if len(c.unknown) > 0 {
 		r.add("No decision here has the code " + contract.Enumerate(c.unknown) + ". A code changes when its decision does.")
 	}
@@ -84,6 +88,9 @@ func (t *thread) acknowledge(ctx context.Context, c *confirmation, r *reply) {
 		r.add("I found no finished run of the check to start again. If the check does not pass, re-run it.")
 	}
 }
+
+// needsReply reports whether a check that comes before our reply could doubt other proofs because of this confirmation.
+func (c *confirmation) needsReply() bool { return len(c.unknown) > 0 || len(c.record.Kept) > 0 }
 
 // addAwaiting lists the decisions that are still unproven, with the line that confirms them.
 func (r *reply) addAwaiting(result *check.Result) {

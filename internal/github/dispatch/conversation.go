@@ -12,7 +12,10 @@ import (
 // maxPostAttempts is how often we try to post one reply.
 const maxPostAttempts = 3
 
-// A conversation is the comments of one issue or pull request, and our replies among them.
+// A conversation is the comments of one issue or pull request, and the replies among them.
+//
+// Another bot's reply counts too, so that the App and the Action do not both answer a
+// comment. A forged one can only prevent work here. Package proof asks more of a reply.
 type conversation struct {
 	client Comments
 	self   string // the login that our replies have
@@ -36,7 +39,7 @@ func (c *conversation) refresh(ctx context.Context) error {
 		return err
 	}
 	c.comments = comments
-	c.replies = slices.DeleteFunc(receipt.Find(comments), func(r receipt.Reply) bool { return r.By.Login != c.self })
+	c.replies = receipt.Find(comments)
 	c.postedSinceRead = false
 	return nil
 }
@@ -55,6 +58,13 @@ func (c *conversation) lookUp(ctx context.Context, id int64) (api.Comment, error
 func (c *conversation) replied(to api.Comment, statuses ...receipt.Status) bool {
 	return slices.ContainsFunc(c.replies, func(r receipt.Reply) bool {
 		return r.Comment == to.ID && slices.Contains(statuses, r.Status)
+	})
+}
+
+// repliedOurselves reports whether a comment has a reply of our own with a status.
+func (c *conversation) repliedOurselves(to api.Comment, status receipt.Status) bool {
+	return slices.ContainsFunc(c.replies, func(r receipt.Reply) bool {
+		return r.Comment == to.ID && r.Status == status && r.By.Login == c.self
 	})
 }
 
@@ -90,7 +100,7 @@ func (c *conversation) post(ctx context.Context, to api.Comment, r *reply) error
 		if err := c.refresh(ctx); err != nil {
 			return err
 		}
-		if c.replied(to, r.status) {
+		if c.repliedOurselves(to, r.status) {
 			return nil
 		}
 	}
@@ -114,7 +124,7 @@ var keepOrder = []receipt.Status{
 	receipt.Refused, receipt.Denied, receipt.InReview, receipt.Abandoned, receipt.Failed,
 }
 
-// removeDuplicates leaves one reply to each comment, and one denial for each author.
+// removeDuplicates leaves one reply of ours to each comment, and one denial for each author.
 // Every dispatcher keeps the same one: the first by [keepOrder], and of those the oldest.
 func (c *conversation) removeDuplicates(ctx context.Context) error {
 	if c.postedSinceRead {
@@ -128,6 +138,9 @@ func (c *conversation) removeDuplicates(ctx context.Context) error {
 	answeredComments := make(map[int64]bool)
 	deniedAuthors := make(map[int64]bool)
 	for _, r := range replies {
+		if r.By.Login != c.self {
+			continue
+		}
 		isDenial := r.Status == receipt.Denied
 		if answeredComments[r.Comment] || isDenial && deniedAuthors[r.Author] {
 			if err := c.client.DeleteComment(ctx, r.ID); err != nil {

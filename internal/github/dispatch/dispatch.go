@@ -57,7 +57,7 @@ type Options struct {
 	Program Program
 	Now     func() time.Time
 
-	// Self is the login that replies are posted under. A receipt from any other login is ignored.
+	// Self is the login that replies are posted under. Only its replies are ever deleted.
 	Self string
 
 	// Lookback is how much older than a delivered comment an unanswered one may be, and still run.

@@ -30,6 +30,8 @@ type reply struct {
 
 	fingerprint string // of the effect, if it is on the pull request that the reply is posted on
 	isProof     bool   // the check can prove the commit only once this reply exists
+
+	confirmed receipt.Confirmation
 }
 
 // A view is a document rendered for people, with the address of the whole of it.
@@ -71,6 +73,9 @@ func (r *reply) render(to api.Comment) string {
 	}
 	var b strings.Builder
 	b.WriteString(marker.String())
+	if record := r.confirmed.String(); len(record) < api.MaxComment/2 {
+		b.WriteString(record)
+	}
 	fmt.Fprintf(&b, "In reply to [%s](%s):\n", render.Text(to.User.Login), to.URL)
 	for _, block := range r.blocks {
 		block = "\n" + strings.TrimRight(block, "\n") + "\n"

@@ -194,6 +194,10 @@ func (t *thread) answer(ctx context.Context, r *reply) error {
 	if pull := r.committedTo(); pull != nil && r.isProof && t.Program.CommitsStartChecks() {
 		_, _ = t.Program.Recheck(ctx, *pull) // if this fails, a check that came too early says to run it again
 	}
+	// So may the check that a confirmation started.
+	if c.confirmation != nil && c.confirmation.needsReply() && r.carriedOut() && r.ownPull == nil && t.Program.CommitsStartChecks() {
+		_, _ = t.Program.Recheck(ctx, c.confirmation.pull)
+	}
 	return nil
 }
 

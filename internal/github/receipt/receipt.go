@@ -14,10 +14,13 @@ import (
 	"github.com/stateward/stateward/internal/github/api"
 )
 
-// An Status is what became of a comment.
+// StandingBranch starts the name of the branch on which proposed effects collect.
+const StandingBranch = "stateward/decisions"
+
+// A Status is what became of a comment.
 type Status string
 
-// The outcomes.
+// The statuses, as markers store them.
 const (
 	Done      Status = "done"      // its commands were carried out
 	Recalled  Status = "recalled"  // they were found to have been carried out already
@@ -36,7 +39,7 @@ type Receipt struct {
 	Author  int64 // of the comment
 	Status  Status
 
-	// Fingerprint is the contract's fingerprint of what was committed, if that
+	// Fingerprint is the fingerprint of what was committed, if that
 	// went to the branch of the pull request that the reply is on.
 	Fingerprint string
 
@@ -56,13 +59,20 @@ func (r Receipt) String() string {
 	return fmt.Sprintf("<!-- stateward:reply comment=%d author=%d outcome=%s%s -->\n", r.Comment, r.Author, r.Status, effect)
 }
 
-var marker = regexp.MustCompile(`^<!-- stateward:reply comment=([0-9]{1,18}) author=([0-9]{1,18}) outcome=([a-z]+)(?: effect=([0-9a-f]+))?(?: pull=([0-9]{1,9}))? -->`)
+var (
+	marker = regexp.MustCompile(`^<!-- stateward:reply comment=([0-9]{1,18}) author=([0-9]{1,18}) outcome=([a-z]+)` +
+		`(?: effect=([0-9a-f]+))?(?: pull=([0-9]{1,9}))? -->`)
+	commitLink = regexp.MustCompile(`/commit/([0-9a-f]{40,64})\)`)
+)
 
 // A Reply is a comment with a receipt.
 type Reply struct {
 	Receipt
 	ID int64
 	By api.User
+
+	Commit       string       // the first commit that its text links, or ""
+	Confirmation Confirmation // empty unless it answers a /confirm
 }
 
 // Find returns the replies among comments, in order. A marker counts only at
@@ -70,12 +80,19 @@ type Reply struct {
 func Find(comments []api.Comment) []Reply {
 	var replies []Reply
 	for _, c := range comments {
-		if m := marker.FindStringSubmatch(c.Body); m != nil && c.User.IsBot() {
-			comment, _ := strconv.ParseInt(m[1], 10, 64) // the pattern admits only what fits
-			author, _ := strconv.ParseInt(m[2], 10, 64)
-			pull, _ := strconv.Atoi(m[5]) // 0 if there is none
-			replies = append(replies, Reply{Receipt{comment, author, Status(m[3]), m[4], pull}, c.ID, c.User})
+		m := marker.FindStringSubmatch(c.Body)
+		if m == nil || !c.User.IsBot() {
+			continue
 		}
+		r := Reply{ID: c.ID, By: c.User, Confirmation: readConfirmation(c.Body[len(m[0]):])}
+		r.Status, r.Fingerprint = Status(m[3]), m[4]
+		r.Comment, _ = strconv.ParseInt(m[1], 10, 64) // The pattern admits only numbers that fit.
+		r.Author, _ = strconv.ParseInt(m[2], 10, 64)
+		r.Pull, _ = strconv.Atoi(m[5]) // It is 0 if there is none.
+		if link := commitLink.FindStringSubmatch(c.Body); link != nil {
+			r.Commit = link[1]
+		}
+		replies = append(replies, r)
 	}
 	return replies
 }

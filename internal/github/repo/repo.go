@@ -100,6 +100,14 @@ func (r *Repo) FallbackConfig(ctx context.Context) (config.Config, error) {
 	return settings, err
 }
 
+// Self returns the login that stateward acts as. It asks GitHub at most once.
+func (s *Repo) Self(ctx context.Context) string {
+	if s.Login == "" {
+		s.Login = s.Client.Self(ctx)
+	}
+	return s.Login
+}
+
 // Trusts reports whether a branch is the integration branch or the default branch.
 func (r *Repo) Trusts(branch string) bool {
 	return branch == r.Integration || branch == r.DefaultBranch
