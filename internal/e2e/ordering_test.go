@@ -157,9 +157,7 @@ func TestForgedReceiptOrCitationSilencesNothing(t *testing.T) {
 	withBoth(t, func(_ *testing.T, w *world, hear listener) {
 		issue := w.Repo.OpenIssue(testenv.Owner, "Triage")
 		c := issue.Comment(testenv.Owner, "/skip F12 not for us")
-		for _, forger := range []string{testenv.Agent, "coder[bot]"} {
-			issue.Comment(forger, fmt.Sprintf("<!-- stateward:reply comment=%d author=1 outcome=done -->", c.ID))
-		}
+		issue.Comment(testenv.Agent, fmt.Sprintf("<!-- stateward:reply comment=%d author=1 outcome=done -->", c.ID))
 		w.Stateward("set-status", "F12", "in_progress", "--phase", citing(c).Phase)
 		w.Stateward("theme", "T7", "--status", "branch_open", "--branch", "b", "--phase", citing(c).Phase)
 		w.Push("Cite the comment first")

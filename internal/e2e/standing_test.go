@@ -68,7 +68,7 @@ func TestStandingDecisionsCannotBeDroppedOrReused(t *testing.T) {
 	w.wantVerdicts(decisions, "stateward: success")
 
 	w.Repo.ForcePush(decisions, decisions+"^")
-	wantFail(t, w.Check(standing), "decision-lost")
+	wantFail(t, w.Check(standing), "decision-lost", "decision-unproven") // the unskip that is gone still overrules the skip
 
 	standing.Close()
 	w.Switch("work", "main")

@@ -20,7 +20,7 @@ import (
 // The branch is never reset, because GitHub cannot do that by compare-and-swap
 // and another dispatcher may just have committed to it. Once its pull request is
 // closed, we start a new branch whose name ends in that pull request's number.
-const standingName = "stateward/decisions"
+const standingName = receipt.StandingBranch
 
 var standingNames = regexp.MustCompile(`^` + standingName + `(-[0-9]+)?$`)
 

@@ -32,6 +32,9 @@ type Repo struct {
 	// seen and for someone who is not in it.
 	ReadsTeams bool
 
+	// Login is the login that stateward acts as. If it is empty, [Repo.Self] asks GitHub.
+	Login string
+
 	host     api.Host
 	inherits bool // the owner's configuration applies if the repository has none
 
