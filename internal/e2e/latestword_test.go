@@ -3,7 +3,6 @@ package e2e
 // These tests cover what makes a proof stop counting. Package proof has the many variants.
 
 import (
-	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -23,10 +22,8 @@ func (w *world) confirmAll(pull *githubsim.Thread, says string, rules ...string)
 }
 
 func TestEditedReplyProvesNoApproval(t *testing.T) {
-	t.Parallel()
 	w := newWorld(t)
 	w.adopt("odd")
-	effect := regexp.MustCompile(`effect=\w+`)
 	draft := w.Read(oddFile)
 	propose := func(goal string) {
 		w.Write(oddFile, strings.Replace(draft, "a week", goal, 1)+"- T1: Planned.\n")
@@ -44,13 +41,12 @@ func TestEditedReplyProvesNoApproval(t *testing.T) {
 	w.Run(w.Job(approval.Event("created")))
 	second := pull.Comments()[2]
 	wantFail(t, w.Check(pull), "decision-unproven")
-	reply.Edit(testenv.Agent, effect.ReplaceAllString(reply.Body, effect.FindString(second.Body)))
+	reply.Edit(testenv.Agent, second.Body)
 	second.Delete()
 	w.confirmAll(pull, "the reply to it has been edited", "decision-unproven")
 }
 
 func TestAppCommandsWithTheActionsCheck(t *testing.T) {
-	t.Parallel()
 	w := newWorld(t)
 	bot := w.startBot(testenv.AppPermissions())
 	pull := w.draft()
@@ -70,7 +66,6 @@ func TestAppCommandsWithTheActionsCheck(t *testing.T) {
 }
 
 func TestRevertedCommandStaysSpent(t *testing.T) {
-	t.Parallel()
 	w := newWorld(t)
 	first := w.work()
 	skip, _ := w.say(first, testenv.Owner, "/skip F12 not for us")
@@ -88,7 +83,6 @@ func TestRevertedCommandStaysSpent(t *testing.T) {
 }
 
 func TestTheLatestWordWins(t *testing.T) {
-	t.Parallel()
 	w := newWorld(t)
 	pull, _ := w.skipAndConfirm("main")
 	redo := func(move string) {
@@ -114,7 +108,6 @@ func TestTheLatestWordWins(t *testing.T) {
 }
 
 func TestLossOutlivesItsPullRequest(t *testing.T) {
-	t.Parallel()
 	w := newWorld(t)
 	first := w.work()
 	w.say(first, testenv.Owner, "/skip F12 not for us")
@@ -124,7 +117,6 @@ func TestLossOutlivesItsPullRequest(t *testing.T) {
 }
 
 func TestProofsComeDownAStack(t *testing.T) {
-	t.Parallel()
 	w := newWorld(t)
 	w.Repo.Commit("lower", "Start", githubsim.Files{"x": "x"})
 	lower := w.Repo.OpenPull(testenv.Agent, "main", "lower")
@@ -136,7 +128,6 @@ func TestProofsComeDownAStack(t *testing.T) {
 
 // Promoting an old skip is no later word than the unskip that waits for the integration branch.
 func TestPromotionOverrulesNothing(t *testing.T) {
-	t.Parallel()
 	w := newWorld(t)
 	w.configure("branch: dev\n")
 	w.Repo.Branch("dev", "main")
