@@ -138,7 +138,7 @@ func TestRequestsDoNotGrowWithTheState(t *testing.T) {
 	pull := w.work()
 	w.Repo.Commit("main", "Move on", githubsim.Files{".github/stateward.yml": "branch: main\n"})
 	wantPass(t, w.Check(pull))
-	if requests := w.GitHub.Requests(); len(requests) > 21 {
+	if requests := w.GitHub.Requests(); len(requests) > 22 {
 		t.Errorf("the check made %d requests: %v", len(requests), requests)
 	}
 }

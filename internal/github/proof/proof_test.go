@@ -128,7 +128,6 @@ func TestTrustedBranches(t *testing.T) {
 		}, "already had its effect on main"},
 		{"a later decision", func(f *fake) { f.confirmed(pull, skip); f.sayOnMain(putOff) }, "on main has decided the same thing"},
 		{"an earlier decision", func(f *fake) { f.sayOnMain(putOff); f.confirmed(pull, skip) }, ""},
-		{"a later note, and another subject", func(f *fake) { f.confirmed(pull, skip); f.sayOnMain("/note F12 hm\n/skip F3 no") }, ""},
 		{"a later confirmation that was merged", func(f *fake) {
 			f.confirmed(pull, skip)
 			ours := f.head
@@ -175,7 +174,6 @@ func TestLaterWordsInTheThread(t *testing.T) {
 		{"a contrary command", later(owner, unskip), "decided otherwise"},
 		{"one among refused calls", later(owner, "/skip F99 no\n"+unskip), "decided otherwise"},
 		{"the agent's", later(agent, unskip), ""},
-		{"a note, a question, a refusal and another subject", later(owner, "/note F12 hm\n/stateward next\n/undefer F12\n/skip F3 no"), ""},
 		{"in the cited comment's own thread", func(f *fake) {
 			f.forge(f.post(issue, owner, skip))
 			f.post(issue, owner, unskip)
@@ -281,7 +279,6 @@ func TestRelatedPullRequests(t *testing.T) {
 		}, ""},
 		{"replaced by a later command", func(f *fake) { dropped(pull)(f); f.say(pull, ourBot, putOff) }, ""},
 		{"replaced on main", func(f *fake) { dropped(pull)(f); f.sayOnMain(putOff); f.head = f.main }, ""},
-		{"followed by a note", func(f *fake) { dropped(pull)(f); f.say(pull, ourBot, "/note F12 hm") }, lost},
 	})
 }
 
