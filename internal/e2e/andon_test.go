@@ -88,7 +88,8 @@ func TestDecisionsOnGaps(t *testing.T) {
 	}
 
 	w.Switch("work", "main")
-	w.Replace(ledger+"/gaps/store-utc.md", "status: open", "status: closed\nresolved_by: \"[[evidence/01-fetch-parse]]\"")
+	w.andon("write-doc", "evidence/03-utc.md", `{"type": "evidence", "title": "Zones survive", "wire": "parse->store", "strategy": "b", "verdict": "green"}`)
+	w.Replace(ledger+"/gaps/store-utc.md", "status: open", "status: closed\nresolved_by: \"[[evidence/03-utc]]\"")
 	pull := w.Propose("main", "Migrate")
 	wantFail(t, w.Check(pull), "andon-unauthorized")
 	w.say(pull, testenv.Owner, "/authorize store-utc we have a backup")

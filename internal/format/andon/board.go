@@ -129,7 +129,7 @@ func (b Board) Sections() []contract.Section {
 	for _, gap := range l.Gaps {
 		line := fmt.Sprintf("%s (%s, %s, %s): %s", gap.Slug, gap.Fields.Text("stage"), gap.Fields.Text("kind"), cmp.Or(gap.radius(), "no blast radius"), gap.Fields.Text("title"))
 		if kind := l.setAside(gap.Slug); kind != "" && !gap.closed() {
-			aside = append(aside, decisions[kind]+": "+line)
+			aside = append(aside, ownerHeadings[kind]+": "+line)
 		} else if gap.Fields.Text("status") == "open" {
 			open = append(open, line)
 		}

@@ -91,7 +91,7 @@ func TestCheck(t *testing.T) {
 
 		{Name: "the log is edited", Head: ct.Replace(logFile, "strategy: b", "strategy: a"), Want: "rewrite andon-log-rewritten", Says: `log.md:13: "Pass 2 (cycle 1)" was removed`},
 		{Name: "the log gets other bullets", Head: ct.Replace(logFile, "\n- ", "\n* ")},
-		{Name: "the log is fenced off", Head: ct.Replace(logFile, "### Pass 2", "```\n### Pass 2"), Want: "rewrite andon-log-rewritten"},
+		{Name: "the log is fenced off", Head: ct.Replace(logFile, "### Pass 2", "```\n### Pass 2"), Want: "error andon-invalid, rewrite andon-log-rewritten"},
 		{Name: "the log is removed", Head: ct.Move(logFile, ""), Want: "rewrite andon-log-rewritten"},
 		{Name: "a verdict is edited", Head: ct.Replace(redRecord, "verdict: red", "verdict: green"), Want: "rewrite andon-verdict-edited"},
 		{Name: "evidence goes to another wire", Head: ct.Replace(redRecord, "parse->store", "a->b"), Want: "rewrite andon-verdict-edited"},

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"maps"
 	"path"
 	"regexp"
@@ -22,20 +21,20 @@ var (
 	wirePattern = regexp.MustCompile(`^[^\x00-\x1f]+(?:->|→)[^\x00-\x1f]+$`)
 )
 
-// A command is the declaration of a command together with the kind of entry that it adds, if any.
-type command struct {
+// A declaration is a command together with the kind of entry that it adds, if any.
+type declaration struct {
 	contract.Command
 	adds entryKind
 }
 
 // commands returns every command of the format, in the order of the help.
-func commands() []command {
+func commands() []declaration {
 	var (
 		gap    = contract.Param{Name: "gap", Kind: contract.Word, Pattern: gapPattern}
 		wire   = contract.Param{Name: "wire", Kind: contract.Word, Pattern: wirePattern}
 		reason = contract.Param{Name: "reason", Kind: contract.Rest}
 	)
-	return []command{
+	return []declaration{
 		{kit.OwnerCommand("authorize", "Allow the fix of an andon gap whose blast radius is above the level.",
 			"rename-id the callers are ready", gap, reason), authorize},
 		{kit.OwnerCommand("override", "Let the andon loop pass a wire that is red or unproven. Not for tier 1.",
@@ -63,13 +62,6 @@ func handlers() kit.Commands[*draft] {
 
 // Commands implements [contract.Format].
 func (Format) Commands() []contract.Command { return handlers().Declarations() }
-
-func spellOverride(wire Wire) string {
-	if strings.Contains(string(wire), " ") {
-		return fmt.Sprintf(`/override "%s" REASON`, wire)
-	}
-	return fmt.Sprintf("/override %s REASON", wire)
-}
 
 // An order is one decision to record.
 type order struct {
@@ -121,8 +113,8 @@ func (Format) Citations(_ context.Context, stored *Stored) (map[int64]string, er
 func (l *Ledger) citations() map[int64]string {
 	entries := make(map[int64][]string)
 	for _, e := range l.log {
-		if decisions[e.kind] != "" && e.comment() != 0 {
-			entries[e.comment()] = append(entries[e.comment()], e.gist())
+		if e.isOwners() && e.comment() != 0 {
+			entries[e.comment()] = append(entries[e.comment()], e.asWeWrite())
 		}
 	}
 	return contract.Fingerprints(entries)
@@ -195,23 +187,34 @@ func (d *draft) Finish(context.Context) (contract.Outcome, error) {
 
 // decide adds an owner's decision to the log. The source is a citation, or empty. Its error is an [*Error].
 func (l *Ledger) decide(o order, source string, now time.Time) error {
-	var bound [2]string // what the decision holds for
-	var err error
+	var bound []part // what the decision holds for
 	if o.kind == override {
-		o.subject, bound[1], err = l.overridable(o, now)
-		bound[0] = "evidence"
-	} else if gap := l.gapOf(o); gap == nil {
-		err = refuse("DECISION_NOT_FOUND", "the ledger has no gap %.80q", o.subject)
-	} else if o.subject, err = gap.Slug, l.decidable(o.kind, gap); o.kind == authorize {
-		bound = [2]string{"blast-radius", gap.radius()}
+		wire, s, err := l.overridable(o, now)
+		if err != nil {
+			return err
+		}
+		o.subject = string(wire)
+		bound = []part{{"evidence", s.mark()}, {"digest", evidenceDigest(s.evidence)}}
+	} else {
+		gap := l.gapOf(o)
+		if gap == nil {
+			return refuse("DECISION_NOT_FOUND", "the ledger has no gap %.80q", o.subject)
+		}
+		if err := l.decidable(o.kind, gap); err != nil {
+			return err
+		}
+		o.subject = gap.Slug
+		if o.kind == authorize {
+			bound = []part{{"blast-radius", gap.radius()}}
+		}
+		bound = append(bound, part{"digest", gap.identity().digest()})
 	}
-	if err != nil {
-		return err
-	}
-	return l.append(decisions[o.kind]+" by the owner: "+o.subject, now, bound, [2]string{"reason", o.reason}, [2]string{"source", source})
+	bullets := slices.Concat(bound, []part{{"reason", o.reason}, {"source", source}})
+	return l.append(ownerHeadings[o.kind]+" by the owner: "+o.subject, now, bullets...)
 }
 
-func (l *Ledger) overridable(o order, now time.Time) (wire, mark string, _ error) {
+// overridable returns the wire that an order names and where it stands, or an [*Error] if it cannot be overridden.
+func (l *Ledger) overridable(o order, now time.Time) (Wire, standing, error) {
 	wires := l.standings(now)
 	known := slices.AppendSeq(l.hops(), maps.Keys(wires))
 	for _, e := range l.log {
@@ -221,26 +224,26 @@ func (l *Ledger) overridable(o order, now time.Time) (wire, mark string, _ error
 	}
 	i := slices.IndexFunc(known, func(w Wire) bool { return o.names(string(w)) })
 	if i < 0 {
-		return "", "", refuse("DECISION_NOT_FOUND", "the ledger has no wire %.80q", o.subject)
+		return "", standing{}, refuse("DECISION_NOT_FOUND", "the ledger has no wire %.80q", o.subject)
 	}
 	switch s := wires[known[i]]; {
 	case s.held:
-		return "", "", refuse(codeTier1, "the tier 1 evidence %s contradicts %s, and nothing overrides that; the claim must change, and be proven at tier 1", s.evidence.Slug, known[i])
+		return "", standing{}, refuse(codeTier1, "the tier 1 evidence %s contradicts %s, and nothing overrides that; the claim must change, and be proven at tier 1", s.evidence.Slug, known[i])
 	case s.verdict == green && cmp.Or(l.lastPass(func(e entry) bool { return e.wire() == known[i] }).bullets["verdict"], green) == green:
-		return "", "", refuse("DECISION_NEEDLESS", "%s is green, so there is nothing to override", known[i])
+		return "", standing{}, refuse("DECISION_NEEDLESS", "%s is green, so there is nothing to override", known[i])
 	default:
-		return string(known[i]), s.mark(), nil
+		return known[i], s, nil
 	}
 }
 
 func (l *Ledger) decidable(kind entryKind, gap *Record) error {
 	switch aside := l.setAside(gap.Slug); {
-	case kind == authorize && !slices.Contains(Radii, gap.radius()):
+	case kind == authorize && !gap.hasRadius():
 		return refuse("BLAST_RADIUS_MISSING", "%s has no blast radius, so there is no telling what would be allowed; have it given one of %s", gap.Slug, strings.Join(Radii, ", "))
 	case kind == resume && aside == "":
 		return refuse("DECISION_NEEDLESS", "%s is neither skipped nor deferred", gap.Slug)
 	case kind == aside:
-		return refuse("DECISION_NEEDLESS", "%s is %s already", gap.Slug, strings.ToLower(decisions[kind]))
+		return refuse("DECISION_NEEDLESS", "%s is %s already", gap.Slug, strings.ToLower(ownerHeadings[kind]))
 	case (kind == skip || kind == deferral) && gap.closed():
 		return refuse("DECISION_NEEDLESS", "%s is closed", gap.Slug)
 	}

@@ -11,6 +11,9 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+	"go.yaml.in/yaml/v3"
+
+	"github.com/stateward/stateward/internal/format/textfile"
 )
 
 // Fields are the keys of a document's front matter, in order. In JSON they are an object.
@@ -25,8 +28,7 @@ type Field struct {
 
 var (
 	integer   = regexp.MustCompile(`^-?(0|[1-9][0-9]{0,14})$`)
-	folded    = regexp.MustCompile(`^ +[{\[]`)
-	lastComma = regexp.MustCompile(`, *\n *([}\]])`)
+	nestedKey = regexp.MustCompile(`^\s*[^\s"'{\[][^:]*:(\s|$)`)
 	listItem  = regexp.MustCompile(`^\s*- +(.*)$`)
 )
 
@@ -38,12 +40,9 @@ func parseFields(lines []string) (fields Fields) {
 			continue
 		}
 		line, rest := i+2, strings.TrimSpace(rest)
-		if rest == "" && i+1 < len(lines) && folded.MatchString(lines[i+1]) { // as a formatter leaves a long object or list
-			first := i + 1
-			for i+1 < len(lines) && strings.HasPrefix(lines[i+1], " ") {
-				i++
-			}
-			rest = strings.TrimSpace(strings.ReplaceAll(lastComma.ReplaceAllString(strings.Join(lines[first:i+1], "\n"), "$1"), "\n", ""))
+		if below := indented(lines[i+1:]); isWrapped(below) {
+			rest = strings.TrimSpace(rest + " " + textfile.Squeeze(below...))
+			i += len(below)
 		}
 		value, items := parseValue(rest), []jsontext.Value{}
 		for ; rest == "" && i+1 < len(lines) && listItem.MatchString(lines[i+1]); i++ {
@@ -57,6 +56,38 @@ func parseFields(lines []string) (fields Fields) {
 	return fields
 }
 
+// indented returns the first lines, as far as they are indented.
+func indented(lines []string) []string {
+	for i, line := range lines {
+		if !strings.HasPrefix(line, " ") {
+			return lines[:i]
+		}
+	}
+	return lines
+}
+
+// isWrapped reports whether the indented lines below a key are its value, which a formatter has wrapped.
+func isWrapped(below []string) bool {
+	if len(below) == 0 {
+		return false
+	}
+	first := strings.TrimSpace(below[0])
+	return first != "" && first[0] != '#' && !listItem.MatchString(first) && !nestedKey.MatchString(first)
+}
+
+// parseFlow reads an object or a list that a formatter has turned from JSON into YAML. It returns nil for anything else.
+func parseFlow(text string) jsontext.Value {
+	var value any // a proposal may have any shape
+	if yaml.Unmarshal([]byte(text), &value) != nil {
+		return nil
+	}
+	data, err := json.Marshal(value, json.Deterministic(true))
+	if err != nil {
+		return nil
+	}
+	return data
+}
+
 func parseValue(text string) jsontext.Value {
 	switch lower, n := strings.ToLower(text), len(text); {
 	case lower == "true", lower == "false":
@@ -66,8 +97,14 @@ func parseValue(text string) jsontext.Value {
 	case strings.HasPrefix(text, "[["): // a link
 	case integer.MatchString(text), strings.ContainsAny(text[:1], `"[{`) && jsontext.Value(text).IsValid():
 		return jsontext.Value(text)
-	case n > 1 && text[0] == text[n-1] && strings.ContainsAny(text[:1], `"'`):
+	case n > 1 && text[0] == '"' && text[n-1] == '"':
 		return encode(text[1 : n-1])
+	case n > 1 && text[0] == '\'' && text[n-1] == '\'':
+		return encode(strings.ReplaceAll(text[1:n-1], "''", "'"))
+	case text[0] == '{' && text[n-1] == '}', strings.HasPrefix(text, "[ ") && text[n-1] == ']':
+		if value := parseFlow(text); value != nil {
+			return value
+		}
 	case text[0] == '[' && text[n-1] == ']':
 		items := []jsontext.Value{}
 		for item := range strings.SplitSeq(text[1:n-1], ",") {

@@ -3,6 +3,7 @@ package andon
 import (
 	"cmp"
 	"context"
+	"path"
 
 	"github.com/stateward/stateward/internal/contract"
 	"github.com/stateward/stateward/internal/format/kit"
@@ -59,6 +60,7 @@ func (c Config) Dir(ctx context.Context, snap contract.Snapshot) (string, error)
 type Stored struct {
 	snap    contract.Snapshot
 	config  Config
+	dir     string  // as it is named, before any symbolic link is followed
 	logOnly *Ledger // without its records
 	whole   *Ledger // nil until the records are read
 }
@@ -72,6 +74,12 @@ func (Format) Load(ctx context.Context, snap contract.Snapshot, settings contrac
 	dir, err := s.config.Dir(ctx, snap)
 	if err != nil {
 		return nil, err
+	}
+	s.dir = path.Clean(dir)
+	if s.config.Ledger == "" && settings.Excludes(path.Join(dir, "log.md")) {
+		s.logOnly = &Ledger{Dir: s.dir}
+		s.whole = s.logOnly
+		return s, nil
 	}
 	s.logOnly, err = loadLog(ctx, snap, dir)
 	return s, err

@@ -49,6 +49,8 @@ type Ledger struct {
 	log     []entry
 	decided map[string][]entry // the owner's entries, by their subject
 	faults  contract.Problems  // that are not a record's
+
+	unclosed openBlock // the block that the log ends inside
 }
 
 // LogPath returns the file of the log.
@@ -125,11 +127,12 @@ func checkLimits(log []entry) error {
 }
 
 func (l *Ledger) setLog(text *textfile.Text) {
-	l.text, l.log, l.decided = text, parseLog(text), map[string][]entry{}
+	l.text, l.decided = text, map[string][]entry{}
+	l.log, l.unclosed = parseLog(text)
 	for _, e := range l.log {
 		if e.kind == override {
 			l.decided[string(e.wire())] = append(l.decided[string(e.wire())], e)
-		} else if decisions[e.kind] != "" {
+		} else if e.isOwners() {
 			l.decided[e.subject] = append(l.decided[e.subject], e)
 		}
 	}
@@ -149,7 +152,7 @@ func (l *Ledger) loadFolder(ctx context.Context, snap contract.Snapshot, name st
 		if err != nil && !errors.As(err, new(schema.Faults)) {
 			return nil, err
 		}
-		records = append(records, newRecord(e.Path, text, err))
+		records = append(records, newRecord(name, e.Path, text, err))
 	}
 	return records, err
 }
@@ -276,19 +279,4 @@ func (s standing) mark() string {
 		return "none"
 	}
 	return fmt.Sprintf("%s (%s)", s.evidence.Slug, s.evidence.verdict())
-}
-
-// overridden reports whether the owner has overridden a wire as it stands. Other evidence needs another decision.
-func (l *Ledger) overridden(wire Wire, s standing) bool {
-	return !s.held && slices.ContainsFunc(l.decided[string(wire)], func(e entry) bool {
-		return e.kind == override && (e.bullets["evidence"] == s.mark() || s.verdict == green)
-	})
-}
-
-// authorized reports whether a gap's blast radius is within a level, or within what the owner has allowed it.
-func (l *Ledger) authorized(gap *Record, level string) bool {
-	within := func(allowed string) bool {
-		return slices.Contains(Radii, allowed) && rank(Radii, gap.radius()) <= rank(Radii, allowed)
-	}
-	return within(level) || slices.ContainsFunc(l.decided[gap.Slug], func(e entry) bool { return e.kind == authorize && within(e.bullets["blast-radius"]) })
 }

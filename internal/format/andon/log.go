@@ -2,6 +2,7 @@ package andon
 
 import (
 	"cmp"
+	"fmt"
 	"regexp"
 	"slices"
 	"strconv"
@@ -9,20 +10,27 @@ import (
 
 	"github.com/stateward/stateward/internal/contract"
 	"github.com/stateward/stateward/internal/format/textfile"
+	"github.com/stateward/stateward/render"
 )
 
 // An entry is a heading of the log and what stands under it. The first has no heading: it is the preamble.
 type entry struct {
 	kind    entryKind // empty for one that means nothing to us
 	heading string    // without its time
-	subject string    // the wire, gap or record that the heading names
-	count   int       // a pass's cycle, a converged cycle, or a reopening
+	time    string
+	subject string // the wire, gap or record that the heading names
+	count   int    // a pass's cycle, a converged cycle, or a reopening
 	legacy  bool
-	bullets map[string]string // with dashes in the keys
+
+	parts   []part            // all that stands under the heading, in order
+	bullets map[string]string // the last value of each key, with dashes in the keys
 
 	line int
-	text string // all of it, as wording gives it
+	text string // the whole entry on one line, which goes into codes
 }
+
+// A part is one "- key: value" bullet of an entry. With no key, it is other text.
+type part struct{ key, value string }
 
 type entryKind string
 
@@ -40,71 +48,138 @@ const (
 	resume    entryKind = "resume"
 )
 
-// decisions gives the heading of each kind of entry that only an owner may add. The plugin ignores them.
-var decisions = map[entryKind]string{authorize: "Authorized", override: "Overridden", deferral: "Deferred", skip: "Skipped", resume: "Resumed"}
+// ownerHeadings gives the first word of each kind of entry that only an owner may add. The plugin ignores them.
+var ownerHeadings = map[entryKind]string{
+	authorize: "Authorized", override: "Overridden", deferral: "Deferred", skip: "Skipped", resume: "Resumed",
+}
 
 var (
-	headingPattern = regexp.MustCompile(`^(#{2,3}) +(.*?)(?: +(?:--|—|–) +[0-9]{4}-[0-9T:.Z+-]+)?\s*$`)
-	headings       = map[entryKind]*regexp.Regexp{
+	headingPattern = regexp.MustCompile(`^(#{2,3}) +(.*?)(?: +(?:--|—|–) +([0-9]{4}-[0-9T:.Z+-]+))?\s*$`)
+
+	// In each of these, the first group is the subject and the second the count.
+	headings = map[entryKind]*regexp.Regexp{
 		pass:      regexp.MustCompile(`^Pass [0-9]+ \(cycle ()([0-9]+)\)`),
 		converged: regexp.MustCompile(`^Cycle ()([0-9]+) converged after [0-9]+ pass`),
 		subCycle:  regexp.MustCompile(`^Sub-cycle: (.+) reopened \(count ([0-9]+)\)`),
 		retire:    regexp.MustCompile(`^Retired (\S+)()`),
 	}
-	decisionHeading = regexp.MustCompile(`^(\w+) by the owner: (.+)$`)
-	logBullet       = regexp.MustCompile(`^[-*+] +([a-z_-]+): *(.*?)\s*$`)
-	legacyBullet    = regexp.MustCompile(`(?:^|·\s*)(Stage|Wire|Gap|Verdict): ([^·]*)`)
+	ownerHeading = regexp.MustCompile(`^(\w+) by the owner: (.+)$`)
+
+	logBullet    = regexp.MustCompile(`^[-*+] +([a-z_-]+): *(.*?)\s*$`)
+	blockStart   = regexp.MustCompile(`^\s*(?:[-*+](?:\s|$)|#+(?:\s|$)|>|\|)`)
+	legacyLabel  = regexp.MustCompile(` ([A-Z][a-z]+(?: to)?: )`)
+	legacyBullet = regexp.MustCompile(`(?:^|·\s*)(Stage|Wire|Gap|Verdict): ([^·]*)`)
 )
 
-func parseLog(text *textfile.Text) []entry {
-	entries, start := []entry{{line: 1, bullets: map[string]string{}}}, 0
-	for i, line := range text.Prose() {
-		if m := headingPattern.FindStringSubmatch(line); m != nil {
-			entries[len(entries)-1].text, start = wording(text.Lines[start:i]), i
-			entries = append(entries, newEntry(m[2], m[1] == "##", i+1))
-			continue
+// exactKeys are the bullets whose values are names, and not Markdown.
+var exactKeys = []string{"stage", "wire", "gap", "verdict", "next-cursor", "evidence", "blast-radius", "digest", "source"}
+
+// parseLog returns the entries of a log, and the block that it ends inside, if any.
+func parseLog(text *textfile.Text) ([]entry, openBlock) {
+	kinds, open := classifyLines(text.Lines)
+	entries := []entry{{line: 1}}
+	for i, line := range text.Lines {
+		if m := headingPattern.FindStringSubmatch(line); m != nil && kinds[i] == shown {
+			e := entry{legacy: m[1] == "##", heading: m[2], time: m[3], line: i + 1}
+			e.readHeading()
+			entries = append(entries, e)
 		}
-		e := &entries[len(entries)-1]
-		if m := logBullet.FindStringSubmatch(line); m != nil {
-			e.bullets[strings.ReplaceAll(m[1], "_", "-")] = m[2]
-		} else if e.legacy {
-			for _, m := range legacyBullet.FindAllStringSubmatch(line, -1) {
-				e.bullets[strings.ToLower(m[1])] = strings.TrimSpace(m[2])
+	}
+	end := len(text.Lines)
+	for i := len(entries) - 1; i >= 0; i-- {
+		e := &entries[i]
+		start, body := e.line-1, e.line
+		if i == 0 {
+			body = start
+		}
+		e.text = oneLine(text.Lines[start:end])
+		e.readBody(text.Lines[body:end], kinds[body:end])
+		end = start
+	}
+	return entries, open
+}
+
+func (e *entry) readHeading() {
+	heading := unescapeName(e.heading)
+	for kind, pattern := range headings {
+		if m := pattern.FindStringSubmatch(heading); m != nil && (!e.legacy || kind == pass || kind == converged) {
+			e.kind, e.subject = kind, m[1]
+			e.count, _ = strconv.Atoi(m[2]) // 0 if there is none
+		}
+	}
+	if m := ownerHeading.FindStringSubmatch(heading); m != nil {
+		for kind, word := range ownerHeadings {
+			if m[1] == word {
+				e.kind, e.subject = kind, m[2]
 			}
 		}
 	}
-	entries[len(entries)-1].text = wording(text.Lines[start:])
-	return entries
 }
 
-// wording returns what lines say, whatever a formatter has done to their white space and their bullets.
-func wording(lines []string) string {
+// readBody reads the lines under the heading. As in Markdown, a bullet goes on until an empty line or another block.
+func (e *entry) readBody(lines []string, kinds []lineKind) {
+	e.bullets = map[string]string{}
+	continues := func(i int) bool {
+		return i < len(lines) && kinds[i] == shown && strings.TrimSpace(lines[i]) != "" && !blockStart.MatchString(lines[i])
+	}
+	for i := 0; i < len(lines); i++ {
+		switch {
+		case kinds[i] == fenceMark, strings.TrimSpace(lines[i]) == "":
+		case kinds[i] == hidden:
+			// The end of a comment is left out, so that closing one at the end of the log changes no entry.
+			e.addText(textfile.Squeeze(strings.Replace(lines[i], commentEnd, "", 1)))
+		default:
+			first := i
+			for continues(i + 1) {
+				i++
+			}
+			e.readParagraph(lines[first : i+1])
+		}
+	}
+}
+
+func (e *entry) readParagraph(lines []string) {
+	if m := logBullet.FindStringSubmatch(lines[0]); m != nil {
+		key := strings.ReplaceAll(m[1], "_", "-")
+		value := textfile.Squeeze(m[2], strings.Join(lines[1:], " "))
+		if slices.Contains(exactKeys, key) {
+			value = unescapeName(value)
+		} else {
+			value = plainText(value)
+		}
+		e.parts = append(e.parts, part{key, value})
+		e.bullets[key] = value
+		return
+	}
+	text := oneLine(lines)
+	e.addText(plainText(text))
+	if e.legacy {
+		// A formatter may move the line ends, so each label starts a new field wherever it stands.
+		for _, m := range legacyBullet.FindAllStringSubmatch(legacyLabel.ReplaceAllString(text, " · $1"), -1) {
+			e.bullets[strings.ToLower(m[1])] = strings.TrimSpace(m[2])
+		}
+	}
+}
+
+func (e *entry) addText(text string) {
+	if text != "" {
+		e.parts = append(e.parts, part{value: text})
+	}
+}
+
+// oneLine returns lines as one, with single spaces and with a dash for each bullet.
+func oneLine(lines []string) string {
 	lines = slices.Clone(lines)
 	for i, line := range lines {
-		if line = strings.TrimSpace(line); strings.HasPrefix(line, "* ") || strings.HasPrefix(line, "+ ") {
+		line = strings.TrimSpace(line)
+		if strings.HasPrefix(line, "* ") || strings.HasPrefix(line, "+ ") {
 			lines[i] = "-" + line[1:]
 		}
 	}
 	return textfile.Squeeze(lines...)
 }
 
-func newEntry(heading string, legacy bool, line int) entry {
-	e := entry{heading: heading, legacy: legacy, line: line, bullets: map[string]string{}}
-	for kind, pattern := range headings {
-		if m := pattern.FindStringSubmatch(heading); m != nil && (!legacy || kind == pass || kind == converged) {
-			e.kind, e.subject = kind, m[1]
-			e.count, _ = strconv.Atoi(m[2]) // 0 if there is none
-		}
-	}
-	if m := decisionHeading.FindStringSubmatch(heading); m != nil {
-		for kind, word := range decisions {
-			if m[1] == word {
-				e.kind, e.subject = kind, m[2]
-			}
-		}
-	}
-	return e
-}
+func (e entry) isOwners() bool { return ownerHeadings[e.kind] != "" }
 
 func (e entry) wire() Wire { return wireOf(cmp.Or(e.subject, e.bullets["wire"])) }
 
@@ -112,8 +187,33 @@ func (e entry) gap() string { return linked(e.bullets["gap"]) }
 
 func (e entry) comment() int64 { return contract.Cited(e.bullets["source"]) }
 
-// gist returns the entry without its time, which identifies it across a rebase.
-func (e entry) gist() string {
+// meaning returns the entry as it was parsed. Two entries are the same if their meanings are.
+func (e entry) meaning() string {
+	var b strings.Builder
+	fmt.Fprintf(&b, "%t %q %q %q %q", e.legacy, e.kind, e.subject, plainText(e.heading), e.time)
+	if e.legacy {
+		verdict, _, _ := strings.Cut(e.bullets["verdict"], " ")
+		fmt.Fprintf(&b, " %q %q %q %q", e.bullets["stage"], plainText(e.bullets["wire"]), e.gap(), verdict)
+	}
+	for i, p := range e.parts {
+		if p.key != "" || i == 0 || e.parts[i-1].key != "" { // where other text is broken into paragraphs does not matter
+			b.WriteString("\n" + p.key + ":")
+		}
+		b.WriteString(" " + p.value)
+	}
+	return b.String()
+}
+
+func meanings(log []entry) []string {
+	all := make([]string, len(log))
+	for i, e := range log {
+		all[i] = e.meaning()
+	}
+	return all
+}
+
+// asWritten returns the entry's text without its time, which identifies it across a rebase.
+func (e entry) asWritten() string {
 	_, rest, _ := strings.Cut(e.text, e.heading)
 	if i := strings.Index(rest, " - "); i >= 0 {
 		return e.heading + rest[i:]
@@ -121,80 +221,18 @@ func (e entry) gist() string {
 	return e.heading
 }
 
-// Counters are what the log says of the loop's progress.
-type Counters struct {
-	Passes      int            `json:"total_passes"`
-	Cycle       int            `json:"current_cycle"`
-	PassInCycle int            `json:"pass_in_cycle"`
-	Converged   int            `json:"cycles_converged"`
-	Reopens     map[string]int `json:"reopen_counts"` // by the wire as it is spelt
-	Retired     int            `json:"retired_count,omitzero"`
-}
-
-// Counters returns nil if the loop has never run.
-func (l *Ledger) Counters() *Counters {
-	if l.log == nil {
-		return nil
-	}
-	c := &Counters{Cycle: 1, Reopens: map[string]int{}}
-	byCycle := map[int]int{}
-	for _, e := range l.log {
-		switch e.kind {
-		case pass:
-			c.Passes, c.Cycle = c.Passes+1, e.count
-			byCycle[e.count]++
-		case converged:
-			if c.Converged++; c.Passes == 0 {
-				c.Cycle = e.count + 1
-			}
-		case subCycle:
-			c.Reopens[e.subject] = max(c.Reopens[e.subject], e.count)
-		case retire:
-			c.Retired++
-		}
-		// A legacy log has no sub-cycles: each red pass reopens its wire, and the gap keeps a count.
-		if wire := e.bullets["wire"]; e.kind == pass && e.legacy && strings.HasPrefix(e.bullets["verdict"], red) {
-			c.Reopens[wire]++
+// asWeWrite returns what [entry.asWritten] gives for an entry of ours, whatever a formatter has done to it since.
+func (e entry) asWeWrite() string {
+	words := []string{unescapeName(e.heading)}
+	for _, p := range e.parts {
+		switch p.key {
+		case "":
+			words = append(words, "\n"+p.value)
+		case "reason":
+			words = append(words, "- reason: "+render.Text(p.value))
+		default:
+			words = append(words, "- "+p.key+": "+p.value)
 		}
 	}
-	for _, e := range l.log {
-		if gap := find(l.Gaps, e.gap()); e.kind == pass && gap != nil && gap.reopens > 0 {
-			c.Reopens[e.bullets["wire"]] = max(c.Reopens[e.bullets["wire"]], gap.reopens)
-		}
-	}
-	c.PassInCycle = byCycle[c.Cycle]
-	return c
-}
-
-// setAside returns how the owner has put a gap aside, or "" if it is to be worked on.
-func (l *Ledger) setAside(gap string) entryKind {
-	for _, e := range slices.Backward(l.decided[gap]) {
-		switch e.kind {
-		case skip, deferral:
-			return e.kind
-		case resume:
-			return ""
-		}
-	}
-	return ""
-}
-
-// escalated reports whether a wire has been reopened too often for another attempt.
-func (c *Counters) escalated(wire Wire) bool {
-	for spelt, n := range c.Reopens {
-		if wireOf(spelt) == wire && n >= maxReopens {
-			return true
-		}
-	}
-	return false
-}
-
-// lastPass returns the last pass that matches, which is zero if there is none.
-func (l *Ledger) lastPass(matches func(entry) bool) entry {
-	for _, e := range slices.Backward(l.log) {
-		if e.kind == pass && matches(e) {
-			return e
-		}
-	}
-	return entry{}
+	return strings.Join(words, " ")
 }

@@ -26,7 +26,7 @@ func (Format) MergeFile(m contract.FileMerge) (contract.MergedFile, error) {
 	if base == nil || trunk == nil || work == nil || parseLogOnly(m.OnDisk) != nil {
 		return contract.MergedFile{}, nil
 	}
-	appended, ok := kit.JoinLogs(texts(base.log), texts(trunk.log), texts(work.log))
+	appended, ok := kit.JoinLogs(meanings(base.log), meanings(trunk.log), meanings(work.log))
 	if !ok {
 		return contract.MergedFile{}, nil
 	}

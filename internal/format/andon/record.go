@@ -19,18 +19,22 @@ type Record struct {
 	Fields Fields `json:"fields"` // those of a legacy record include what its tags and bullets say
 	Body   string `json:"body"`
 
+	folder  string // stages, gaps or evidence, even if a symbolic link leads elsewhere
 	legacy  bool
 	faults  []*Error
 	reopens int      // as a legacy gap counts them
 	feeds   []string // the stages that a legacy stage has wires to
+
+	// nestedProposal is a proposal that is written as a YAML mapping. People read it, although the plugin does not.
+	nestedProposal string
 }
 
 // folders gives the type of the records in each folder of a ledger.
 var folders = map[string]string{"stages": "stage", "gaps": "gap", "evidence": "evidence"}
 
 // newRecord makes a record of a file's text, or of the fault in reading it.
-func newRecord(file string, text *textfile.Text, err error) *Record {
-	r := &Record{Path: file, Slug: strings.TrimSuffix(path.Base(file), ".md")}
+func newRecord(folder, file string, text *textfile.Text, err error) *Record {
+	r := &Record{Path: file, Slug: strings.TrimSuffix(path.Base(file), ".md"), folder: folder}
 	if faults, ok := errors.AsType[schema.Faults](err); ok {
 		r.faults = []*Error{{Code: "UNREADABLE", Message: faults[0].Message, Line: faults[0].Line}}
 		return r
@@ -40,11 +44,14 @@ func newRecord(file string, text *textfile.Text, err error) *Record {
 		r.faults = []*Error{refuse("UNREADABLE", "the document has no front matter; start it with its fields between two lines of ---")}
 		return r
 	}
+	if line := r.line("proposal"); line > 0 {
+		r.nestedProposal = textfile.Squeeze(indented(front[line-1:])...)
+	}
 	r.readLegacy(body, len(front)+3)
 	r.faults = slices.DeleteFunc(Validate(r.Fields, r.Slug), func(e *Error) bool {
 		return r.legacy && e.Code == "SCHEMA_MISSING_FIELD" && r.Fields.Text("type") == "stage" && r.Fields.has("title") // it had no order and no confidence
 	})
-	if kind, want := r.Fields.Text("type"), folders[path.Base(path.Dir(file))]; required[kind] != nil && kind != want {
+	if kind, want := r.Fields.Text("type"), folders[folder]; required[kind] != nil && kind != want {
 		r.faults = append(r.faults, &Error{Code: "SCHEMA_BAD_TYPE", Line: r.Fields.get("type").Line, Message: "a " + kind + " does not belong in this folder; move it"})
 	}
 	return r
@@ -136,6 +143,8 @@ func (r *Record) line(key string) int { return r.Fields.get(key).Line }
 func (r *Record) closed() bool { return r.Fields.Text("status") == "closed" }
 
 func (r *Record) radius() string { return r.Fields.Text("blast_radius") }
+
+func (r *Record) hasRadius() bool { return slices.Contains(Radii, r.radius()) }
 
 func (r *Record) wire() Wire { return wireOf(r.Fields.Text("wire")) }
 

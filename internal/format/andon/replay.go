@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/stateward/stateward/internal/contract"
-	"github.com/stateward/stateward/internal/format/kit"
 )
 
 // A replay walks the head's log, keeping what was known at each entry.
@@ -31,36 +30,21 @@ type replay struct {
 
 const untried = "without evidence"
 
-func texts(log []entry) []string {
-	texts := make([]string, len(log))
-	for i, e := range log {
-		texts[i] = e.text
-	}
-	return texts
-}
-
-func (r *review) checkLog() {
-	if r.head.log == nil && len(r.head.faults) > 0 {
-		return
-	}
-	change := kit.CompareLogs(texts(r.base.log), texts(r.head.log))
-	added := change.Added
-	if change.Rewritten() {
-		r.rewritten(change)
-	}
+// replay judges the entries of a log in order. Added says of each whether the change adds it.
+func (r *review) replay(log []entry, added []bool) {
 	p := &replay{review: r, place: map[string]int{}, lastTry: map[Wire]int{}, verdicts: map[Wire]string{}, reopens: map[Wire]int{}}
 	p.cursor, p.end = 1, len(r.head.Stages)+1
 	for i, s := range r.head.stream() {
 		p.place[s.name()], p.place[s.Slug] = i+1, cmp.Or(p.place[s.Slug], i+1)
 	}
-	for i, e := range r.head.log {
+	for i, e := range log {
 		if e.kind == pass || e.kind == subCycle {
 			p.lastTry[e.wire()], p.final = i, i
 		}
 	}
 	p.hops = r.head.hops()
 	p.all = slices.Compact(slices.Sorted(slices.Values(slices.Concat(p.hops, slices.Collect(maps.Keys(p.lastTry)), slices.Collect(maps.Keys(p.wires))))))
-	for i, e := range r.head.log {
+	for i, e := range log {
 		switch {
 		case len(r.Problems)+len(r.Decisions) > maxFindings:
 			r.Add(unreadable.At(r.head.LogPath(), e.line, "the check stops here, after %d faults; mend those first", maxFindings))
@@ -72,7 +56,7 @@ func (r *review) checkLog() {
 			p.reopens[e.wire()] = max(p.reopens[e.wire()]+1, e.count)
 		case e.kind == converged && (added[i] || r.WantsInherited()):
 			p.converge(i, e, added[i])
-		case decisions[e.kind] != "" && added[i]:
+		case e.isOwners() && added[i]:
 			p.decision(e)
 		}
 	}
@@ -81,24 +65,9 @@ func (r *review) checkLog() {
 	}
 	for _, wire := range slices.Sorted(maps.Keys(p.reopens)) {
 		if p.reopens[wire] >= maxReopens && r.wires[wire].verdict != green {
-			r.Add(stopped.At(r.head.LogPath(), r.head.log[p.lastTry[wire]].line, "%s was reopened %d times, so it is escalated; make no further attempt, and ask the owner", wire, p.reopens[wire]))
+			r.Add(stopped.At(r.head.LogPath(), log[p.lastTry[wire]].line, "%s was reopened %d times, so it is escalated; make no further attempt, and ask the owner", wire, p.reopens[wire]))
 		}
 	}
-}
-
-// rewritten records the loss of an entry of the base's log, with all others that are gone.
-func (r *review) rewritten(change kit.LogChange) {
-	var gone []string
-	for _, text := range change.Lost {
-		gone = append(gone, fmt.Sprintf("%q", text))
-	}
-	what := "its entries change their order"
-	if gone != nil {
-		what = "it loses " + strings.Join(gone, ", ")
-	}
-	e := r.base.log[change.FirstMoved]
-	r.breach("log", what, "Rewrite the andon log: "+what, logRewritten.At(r.head.LogPath(), e.line,
-		"%q was removed, edited or moved; the log only grows, so restore it and add new entries at the end", cmp.Or(e.heading, "The preamble")))
 }
 
 // fault records what is wrong with an entry. An old one only gets a warning.
@@ -110,7 +79,7 @@ func (p *replay) fault(e entry, added bool, rule contract.Rule, what, remedy str
 	case rule.Fixed:
 		p.Add(problem)
 	default:
-		p.breach(rule.ID, e.gist()+"\n"+what, fmt.Sprintf("Accept that %s %s", e.heading, what), problem)
+		p.breach(rule.ID, e.asWritten()+"\n"+what, fmt.Sprintf("Accept that %s %s", e.heading, what), problem)
 	}
 }
 
@@ -129,7 +98,11 @@ func (p *replay) pass(i int, e entry, added bool) {
 	}
 	p.work(e, added)
 	if gap := find(p.head.Gaps, e.gap()); added && gap != nil && (verdict == green || verdict == red) {
-		p.checkWork(gap, p.head.LogPath(), e.line)
+		aside := p.head.setAsideBy(gap.Slug)
+		if aside.line > e.line && p.base.setAside(gap.Slug) == "" {
+			aside = entry{} // The owner set the gap aside after this pass.
+		}
+		p.checkWork(gap, aside.kind, p.head.LogPath(), e.line)
 	}
 	if e.legacy {
 		if verdict, _, _ = strings.Cut(verdict, " "); verdict == red {
@@ -198,15 +171,24 @@ func (p *replay) cross(e entry, added bool, wire Wire, verdict string) {
 	switch s := p.wires[wire]; {
 	case verdict == green || verdict == "" || p.head.overridden(wire, s) || !added && !p.WantsInherited():
 	case s.held && added:
-		p.fault(e, added, tier1, fmt.Sprintf("advances past %s, which is %s at tier 1", wire, verdict), "nothing overrides that, so change the claim and prove it")
+		p.fault(e, added, tier1, fmt.Sprintf("advances past %s, which is %s at tier 1", wire, verdict), p.tier1Remedy(wire))
 	default:
 		what := fmt.Sprintf("advances past %s, which is %s", wire, verdict)
 		remedy := "stay until it is green"
 		if p.destination(e) == p.end {
 			remedy = fmt.Sprintf("%.40q is no stage, so name one as next-cursor, and %s", e.bullets["next-cursor"], remedy)
 		}
-		p.fault(e, added, advanced, what, fmt.Sprintf("%s, or stop and ask the owner, who can post `%s`", remedy, spellOverride(wire)))
+		p.fault(e, added, advanced, what, remedy+", or "+askOwner(overrideCommand(wire)))
 	}
+}
+
+// tier1Remedy says how to mend an entry that a tier 1 contradiction of a wire speaks against.
+func (p *replay) tier1Remedy(wire Wire) string {
+	const remedy = "nothing overrides that, so remove the entry, or change the claim and prove it"
+	if p.before[wire].held {
+		return remedy
+	}
+	return remedy + "; if the wire turned red only after this entry, log its reopening with `stateward andon append-log ROOT LEDGER sub-cycle`"
 }
 
 // converge judges the claim that a cycle converged.
@@ -216,7 +198,7 @@ func (p *replay) converge(i int, e entry, added bool) {
 	for _, wire := range p.all {
 		switch verdict := p.stands(i, added, wire); {
 		case added && verdict == red && p.wires[wire].held:
-			p.fault(e, added, tier1, fmt.Sprintf("is claimed although tier 1 evidence contradicts %s", wire), "remove the claim")
+			p.fault(e, added, tier1, fmt.Sprintf("is claimed although tier 1 evidence contradicts %s", wire), p.tier1Remedy(wire))
 		case verdict == "" && present && slices.Contains(p.hops, wire):
 			against = append(against, fmt.Sprintf("%s has no evidence", wire))
 		case verdict != green && verdict != "":
@@ -240,26 +222,5 @@ func (p *replay) decision(e entry) {
 		p.fault(e, true, tier1, "concerns a tier 1 contradiction", "nothing overrides that, so remove the entry")
 		return
 	}
-	p.Decide(Name, p.head.LogPath(), e.line, contract.Decision{
-		Key: string(e.kind) + " " + e.subject, New: e.gist(), Summary: e.summary(), Comment: e.comment(), NeedsReply: true,
-		MadeBy: func(said map[int64][]contract.Call) bool {
-			return slices.ContainsFunc(said[e.comment()], func(call contract.Call) bool {
-				o := orderOf(call)
-				return o.kind == e.kind && o.names(e.subject) && o.reason == e.bullets["reason"]
-			})
-		},
-	})
-}
-
-// summary says in plain words what an entry in the owner's name decides.
-func (e entry) summary() string {
-	what := map[entryKind]string{
-		authorize: fmt.Sprintf("Authorize the gap %s, with the blast radius %s", e.subject, e.bullets["blast-radius"]),
-		override:  fmt.Sprintf("Override the wire %s, whose evidence is %s", e.subject, e.bullets["evidence"]),
-		deferral:  "Defer the gap " + e.subject, skip: "Skip the gap " + e.subject, resume: "Take up the gap " + e.subject + " again",
-	}[e.kind]
-	if reason := e.bullets["reason"]; reason != "" {
-		return fmt.Sprintf("%s: %q", what, reason)
-	}
-	return what
+	p.decideEntry(e)
 }

@@ -63,7 +63,7 @@ func (l *Ledger) LogEdit() contract.Edit {
 }
 
 // append adds an entry with those of the bullets that have a value.
-func (l *Ledger) append(heading string, now time.Time, bullets ...[2]string) error {
+func (l *Ledger) append(heading string, now time.Time, bullets ...part) error {
 	if err := l.Readable(); err != nil {
 		return err
 	}
@@ -72,20 +72,21 @@ func (l *Ledger) append(heading string, now time.Time, bullets ...[2]string) err
 	}
 	lines := []string{fmt.Sprintf("### %s -- %s", textfile.Squeeze(heading), now.UTC().Format(time.RFC3339))}
 	for _, b := range bullets {
-		if b[1] != "" {
-			lines = append(lines, fmt.Sprintf("- %s: %s", b[0], textfile.Squeeze(b[1])))
+		if b.value != "" {
+			lines = append(lines, fmt.Sprintf("- %s: %s", b.key, textfile.Squeeze(b.value)))
 		}
 	}
-	before := max(1, len(l.log))
 	l.appendLines(append(lines, "")...)
-	if l.setLog(l.text); len(l.log) == before {
-		return refuse("UNREADABLE", "%s ends inside a code block, where an entry would not count; close the block", l.LogPath())
-	}
+	l.setLog(l.text)
 	return nil
 }
 
-// appendLines adds a paragraph to the log's text.
+// appendLines adds a paragraph to the log's text. It first ends a code block or a comment that would hide the paragraph.
 func (l *Ledger) appendLines(lines ...string) {
+	if l.unclosed.closer != "" {
+		l.text.Insert(len(l.text.Lines), l.unclosed.closer)
+		l.unclosed = openBlock{}
+	}
 	if n := len(l.text.Lines); n > 0 && l.text.Lines[n-1] != "" {
 		l.text.Insert(n, "")
 	}
@@ -113,9 +114,9 @@ func (l *Ledger) Append(kind string, f Fields, now time.Time) error {
 			return refuse("LOG_MISSING_FIELD", "a %s entry needs %s; it takes %s", kind, key, strings.Join(inputs[entryKind(kind)], ", "))
 		}
 	}
-	bullets := func(keys ...string) (list [][2]string) {
+	bullets := func(keys ...string) (list []part) {
 		for _, key := range keys {
-			list = append(list, [2]string{strings.ReplaceAll(key, "_", "-"), f.Text(key)})
+			list = append(list, part{strings.ReplaceAll(key, "_", "-"), f.Text(key)})
 		}
 		return list
 	}
@@ -132,11 +133,11 @@ func (l *Ledger) Append(kind string, f Fields, now time.Time) error {
 		return l.append(fmt.Sprintf("Pass %d (cycle %d)", f.number("pass_number"), f.number("cycle")), now, bullets(inputs[pass][:6]...)...)
 	case converged:
 		return l.append(fmt.Sprintf("Cycle %d converged after %d passes", f.number("cycle"), f.number("passes")), now,
-			[2]string{"stream-state", cmp.Or(f.Text("stream_state"), "all wires green")}, [2]string{"sub-cycle-count", cmp.Or(f.Text("sub_cycle_count"), "0")})
+			part{"stream-state", cmp.Or(f.Text("stream_state"), "all wires green")}, part{"sub-cycle-count", cmp.Or(f.Text("sub_cycle_count"), "0")})
 	case subCycle:
 		return l.append(fmt.Sprintf("Sub-cycle: %s reopened (count %d)", f.Text("wire"), f.number("reopen_count")), now, bullets("depth", "escalated")...)
 	case retire:
-		return l.append(fmt.Sprintf("Retired %s/%s", f.Text("kind"), f.Text("slug")), now, [2]string{"reason", render.Text(f.Text("reason"))})
+		return l.append(fmt.Sprintf("Retired %s/%s", f.Text("kind"), f.Text("slug")), now, part{"reason", render.Text(f.Text("reason"))})
 	}
 	return l.decide(order{entryKind(kind), cmp.Or(string(wireOf(f.Text("wire"))), f.Text("gap")), render.Text(f.Text("reason"))}, "", now)
 }
