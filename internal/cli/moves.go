@@ -148,6 +148,9 @@ func (v *invocation) setStatus() *cobra.Command {
 			v.warn("the status stays the same, so debt and verification were not changed; " +
 				"move the item through in_progress to change them")
 		}
+		if err := readiness.CheckOwnersBlock(s, stamp.By, finding, to); err != nil {
+			return err
+		}
 		return s.SetStatus(stamp, finding, to, u)
 	})
 }

@@ -147,7 +147,30 @@ func (d *draft) Finish(ctx context.Context) (contract.Outcome, error) {
 			outcome.Views = append(outcome.Views, contract.View{Path: doc.ViewPath, Markdown: render.Body(doc.State)})
 		}
 	}
-	return outcome, nil
+	if outcome.Fingerprint != "" {
+		outcome.NeedsReply, err = d.needsReply(ctx)
+	}
+	return outcome, err
+}
+
+// needsReply reports whether the check will want our reply as proof; see [trail.needsReply].
+// A request does not name its pull request's base, so the state's default branch stands for that.
+func (d *draft) needsReply(ctx context.Context) (bool, error) {
+	if d.labelled() {
+		return true, nil
+	}
+	doc := d.docs[0]
+	if !d.Changed.Has(doc.Path) {
+		return false, nil
+	}
+	tip, err := d.Repo.Branch(ctx, doc.State.Repo.DefaultBranch)
+	if err == nil {
+		_, err = contract.Stat(ctx, tip, doc.Path)
+	}
+	if errors.Is(err, contract.ErrNoCommit) || contract.IsUnusable(err) {
+		return true, nil
+	}
+	return false, err
 }
 
 // changesTo describes, once each, the subjects of a document that the comment has moved.

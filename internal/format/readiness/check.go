@@ -15,6 +15,7 @@ import (
 type review struct {
 	*kit.Review
 	bases, heads []*Document
+	states       *States // of the head
 }
 
 // Check implements [contract.Format].
@@ -30,7 +31,8 @@ func (Format) Check(ctx context.Context, change contract.Change, base, head *Sta
 		}
 	}
 	r.checkRemovals()
-	return r.Report, nil
+	err = r.checkGuard(ctx)
+	return r.Report, err
 }
 
 // Decisions implements [contract.Format].
@@ -45,7 +47,8 @@ func (Format) Decisions(ctx context.Context, change contract.Change, base, head 
 		}
 	}
 	r.checkRemovals()
-	return r.Decisions, nil
+	err = r.checkGuard(ctx)
+	return r.Decisions, err
 }
 
 // startReview reads the documents on both sides of a change.
@@ -54,7 +57,7 @@ func startReview(ctx context.Context, change contract.Change, base, head *States
 	if err != nil {
 		return nil, err
 	}
-	r := &review{Review: &kit.Review{Change: change}, heads: heads}
+	r := &review{Review: &kit.Review{Change: change}, heads: heads, states: head}
 	if base != nil {
 		for _, stored := range base.docs {
 			doc, err := r.readBase(ctx, stored)

@@ -44,7 +44,8 @@ func (r *review) checkHistory(ctx context.Context, base, head *Document) (change
 
 	if from.Repo != head.State.Repo {
 		r.decide(head, "/repo/default_branch", contract.Decision{
-			Key: "repo", Old: from.Repo.DefaultBranch, New: head.State.Repo.DefaultBranch,
+			Key: repoSubject, Old: from.Repo.DefaultBranch, New: head.State.Repo.DefaultBranch,
+			Covers:  []contract.Coverage{{Subject: contract.Subject{Document: head.id(), Name: repoSubject}, Value: head.State.Repo.DefaultBranch}},
 			Summary: fmt.Sprintf("Change the state's default branch from %q to %q", from.Repo.DefaultBranch, head.State.Repo.DefaultBranch),
 		})
 	}
@@ -67,7 +68,7 @@ func (r *review) decide(doc *Document, pointer string, d contract.Decision) {
 	if doc.State != nil {
 		line = doc.State.Line(pointer)
 	}
-	r.Decide(Folder+"/"+doc.Label, doc.Path, line, d)
+	r.Decide(doc.id(), doc.Path, line, d)
 }
 
 // checkBirth returns what init would make of a new state's report, and records
@@ -103,7 +104,11 @@ func (r *review) checkBirth(ctx context.Context, head *Document) (*state.State, 
 	bring := func(pointer, finding, value, summary string) {
 		findings := sources[0].report.Findings
 		f := findings[slices.IndexFunc(findings, func(f audit.Finding) bool { return f.ID == finding })]
-		r.decide(head, pointer, contract.Decision{Key: finding, Old: fmt.Sprintf("%s %s %q", f.Check, f.Severity, f.Statement), New: value, Summary: summary})
+		r.decide(head, pointer, contract.Decision{
+			Key: finding, Old: fmt.Sprintf("%s %s %q", f.Check, f.Severity, f.Statement), New: value,
+			Covers:  []contract.Coverage{head.coverStanding(first, state.Subject{Kind: state.AboutFinding, ID: finding}, nil)},
+			Summary: summary, Details: []string{describeFinding(finding, f.Statement)},
+		})
 	}
 	for i, it := range first.Items {
 		if it.Status == state.Deferred {
@@ -121,22 +126,22 @@ func (r *review) checkBirth(ctx context.Context, head *Document) (*state.State, 
 // replace records a state that cannot be compared with anything.
 func (r *review) replace(head *Document, old, why string) {
 	r.decide(head, "", contract.Decision{
-		Key: "state", Old: old, New: head.fingerprint(),
+		Key: "state", Old: old, New: textDigest(head.data),
+		Subject: contract.Subject{Document: head.id()}, CoversDocument: true,
 		Summary:  fmt.Sprintf("Accept the whole state %q as it now is, with every skip, deferral and preference in it", head.Label),
 		Breaches: contract.Problems{historyUnknown.At(head.Path, 1, "the state's history cannot be checked, because %s; only an owner can accept it as it is", why)},
 	})
 }
 
-// fingerprint identifies a document's content, whatever its line ends.
-func (d *Document) fingerprint() string {
-	return audit.Digest([]byte(strings.ReplaceAll(string(d.data), "\r\n", "\n")))
-}
+// describeFinding tells the owner what a finding is about, for one that is new to them.
+func describeFinding(id, statement string) string { return fmt.Sprintf("%s is: %q", id, statement) }
 
 func (r *review) checkRemovals() {
 	for _, base := range r.bases {
 		if withLabel(r.heads, base.Label) == nil {
 			r.decide(base, "", contract.Decision{
-				Key: "state", Old: base.fingerprint(),
+				Key: "state", Old: textDigest(base.data),
+				Subject: contract.Subject{Document: base.id()}, CoversDocument: true,
 				Summary:  fmt.Sprintf("Remove the state %q, with every skip, deferral and preference in it", base.Label),
 				Breaches: contract.Problems{stateRemoved.At(base.Path, 1, "the state was deleted or renamed; restore it, since only an owner can end it")},
 			})
@@ -174,6 +179,12 @@ func (r *review) rewrite(from *state.State, head *Document, h state.History) {
 		Summary: fmt.Sprintf("Rewrite %s: %s", h.Subject, strings.Join(parts, "; ")),
 
 		OnlyBreaches: !concernsOwner(from, h.Subject, h.Removed) && !concernsOwner(head.State, h.Subject, h.Added),
+	}
+	if h.Subject.Kind == state.AboutFinding || h.Subject.Kind == state.AboutPreference {
+		// The code is a digest of every field that the head has for the subject, and of its new entries.
+		d.Covers = append(head.coverNotes(from, head.State, h.Subject),
+			head.coverStanding(head.State, h.Subject, eventsAbout(head.State, h.Subject)))
+		d.OnlyBreaches = d.OnlyBreaches && !changesOwnersNotes(from, head.State, h.Subject)
 	}
 	for _, b := range h.Breaches {
 		d.Breaches = append(d.Breaches, head.problem(breachRules[b.Kind], b.Pointer, "%s", b.Message))

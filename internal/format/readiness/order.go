@@ -83,9 +83,7 @@ func choose(docs []*Document, label string, o order) (*Document, error) {
 		}
 		return nil, refuseLabel(docs, label)
 	}
-	candidates := slices.DeleteFunc(slices.Clone(docs), func(d *Document) bool {
-		return len(docs) > 1 && d.State != nil && target.Kind == state.AboutFinding && d.State.Item(target.ID) == nil
-	})
+	candidates := statesThatCouldHave(docs, target)
 	switch len(candidates) {
 	case 0:
 		return nil, contract.Refuse("none of the states (%s) has an item %s", contract.Enumerate(labels(docs)), target.ID)
@@ -97,6 +95,13 @@ func choose(docs []*Document, label string, o order) (*Document, error) {
 		refusal.Try = append(refusal.Try, o.respell(d.Label))
 	}
 	return nil, refusal
+}
+
+// statesThatCouldHave returns the documents that a target without a label could be in.
+func statesThatCouldHave(docs []*Document, target state.Subject) []*Document {
+	return slices.DeleteFunc(slices.Clone(docs), func(d *Document) bool {
+		return len(docs) > 1 && d.State != nil && target.Kind == state.AboutFinding && d.State.Item(target.ID) == nil
+	})
 }
 
 // respell writes the order's call as a command, with a label before its first target.

@@ -46,7 +46,8 @@ func (t *trail) take(p *play, i int, said map[int64][]contract.Call) {
 	s := t.steps[i]
 	if calls, ok := said[s.comment]; ok {
 		if next := t.isolate(p.state); t.obey(next, s, calls) {
-			p.state, p.made[i] = next, true
+			p.made[i] = t.keepsNote(p.state, next)
+			p.state = next
 			return
 		}
 	}
@@ -77,6 +78,11 @@ func (t *trail) isolate(s *state.State) *state.State {
 // obey applies to s what calls do to the subject, and reports whether that logs the step.
 func (t *trail) obey(s *state.State, step step, calls []contract.Call) bool {
 	orders, err := resolve(t.all, calls)
+	if err != nil && !t.citedElsewhere(step.comment) {
+		// The other states may have come after the command, which then needed no label.
+		// Our reply says which state it changed; see [trail.needsReply].
+		orders, err = resolve([]*Document{t.head}, calls)
+	}
 	if err != nil {
 		return false
 	}
@@ -87,6 +93,14 @@ func (t *trail) obey(s *state.State, step step, calls []contract.Call) bool {
 		}
 	}
 	return slices.Equal(s.Log, step.entries)
+}
+
+// citedElsewhere reports whether the log of another state cites a comment.
+func (t *trail) citedElsewhere(comment int64) bool {
+	cites := func(entry state.LogEntry) bool { return contract.Cited(entry.Phase) == comment }
+	return slices.ContainsFunc(t.all, func(d *Document) bool {
+		return d != t.head && d.State != nil && slices.ContainsFunc(d.State.Log, cites)
+	})
 }
 
 // imitate applies a log entry to an isolated subject, as far as its text tells how.
@@ -124,7 +138,10 @@ func (t *trail) surplus(p play, in func(field) bool) []string {
 	}
 	if it, now := p.state.Item(t.subject.ID), t.head.State.Item(t.subject.ID); it != nil {
 		if it.By != state.Owner && now.By != state.Owner {
-			return nil
+			// After an agent's note, only the reason of the owner's block is still in the owner's name.
+			if it.Reason == now.Reason || !in(field{name: "reason"}) || !isBlockedByOwner(now, eventsAbout(t.head.State, t.subject)) {
+				return nil
+			}
 		}
 		if p.midway && strings.HasSuffix(now.Notes, it.Notes) {
 			it.Notes = now.Notes

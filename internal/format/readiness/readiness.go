@@ -58,15 +58,26 @@ type States struct {
 	snap   contract.Snapshot
 	docs   []*Document
 	faults contract.Problems // why their folder cannot be read
+
+	settings contract.Settings
+	excluded []*Document // the states that the settings say are none
 }
 
 // Load implements [contract.Format].
-func (Format) Load(ctx context.Context, snap contract.Snapshot, _ contract.Settings) (*States, error) {
+func (Format) Load(ctx context.Context, snap contract.Snapshot, settings contract.Settings) (*States, error) {
 	docs, err := find(ctx, snap)
 	if faults, ok := errors.AsType[contract.Problems](err); ok {
 		return &States{snap: snap, faults: faults}, nil
 	}
-	return &States{snap: snap, docs: docs}, err
+	states := &States{snap: snap, settings: settings}
+	for _, d := range docs {
+		if settings.Excludes(d.Path) {
+			states.excluded = append(states.excluded, d)
+		} else {
+			states.docs = append(states.docs, d)
+		}
+	}
+	return states, err
 }
 
 // read returns the documents, each with its state or its faults. They are shared, and must not be changed.

@@ -30,7 +30,7 @@ var (
 		"The agent has a newer release", "Run `stateward render` with the release that checks it.")
 	readmeMissing = rules.Add("readme-missing", contract.Error, "The state's folder has no `README.md`.",
 		"It is deleted", "Run `stateward upgrade`, or write one.")
-	agentsLine = rules.Add("agents-line", contract.Error, "The root `AGENTS.md` does not name the view.",
+	agentsLine = rules.Add("agents-line", contract.Error, "The root `AGENTS.md` does not name the view by its path, in text that a reader sees.",
 		"A rewrite drops the line", "Run `stateward upgrade`, or add the line.")
 	agentsFinality = rules.Add("agents-finality", contract.Warning, "That line does not say that skips are final.",
 		"It only links to the view", "Say so.")
@@ -58,6 +58,14 @@ var (
 		"Its folder is removed", "Restore it.")
 	historyUnknown = rules.Add("history-unknown", contract.Error, "There is nothing to compare the state with: the base's version is unreadable, or a new state's report allows no `init`.",
 		"A pull request mends a broken state", "Ask an owner to confirm it.")
+)
+
+// The rules about what agents read in place of a state. An owner can confirm a breach of them, but no setting softens it.
+var (
+	stateLookalike = rules.AddFixed("state-lookalike", "A file that is added or changed could be taken for a state, its view or `AGENTS.md`.",
+		"A copy of the view in `docs/Agentic-Readiness/`", "Remove it, or exclude it in the configuration.")
+	viewWeakened = rules.AddFixed("view-weakened", "The view changes to a form that can be checked less, or says what the state does not explain.",
+		"Our view is replaced by one in the framework's style", "Run `stateward render`.")
 )
 
 // The rules that inform.

@@ -1,12 +1,10 @@
 package readiness
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
 	"path"
-	"regexp"
 
 	"github.com/stateward/stateward/internal/contract"
 )
@@ -44,7 +42,7 @@ func (d *Document) missingSignposts(ctx context.Context) ([]contract.Edit, error
 	if err != nil && !errors.Is(err, contract.ErrMissing) {
 		return nil, refuseUnusable(agentsPath, err)
 	}
-	if line, _ := findSignpost(data, d.Label); line == 0 {
+	if line, _ := newAgentsFile(e.Path, data).findSignpost(d); line == 0 {
 		edits = append(edits, contract.Append(e.Path, data, d.signpost()))
 	}
 	return edits, nil
@@ -65,31 +63,11 @@ func (d *Document) checkSignposts(ctx context.Context) (contract.Problems, error
 	if err != nil {
 		return nil, err
 	}
-	switch line, final := findSignpost(data, d.Label); {
+	switch line, final := newAgentsFile(e.Path, data).findSignpost(d); {
 	case line == 0:
-		found = append(found, agentsLine.At(e.Path, 1, "no line tells agents about the state; add this one: %s", d.signpost()))
+		found = append(found, agentsLine.At(e.Path, 1, "no line tells agents about the state; add this one, outside any HTML: %s", d.signpost()))
 	case !final:
 		found = append(found, agentsFinality.At(e.Path, line, "this names the view, but does not say that the owner's skips are final; add those words"))
 	}
 	return found, nil
-}
-
-var (
-	paragraphBreak = regexp.MustCompile(`\n\s*\n`)
-	saysFinal      = regexp.MustCompile(`(?is)skip.*\bfinal\b|\bfinal\b.*skip`)
-)
-
-// findSignpost returns the first line of text that names a state's view, or 0,
-// and whether a paragraph that names it says that skips are final.
-func findSignpost(text []byte, label string) (line int, final bool) {
-	// The label must not be the end of a longer one.
-	name := regexp.MustCompile(`(?:^|[^a-z0-9.-])` + regexp.QuoteMeta(label+viewSuffix))
-	at := name.FindIndex(text)
-	if at == nil {
-		return 0, false
-	}
-	for _, paragraph := range paragraphBreak.Split(string(text), -1) {
-		final = final || name.MatchString(paragraph) && saysFinal.MatchString(paragraph)
-	}
-	return 1 + bytes.Count(text[:at[1]], []byte("\n")), final
 }

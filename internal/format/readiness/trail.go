@@ -24,6 +24,7 @@ type trail struct {
 	from    *state.State
 	head    *Document
 	all     []*Document // of the head, since a command may have to choose one
+	isNew   bool        // the base has no such state
 	steps   []step
 }
 
@@ -44,38 +45,88 @@ type step struct {
 // followTrail records the decisions about one subject.
 func (r *review) followTrail(from *state.State, head *Document, h state.History) {
 	t := &trail{subject: h.Subject, from: from, head: head, all: r.heads}
+	t.isNew = withLabel(r.bases, head.Label) == nil
 	t.divide(h)
 	for i, s := range t.steps {
-		if !s.owners {
-			continue
+		if s.owners {
+			r.decide(head, fmt.Sprintf("/log/%d/event", s.index), t.stepDecision(i))
 		}
-		d := contract.Decision{Key: t.subject.String(), Old: identity(head.State, t.subject), Comment: s.comment}
-		var words []string
-		for _, entry := range s.entries {
-			d.New += entry.Event + "\n"
-			words = append(words, t.summarize(entry.Event))
-		}
-		d.Summary = strings.Join(words, ". Then: ")
-		d.MadeBy = func(said map[int64][]contract.Call) bool { return t.play(said).made[i] && !t.overtaken(s) }
-		r.decide(head, fmt.Sprintf("/log/%d/event", s.index), d)
 	}
 
 	// The owner's words stand apart from the rest, so that a later note leaves their code alone.
 	isWords := func(f field) bool { return f.name == "reason" || f.name == "value" }
-	r.decideSurplus(t, h, "words", isWords, func(s step) bool { return s.decides })
-	r.decideSurplus(t, h, "record", func(f field) bool { return !isWords(f) }, func(step) bool { return true })
+	if d, found := t.surplusDecision("words", isWords, func(s step) bool { return s.decides }); found {
+		d.Covers = []contract.Coverage{head.coverStanding(head.State, t.subject, eventsAbout(head.State, t.subject))}
+		r.decide(head, h.Pointer, d)
+	}
+	notesDecided := false
+	if d, found := t.surplusDecision("record", func(f field) bool { return !isWords(f) }, func(step) bool { return true }); found {
+		hasNotes := t.hasSurplus(func(f field) bool { return f.name == "notes" })
+		d.IsNote = hasNotes && !t.hasSurplus(func(f field) bool { return !isWords(f) && f.name != "notes" })
+		if head.State.Rejection(t.subject.ID) != nil {
+			d.Covers = []contract.Coverage{head.coverStanding(head.State, t.subject, nil)}
+		}
+		// A comment vouches only for the note that it adds. A confirmation vouches for the whole text.
+		notesDecided = hasNotes && d.Comment == 0
+		if notesDecided {
+			d.Covers = head.coverNotes(from, head.State, t.subject)
+		}
+		r.decide(head, h.Pointer, d)
+	}
+	if !notesDecided && (changesOwnersNotes(from, head.State, t.subject) || t.lacksNewNote()) {
+		r.decideNotes(from, head, h)
+	}
 }
 
-// decideSurplus records as a decision what the head holds in some of the
-// subject's fields beyond what the log explains. The last step that could
-// have set those fields says which comment might prove it.
-func (r *review) decideSurplus(t *trail, h state.History, part string, in func(field) bool, sets func(step) bool) {
+// stepDecision returns the decision to take one of the steps.
+func (t *trail) stepDecision(i int) contract.Decision {
+	s := t.steps[i]
+	d := contract.Decision{
+		Key: t.subject.String(), Old: identity(t.head.State, t.subject), Subject: t.head.subject(t.subject),
+		IsNote:  t.subject.Kind == state.AboutFinding && !s.decides,
+		Comment: s.comment, NeedsReply: t.needsReply(),
+		MadeBy: func(said map[int64][]contract.Call) bool { return t.play(said).made[i] && !t.overtaken(s) },
+	}
+	var sentences []string
+	for _, entry := range s.entries {
+		d.New += entry.Event + "\n"
+		sentences = append(sentences, t.summarize(entry.Event))
+		if e := state.ParseEvent(entry.Event); isNoteEvent(e) {
+			d.Covers = append(d.Covers, t.head.coverAddedNote(e))
+		}
+	}
+	d.Summary = strings.Join(sentences, ". Then: ")
+	if it := t.head.State.Item(t.subject.ID); it != nil && t.isNew {
+		d.Details = []string{describeFinding(it.Finding, it.Statement)}
+	}
+	isLast := !slices.ContainsFunc(t.steps[i+1:], func(later step) bool { return later.owners && later.decides })
+	if s.decides && isLast {
+		d.Covers = append(d.Covers, t.head.coverStanding(t.play(nil).state, t.subject, eventsAbout(t.head.State, t.subject)))
+	}
+	return d
+}
+
+// needsReply reports whether only our reply can show what a command about the subject meant.
+// That is so if the base does not say which finding has its id, or if another state could be meant.
+func (t *trail) needsReply() bool {
+	if t.subject.Kind == state.AboutFinding && t.isNew {
+		return true
+	}
+	return len(statesThatCouldHave(t.all, t.subject)) > 1
+}
+
+func (t *trail) hasSurplus(in func(field) bool) bool { return len(t.surplus(t.play(nil), in)) > 0 }
+
+// surplusDecision returns as a decision what the head holds in some of the subject's fields beyond what
+// the log explains, if it holds any. The last step that could have set those fields says which comment might prove it.
+func (t *trail) surplusDecision(part string, in func(field) bool, sets func(step) bool) (_ contract.Decision, found bool) {
 	changes := t.surplus(t.play(nil), in)
 	if len(changes) == 0 {
-		return
+		return contract.Decision{}, false
 	}
 	d := contract.Decision{
 		Key: t.subject.String() + " " + part, Old: identity(t.head.State, t.subject), New: strings.Join(changes, "\n"),
+		Subject: t.head.subject(t.subject), NeedsReply: t.needsReply(),
 		Summary: fmt.Sprintf("Let %s say more in the owner's name than the log does: %s", t.subject, strings.Join(changes, "; ")),
 		MadeBy:  func(said map[int64][]contract.Call) bool { return len(t.surplus(t.play(said), in)) == 0 },
 	}
@@ -84,7 +135,20 @@ func (r *review) decideSurplus(t *trail, h state.History, part string, in func(f
 			d.Comment = s.comment
 		}
 	}
-	r.decide(t.head, h.Pointer, d)
+	return d, true
+}
+
+// liftsOwnersBlock reports whether the head's log entry at an index ends a block that the owner set.
+func (t *trail) liftsOwnersBlock(index int, e state.Event) bool {
+	if state.Status(e.From) != state.Blocked {
+		return false
+	}
+	for _, entry := range slices.Backward(t.head.State.Log[:index]) {
+		if earlier := state.ParseEvent(entry.Event); earlier.Subject == t.subject && earlier.To != "" {
+			return earlier.By == state.Owner
+		}
+	}
+	return isBlockedByOwner(t.from.Item(t.subject.ID), nil)
 }
 
 // divide groups the new entries into steps.
@@ -109,7 +173,7 @@ func (t *trail) divide(h state.History) {
 		case resumes:
 			status = t.statusBefore()
 		}
-		s.owners = e.By == state.Owner || status.Held() || s.woven && held
+		s.owners = e.By == state.Owner || status.Held() || s.woven && held || t.liftsOwnersBlock(i, e)
 		if e.By == state.Owner {
 			s.comment = contract.Cited(entry.Phase)
 		}
@@ -162,6 +226,8 @@ func (t *trail) summarize(event string) string {
 		what = "Skip " + identify(it)
 	case to == state.Deferred:
 		what = "Defer " + identify(it)
+	case from == state.Blocked && e.By == state.Agent:
+		what = "Lift the owner's block of " + identify(it)
 	case from == state.Skipped:
 		what = "Unskip " + identify(it)
 	case from == state.Deferred:

@@ -21,6 +21,9 @@ var themeTitles = []string{
 	"Hygiene and index",
 }
 
+// ThemeTitle returns the title that a new state gives to the theme at an index of its list.
+func ThemeTitle(index int) string { return themeTitles[index] }
+
 // themes gives the theme of a check by its whole id or, failing that, by its prefix.
 // Going by prefix also gives a theme to checks that later catalogues add.
 var themes = map[string]string{

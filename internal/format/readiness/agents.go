@@ -1,0 +1,134 @@
+package readiness
+
+import (
+	"context"
+	"fmt"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/stateward/stateward/internal/contract"
+)
+
+var saysFinal = regexp.MustCompile(`(?is)skip.*\bfinal\b|\bfinal\b.*skip`)
+
+// An agentsFile is the root AGENTS.md of one snapshot.
+type agentsFile struct {
+	path     string // where symbolic links lead
+	text     string // empty if the file is not usable
+	passages []passage
+}
+
+func newAgentsFile(file string, data []byte) agentsFile {
+	text := strings.ReplaceAll(strings.TrimPrefix(string(data), "\ufeff"), "\r\n", "\n")
+	return agentsFile{path: file, text: text, passages: readPassages(text)}
+}
+
+func readAgents(ctx context.Context, snap contract.Snapshot) (agentsFile, error) {
+	entry, data, err := contract.ReadText(ctx, snap, agentsPath, maxAgents)
+	if contract.IsUnusable(err) {
+		return agentsFile{path: agentsPath}, nil
+	}
+	return newAgentsFile(entry.Path, data), err
+}
+
+// words splits a text at white space and at the punctuation that Markdown and prose put around a path.
+func words(text string) []string {
+	return strings.FieldsFunc(strings.ReplaceAll(text, `\_`, "_"), func(r rune) bool {
+		return unicode.IsSpace(r) || strings.ContainsRune("`*()[]<>\"'|,;#“”‘’—", r)
+	})
+}
+
+// cleanMention returns the path that a word names, from the repository's root.
+func cleanMention(word string) string {
+	return strings.TrimPrefix(path.Clean(strings.TrimRight(strings.TrimLeft(word, "@_"), ".:!?_")), "/")
+}
+
+// isPathOf reports whether a word of the file is the path of one of a state's files.
+func (a agentsFile) isPathOf(word, file string) bool {
+	name := cleanMention(word)
+	return name == file || name == path.Join(Folder, path.Base(file)) || path.Join(path.Dir(a.path), name) == file
+}
+
+// names reports whether a word of the file is the path or the bare name of one of a state's files.
+func (a agentsFile) names(word, file string) bool {
+	return a.isPathOf(word, file) || cleanMention(word) == path.Base(file)
+}
+
+// findSignpost returns the first line at which a reader sees the path of a state's view, or 0,
+// and whether a passage with that path says that skips are final.
+func (a agentsFile) findSignpost(d *Document) (line int, final bool) {
+	for _, p := range slices.Backward(a.passages) {
+		if slices.ContainsFunc(words(p.visible), func(word string) bool { return a.isPathOf(word, d.ViewPath) }) {
+			line = p.line
+			final = final || saysFinal.MatchString(p.visible)
+		}
+	}
+	return line, final
+}
+
+// mentionsView reports whether a passage names the view of one of the documents.
+func (a agentsFile) mentionsView(p passage, docs []*Document) bool {
+	return slices.ContainsFunc(words(p.source+" "+p.visible), func(word string) bool {
+		return slices.ContainsFunc(docs, func(d *Document) bool { return a.names(word, d.ViewPath) })
+	})
+}
+
+// mentionsUnreal reports whether a passage names what looks like a state, a view or their folder, but is none.
+func (a agentsFile) mentionsUnreal(p passage, docs []*Document) bool {
+	return slices.ContainsFunc(words(p.source+" "+p.visible), func(word string) bool {
+		name := cleanMention(word)
+		isPattern := name == viewSuffix || name == stateSuffix // what is left of *-agentic-readiness-STATE.md
+		isReal := slices.ContainsFunc(docs, func(d *Document) bool { return a.names(word, d.ViewPath) || a.names(word, d.Path) })
+		return !isPattern && !isReal && (isNamedLikeDocument(name) || isInTwinFolder(name))
+	})
+}
+
+// checkAgentsWording records a change to the passages of AGENTS.md that lead agents to a view, real or not.
+//
+// It is no decision to add the line that we write ourselves, to word the line freely
+// along with a repository's first state, or to remove what leads to no view of the head.
+func (r *review) checkAgentsWording(before, after agentsFile) {
+	isFirst := len(r.bases) == 0
+	if isFirst {
+		before = agentsFile{}
+	}
+	genuine := slices.Concat(r.heads, r.states.excluded)
+	removed := slices.DeleteFunc(missingFrom(after, before), func(p passage) bool { return !before.mentionsView(p, r.heads) })
+	added := slices.DeleteFunc(missingFrom(before, after), func(p passage) bool {
+		isOurs := slices.ContainsFunc(r.heads, func(d *Document) bool { return p.wording() == passage{source: d.signpost()}.wording() })
+		if isOurs && len(removed) == 0 {
+			return true
+		}
+		return !after.mentionsUnreal(p, genuine) && (isFirst || !after.mentionsView(p, r.heads))
+	})
+	if len(removed)+len(added) == 0 {
+		return
+	}
+
+	d := contract.Decision{Key: "readiness line"}
+	var changes []string
+	for _, p := range removed {
+		d.Old += p.wording() + "\n"
+		changes = append(changes, fmt.Sprintf("remove %q", p))
+	}
+	line := 1
+	for _, p := range added {
+		d.New += p.wording() + "\n"
+		changes = append(changes, fmt.Sprintf("add %q", p))
+		line = p.line
+	}
+	d.Summary = fmt.Sprintf("Change what %s tells agents about the readiness state: %s", agentsPath, strings.Join(changes, "; "))
+	r.Decide(agentsPath, after.path, line, d)
+}
+
+// missingFrom returns the passages of another file that a file lacks.
+func missingFrom(file, other agentsFile) []passage {
+	has := make(map[string]bool, len(file.passages))
+	for _, p := range file.passages {
+		has[p.wording()] = true
+	}
+	return slices.DeleteFunc(slices.Clone(other.passages), func(p passage) bool { return has[p.wording()] })
+}
