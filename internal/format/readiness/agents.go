@@ -92,11 +92,10 @@ func (a agentsFile) mentionsUnreal(p passage, docs []*Document) bool {
 // along with a repository's first state, or to remove what leads to no view of the head.
 func (r *review) checkAgentsWording(before, after agentsFile) {
 	isFirst := len(r.bases) == 0
-	if isFirst {
-		before = agentsFile{}
-	}
 	genuine := slices.Concat(r.heads, r.states.excluded)
-	removed := slices.DeleteFunc(missingFrom(after, before), func(p passage) bool { return !before.mentionsView(p, r.heads) })
+	removed := slices.DeleteFunc(missingFrom(after, before), func(p passage) bool {
+		return isFirst || !before.mentionsView(p, r.heads)
+	})
 	added := slices.DeleteFunc(missingFrom(before, after), func(p passage) bool {
 		isOurs := slices.ContainsFunc(r.heads, func(d *Document) bool { return p.wording() == passage{source: d.signpost()}.wording() })
 		if isOurs && len(removed) == 0 {
