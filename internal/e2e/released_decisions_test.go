@@ -124,6 +124,12 @@ func TestReleasedConfirmationsStillCount(t *testing.T) {
 	for branch := range w.claimedDecisions() {
 		t.Run(branch, func(t *testing.T) {
 			result := w.Check(pulls[branch])
+			if branch == "new-state" {
+				// The release never asked whether a second state may be added, so that one decision is still open.
+				wantText(t, result.Log, "1 decision awaits the owner", "Add another state")
+				pulls[branch].Comment(testenv.Owner, confirmLine(t, result.Summary))
+				result = w.Check(pulls[branch])
+			}
 			wantPass(t, result)
 			wantText(t, result.Summary, "confirmed by "+testenv.Owner)
 		})

@@ -77,12 +77,12 @@ func TestRules(t *testing.T) {
 			want: []string{"error report-edited"}, line: "All is well"},
 		{name: "no view", change: func(w *world) { w.remove(testenv.ViewPath) }, want: []string{"error view-missing"}},
 		{name: "an edited view", change: func(w *world) { w.Replace(testenv.ViewPath, "| `lint.tool` | ruff", "| `lint.tool` | pylint") }, want: []string{"error view-stale"}, line: "pylint"},
-		{name: "a view in another format", change: func(w *world) { w.Replace(testenv.ViewPath, "format=1", "format=99") }, want: []string{"warning view-unverified"}},
+		{name: "a view in another format", change: func(w *world) { w.Replace(testenv.ViewPath, "format=1", "format=99") }, want: []string{"error view-weakened", "warning view-unverified"}},
 		{name: "such a view left alone", before: func(w *world) { w.Replace(testenv.ViewPath, "format=1", "format=99") }, change: func(w *world) { w.Write("x", "x") }},
 		{name: "no README", change: func(w *world) { w.remove("docs/agentic-readiness/README.md") }, want: []string{"error readme-missing"}},
-		{name: "no line in AGENTS.md", change: func(w *world) { w.Write("AGENTS.md", "Have fun.\n") }, want: []string{"error agents-line", "notice finding-touched"}, says: "add this one"},
+		{name: "no line in AGENTS.md", change: func(w *world) { w.Write("AGENTS.md", "Have fun.\n") }, want: []string{"error agents-line", "error decision-unproven", "notice finding-touched"}, says: "add this one"},
 		{name: "skips not called final", change: func(w *world) { w.Replace("AGENTS.md", "are final", "are listed") },
-			want: []string{"notice finding-touched", "warning agents-finality"}, line: "are listed"},
+			want: []string{"error decision-unproven", "notice finding-touched", "warning agents-finality"}, line: "are listed"},
 		{name: "no baseline file", change: func(w *world) { w.remove("lint-baseline.json") }, want: []string{"warning baseline-missing"}, line: "baseline_file"},
 
 		{name: "an edited log entry", change: edit(func(s *state.State) { s.Log[4].Date = "2020-01-01" }), want: []string{"error log-rewritten"}, line: "F-001 queued to in_progress"},
@@ -111,7 +111,7 @@ func TestRules(t *testing.T) {
 		{name: "an inherited fault, in a change to the state", before: func(w *world) { w.remove("docs/agentic-readiness/README.md") },
 			change: func(w *world) { w.Stateward("set-status", "F3", "in_progress") }, want: []string{"error readme-missing"}},
 
-		{name: "a new state", change: func(w *world) { w.Audit("rockpool", 3) }, want: []string{"notice finding-touched"}},
+		{name: "a second state", change: func(w *world) { w.Audit("rockpool", 3) }, want: []string{"error decision-unproven", "notice finding-touched"}},
 		{name: "a new state that drops a finding", change: func(w *world) {
 			w.Audit("tidepool", 3)
 			w.edit(func(s *state.State) { s.Items = s.Items[1:] })
