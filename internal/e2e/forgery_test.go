@@ -185,7 +185,7 @@ func TestForgeries(t *testing.T) {
 			w.Replace(testenv.StatePath, `"label": "tidepool"`, `"label": "rockpool"`)
 			w.Git("mv", testenv.StatePath, strings.Replace(testenv.StatePath, "tidepool", "rockpool", 1))
 			w.Stateward("upgrade")
-		}, []string{"history-unknown", "state-removed"}, "Accept the whole state"},
+		}, []string{"history-unknown", "state-lookalike", "state-removed"}, "Accept the whole state"},
 		{"a new state with a deferral and a rejection", func(w *world, _ *githubsim.Thread) {
 			w.Write("docs/second.json", strings.Replace(w.Read(testenv.ReportPath), `"label": "tidepool"`, `"label": "second"`, 1))
 			w.Stateward("init", "--report", "docs/second.json")

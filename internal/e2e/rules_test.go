@@ -47,10 +47,10 @@ func TestRules(t *testing.T) {
 			w.Write("CLAUDE.md", w.Read("AGENTS.md"))
 			w.symlink("CLAUDE.md", "AGENTS.md")
 		}, want: []string{"notice finding-touched"}},
-		{name: "docs is a link", change: func(w *world) {
+		{name: "docs is a link", before: func(w *world) {
 			w.Git("mv", "docs", "handbook")
 			w.symlink("handbook", "docs")
-		}},
+		}, change: func(w *world) { w.Stateward("set-status", "F2", "in_progress") }},
 
 		{name: "invalid JSON", change: replace(`"count": 14,`, `"count": 14,,`), want: []string{"error state-invalid"}, line: `14,,`, says: "invalid JSON"},
 		{name: "a repeated key", change: replace(`"count": 14,`, "\"count\": 14,\n\"count\": 0,"), want: []string{"error state-invalid"}, line: `"count": 0`, says: "repeated"},
@@ -80,9 +80,12 @@ func TestRules(t *testing.T) {
 		{name: "a view in another format", change: func(w *world) { w.Replace(testenv.ViewPath, "format=1", "format=99") }, want: []string{"error view-weakened", "warning view-unverified"}},
 		{name: "such a view left alone", before: func(w *world) { w.Replace(testenv.ViewPath, "format=1", "format=99") }, change: func(w *world) { w.Write("x", "x") }},
 		{name: "no README", change: func(w *world) { w.remove("docs/agentic-readiness/README.md") }, want: []string{"error readme-missing"}},
-		{name: "no line in AGENTS.md", change: func(w *world) { w.Write("AGENTS.md", "Have fun.\n") }, want: []string{"error agents-line", "error decision-unproven", "notice finding-touched"}, says: "add this one"},
-		{name: "skips not called final", change: func(w *world) { w.Replace("AGENTS.md", "are final", "are listed") },
-			want: []string{"error decision-unproven", "notice finding-touched", "warning agents-finality"}, line: "are listed"},
+		{name: "no line in AGENTS.md", before: func(w *world) { w.remove(testenv.StatePath) }, change: func(w *world) {
+			w.Audit("tidepool", 3)
+			w.Write("AGENTS.md", "Have fun.\n")
+		}, want: []string{"error agents-line"}, says: "add this one"},
+		{name: "skips not called final", before: func(w *world) { w.Replace("AGENTS.md", "are final", "are listed") },
+			change: func(w *world) { w.Write("x", "x") }, want: []string{"warning agents-finality"}, line: "are listed"},
 		{name: "no baseline file", change: func(w *world) { w.remove("lint-baseline.json") }, want: []string{"warning baseline-missing"}, line: "baseline_file"},
 
 		{name: "an edited log entry", change: edit(func(s *state.State) { s.Log[4].Date = "2020-01-01" }), want: []string{"error log-rewritten"}, line: "F-001 queued to in_progress"},
@@ -111,7 +114,7 @@ func TestRules(t *testing.T) {
 		{name: "an inherited fault, in a change to the state", before: func(w *world) { w.remove("docs/agentic-readiness/README.md") },
 			change: func(w *world) { w.Stateward("set-status", "F3", "in_progress") }, want: []string{"error readme-missing"}},
 
-		{name: "a second state", change: func(w *world) { w.Audit("rockpool", 3) }, want: []string{"error decision-unproven", "notice finding-touched"}},
+		{name: "a first state", before: func(w *world) { w.remove("docs") }, change: func(w *world) { w.Audit("rockpool", 3) }},
 		{name: "a new state that drops a finding", change: func(w *world) {
 			w.Audit("tidepool", 3)
 			w.edit(func(s *state.State) { s.Items = s.Items[1:] })
