@@ -49,7 +49,8 @@ func Build(ctx context.Context, dir string) (Programs, error) {
 
 // Build runs go build with arguments, replacing the programs that it names.
 func (p Programs) Build(ctx context.Context, args ...string) error {
-	cmd := exec.CommandContext(ctx, "go", append([]string{"build", "-o", p.Dir + string(filepath.Separator)}, args...)...)
+	build := []string{"build", "-ldflags=-s -w", "-o", p.Dir + string(filepath.Separator)} // linking is faster without debug information
+	cmd := exec.CommandContext(ctx, "go", append(build, args...)...)
 	cmd.Dir = p.Module
 	if out, err := cmd.CombinedOutput(); err != nil {
 		return fmt.Errorf("go build: %w\n%s", err, out)
