@@ -160,7 +160,9 @@ func repairOfConfig(head configFile, loosenings []contract.Loosening) contract.D
 }
 
 // loosenings compares two configurations, with the formats' own sections.
-func (job Job) loosenings(ctx context.Context, change contract.Change, before configFile, after config.Config) ([]contract.Loosening, error) {
+func (job Job) loosenings(
+	ctx context.Context, change contract.Change, before configFile, after config.Config,
+) ([]contract.Loosening, error) {
 	first := !before.Found && before.isValid()
 	own := config.Loosenings(before.Config, after, slices.Concat(Rules(), job.Formats.Rules()), job.DefaultBranch)
 	var found []contract.Loosening

@@ -80,7 +80,7 @@ type NewFormats func(Config) contract.Formats
 // Off is the severity of a rule that is not reported.
 const Off contract.Severity = "off"
 
-// Proof says what to make of an unproven decision: "required", "warn" or "off".
+// Proof is the setting that says how grave an unproven decision is: "required", "warn" or "off".
 type Proof string
 
 // Severity returns the severity of an unproven decision.
@@ -94,8 +94,8 @@ func (p Proof) Severity() contract.Severity {
 	return contract.Error
 }
 
-// Load returns a snapshot's configuration.
-// If there is none, or it has faults, that is the default.
+// Load returns a snapshot's configuration, and what is wrong with it.
+// If there is no file, or the file has faults, the settings are the defaults.
 func Load(ctx context.Context, snap contract.Snapshot) (_ Config, faults contract.Problems, _ error) {
 	_, data, err := contract.ReadFile(ctx, snap, Path, maxSize)
 	switch {
@@ -127,7 +127,7 @@ func Guarded(ctx context.Context, snap contract.Snapshot, paths contract.Paths) 
 	return paths.Where(func(file string) bool { return slices.Contains(guarded, file) }), nil
 }
 
-// checkMisnamed keeps a list of owners from being ignored for one letter.
+// checkMisnamed reports a file that ends in .yaml, whose list of owners would otherwise be ignored in silence.
 func checkMisnamed(ctx context.Context, snap contract.Snapshot) (contract.Problems, error) {
 	_, err := contract.Stat(ctx, snap, misnamedPath)
 	switch {

@@ -115,7 +115,9 @@ func otherPrefixRule(before, after bool) []contract.Loosening {
 	if after {
 		summary = "Turn require-prefix on, so that an owner's earlier commands without /stateward no longer count"
 	}
-	return []contract.Loosening{{Setting: RequirePrefixSetting, Old: strconv.FormatBool(before), New: strconv.FormatBool(after), Summary: summary}}
+	return []contract.Loosening{{
+		Setting: RequirePrefixSetting, Old: strconv.FormatBool(before), New: strconv.FormatBool(after), Summary: summary,
+	}}
 }
 
 func moreExcluded(before, after []string) []contract.Loosening {

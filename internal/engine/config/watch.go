@@ -32,7 +32,7 @@ type Conformance struct {
 	Procedure   string `json:"procedure"`
 }
 
-// OrDefaults returns the settings, which may be nil, with those of the agentteams project in their gaps.
+// OrDefaults returns the settings, and fills in what is not set with the values of the agentteams project. The receiver may be nil.
 func (c *Conformance) OrDefaults() Conformance {
 	const folder = "tmp/daily-pipeline/framework-research/"
 	given := cmp.Or(c, &Conformance{})

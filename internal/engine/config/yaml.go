@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -23,14 +24,15 @@ func yamlToJSON(data []byte) ([]byte, error) {
 	w := &jsonWriter{line: 1}
 	for {
 		var doc yaml.Node
-		switch err := dec.Decode(&doc); {
+		err := dec.Decode(&doc)
+		switch {
 		case errors.Is(err, io.EOF) && w.out == nil:
 			return []byte("{}"), nil
 		case errors.Is(err, io.EOF):
 			return w.out, nil
 		case err != nil:
 			return nil, syntaxFault(data, err)
-		case isNull(doc.Content[0]):
+		case isNull(doc.Content[0]): // an empty document says nothing
 		case w.out != nil:
 			return nil, fault(doc.Line, "a second YAML document starts here; remove the --- and keep one")
 		default:
@@ -41,6 +43,7 @@ func yamlToJSON(data []byte) ([]byte, error) {
 	}
 }
 
+// A jsonWriter writes YAML nodes as JSON, each on the line that it has in the YAML.
 type jsonWriter struct {
 	out  []byte
 	line int
@@ -54,9 +57,9 @@ func (w *jsonWriter) write(n *yaml.Node) (err error) {
 	case n.Kind == yaml.AliasNode:
 		return fault(n.Line, "the configuration takes no YAML aliases; write the value out")
 	case n.Kind == yaml.MappingNode:
-		return w.writeAll('{', '}', 2, n.Content)
+		return w.writeMapping(n.Content)
 	case n.Kind == yaml.SequenceNode:
-		return w.writeAll('[', ']', 1, n.Content)
+		return w.writeSequence(n.Content)
 	case n.ShortTag() == "!!bool" && jsontext.Value(strings.ToLower(n.Value)).IsValid():
 		w.out = append(w.out, strings.ToLower(n.Value)...)
 	default: // a number stays text, since a branch may look like one
@@ -65,31 +68,52 @@ func (w *jsonWriter) write(n *yaml.Node) (err error) {
 	return err
 }
 
-// writeAll writes groups of nodes: elements, or keys with their values.
-// A group with no value, as is left when it is commented out, is left out.
-func (w *jsonWriter) writeAll(begin, end byte, groupSize int, nodes []*yaml.Node) error {
-	w.out = append(w.out, begin)
-	for separator := ""; len(nodes) > 0; nodes = nodes[groupSize:] {
-		if isNull(nodes[groupSize-1]) {
+// writeMapping writes keys and values, which alternate among the nodes.
+// It leaves out a key with no value, which is what remains when the value is commented out.
+func (w *jsonWriter) writeMapping(nodes []*yaml.Node) error {
+	w.out = append(w.out, '{')
+	separator := ""
+	for pair := range slices.Chunk(nodes, 2) {
+		key, value := pair[0], pair[1]
+		if isNull(value) {
 			continue
 		}
-		if groupSize == 2 {
-			if nodes[0].Kind != yaml.ScalarNode {
-				return fault(nodes[0].Line, "this key is not a plain name; write the name of a setting")
-			}
-			nodes[0].Tag = "!!str" // even if it is spelt true
+		if key.Kind != yaml.ScalarNode {
+			return fault(key.Line, "this key is not a plain name; write the name of a setting")
 		}
-		for _, n := range nodes[:groupSize] {
-			w.out = append(w.out, separator...)
-			if err := w.write(n); err != nil {
-				return err
-			}
-			separator = ":"
+		key.Tag = "!!str" // a key is text, even if it is spelt true
+		if err := w.writeAfter(separator, key); err != nil {
+			return err
+		}
+		if err := w.writeAfter(":", value); err != nil {
+			return err
 		}
 		separator = ","
 	}
-	w.out = append(w.out, end)
+	w.out = append(w.out, '}')
 	return nil
+}
+
+// writeSequence writes the elements of a list, and leaves out those with no value.
+func (w *jsonWriter) writeSequence(elements []*yaml.Node) error {
+	w.out = append(w.out, '[')
+	separator := ""
+	for _, element := range elements {
+		if isNull(element) {
+			continue
+		}
+		if err := w.writeAfter(separator, element); err != nil {
+			return err
+		}
+		separator = ","
+	}
+	w.out = append(w.out, ']')
+	return nil
+}
+
+func (w *jsonWriter) writeAfter(separator string, n *yaml.Node) error {
+	w.out = append(w.out, separator...)
+	return w.write(n)
 }
 
 func isNull(n *yaml.Node) bool { return n.ShortTag() == "!!null" }
@@ -97,8 +121,8 @@ func isNull(n *yaml.Node) bool { return n.ShortTag() == "!!null" }
 var (
 	syntaxError = regexp.MustCompile(`(?s)^yaml: (?:line ([0-9]+): )?(.*)`)
 
-	// slips are the usual causes of a syntax error, which the parser does not name.
-	slips = []struct {
+	// commonMistakes are the usual causes of a syntax error, which the parser does not name.
+	commonMistakes = []struct {
 		pattern *regexp.Regexp
 		message string
 	}{
@@ -111,9 +135,9 @@ var (
 )
 
 func syntaxFault(data []byte, err error) error {
-	for _, slip := range slips {
-		if at := slip.pattern.FindIndex(data); at != nil {
-			return fault(1+bytes.Count(data[:at[0]], []byte("\n")), slip.message)
+	for _, mistake := range commonMistakes {
+		if at := mistake.pattern.FindIndex(data); at != nil {
+			return fault(1+bytes.Count(data[:at[0]], []byte("\n")), mistake.message)
 		}
 	}
 	if !utf8.Valid(data) {

@@ -20,7 +20,8 @@ func (Format) Loosenings(ctx context.Context, change contract.SettingsChange) ([
 	if slices.Index(Radii, after.level()) > slices.Index(Radii, before.level()) {
 		found = append(found, contract.Loosening{
 			Setting: Name + ".authorization-level", Old: before.level(), New: after.level(),
-			Summary: fmt.Sprintf("Raise andon.authorization-level from %s to %s, so that such a fix needs no owner", before.level(), after.level()),
+			Summary: fmt.Sprintf("Raise andon.authorization-level from %s to %s, so that such a fix needs no owner",
+				before.level(), after.level()),
 		})
 	}
 	return found, err
@@ -51,6 +52,7 @@ func movedLedgerSetting(ctx context.Context, change contract.SettingsChange, bef
 	}
 	return []contract.Loosening{{
 		Setting: Name + ".ledger", Old: from, New: to,
-		Summary: fmt.Sprintf("Change andon.ledger from %q to %q: the first is no longer guarded, and what the second holds counts as decided", from, to),
+		Summary: fmt.Sprintf("Change andon.ledger from %q to %q: the first is no longer guarded, and what the second holds counts as decided",
+			from, to),
 	}}, nil
 }

@@ -45,7 +45,9 @@ func (Format) Check(ctx context.Context, change contract.Change, base, head Stor
 		return contract.Report{}, err
 	}
 	c := &checker{Review: review, base: base, head: head, settings: head.Settings, reported: map[contract.Problem]bool{}}
-	steps := []func(context.Context) error{c.followFolders, c.checkStates, c.checkReviews, c.checkManifests, c.checkRetained, c.checkPlaces}
+	steps := []func(context.Context) error{
+		c.followFolders, c.checkStates, c.checkReviews, c.checkManifests, c.checkRetained, c.checkPlaces,
+	}
 	for _, step := range steps {
 		if err := step(ctx); err != nil {
 			return contract.Report{}, err

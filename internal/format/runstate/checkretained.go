@@ -72,19 +72,3 @@ func (c *checker) checkRetained(ctx context.Context) error {
 	}
 	return nil
 }
-
-// digests returns the digests of those of some files that can be read.
-func (st Store) digests(ctx context.Context, files []string) (map[string]string, error) {
-	digests := make(map[string]string)
-	for _, file := range files {
-		data, err := st.read(ctx, file)
-		if contract.IsUnusable(err) {
-			continue
-		}
-		if err != nil {
-			return nil, err
-		}
-		digests[file] = digest(data)
-	}
-	return digests, nil
-}

@@ -103,7 +103,8 @@ func (c *checker) checkNewReview(ctx context.Context, was *output, now output) e
 		return c.publishUnderTakenID(ctx, now)
 	case was != nil && was.text("source-identity") != now.text("source-identity"):
 		return c.rewrite(ctx, "Replace "+now.path+" with the review of another source", repinned.At(now.path, now.line("source-identity"),
-			"this replaces the review of another source, %.100q; restore that, and publish this one under another name", was.text("source-identity")))
+			"this replaces the review of another source, %.100q; restore that, and publish this one under another name",
+			was.text("source-identity")))
 	}
 	return nil
 }

@@ -87,6 +87,7 @@ func (Format) Setup(ctx context.Context, store Store) (contract.Setup, error) {
 		}
 	}
 	globs := []string{settings.States + "/**", settings.Published + "/**", settings.topFolder() + "/**/retained*/**"}
-	globs = slices.DeleteFunc(globs, func(glob string) bool { return strings.HasPrefix(glob, "./") }) // the root holds everything else too
+	// A folder that is the repository's root holds everything else too, so it gets no glob.
+	globs = slices.DeleteFunc(globs, func(glob string) bool { return strings.HasPrefix(glob, "./") })
 	return contract.Setup{Pinned: globs, Unformatted: globs}, nil
 }

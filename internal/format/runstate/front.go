@@ -21,23 +21,34 @@ type mapping struct {
 
 var yamlError = regexp.MustCompile(`(?s)^yaml: (?:line ([0-9]+): )?(.*)`)
 
-// frontMatter reads that of a file. Its error is a [schema.Faults].
+// frontMatter reads the front matter of a file. Its error is a [schema.Faults].
 func frontMatter(text *textfile.Text) (mapping, error) {
 	front, _, ok := text.FrontMatter()
 	if !ok {
 		return mapping{}, textfile.Fault(1, "the file has no front matter; start it with its keys between two lines of ---")
 	}
+	// An empty line stands for the opening ---, so that the lines keep their numbers.
 	return parseMapping(append([]string{""}, front...))
 }
 
 func parseMapping(lines []string) (mapping, error) {
 	var doc yaml.Node
 	if err := yaml.Unmarshal([]byte(strings.Join(lines, "\n")), &doc); err != nil {
-		m := append(yamlError.FindStringSubmatch(err.Error()), "", "", err.Error())
-		line, _ := strconv.Atoi(m[1]) // 0 if the parser names none
-		return mapping{}, textfile.Fault(line, "invalid YAML: "+m[2]+"; correct the syntax on this line or near it")
+		return mapping{}, syntaxFault(err)
 	}
-	return mappingOf(append(doc.Content, &yaml.Node{Line: 1})[0])
+	if len(doc.Content) == 0 {
+		return mappingOf(&yaml.Node{Line: 1})
+	}
+	return mappingOf(doc.Content[0])
+}
+
+func syntaxFault(err error) error {
+	line, cause := 0, err.Error()
+	if match := yamlError.FindStringSubmatch(cause); match != nil {
+		line, _ = strconv.Atoi(match[1]) // 0 if the parser names none
+		cause = match[2]
+	}
+	return textfile.Fault(line, "invalid YAML: "+cause+"; correct the syntax on this line or near it")
 }
 
 func mappingOf(n *yaml.Node) (mapping, error) {
@@ -50,7 +61,9 @@ func mappingOf(n *yaml.Node) (mapping, error) {
 		if m.values[key.Value] != nil {
 			return m, textfile.Fault(key.Line, fmt.Sprintf("%.40q is also on line %d; keep one", key.Value, m.lines[key.Value]))
 		}
-		m.keys, m.values[key.Value], m.lines[key.Value] = append(m.keys, key.Value), n.Content[i+1], key.Line
+		m.keys = append(m.keys, key.Value)
+		m.values[key.Value] = n.Content[i+1]
+		m.lines[key.Value] = key.Line
 	}
 	return m, nil
 }

@@ -45,14 +45,3 @@ func (f Format) Loosenings(ctx context.Context, change contract.SettingsChange) 
 	compare("generated-by", before.GeneratedBy, after.GeneratedBy)
 	return found, nil
 }
-
-// hasRuns reports whether there is anything in the folder of the states, or in that of the reviews.
-func (st Store) hasRuns(ctx context.Context) (bool, error) {
-	for _, folder := range []string{st.Settings.States, st.Settings.Published} {
-		entries, err := contract.ListDir(ctx, st, folder)
-		if err != nil || len(entries) > 0 {
-			return len(entries) > 0, err
-		}
-	}
-	return false, nil
-}

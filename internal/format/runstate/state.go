@@ -1,4 +1,4 @@
-// Package runstate is the contract for run states.
+// Package runstate is the format of run states.
 //
 // A run is one attempt by an agent to analyse a frozen source and publish a
 // review of it. Its [State] is running, and then complete or failed for good: a
@@ -6,15 +6,13 @@
 // output, and a review may in turn pin a retained result, or a manifest that
 // pins its members.
 //
-// A pin only shows that two files agree. That they were not edited together
-// shows against the base of a change, which is what the check adds.
+// A pin only shows that two files agree, and both could have been edited
+// together. So the check also compares them with the base of a change.
 package runstate
 
 import (
 	"fmt"
-	"path"
 	"regexp"
-	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
@@ -87,205 +85,36 @@ var (
 	idPattern     = regexp.MustCompile(`^([A-Za-z0-9]+)-([0-9]{4}-[0-9]{2}-[0-9]{2})-([a-z0-9]+(?:-[a-z0-9]+)*)-([0-9]{2})$`)
 	absolutePath  = regexp.MustCompile(`^(/|[A-Za-z]:[/\\])`)
 
-	stateKeys = []string{"type", "description", "run-id", "system", "run-status", "result-disposition", "source", "result", "generated-review", "failure"}
-
-	// secondKeys are about a second review. The format later dropped both.
-	secondKeys = []string{"memory-review-required", "legacy-review"}
+	stateKeys = []string{
+		"type", "description", "run-id", "system", "run-status",
+		"result-disposition", "source", "result", "generated-review", "failure",
+	}
+	secondKeys = []string{wantsSecondKey, secondKey}
 )
 
-// later reports whether one id can be that of a run after another. Within a day, only those with one slug have an order.
+// The keys about a second review. Later versions of the format have neither.
+const (
+	wantsSecondKey = "memory-review-required"
+	secondKey      = "legacy-review"
+)
+
+// later reports whether one id can be that of a run after another. Within a day, only the runs with one slug have an order.
 func later(id, than string) bool {
+	const date, slug, counter = 2, 3, 4 // the groups of idPattern
 	a, b := idPattern.FindStringSubmatch(id), idPattern.FindStringSubmatch(than)
-	return a != nil && b != nil && (a[2] > b[2] || a[2] == b[2] && (a[3] != b[3] || a[4] > b[4]))
+	switch {
+	case a == nil || b == nil:
+		return false
+	case a[date] != b[date]:
+		return a[date] > b[date]
+	}
+	return a[slug] != b[slug] || a[counter] > b[counter]
 }
 
-// A reading collects what is wrong with the shape of one state.
-type reading struct {
-	*State
-	settings Config
-	problems contract.Problems
-}
+// slug returns the part of the run's id between the date and the counter.
+func (s *State) slug() string { return idPattern.FindStringSubmatch(s.ID)[3] }
 
-// parseState reads a state. With any error among the problems, the state is nil.
-func parseState(settings Config, file string, text *textfile.Text) (*State, contract.Problems) {
-	front, err := frontMatter(text)
-	if faults, _ := invalid.ProblemsIn(file, err); faults != nil {
-		return nil, faults
-	}
-	r := &reading{State: &State{Path: file, text: text, front: front}, settings: settings}
-	keys := stateKeys
-	if front.values[secondKeys[0]] != nil || front.values[secondKeys[1]] != nil {
-		keys = slices.Concat(stateKeys, secondKeys)
-	}
-	r.exactly(front, 1, keys...)
-	r.read()
-	if r.problems == nil {
-		r.checkIdentity()
-		r.checkStatus()
-		r.checkBody()
-	}
-	if r.problems != nil {
-		return nil, r.problems
-	}
-	if n := len([]rune(r.Description)); n < 50 || n > 250 {
-		r.problems = contract.Problems{invalid.At(file, front.line("description"), "the description has %d characters; give it 50 to 250", n).Inherit()}
-	}
-	return r.State, r.problems
-}
-
-func (r *reading) fault(line int, format string, args ...any) {
-	r.problems = append(r.problems, invalid.At(r.Path, line, format, args...))
-}
-
-// exactly wants a mapping, which starts on a line, to have some keys and no others.
-func (r *reading) exactly(m mapping, line int, keys ...string) {
-	for _, key := range keys {
-		if m.values[key] == nil {
-			r.fault(line, "the key %s is missing; add it, as null if it has no value", key)
-		}
-	}
-	for _, key := range m.keys {
-		if !slices.Contains(keys, key) {
-			r.fault(m.line(key), "%.40q is no key of a run state here; remove it", key)
-		}
-	}
-}
-
-func (r *reading) optional(m mapping, key string) *string {
-	if m.null(key) {
-		return nil
-	}
-	return new(r.required(m, key))
-}
-
-func (r *reading) required(m mapping, key string) string {
-	if m.values[key] != nil && m.text(key) == "" {
-		r.fault(m.line(key), "%s is blank, or is not text; give it a value", key)
-	}
-	return m.text(key)
-}
-
-// object returns the value of a key, if it is not null.
-func (r *reading) object(key string, keys ...string) (mapping, bool) {
-	if r.front.null(key) {
-		return mapping{}, false
-	}
-	m, err := mappingOf(r.front.values[key])
-	if faults, _ := invalid.ProblemsIn(r.Path, err); faults != nil {
-		r.problems = append(r.problems, faults...)
-		return m, false
-	}
-	r.exactly(m, r.front.line(key), keys...)
-	return m, true
-}
-
-func (r *reading) read() {
-	f := r.front
-	r.Type, r.Description, r.ID = r.required(f, "type"), r.required(f, "description"), r.required(f, "run-id")
-	r.System, r.Status = r.required(f, "system"), r.required(f, "run-status")
-	r.Disposition, r.Failure = r.optional(f, "result-disposition"), r.optional(f, "failure")
-	if !f.null(secondKeys[0]) && f.values[secondKeys[0]].Decode(&r.WantsSecond) != nil {
-		r.fault(f.line(secondKeys[0]), "%s is neither true nor false; make it one of them, or null", secondKeys[0])
-	}
-	r.readSource()
-	r.Result = r.pin("result", func(p string) bool { return p == path.Join(path.Dir(r.Path), resultName) }, resultName+" beside the state")
-	r.Review = r.pin("generated-review", r.settings.isPublished, "a Markdown file in "+r.settings.Published)
-	r.Second = r.pin("legacy-review", func(p string) bool { return path.Ext(p) == ".md" }, "a Markdown file")
-}
-
-func (r *reading) readSource() {
-	m, ok := r.object("source", "kind", "identity", "revision", "path", "sha256")
-	if !ok {
-		return
-	}
-	s := &Source{r.required(m, "kind"), r.required(m, "identity"), r.required(m, "revision"), r.required(m, "path"), r.optional(m, "sha256")}
-	switch r.Source = s; {
-	case s.Kind != "git" && s.Kind != "capture":
-		r.fault(m.line("kind"), "the source's kind is %.40q; use git or capture", s.Kind)
-	case !absolutePath.MatchString(s.Path):
-		r.fault(m.line("path"), "the source's path is not absolute; give it in full")
-	case s.Kind == "git" && (!commitPattern.MatchString(s.Revision) || s.SHA256 != nil):
-		r.fault(m.line("revision"), "a git source has a whole commit id in lower case as its revision, and no sha256; correct them")
-	case s.Kind == "capture" && (s.SHA256 == nil || !digestPattern.MatchString(*s.SHA256)):
-		r.fault(m.line("sha256"), "a capture needs its SHA-256; give 64 lower-case hex digits")
-	}
-}
-
-func (r *reading) pin(key string, fits func(path string) bool, place string) *Pin {
-	m, ok := r.object(key, "path", "sha256")
-	if !ok {
-		return nil
-	}
-	p := &Pin{r.required(m, "path"), r.required(m, "sha256")}
-	if !normal(p.Path) || !fits(p.Path) {
-		r.fault(m.line("path"), "%.200q cannot be the %s; name %s, from the repository's root and without . or ..", p.Path, key, place)
-	}
-	if !digestPattern.MatchString(p.SHA256) {
-		r.fault(m.line("sha256"), "this is no SHA-256; give 64 lower-case hex digits")
-	}
-	return p
-}
-
-func normal(file string) bool {
-	return file == path.Clean(file) && !contract.Escapes(file) && !strings.Contains(file, `\`)
-}
-
-func (r *reading) checkIdentity() {
-	if r.Type != r.settings.StateType {
-		r.fault(r.front.line("type"), "the type is %.100q; make it %s", r.Type, r.settings.StateType)
-	}
-	if m := idPattern.FindStringSubmatch(r.ID); m == nil || m[1] != r.settings.IDPrefix {
-		r.fault(r.front.line("run-id"), "%.100q is no run id; write it as %s-YYYY-MM-DD-slug-NN", r.ID, r.settings.IDPrefix)
-	} else if folder := path.Base(path.Dir(r.Path)); folder != r.ID {
-		r.fault(r.front.line("run-id"), "the id is %s, but the folder is %.100q; make them agree", r.ID, folder)
-	}
-}
-
-// checkStatus wants each key to be set or null, as the status has it.
-func (r *reading) checkStatus() {
-	if !slices.Contains([]string{Running, Complete, Failed}, r.Status) {
-		r.fault(r.front.line("run-status"), "the status is %.40q; use running, complete or failed", r.Status)
-		return
-	}
-	if r.Disposition != nil && !slices.Contains(dispositions, *r.Disposition) {
-		r.fault(r.front.line("result-disposition"), "the disposition is %.40q; use one of %s", *r.Disposition, strings.Join(dispositions, ", "))
-	}
-	complete, kind := r.Status == Complete, r.Status
-	publishes := complete && r.Disposition != nil && *r.Disposition == Complete
-	if complete && r.Disposition != nil && !publishes {
-		kind = *r.Disposition
-	}
-	want := func(key string, set bool) {
-		if r.front.values[key] != nil && r.front.null(key) == set {
-			r.fault(r.front.line(key), "a run that is %.40s %s; correct the one or the other", kind, map[bool]string{true: "needs " + key, false: "has no " + key}[set])
-		}
-	}
-	want("result-disposition", complete)
-	want("result", complete)
-	want("generated-review", publishes)
-	want("failure", r.Status == Failed)
-	want("memory-review-required", complete)
-	want("legacy-review", publishes && r.WantsSecond != nil && *r.WantsSecond)
-	if publishes {
-		want("source", true)
-	} else if r.WantsSecond != nil && *r.WantsSecond {
-		r.fault(r.front.line(secondKeys[0]), "a run that publishes nothing needs no second review; make this false")
-	}
-}
-
-func (r *reading) checkBody() {
-	var found []string
-	for _, line := range r.text.Prose() {
-		if heading := strings.TrimSpace(line); heading == "## Run" || heading == "## Outcome" {
-			found = append(found, heading)
-		}
-	}
-	if !slices.Equal(found, []string{"## Run", "## Outcome"}) {
-		r.fault(len(r.text.Lines), `the body needs the headings "## Run" and then "## Outcome", once each; add or correct them`)
-	}
-}
-
-// edit returns the state's file, with the body that it has.
+// edit returns the edit that writes the state's file, with the body that it has.
 func (s *State) edit(settings Config) (contract.Edit, error) {
 	var b strings.Builder
 	enc := yaml.NewEncoder(&b)

@@ -18,8 +18,8 @@ type Denial string
 // Error says why.
 func (d Denial) Error() string { return string(d) }
 
-// A Misconfiguration is the error for when the settings do not let anyone
-// tell who the owners are. It is never a verdict on a person.
+// A Misconfiguration is the error for a configuration from which nobody can
+// tell who the owners are. It does not say that the person is no owner.
 type Misconfiguration string
 
 // Error gives the cause and the remedy.

@@ -1,5 +1,5 @@
-// Package repo is a repository on GitHub as stateward knows it: its settings,
-// its integration branch, and who has authority in it.
+// Package repo reads the configuration of a repository on GitHub, and says
+// which of its branches are trusted and who may give which commands.
 //
 // All of that comes from the default branch and from GitHub's own records.
 // Neither a pull request nor a state has any say in whom to trust.
