@@ -16,8 +16,13 @@ func Guarded(ctx context.Context, formats contract.Formats, paths contract.Paths
 	if len(paths) == 0 {
 		return nil, nil
 	}
-	all := paths.Where(config.IsPath)
+	var all contract.Paths
 	for _, snap := range snaps {
+		ofConfig, err := config.Guarded(ctx, snap, paths)
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, ofConfig...)
 		guarded, err := formats.Guarded(ctx, snap, paths)
 		if err != nil {
 			return nil, err

@@ -7,7 +7,6 @@ package config
 import (
 	"context"
 	"errors"
-	"path"
 	"slices"
 	"strings"
 
@@ -52,7 +51,7 @@ type Config struct {
 	Conformance *Conformance `json:"conformance"` // nil unless the watch includes it
 
 	// Sections is the rest of the file: each format's own settings, by the format's name.
-	Sections map[string]jsontext.Value `json:",embed"`
+	Sections map[string]jsontext.Value `json:",embed"` //nolint:staticcheck // the linter does not know this JSON package's option
 
 	Found bool   `json:"-"` // there is a file, even an empty one
 	Text  string `json:"-"` // the file's content
@@ -116,15 +115,15 @@ func Load(ctx context.Context, snap contract.Snapshot) (_ Config, faults contrac
 // Guarded returns those of some paths that decide what a snapshot's configuration is:
 // the file, its misnamed form, their folder, and where those are if the folder is a symbolic link.
 func Guarded(ctx context.Context, snap contract.Snapshot, paths contract.Paths) (contract.Paths, error) {
-	guarded := []string{Path, misnamedPath, path.Dir(Path)}
+	var resolved []string
 	for _, name := range []string{Path, misnamedPath} {
 		entry, err := contract.Stat(ctx, snap, name)
 		if err != nil && !contract.IsUnusable(err) {
 			return nil, err
 		}
-		guarded = append(guarded, entry.Path)
+		resolved = append(resolved, entry.Path)
 	}
-	return paths.Where(func(file string) bool { return slices.Contains(guarded, file) }), nil
+	return paths.Where(func(file string) bool { return IsPath(file) || slices.Contains(resolved, file) }), nil
 }
 
 // checkMisnamed reports a file that ends in .yaml, whose list of owners would otherwise be ignored in silence.
