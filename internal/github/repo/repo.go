@@ -104,11 +104,11 @@ func (r *Repo) FallbackConfig(ctx context.Context) (config.Config, error) {
 }
 
 // Self returns the login that stateward acts as. It asks GitHub at most once.
-func (s *Repo) Self(ctx context.Context) string {
-	if s.Login == "" {
-		s.Login = s.Client.Self(ctx)
+func (r *Repo) Self(ctx context.Context) string {
+	if r.Login == "" {
+		r.Login = r.Client.Self(ctx)
 	}
-	return s.Login
+	return r.Login
 }
 
 // Trusts reports whether a branch is the integration branch or the default branch.
