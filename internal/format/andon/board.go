@@ -46,8 +46,14 @@ type Hold struct {
 func (l *Ledger) Board(today time.Time) Board {
 	open := l.open()
 	b := Board{
-		Cursor: cmp.Or(l.doubt(), "converged"), Counters: cmp.Or(l.Counters(), &Counters{Cycle: 1}), Constraint: "none", ledger: l, wires: l.standings(today),
-		ByKind: count(open, "kind", kinds), ByRadius: count(open, "blast_radius", Radii), Strategies: count(l.Evidence, "strategy", strategies),
+		Cursor:     cmp.Or(l.doubt(), "converged"),
+		Counters:   cmp.Or(l.Counters(), &Counters{Cycle: 1}),
+		Constraint: "none",
+		ByKind:     count(open, "kind", kinds),
+		ByRadius:   count(open, "blast_radius", Radii),
+		Strategies: count(l.Evidence, "strategy", strategies),
+		ledger:     l,
+		wires:      l.standings(today),
 	}
 	for _, s := range l.stream() {
 		b.Stages = append(b.Stages, s.Fields.Text("title"))
@@ -88,7 +94,8 @@ func count(records []*Record, key string, words []string) map[string]int {
 
 // Progress returns one line, which is the same as text and as Markdown.
 func (b Board) Progress() string {
-	line := fmt.Sprintf("Cycle %d, after %s in all: %s of %d.", b.Counters.Cycle, contract.Count(b.Counters.Passes, "pass"), contract.Count(len(b.OpenGaps), "open gap"), len(b.ledger.Gaps))
+	passes, open := contract.Count(b.Counters.Passes, "pass"), contract.Count(len(b.OpenGaps), "open gap")
+	line := fmt.Sprintf("Cycle %d, after %s in all: %s of %d.", b.Counters.Cycle, passes, open, len(b.ledger.Gaps))
 	switch b.ledger.doubt() {
 	case "legacy":
 		line += " The ledger is in the legacy dialect, so it is never called converged."
@@ -127,7 +134,8 @@ func (b Board) Sections() []contract.Section {
 		}
 	}
 	for _, gap := range l.Gaps {
-		line := fmt.Sprintf("%s (%s, %s, %s): %s", gap.Slug, gap.Fields.Text("stage"), gap.Fields.Text("kind"), cmp.Or(gap.radius(), "no blast radius"), gap.Fields.Text("title"))
+		fields, radius := gap.Fields, cmp.Or(gap.radius(), "no blast radius")
+		line := fmt.Sprintf("%s (%s, %s, %s): %s", gap.Slug, fields.Text("stage"), fields.Text("kind"), radius, fields.Text("title"))
 		if kind := l.setAside(gap.Slug); kind != "" && !gap.closed() {
 			aside = append(aside, ownerHeadings[kind]+": "+line)
 		} else if gap.Fields.Text("status") == "open" {

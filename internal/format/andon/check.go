@@ -11,8 +11,8 @@ import (
 	"github.com/stateward/stateward/internal/format/kit"
 )
 
-// maxFindings is how many problems and decisions a check reports before it stops, and fails.
-const maxFindings = 5000
+// maxReported is how many problems and decisions a check reports before it stops, and fails.
+const maxReported = 5000
 
 // A review is the work on one change.
 type review struct {
@@ -20,8 +20,8 @@ type review struct {
 	level string // the greatest blast radius that needs no owner
 
 	base, head *Ledger
-	wires      map[Wire]standing // of the head
-	before     map[Wire]standing // and of the base
+	wires      map[Wire]standing // where each wire stands in the head
+	before     map[Wire]standing // where each wire stands in the base
 
 	workJudged map[string]bool // the gaps whose work has been reported, by slug
 }
@@ -75,7 +75,7 @@ func (Format) Check(ctx context.Context, change contract.Change, base, head *Sto
 // check applies every rule.
 func (r *review) check(ctx context.Context) error {
 	r.wires, r.before = r.head.standings(r.Now), r.base.standings(r.Now)
-	r.keepHolds()
+	r.checkHolds()
 	if !r.head.Exists() {
 		r.Decide(Name, r.base.LogPath(), 1, contract.Decision{
 			Key: "ledger", Subject: wholeLedger, CoversDocument: true,

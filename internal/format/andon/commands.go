@@ -41,7 +41,8 @@ func commands() []declaration {
 			"parse->store the test is at fault", wire, reason), override},
 		{kit.OwnerCommand("skip", "Decide that an andon gap will never be worked on.", "rename-id we keep the name", gap, reason), skip},
 		{kit.OwnerCommand("unskip", "Take up a skipped andon gap again.", "rename-id", gap, kit.Optional(reason)), resume},
-		{kit.OwnerCommand("defer", "Put an andon gap off until you say otherwise.", "rename-id after the release", gap, reason), deferral},
+		{kit.OwnerCommand("defer", "Put an andon gap off until you say otherwise.",
+			"rename-id after the release", gap, reason), deferral},
 		{kit.OwnerCommand("undefer", "Take up a deferred andon gap again.", "rename-id", gap, kit.Optional(reason)), resume},
 		{Command: kit.Query("status", "Show the andon board.", "")},
 	}
@@ -83,7 +84,7 @@ func orderOf(call contract.Call) order {
 	return o
 }
 
-// names reports whether the order is about a gap or wire, whatever a phone did to its capitals.
+// names reports whether the order is about a gap or wire, in any letter case.
 func (o order) names(subject string) bool { return strings.EqualFold(o.subject, subject) }
 
 func (l *Ledger) gapOf(o order) *Record {
@@ -102,7 +103,8 @@ func (Format) Present(_ context.Context, stored *Stored) (bool, error) {
 func (Format) Has(ctx context.Context, stored *Stored, call contract.Call) (bool, error) {
 	o := orderOf(call)
 	entries, err := contract.ListDir(ctx, stored.snap, path.Join(stored.logOnly.Dir, "gaps"))
-	return slices.ContainsFunc(entries, func(e contract.Entry) bool { return o.names(strings.TrimSuffix(path.Base(e.Path), ".md")) }), err
+	isNamed := func(e contract.Entry) bool { return o.names(strings.TrimSuffix(path.Base(e.Path), ".md")) }
+	return slices.ContainsFunc(entries, isNamed), err
 }
 
 // Citations implements [contract.Format].
@@ -226,20 +228,24 @@ func (l *Ledger) overridable(o order, now time.Time) (Wire, standing, error) {
 	if i < 0 {
 		return "", standing{}, refuse("DECISION_NOT_FOUND", "the ledger has no wire %.80q", o.subject)
 	}
+	lastVerdict := l.lastPass(func(e entry) bool { return e.wire() == known[i] }).bullets["verdict"]
 	switch s := wires[known[i]]; {
 	case s.held:
-		return "", standing{}, refuse(codeTier1, "the tier 1 evidence %s contradicts %s, and nothing overrides that; the claim must change, and be proven at tier 1", s.evidence.Slug, known[i])
-	case s.verdict == green && cmp.Or(l.lastPass(func(e entry) bool { return e.wire() == known[i] }).bullets["verdict"], green) == green:
+		return "", standing{}, refuse(codeTier1, "the tier 1 evidence %s contradicts %s, and nothing overrides that; "+
+			"the claim must change, and be proven at tier 1", s.evidence.Slug, known[i])
+	case s.verdict == green && (lastVerdict == "" || lastVerdict == green):
 		return "", standing{}, refuse("DECISION_NEEDLESS", "%s is green, so there is nothing to override", known[i])
 	default:
 		return known[i], s, nil
 	}
 }
 
+// decidable returns an [*Error] if a kind of decision makes no sense for a gap.
 func (l *Ledger) decidable(kind entryKind, gap *Record) error {
 	switch aside := l.setAside(gap.Slug); {
 	case kind == authorize && !gap.hasRadius():
-		return refuse("BLAST_RADIUS_MISSING", "%s has no blast radius, so there is no telling what would be allowed; have it given one of %s", gap.Slug, strings.Join(Radii, ", "))
+		return refuse("BLAST_RADIUS_MISSING", "%s has no blast radius, so there is no telling what would be allowed; "+
+			"have it given one of %s", gap.Slug, strings.Join(Radii, ", "))
 	case kind == resume && aside == "":
 		return refuse("DECISION_NEEDLESS", "%s is neither skipped nor deferred", gap.Slug)
 	case kind == aside:
@@ -250,4 +256,5 @@ func (l *Ledger) decidable(kind entryKind, gap *Record) error {
 	return nil
 }
 
-func faulty(err error) bool { return errors.As(err, new(*Error)) }
+// isRefusal reports whether an error is an [*Error], and not a failure to read.
+func isRefusal(err error) bool { return errors.As(err, new(*Error)) }

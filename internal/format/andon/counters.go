@@ -28,7 +28,8 @@ func (l *Ledger) Counters() *Counters {
 			c.Passes, c.Cycle = c.Passes+1, e.count
 			byCycle[e.count]++
 		case converged:
-			if c.Converged++; c.Passes == 0 {
+			c.Converged++
+			if c.Passes == 0 {
 				c.Cycle = e.count + 1
 			}
 		case subCycle:

@@ -222,8 +222,11 @@ func spell(value jsontext.Value, special string) string {
 	value = value.Clone()
 	_ = value.Compact() // it is valid
 	var text string
-	if json.Unmarshal(value, &text) == nil && !strings.ContainsAny(text, special) && !strings.ContainsFunc(text, unicode.IsControl) &&
-		text == strings.TrimSpace(text) && bytes.Equal(parseValue(text), encode(text)) {
+	if json.Unmarshal(value, &text) != nil {
+		return string(value)
+	}
+	isPlain := !strings.ContainsAny(text, special) && !strings.ContainsFunc(text, unicode.IsControl) && text == strings.TrimSpace(text)
+	if isPlain && bytes.Equal(parseValue(text), encode(text)) {
 		return text
 	}
 	return string(value)

@@ -49,7 +49,7 @@ func (c Config) Dir(ctx context.Context, snap contract.Snapshot) (string, error)
 		return c.Ledger, nil
 	}
 	settings, err := LoadSettings(ctx, snap)
-	if faulty(err) {
+	if isRefusal(err) {
 		return defaultLedger, nil
 	}
 	return settings.Text("ledger_dir"), err

@@ -60,7 +60,8 @@ func (r *review) checkResolution(was, gap *Record) {
 		}
 		return
 	}
-	p := closedUnproven.At(gap.Path, line, "%s is closed, but its evidence %.80q %s; file green evidence, or reopen the gap", gap.Slug, slug, why)
+	p := closedUnproven.At(gap.Path, line,
+		"%s is closed, but its evidence %.80q %s; file green evidence, or reopen the gap", gap.Slug, slug, why)
 	if isNew {
 		r.breach("gap "+gap.Slug, slug, fmt.Sprintf("Close %s although its evidence %s", gap.Slug, why), p)
 	} else {
@@ -109,7 +110,8 @@ func (r *review) checkWork(gap *Record, aside entryKind, file string, line int) 
 	if why == "" {
 		return
 	}
-	r.workJudged[gap.Slug] = r.Base != nil // One decision covers all the work. With no base there is none, and each place is reported.
+	// One decision covers all the work on a gap. With no base there are no decisions, and each place is reported.
+	r.workJudged[gap.Slug] = r.Base != nil
 	r.breach("work on "+gap.Slug, why, fmt.Sprintf("Accept the work on %s although %s", gap.Slug, why),
 		unauthorized.At(file, line, "there is work on %s, but %s; %s", gap.Slug, why, remedy))
 }

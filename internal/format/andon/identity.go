@@ -40,7 +40,8 @@ func (id identity) digest() string { return shortDigest(id.title) + "-" + shortD
 
 // resembles reports whether two gaps have the same title or the same proposal.
 func (id identity) resembles(other identity) bool {
-	return id.title != "" && strings.EqualFold(id.title, other.title) || id.hasProposal() && strings.EqualFold(id.proposal, other.proposal)
+	sameTitle := id.title != "" && strings.EqualFold(id.title, other.title)
+	return sameTitle || id.hasProposal() && strings.EqualFold(id.proposal, other.proposal)
 }
 
 // resemblesDigest is [identity.resembles] for a gap of which only the digest is known.

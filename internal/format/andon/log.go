@@ -86,7 +86,7 @@ func parseLog(text *textfile.Text) ([]entry, openBlock) {
 		}
 	}
 	end := len(text.Lines)
-	for i := len(entries) - 1; i >= 0; i-- {
+	for i := range slices.Backward(entries) {
 		e := &entries[i]
 		start, body := e.line-1, e.line
 		if i == 0 {

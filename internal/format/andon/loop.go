@@ -40,7 +40,7 @@ func SelectGap(gaps []Fields) *Fields {
 	if len(gaps) == 0 {
 		return nil
 	}
-	offConstraint := func(f Fields) int { // as Python sees truth
+	offConstraint := func(f Fields) int { // The plugin takes these values for false.
 		if slices.Contains([]string{"null", "false", "0", `""`, "[]", "{}"}, string(f.get("on_constraint").Value)) {
 			return 1
 		}
@@ -58,7 +58,7 @@ type Situation struct {
 	Tier                   int
 	NonOverridable         bool
 
-	OverrideRed, RaiseLevel bool // only claims: the check wants the owner's entry in the log
+	OverrideRed, RaiseLevel bool // The check does not believe these, and looks for the owner's entry.
 }
 
 // A Stop says whether the loop may go on.
@@ -85,9 +85,11 @@ func (s Situation) Stop() (Stop, error) {
 			stop.BlockedBy, stop.Reasons = append(stop.BlockedBy, condition), append(stop.Reasons, reason)
 		}
 	}
-	block(s.Tier == 1 && s.NonOverridable, "condition_3_tier1_non_overridable", "Tier 1 evidence cannot be overridden; change the claim, and prove it.")
+	block(s.Tier == 1 && s.NonOverridable, "condition_3_tier1_non_overridable",
+		"Tier 1 evidence cannot be overridden; change the claim, and prove it.")
 	block(s.Verdict == red && !s.OverrideRed, "condition_1_red_verdict", "The verdict is red; stop and ask the owner.")
-	block(s.Radius != "" && rank(Radii, s.Radius) > rank(Radii, s.Level) && !s.RaiseLevel, "condition_2_blast_radius", "The blast radius is above the level; stop and ask the owner.")
+	block(s.Radius != "" && rank(Radii, s.Radius) > rank(Radii, s.Level) && !s.RaiseLevel, "condition_2_blast_radius",
+		"The blast radius is above the level; stop and ask the owner.")
 	stop.Allowed = stop.BlockedBy == nil
 	return stop, nil
 }

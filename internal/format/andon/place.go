@@ -74,7 +74,8 @@ func (s *Stored) placeHoldings(ctx context.Context, touched contract.Paths) ([]c
 		}
 		holdings = append(holdings, contract.Holding{
 			Subject: subjectNamed("look-alike " + file), Value: file,
-			Name: "the file " + file, Text: "its path differs from the andon ledger's only in letter case", File: file, AgentMayRemove: true,
+			Name: "the file " + file, Text: "its path differs from the andon ledger's only in letter case", File: file,
+			AgentMayRemove: true,
 		})
 	}
 	return holdings, nil
@@ -84,7 +85,7 @@ func (s *Stored) placeHoldings(ctx context.Context, touched contract.Paths) ([]c
 func (s *Stored) pluginDir(ctx context.Context) (string, error) {
 	settings, err := LoadSettings(ctx, s.snap)
 	switch {
-	case faulty(err):
+	case isRefusal(err):
 		return "unknown, since " + settingsPath + " cannot be read", nil
 	case err != nil:
 		return "", err

@@ -40,7 +40,8 @@ func newRecord(folder, file string, text *textfile.Text, err error) *Record {
 		return r
 	}
 	front, body, ok := text.FrontMatter()
-	if r.Fields, r.Body = parseFields(front), strings.TrimSpace(strings.Join(body, "\n")); !ok {
+	r.Fields, r.Body = parseFields(front), strings.TrimSpace(strings.Join(body, "\n"))
+	if !ok {
 		r.faults = []*Error{refuse("UNREADABLE", "the document has no front matter; start it with its fields between two lines of ---")}
 		return r
 	}
@@ -49,22 +50,17 @@ func newRecord(folder, file string, text *textfile.Text, err error) *Record {
 	}
 	r.readLegacy(body, len(front)+3)
 	r.faults = slices.DeleteFunc(Validate(r.Fields, r.Slug), func(e *Error) bool {
-		return r.legacy && e.Code == "SCHEMA_MISSING_FIELD" && r.Fields.Text("type") == "stage" && r.Fields.has("title") // it had no order and no confidence
+		// A legacy stage has no order and no confidence.
+		return r.legacy && e.Code == "SCHEMA_MISSING_FIELD" && r.Fields.Text("type") == "stage" && r.Fields.has("title")
 	})
 	if kind, want := r.Fields.Text("type"), folders[folder]; required[kind] != nil && kind != want {
-		r.faults = append(r.faults, &Error{Code: "SCHEMA_BAD_TYPE", Line: r.Fields.get("type").Line, Message: "a " + kind + " does not belong in this folder; move it"})
+		r.faults = append(r.faults, &Error{Code: "SCHEMA_BAD_TYPE", Line: r.Fields.get("type").Line,
+			Message: "a " + kind + " does not belong in this folder; move it"})
 	}
 	return r
 }
 
-var (
-	// The first five mark a record as legacy.
-	legacyLabels = []string{"stage", "wire", "verdict", "outgoing wires", "incoming wires", "resolved by", "on constraint", "non-overridable", "reopen count", "proposal"}
-
-	bulletPattern = regexp.MustCompile(`^[-*+] \**([A-Za-z][A-Za-z -]*?)\**:\**\s*(.*)$`)
-	radiusInProse = regexp.MustCompile("(?i)blast radius:[ *`]*([a-z+-]*[a-z])")
-	linkPattern   = regexp.MustCompile(`\[\[(?:[^\]|#]*/)?([^\]|#/]+?)(?:\.md)?(?:[|#][^\]]*)?\]\]`)
-)
+var linkPattern = regexp.MustCompile(`\[\[(?:[^\]|#]*/)?([^\]|#/]+?)(?:\.md)?(?:[|#][^\]]*)?\]\]`)
 
 // linked returns the slug in a [[folder/slug]] link, or in a bare path.
 func linked(text string) string {
@@ -72,62 +68,6 @@ func linked(text string) string {
 		return m[1]
 	}
 	return strings.TrimSuffix(text[strings.LastIndex(text, "/")+1:], ".md")
-}
-
-// readLegacy gives a record of the oldest dialect the fields that its tags and the bullets of its body stand for.
-func (r *Record) readLegacy(body []string, firstLine int) {
-	keys := required[r.Fields.Text("type")]
-	if keys == nil || slices.ContainsFunc(keys[1:], r.Fields.has) {
-		return
-	}
-	var bullets Fields
-	for i, line := range body {
-		if m := bulletPattern.FindStringSubmatch(line); m != nil && slices.Contains(legacyLabels, strings.ToLower(m[1])) {
-			text := []string{m[2]}
-			for j := i + 1; j < len(body) && strings.HasPrefix(body[j], " "); j++ {
-				text = append(text, body[j])
-			}
-			bullets.put(Field{strings.ToLower(m[1]), encode(textfile.Squeeze(text...)), firstLine + i})
-		}
-	}
-	if r.legacy = slices.ContainsFunc(legacyLabels[:5], bullets.has); !r.legacy {
-		return
-	}
-
-	derive := func(key string, from Field, value string) {
-		if value != "" && !r.Fields.has(key) {
-			r.Fields.put(Field{key, parseValue(value), from.Line})
-		}
-	}
-	for _, tag := range r.Fields.list("tags") {
-		if name, value, _ := strings.Cut(tag, ":"); slices.Contains([]string{"kind", "status", "blast-radius", "strategy", "tier"}, name) {
-			derive(strings.ReplaceAll(name, "-", "_"), r.Fields.get("tags"), value)
-		}
-	}
-	firstWord := func(text string) string { return strings.Trim(append(strings.Fields(text), "")[0], "*`.,;") }
-	for _, b := range bullets {
-		switch text := bullets.Text(b.Key); b.Key {
-		case "stage":
-			derive("stage", b, linked(text))
-		case "resolved by":
-			derive("resolved_by", b, linkPattern.FindString(text))
-		case "wire":
-			derive("wire", b, string(encode(text)))
-		case "verdict", "on constraint", "non-overridable":
-			derive(strings.NewReplacer(" ", "_", "-", "_").Replace(b.Key), b, firstWord(text))
-		case "reopen count":
-			r.reopens = Fields{{Value: parseValue(firstWord(text))}}.number("")
-		case "outgoing wires":
-			r.feeds = strings.FieldsFunc(strings.Split(text, "(")[0], func(c rune) bool { return c == ',' || c == ' ' })
-		case "proposal":
-			if m := radiusInProse.FindStringSubmatch(text); m != nil {
-				derive("blast_radius", b, m[1])
-			}
-			if !strings.HasPrefix(text, "(pending") {
-				derive("proposal", b, string(encode(text)))
-			}
-		}
-	}
 }
 
 // name returns what gaps and wires call a stage.

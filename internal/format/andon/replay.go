@@ -10,54 +10,67 @@ import (
 	"github.com/stateward/stateward/internal/contract"
 )
 
-// A replay walks the head's log, keeping what was known at each entry.
+// A replay walks the head's log, and keeps what was known at each entry.
 //
-// Evidence has no history, so it only speaks for the present. It is held
-// against an entry that the change adds, for each wire that no later entry tries
-// again or reopens. Otherwise the log's own verdicts count.
+// Evidence files only say how a wire stands now. So an entry is compared with a
+// wire's evidence only if the change adds the entry, and no later entry tries or
+// reopens that wire. In every other case the verdicts in the log count.
 type replay struct {
 	*review
-	place     map[string]int // of each stage, from 1, by its name and by its slug
-	end       int            // the place beyond the last
-	lastTry   map[Wire]int   // the index of the last pass or reopening on each wire
-	final     int            // and of the last of all
-	all, hops []Wire         // every one that is named anywhere, in order; those between stages
+	place    map[string]int // the position of each stage, from 1, by its name and by its slug
+	end      int            // the position after the last stage
+	lastTry  map[Wire]int   // the index of the last pass or reopening on each wire
+	lastWork int            // the index of the last pass or reopening on any wire
+	hops     []Wire         // the wires between stages
+	allWires []Wire         // every wire that is named anywhere, sorted
 
-	cursor   int // where the last pass left it
-	verdicts map[Wire]string
+	cursor   int             // the position at which the last pass left the cursor
+	verdicts map[Wire]string // the last verdict that was logged for each wire
 	reopens  map[Wire]int
 }
 
+// untried stands in for the verdict of a wire that has no evidence.
 const untried = "without evidence"
 
-// replay judges the entries of a log in order. Added says of each whether the change adds it.
-func (r *review) replay(log []entry, added []bool) {
-	p := &replay{review: r, place: map[string]int{}, lastTry: map[Wire]int{}, verdicts: map[Wire]string{}, reopens: map[Wire]int{}}
-	p.cursor, p.end = 1, len(r.head.Stages)+1
-	for i, s := range r.head.stream() {
-		p.place[s.name()], p.place[s.Slug] = i+1, cmp.Or(p.place[s.Slug], i+1)
+func newReplay(r *review, log []entry) *replay {
+	p := &replay{
+		review: r, cursor: 1, end: len(r.head.Stages) + 1, hops: r.head.hops(),
+		place: map[string]int{}, lastTry: map[Wire]int{}, verdicts: map[Wire]string{}, reopens: map[Wire]int{},
+	}
+	for i, stage := range r.head.stream() {
+		p.place[stage.name()] = i + 1
+		if p.place[stage.Slug] == 0 { // Another stage's name comes before this one's slug.
+			p.place[stage.Slug] = i + 1
+		}
 	}
 	for i, e := range log {
 		if e.kind == pass || e.kind == subCycle {
-			p.lastTry[e.wire()], p.final = i, i
+			p.lastTry[e.wire()], p.lastWork = i, i
 		}
 	}
-	p.hops = r.head.hops()
-	p.all = slices.Compact(slices.Sorted(slices.Values(slices.Concat(p.hops, slices.Collect(maps.Keys(p.lastTry)), slices.Collect(maps.Keys(p.wires))))))
+	named := slices.Concat(p.hops, slices.Collect(maps.Keys(p.lastTry)), slices.Collect(maps.Keys(r.wires)))
+	slices.Sort(named)
+	p.allWires = slices.Compact(named)
+	return p
+}
+
+// replay judges the entries of a log in order. Added says of each whether the change adds it.
+func (r *review) replay(log []entry, added []bool) {
+	p := newReplay(r, log)
 	for i, e := range log {
 		switch {
-		case len(r.Problems)+len(r.Decisions) > maxFindings:
-			r.Add(unreadable.At(r.head.LogPath(), e.line, "the check stops here, after %d faults; mend those first", maxFindings))
+		case len(r.Problems)+len(r.Decisions) > maxReported:
+			r.Add(unreadable.At(r.head.LogPath(), e.line, "the check stops here, after %d faults; mend those first", maxReported))
 			return
 		case e.kind == pass:
-			p.pass(i, e, added[i])
+			p.checkPass(i, e, added[i])
 		case e.kind == subCycle:
-			p.work(e, added[i])
+			p.checkEscalation(e, added[i])
 			p.reopens[e.wire()] = max(p.reopens[e.wire()]+1, e.count)
 		case e.kind == converged && (added[i] || r.WantsInherited()):
-			p.converge(i, e, added[i])
+			p.checkConvergence(i, e, added[i])
 		case e.isOwners() && added[i]:
-			p.decision(e)
+			p.checkOwnersEntry(e)
 		}
 	}
 	for spelt, n := range cmp.Or(r.head.Counters(), &Counters{}).Reopens {
@@ -65,7 +78,8 @@ func (r *review) replay(log []entry, added []bool) {
 	}
 	for _, wire := range slices.Sorted(maps.Keys(p.reopens)) {
 		if p.reopens[wire] >= maxReopens && r.wires[wire].verdict != green {
-			r.Add(stopped.At(r.head.LogPath(), log[p.lastTry[wire]].line, "%s was reopened %d times, so it is escalated; make no further attempt, and ask the owner", wire, p.reopens[wire]))
+			r.Add(stopped.At(r.head.LogPath(), log[p.lastTry[wire]].line,
+				"%s was reopened %d times, so it is escalated; make no further attempt, and ask the owner", wire, p.reopens[wire]))
 		}
 	}
 }
@@ -83,20 +97,23 @@ func (p *replay) fault(e entry, added bool, rule contract.Rule, what, remedy str
 	}
 }
 
-func (p *replay) work(e entry, added bool) {
+// checkEscalation reports an entry that works on a wire after its third reopening.
+func (p *replay) checkEscalation(e entry, added bool) {
 	s := p.wires[e.wire()]
 	released := e.kind == pass && (p.head.overridden(e.wire(), s) || s.verdict == green && p.before[e.wire()].verdict == green)
 	if n := p.reopens[e.wire()]; n >= maxReopens && !released {
-		p.fault(e, added, thrash, fmt.Sprintf("works on %s after it was reopened %d times", e.wire(), n), "it is escalated, so stop and ask the owner")
+		p.fault(e, added, thrash, fmt.Sprintf("works on %s after it was reopened %d times", e.wire(), n),
+			"it is escalated, so stop and ask the owner")
 	}
 }
 
-func (p *replay) pass(i int, e entry, added bool) {
+// checkPass judges the pass at an index of the log, and moves the cursor.
+func (p *replay) checkPass(i int, e entry, added bool) {
 	own, verdict := e.wire(), e.bullets["verdict"]
 	if added && !e.legacy {
 		p.validate(e)
 	}
-	p.work(e, added)
+	p.checkEscalation(e, added)
 	if gap := find(p.head.Gaps, e.gap()); added && gap != nil && (verdict == green || verdict == red) {
 		aside := p.head.setAsideBy(gap.Slug)
 		if aside.line > e.line && p.base.setAside(gap.Slug) == "" {
@@ -105,7 +122,8 @@ func (p *replay) pass(i int, e entry, added bool) {
 		p.checkWork(gap, aside.kind, p.head.LogPath(), e.line)
 	}
 	if e.legacy {
-		if verdict, _, _ = strings.Cut(verdict, " "); verdict == red {
+		verdict, _, _ = strings.Cut(verdict, " ")
+		if verdict == red {
 			p.reopens[own]++
 		}
 	}
@@ -114,24 +132,25 @@ func (p *replay) pass(i int, e entry, added bool) {
 	}
 
 	here, next := p.place[e.bullets["stage"]], p.destination(e)
-	for _, wire := range p.all {
+	for _, wire := range p.allWires {
 		stage, _ := wire.ends()
 		from := p.place[stage]
 		beyond := from > 0 && from < max(here, next)
 		newly := beyond && from >= p.cursor
 		// A pass may find the wire behind it red, provided that it goes no further.
 		if newly || beyond && wire != own || wire == own && next > here {
-			verdict := p.stands(i, added, wire)
+			verdict := p.verdictAt(i, added, wire)
 			if verdict == "" && newly && added && !e.legacy && p.wires[wire].evidence == nil && slices.Contains(p.hops, wire) {
 				verdict = untried
 			}
-			p.cross(e, added, wire, verdict)
+			p.checkCrossing(e, added, wire, verdict)
 		}
 	}
 	p.cursor = cmp.Or(next, here, p.cursor)
 }
 
-// destination returns the place of a pass's next cursor, or 0 if it stays. One that names neither a stage nor the pass's gap has left the stream.
+// destination returns the place of a pass's next cursor, or 0 if it stays.
+// A cursor that names neither a stage nor the pass's gap has left the stream.
 func (p *replay) destination(e entry) int {
 	cursor, gap, _ := strings.Cut(e.bullets["next-cursor"], "::")
 	next := p.place[strings.TrimSpace(cursor)]
@@ -152,8 +171,8 @@ func (p *replay) validate(e entry) {
 	}
 }
 
-// stands returns the verdict on a wire at an entry, or "" if nothing is known of it then.
-func (p *replay) stands(i int, added bool, wire Wire) string {
+// verdictAt returns the verdict on a wire at an entry, or "" if nothing is known of it then.
+func (p *replay) verdictAt(i int, added bool, wire Wire) string {
 	logged, s := p.verdicts[wire], p.wires[wire]
 	switch {
 	case added && s.held && (p.lastTry[wire] <= i || p.before[wire].held):
@@ -166,8 +185,8 @@ func (p *replay) stands(i int, added bool, wire Wire) string {
 	return cmp.Or(s.verdict, logged)
 }
 
-// cross judges a pass that gets beyond a wire.
-func (p *replay) cross(e entry, added bool, wire Wire, verdict string) {
+// checkCrossing judges a pass that gets beyond a wire.
+func (p *replay) checkCrossing(e entry, added bool, wire Wire, verdict string) {
 	switch s := p.wires[wire]; {
 	case verdict == green || verdict == "" || p.head.overridden(wire, s) || !added && !p.WantsInherited():
 	case s.held && added:
@@ -188,37 +207,40 @@ func (p *replay) tier1Remedy(wire Wire) string {
 	if p.before[wire].held {
 		return remedy
 	}
-	return remedy + "; if the wire turned red only after this entry, log its reopening with `stateward andon append-log ROOT LEDGER sub-cycle`"
+	return remedy + "; if the wire turned red only after this entry, " +
+		"log its reopening with `stateward andon append-log ROOT LEDGER sub-cycle`"
 }
 
-// converge judges the claim that a cycle converged.
-func (p *replay) converge(i int, e entry, added bool) {
+// checkConvergence judges the claim that a cycle converged.
+func (p *replay) checkConvergence(i int, e entry, added bool) {
 	var against []string
-	present := added && p.final < i
-	for _, wire := range p.all {
-		switch verdict := p.stands(i, added, wire); {
+	isCurrent := added && p.lastWork < i
+	for _, wire := range p.allWires {
+		switch verdict := p.verdictAt(i, added, wire); {
 		case added && verdict == red && p.wires[wire].held:
 			p.fault(e, added, tier1, fmt.Sprintf("is claimed although tier 1 evidence contradicts %s", wire), p.tier1Remedy(wire))
-		case verdict == "" && present && slices.Contains(p.hops, wire):
+		case verdict == "" && isCurrent && slices.Contains(p.hops, wire):
 			against = append(against, fmt.Sprintf("%s has no evidence", wire))
 		case verdict != green && verdict != "":
 			against = append(against, fmt.Sprintf("%s is %s", wire, verdict))
 		}
 	}
-	if open := p.head.open(); present && len(open) > 0 {
+	if open := p.head.open(); isCurrent && len(open) > 0 {
 		against = append(against, contract.Count(len(open), "gap")+" still open")
 	}
-	if doubt := p.head.doubt(); present && doubt != "" {
+	if doubt := p.head.doubt(); isCurrent && doubt != "" {
 		against = append(against, "the ledger is "+doubt)
 	}
 	if against != nil {
-		p.fault(e, added, unsupported, "is not supported ("+contract.Enumerate(against)+")", "remove the claim until every wire is green and no gap is open")
+		p.fault(e, added, unsupported, "is not supported ("+contract.Enumerate(against)+")",
+			"remove the claim until every wire is green and no gap is open")
 	}
 }
 
-// decision records an entry in the owner's name.
-func (p *replay) decision(e entry) {
-	if e.kind == override && p.wires[e.wire()].held && (p.before[e.wire()].held || e.bullets["evidence"] == p.wires[e.wire()].mark()) {
+// checkOwnersEntry judges a new entry in the owner's name.
+func (p *replay) checkOwnersEntry(e entry) {
+	now, before := p.wires[e.wire()], p.before[e.wire()]
+	if e.kind == override && now.held && (before.held || e.bullets["evidence"] == now.mark()) {
 		p.fault(e, true, tier1, "concerns a tier 1 contradiction", "nothing overrides that, so remove the entry")
 		return
 	}

@@ -49,7 +49,9 @@ func rank(words []string, word string) int {
 
 var (
 	required = map[string][]string{
-		"stage": {"title", "order", "confidence"}, "gap": {"title", "stage", "kind", "status"}, "evidence": {"title", "wire", "strategy", "verdict"},
+		"stage":    {"title", "order", "confidence"},
+		"gap":      {"title", "stage", "kind", "status"},
+		"evidence": {"title", "wire", "strategy", "verdict"},
 	}
 	lifecycleKeys = []string{"superseded_by", "measured_against", "valid_until"}
 
@@ -111,13 +113,15 @@ func (v *validation) gap() {
 	v.oneOf("kind", kinds)
 	v.oneOf("status", []string{"open", "closed"})
 	if v.Text("status") == "closed" && !v.has("resolved_by") {
-		v.fault("SCHEMA_CLOSED_WITHOUT_EVIDENCE", "status", `the gap is closed without evidence; add resolved_by: "[[evidence/SLUG]]", or reopen it`)
+		v.fault("SCHEMA_CLOSED_WITHOUT_EVIDENCE", "status",
+			`the gap is closed without evidence; add resolved_by: "[[evidence/SLUG]]", or reopen it`)
 	}
 	choices := "one of " + strings.Join(Radii, ", ")
 	switch {
 	case !v.has("proposal"):
 	case !v.has("blast_radius"):
-		v.fault("BLAST_RADIUS_MISSING", "proposal", "the gap has a proposal and no blast radius, which is never inferred; stop and give it %s", choices)
+		v.fault("BLAST_RADIUS_MISSING", "proposal",
+			"the gap has a proposal and no blast radius, which is never inferred; stop and give it %s", choices)
 	case v.get("blast_radius").Value.Kind() == '[':
 		v.fault("BLAST_RADIUS_MULTIPLE", "blast_radius", "the blast radius is a list; give just %s", choices)
 	case !slices.Contains(Radii, v.Text("blast_radius")):
@@ -144,7 +148,8 @@ func (v *validation) evidence(slug string) {
 	case structural && current && ceiling != 1 && ceiling != 2:
 		v.fault("SCHEMA_MISSING_TIER_CEILING", "tier", "strategy e needs a tier_ceiling; give 1 if there is a code index, else 2")
 	case structural && tier > 0 && tier < ceiling:
-		v.fault("SCHEMA_TIER_ABOVE_CEILING", "tier", "tier %d claims more than the ceiling of %d allows; give the tier that was reached", tier, ceiling)
+		v.fault("SCHEMA_TIER_ABOVE_CEILING", "tier",
+			"tier %d claims more than the ceiling of %d allows; give the tier that was reached", tier, ceiling)
 	}
 
 	switch successor := v.Text("superseded_by"); {
@@ -153,7 +158,8 @@ func (v *validation) evidence(slug string) {
 	case successor != "" && successor == slug:
 		v.fault("SCHEMA_SUPERSEDED_BY_SELF", "superseded_by", "the evidence supersedes itself; name the newer one")
 	}
-	if kind := v.get("measured_against").Value.Kind(); kind != 'n' && (kind != '"' || strings.TrimSpace(v.Text("measured_against")) == "") {
+	kind := v.get("measured_against").Value.Kind()
+	if kind != 'n' && (kind != '"' || strings.TrimSpace(v.Text("measured_against")) == "") {
 		v.fault("SCHEMA_BAD_MEASURED_AGAINST", "measured_against", "measured_against is not text; say what was measured, or remove it")
 	}
 	if _, err := time.Parse(time.DateOnly, v.Text("valid_until")); err != nil && v.has("valid_until") {

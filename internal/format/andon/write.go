@@ -27,20 +27,30 @@ func Scope(ctx context.Context, snap contract.Snapshot, name, dir string) (strin
 	case contract.Escapes(name):
 		return "", refuse("WRITE_SCOPE_ABSOLUTE", "%s is absolute; give it from the repository's root", name)
 	}
-	var ends [2]string
-	for i, from := range []string{name, dir} {
-		e, err := contract.Follow(ctx, snap, from)
-		if err != nil && !contract.IsUnusable(err) {
-			return "", err
-		}
-		if ends[i] = e.Path; err != nil && !errors.Is(err, contract.ErrMissing) {
-			return "", refuse("WRITE_SCOPE_OUTSIDE", "%s %v; keep to the ledger", from, err)
-		}
+	target, err := resolve(ctx, snap, name)
+	if err != nil {
+		return "", err
 	}
-	if ends[1] != "" && !strings.HasPrefix(ends[0]+"/", ends[1]+"/") {
+	folder, err := resolve(ctx, snap, dir)
+	if err != nil {
+		return "", err
+	}
+	if folder != "" && !strings.HasPrefix(target+"/", folder+"/") {
 		return "", refuse("WRITE_SCOPE_OUTSIDE", "%s is outside %s; keep to the ledger", name, dir)
 	}
-	return ends[0], nil
+	return target, nil
+}
+
+// resolve returns where a path leads after its symbolic links. Nothing need be there yet.
+func resolve(ctx context.Context, snap contract.Snapshot, name string) (string, error) {
+	e, err := contract.Follow(ctx, snap, name)
+	switch {
+	case err == nil || errors.Is(err, contract.ErrMissing):
+		return e.Path, nil
+	case contract.IsUnusable(err):
+		return "", refuse("WRITE_SCOPE_OUTSIDE", "%s %v; keep to the ledger", name, err)
+	}
+	return "", err
 }
 
 // Started reports whether the loop has run.
@@ -104,7 +114,10 @@ var inputs = map[entryKind][]string{
 
 // EntryKinds returns the kinds that [Ledger.Append] takes.
 func EntryKinds() []string {
-	return []string{string(pass), string(converged), string(subCycle), string(retire), string(authorize), string(override), string(deferral), string(skip), string(resume)}
+	return []string{
+		string(pass), string(converged), string(subCycle), string(retire),
+		string(authorize), string(override), string(deferral), string(skip), string(resume),
+	}
 }
 
 // Append adds an entry to the log. Its error is an [*Error].
@@ -130,16 +143,20 @@ func (l *Ledger) Append(kind string, f Fields, now time.Time) error {
 		if !slices.Contains(verdicts, f.Text("verdict")) {
 			return refuse("SCHEMA_BAD_VERDICT", "the verdict is %.40q; use green, red or unknown", f.Text("verdict"))
 		}
-		return l.append(fmt.Sprintf("Pass %d (cycle %d)", f.number("pass_number"), f.number("cycle")), now, bullets(inputs[pass][:6]...)...)
+		return l.append(fmt.Sprintf("Pass %d (cycle %d)", f.number("pass_number"), f.number("cycle")), now,
+			bullets("stage", "wire", "gap", "strategy", "verdict", "next_cursor")...)
 	case converged:
 		return l.append(fmt.Sprintf("Cycle %d converged after %d passes", f.number("cycle"), f.number("passes")), now,
-			part{"stream-state", cmp.Or(f.Text("stream_state"), "all wires green")}, part{"sub-cycle-count", cmp.Or(f.Text("sub_cycle_count"), "0")})
+			part{"stream-state", cmp.Or(f.Text("stream_state"), "all wires green")},
+			part{"sub-cycle-count", cmp.Or(f.Text("sub_cycle_count"), "0")})
 	case subCycle:
-		return l.append(fmt.Sprintf("Sub-cycle: %s reopened (count %d)", f.Text("wire"), f.number("reopen_count")), now, bullets("depth", "escalated")...)
+		return l.append(fmt.Sprintf("Sub-cycle: %s reopened (count %d)", f.Text("wire"), f.number("reopen_count")), now,
+			bullets("depth", "escalated")...)
 	case retire:
 		return l.append(fmt.Sprintf("Retired %s/%s", f.Text("kind"), f.Text("slug")), now, part{"reason", render.Text(f.Text("reason"))})
 	}
-	return l.decide(order{entryKind(kind), cmp.Or(string(wireOf(f.Text("wire"))), f.Text("gap")), render.Text(f.Text("reason"))}, "", now)
+	subject := cmp.Or(string(wireOf(f.Text("wire"))), f.Text("gap"))
+	return l.decide(order{kind: entryKind(kind), subject: subject, reason: render.Text(f.Text("reason"))}, "", now)
 }
 
 // Retire returns the edits that move a gap or a piece of evidence away and log that. A refusal is an [*Error].
@@ -149,7 +166,8 @@ func (l *Ledger) Retire(ctx context.Context, snap contract.Snapshot, folder, slu
 	case r == nil:
 		return nil, refuse("RETIRE_NOT_FOUND", "%s has no %s/%s.md", l.Dir, folder, slug)
 	case slices.Contains(l.holds(), r):
-		return nil, refuse(codeTier1, "%s is a tier 1 contradiction, which cannot be retired; only green evidence of tier 1 ends it", slug)
+		return nil, refuse(codeTier1,
+			"%s is a tier 1 contradiction, which cannot be retired; only green evidence of tier 1 ends it", slug)
 	}
 	to, err := Scope(ctx, snap, path.Join(l.Dir, "retired", folder, slug+".md"), l.Dir)
 	if err != nil {
@@ -170,7 +188,8 @@ func (l *Ledger) Retire(ctx context.Context, snap contract.Snapshot, folder, slu
 	return []contract.Edit{{Path: to, Data: data}, l.LogEdit(), {Path: r.Path, Remove: true}}, err
 }
 
-// Write returns the edit that writes a record at a path inside the ledger. It adds the time and rebuilds the tags. A refusal is an [*Error].
+// Write returns the edit that writes a record at a path inside the ledger. It adds the time and rebuilds the tags.
+// A refusal is an [*Error].
 func (l *Ledger) Write(ctx context.Context, snap contract.Snapshot, name string, f Fields, body string, now time.Time) (contract.Edit, error) {
 	if !contract.Escapes(name) && !strings.HasPrefix(name, l.Dir+"/") {
 		name = l.Dir + "/" + name
@@ -186,11 +205,15 @@ func (l *Ledger) Write(ctx context.Context, snap contract.Snapshot, name string,
 	if i := slices.IndexFunc(f, func(f Field) bool { return !slugPattern.MatchString(f.Key) }); i >= 0 {
 		return contract.Edit{}, refuse("SCHEMA_BAD_KEY", "%.80q cannot be a key of front matter; use letters, digits and _", f[i].Key)
 	}
-	if kind := f.Text("type"); path.Ext(file) != ".md" || path.Dir(path.Dir(file)) != l.Dir || folders[path.Base(path.Dir(file))] != kind {
-		return contract.Edit{}, refuse("WRITE_SCOPE_OUTSIDE", "a %s at %s would never be read; put it in stages/, gaps/ or evidence/, as SLUG.md", kind, file)
+	kind := f.Text("type")
+	if path.Ext(file) != ".md" || path.Dir(path.Dir(file)) != l.Dir || folders[path.Base(path.Dir(file))] != kind {
+		return contract.Edit{}, refuse("WRITE_SCOPE_OUTSIDE",
+			"a %s at %s would never be read; put it in stages/, gaps/ or evidence/, as SLUG.md", kind, file)
 	}
-	if old := find(l.Evidence, slug); old != nil && old.Path == file && slices.Contains(l.holds(), old) && claim(old) != claim(&Record{Fields: f}) {
-		return contract.Edit{}, refuse(codeTier1, "%s is a tier 1 contradiction, which cannot be overwritten; file new evidence under another slug", slug)
+	old := find(l.Evidence, slug)
+	if old != nil && old.Path == file && slices.Contains(l.holds(), old) && claim(old) != claim(&Record{Fields: f}) {
+		return contract.Edit{}, refuse(codeTier1,
+			"%s is a tier 1 contradiction, which cannot be overwritten; file new evidence under another slug", slug)
 	}
 
 	if !f.has("timestamp") {
