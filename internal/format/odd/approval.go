@@ -46,9 +46,8 @@ func (h *history) compareApproval() (changes []string) {
 	if !was.pastGate() {
 		return nil
 	}
-	context := now.section(contextSection)
-	if context.text() != was.section(contextSection).text() && !h.calledFor(replans) {
-		h.Add(h.problem(reauthoring, context.heading.n,
+	if now.view().context != was.view().context && !h.calledFor(replans) {
+		h.Add(h.problem(reauthoring, now.section(contextSection).heading.n,
 			"the Context changed after the gate; put what was learnt under Session Learnings, or log a REPLAN").Inherit())
 	}
 	if was.view().goal != now.view().goal {

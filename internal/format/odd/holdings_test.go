@@ -201,3 +201,12 @@ func TestTheLogAndTheSuspension(t *testing.T) {
 			Want: "decision", Says: "Removed: HC1 [safety]: Stored tides are never changed."},
 	})
 }
+
+func TestWrappingChangesNothing(t *testing.T) {
+	labelled := swap("spreadsheet opens.", "spreadsheet opens. **Direction:** fewer *clicks*.")
+	ct.Run(t, kittest.Bind(t, Format{}, ""), ct.Example(t, "odd"), []ct.Case{
+		{Name: "before a label in the Goal", Base: ct.Steps(labelled, approve), Head: swap(" **Direction:** fewer *clicks*", "\n**Direction:** fewer _clicks_")},
+		{Name: "in a sum", Base: ct.Steps(approve, accepted), Head: swap("C1(0.60) + ", "C1(0.60) +\n")},
+		{Name: "in a stamp", Base: approve, Head: swap(", digest ", ",\n  digest ")},
+	})
+}

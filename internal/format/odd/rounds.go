@@ -47,6 +47,7 @@ var (
 	member        = regexp.MustCompile(`(?:^|,)\s*([a-z_]+)\s*:\s*([^,\s][^,]*)`)
 	allPassed     = regexp.MustCompile(`^([1-9][0-9]*) */ *([0-9]+)$`)
 
+	tokensLabel = regexp.MustCompile(`(?i)^tokens used|\btokens used:`)
 	scoreLabel  = regexp.MustCompile(`(?i)^(?:[-*+] +)?(?:\w+ )?(?:weighted )?score\b[^:]*: *(.*)`)
 	shownSum    = regexp.MustCompile(`((?:(?:\w+ *\( *[0-9.]+ *\)|~?[0-9.]+) *\+ *)*(?:\w+ *\( *[0-9.]+ *\)|~?[0-9.]+)|nothing) *[=≈] *([0-9]*\.?[0-9]+)`)
 	termPattern = regexp.MustCompile(`(?:(\w+) *\( *)?([0-9]*\.?[0-9]+)`)
@@ -116,13 +117,33 @@ func members(text string) map[string]string {
 	return values
 }
 
+// joinWrapped joins each line of a paragraph to the one before it, unless it starts with a label of its own.
+func joinWrapped(lines []line) []line {
+	var joined []line
+	open := false // the last line was one of a paragraph
+	for i, l := range lines {
+		isProse := !startsBlock.MatchString(l.text) && !bulletStart.MatchString(l.text)
+		if open && isProse && l.n == lines[i-1].n+1 && !startsWithLabel.MatchString(plain(l.text)) {
+			joined[len(joined)-1].text += " " + l.text
+			continue
+		}
+		joined, open = append(joined, l), isProse
+	}
+	return joined
+}
+
+var (
+	startsBlock     = regexp.MustCompile(`^[\s|#]`)
+	startsWithLabel = regexp.MustCompile(`^[\pL ]+:`)
+)
+
 func (r *round) readVerdict(s section) {
-	for _, l := range s.lines {
+	for _, l := range joinWrapped(s.lines) {
 		text := withoutReason(l)
 		if strings.HasPrefix(strings.TrimSpace(text), "|") || strings.HasPrefix(l.text, " ") || outcomeBullet.MatchString(bulletStart.ReplaceAllString(text, "")) {
 			continue // what a test printed is no verdict
 		}
-		r.tokens = r.tokens || strings.HasPrefix(strings.ToLower(text), "tokens used")
+		r.tokens = r.tokens || tokensLabel.MatchString(text)
 		if m := judged.FindStringSubmatch(text); m != nil && r.judgment == "" {
 			r.judgment, r.judgeLine = m[1], l.n
 		}

@@ -22,6 +22,7 @@ type view struct {
 	hardIDs []string          // in the order of the file
 	soft    map[string]string
 	remarks string // whatever else stands among the constraints, such as an exception
+	context string // which is the agent's, but should stay as it was approved
 	state   State
 
 	// matchesLines is true if the Goal and the constraints show just what their lines say.
@@ -55,11 +56,8 @@ func (f *File) view() *view {
 	blocks, v.fault = textfile.Render(strings.Join(f.text.Lines, "\n"))
 	blocks = withoutEditorStamps(blocks)
 
-	var goalTexts []string
-	for _, b := range blocksUnder(blocks, goalSection, goalHeading) {
-		goalTexts = append(goalTexts, b.Text)
-	}
-	v.goal = textfile.Squeeze(goalTexts...)
+	v.goal = textOf(blocksUnder(blocks, goalSection, goalHeading))
+	v.context = textOf(blocksUnder(blocks, contextSection, nil))
 	v.readConstraints(blocksUnder(blocks, constraintsSection, constraintsHeading))
 	for _, b := range blocksUnder(blocks, lifecycleSection, nil) {
 		if v.state == "" && b.Level == 0 {
@@ -68,6 +66,14 @@ func (f *File) view() *view {
 	}
 	v.compareWithLines(f)
 	return v
+}
+
+func textOf(blocks []textfile.Block) string {
+	texts := make([]string, len(blocks))
+	for i, b := range blocks {
+		texts[i] = b.Text
+	}
+	return textfile.Squeeze(texts...)
 }
 
 func withoutEditorStamps(blocks []textfile.Block) []textfile.Block {
