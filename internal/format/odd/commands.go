@@ -33,13 +33,13 @@ func handlers() kit.Commands[*draft] {
 	return kit.Commands[*draft]{{
 		Command: prefixed("approve", "Pass an ODD run's hard gate. Name the file if there are several, or its digest to approve only what you read.",
 			"", fileOrDigest),
-		Run: changes((*File).approve),
+		Run: handlerOf((*File).approve),
 	}, {
 		Command: prefixed("suspend", "Suspend an ODD run until an owner resumes it.", "we need the budget elsewhere", file, reason),
-		Run:     changes((*File).suspend),
+		Run:     handlerOf((*File).suspend),
 	}, {
 		Command: prefixed("resume", "Let a suspended ODD run go on.", "", file),
-		Run:     changes((*File).release),
+		Run:     handlerOf((*File).resume),
 	}, {
 		Command: kit.Query("status", "Show where each ODD run stands.", ""),
 		Run:     (*draft).showAll,
@@ -51,10 +51,15 @@ func (Format) Commands() []contract.Command { return handlers().Declarations() }
 
 // named reports whether a call can mean the file.
 func (f *File) named(call contract.Call) bool {
-	return !slices.ContainsFunc(call.Args["file"], func(word string) bool { return word != f.Digest() && !strings.HasSuffix("/"+f.Path, "/"+word) })
+	for _, word := range call.Args["file"] {
+		if word != f.Digest() && !strings.HasSuffix("/"+f.Path, "/"+word) {
+			return false
+		}
+	}
+	return true
 }
 
-// madeBy says whether a comment has a command. What that did is vouched for by the reply to it.
+// madeBy returns a test of whether a comment has a command. Our reply to the comment proves what the command did.
 func madeBy(comment int64, command string) func(map[int64][]contract.Call) bool {
 	return func(said map[int64][]contract.Call) bool {
 		return slices.ContainsFunc(said[comment], func(call contract.Call) bool { return call.Name == command })
@@ -133,12 +138,12 @@ func (d *draft) showAll(context.Context, contract.Call) error {
 	return nil
 }
 
-// changes returns the handler of a command that changes the one file which its call means.
-func changes(change func(f *File, call contract.Call, citation string)) func(*draft, context.Context, contract.Call) error {
+// handlerOf returns the handler of a command that changes the one file which its call means.
+func handlerOf(change func(f *File, call contract.Call, citation string)) func(*draft, context.Context, contract.Call) error {
 	return func(d *draft, _ context.Context, call contract.Call) error {
 		f, err := choose(d.files, call, d.Changed)
 		if err == nil {
-			err = f.admit(call)
+			err = f.checkCall(call)
 		}
 		if err != nil {
 			d.showsAll = true // it may have been meant for any of them
@@ -210,8 +215,8 @@ func (f *File) objection(command string) string {
 	return ""
 }
 
-// admit returns a [*contract.Refusal] if a call cannot be carried out on the file.
-func (f *File) admit(call contract.Call) error {
+// checkCall returns a [*contract.Refusal] if a call cannot be carried out on the file.
+func (f *File) checkCall(call contract.Call) error {
 	for _, p := range f.Lint() {
 		unfit := call.Name == "approve" && slices.Contains([]string{vagueCriteria.ID, untagged.ID, reauthoring.ID}, p.Rule)
 		if p.Severity == contract.Error && (p.Rule == invalid.ID || unfit) {
@@ -229,7 +234,7 @@ func (f *File) suspend(call contract.Call, citation string) {
 	f.record(Suspended, "The owner suspended the run. Lifecycle: %s → SUSPENDED. Reason: %s (%s)", f.State, reason, citation)
 }
 
-func (f *File) release(_ contract.Call, citation string) {
+func (f *File) resume(_ contract.Call, citation string) {
 	to := Draft
 	if f.approved() {
 		to = Active

@@ -29,10 +29,10 @@ const maxLines = 10_000
 // A line is a line of prose and its number.
 type line struct {
 	text string
-	n    int
+	n    int // from 1; the zero line stands for none
 }
 
-// A section is a heading of level 2 and the lines under it that say anything.
+// A section is a heading of level 2 and the lines under it, apart from blank ones, rules and editors' time stamps.
 type section struct {
 	name    string // in lower case, without a T3 — before it
 	heading line
@@ -63,7 +63,7 @@ type File struct {
 	rendered *view // nil until it is needed
 }
 
-// The sections, by how their names start.
+// These are the words with which the names of the sections start.
 const (
 	lifecycleSection   = "lifecycle"
 	tasksSection       = "tasks"
@@ -85,7 +85,7 @@ var (
 	titleSuffix    = regexp.MustCompile(` *[—–-]+ *State$`)
 )
 
-// What editors and formatters spell in their own way.
+// These undo the differences between editors and formatters: escapes, no-break spaces, and _this_ for *this*.
 var (
 	respelt  = strings.NewReplacer("\u00a0", " ", `\*`, "*", `\_`, "_")
 	emphasis = regexp.MustCompile(`(^|\W)_([^_\s](?:[^_]*[^_\s])?)_(\W|$)`)
@@ -110,13 +110,7 @@ func Parse(path string, text *textfile.Text) *File {
 		return nil
 	}
 	f.readLifecycle()
-	goalLines := f.section(goalSection).lines
-	n := len(goalLines)
-	if i := slices.IndexFunc(goalLines[min(1, n):], func(l line) bool { return boldLabel.MatchString(l.text) }); i >= 0 {
-		n = i + 1
-	}
-	f.goal = section{lines: goalLines[:n]}.text()
-	f.besideGoal = flatten(goalLines[n:])
+	f.readGoal()
 	f.besideConstraints = textBesideConstraints(f.section(constraintsSection).lines)
 	f.criteria = readCriteria(f.section(criteriaSection))
 	f.constraints = readConstraints(f.section(constraintsSection))
@@ -127,6 +121,20 @@ func Parse(path string, text *textfile.Text) *File {
 		f.logEnd = lines[len(lines)-1].n
 	}
 	return f
+}
+
+// readGoal splits the Goal's section at the first bold label after its first line.
+func (f *File) readGoal() {
+	lines := f.section(goalSection).lines
+	var paragraph []string
+	for i, l := range lines {
+		if i > 0 && boldLabel.MatchString(l.text) {
+			break
+		}
+		paragraph = append(paragraph, l.text)
+	}
+	f.goal = textfile.Squeeze(paragraph...)
+	f.besideGoal = flatten(lines[len(paragraph):])
 }
 
 // sectionName returns the name of the section that has some heading.
@@ -152,14 +160,6 @@ func (f *File) section(start string) section {
 		return named[0]
 	}
 	return section{}
-}
-
-func (s section) text() string {
-	texts := make([]string, len(s.lines))
-	for i, l := range s.lines {
-		texts[i] = l.text
-	}
-	return textfile.Squeeze(texts...)
 }
 
 // plain returns text without Markdown's emphasis and backticks.
@@ -203,11 +203,15 @@ func flatten(lines []line) string {
 
 // textBesideConstraints returns what stands among the constraints, and is neither a part of one nor a bare label.
 func textBesideConstraints(lines []line) string {
-	listed := false
-	return flatten(slices.DeleteFunc(slices.Clone(lines), func(l line) bool {
-		listed = bulletStart.MatchString(l.text) || listed && !endsItem(l)
-		return listed || bareLabel.MatchString(l.text)
-	}))
+	var beside []line
+	inItem := false
+	for _, l := range lines {
+		inItem = bulletStart.MatchString(l.text) || inItem && !endsItem(l)
+		if !inItem && !bareLabel.MatchString(l.text) {
+			beside = append(beside, l)
+		}
+	}
+	return flatten(beside)
 }
 
 func endsItem(l line) bool { return boldLabel.MatchString(l.text) || strings.HasPrefix(l.text, "#") }

@@ -117,7 +117,8 @@ func (h *history) compareLog() {
 	if change.FirstMoved < len(h.now.log) {
 		at = h.now.log[change.FirstMoved].n
 	}
-	breach := h.problem(logRewritten, at, "the entry %.60q was removed, edited or moved; the log only grows, so restore it", old[change.FirstMoved])
+	breach := h.problem(logRewritten, at,
+		"the entry %.60q was removed, edited or moved; the log only grows, so restore it", old[change.FirstMoved])
 	h.decide(at, contract.Decision{
 		Key: "log", New: what, Summary: fmt.Sprintf("Rewrite the change log of %q: %s", h.now.Title, what), Breaches: []contract.Problem{breach},
 	})

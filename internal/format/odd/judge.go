@@ -55,15 +55,18 @@ func parseOutcomes(data []byte) (Outcomes, error) {
 		pointer := fmt.Sprint("/", i)
 		id, _ := doc.Text(pointer + "/criterion")
 		other, _ := doc.Text(pointer + "/id")
-		if id = cmp.Or(id, other); id == "" || outcomes[id] != nil {
+		id = cmp.Or(id, other)
+		if id == "" || outcomes[id] != nil {
 			return nil, textfile.Fault(doc.Line(pointer), `this outcome has no criterion of its own; add one, as "criterion": "C1"`)
 		}
 		outcomes[id], pointers[id] = fields, pointer
 	}
 	for _, id := range slices.Sorted(maps.Keys(outcomes)) {
 		at := doc.Line(cmp.Or(pointers[id], string(jsontext.Pointer("").AppendToken(id))))
-		if lacks := slices.DeleteFunc(slices.Clone(fieldNames), func(name string) bool { return outcomes[id][name] != nil }); len(lacks) > 0 {
-			return nil, textfile.Fault(at, fmt.Sprintf("the outcome of %s lacks %s; give all seven fields, as null if need be", id, strings.Join(lacks, ", ")))
+		lacks := slices.DeleteFunc(slices.Clone(fieldNames), func(name string) bool { return outcomes[id][name] != nil })
+		if len(lacks) > 0 {
+			return nil, textfile.Fault(at,
+				fmt.Sprintf("the outcome of %s lacks %s; give all seven fields, as null if need be", id, strings.Join(lacks, ", ")))
 		}
 		if kind := outcomes[id]["success"].Kind(); kind != 't' && kind != 'f' {
 			return nil, textfile.Fault(at, fmt.Sprintf("the success of %s is neither true nor false; make it one of them", id))
@@ -89,7 +92,7 @@ type Verdict struct {
 
 // Judge scores a round, and writes it into the file with its log entry.
 // Its error is a [*contract.Refusal] or a [contract.Problems].
-func (f *File) Judge(outcomes Outcomes, plea Plea) (Verdict, error) {
+func (f *File) Judge(outcomes Outcomes, assessment Plea) (Verdict, error) {
 	faults := slices.DeleteFunc(f.Lint(), func(p contract.Problem) bool {
 		return p.Severity != contract.Error || p.Rule != invalid.ID && p.Rule != vagueCriteria.ID && p.Rule != gateBypass.ID
 	})
@@ -99,33 +102,40 @@ func (f *File) Judge(outcomes Outcomes, plea Plea) (Verdict, error) {
 	if f.State != Active {
 		return Verdict{}, contract.Refuse("%s is %s, and only an ACTIVE run is judged. %s", f.Path, f.State, f.Status().Next)
 	}
-	passed, lines, err := f.tally(outcomes)
+	passed, lines, err := f.listOutcomes(outcomes)
 	if err != nil {
 		return Verdict{}, err
 	}
 	v := Verdict{Round: f.latestRound().number + 1}
 	v.Score, v.Sum = addUp(passed)
-	because, err := f.decide(&v, plea)
+	because, err := f.setJudgment(&v, assessment)
 	if err != nil {
 		return Verdict{}, err
 	}
 
-	// The newest round comes first, or else before the sections that end the file.
-	before := f.section(logSection).heading.n
-	if i := slices.IndexFunc(f.sections, func(s section) bool {
-		return slices.ContainsFunc([]string{outcomesSection, "[obs]", "session learnings", nextActionSection}, func(name string) bool { return strings.HasPrefix(s.name, name) })
-	}); i >= 0 {
-		before = min(before, f.sections[i].heading.n)
-	}
-	f.text.Insert(before-1, slices.Concat([]string{fmt.Sprintf("## Outcomes — Round %d", v.Round), ""}, lines,
-		[]string{"", "**Weighted score:** " + v.Sum, "", "**Judgment:** " + v.Judgment + "." + because, ""})...)
+	heading := []string{fmt.Sprintf("## Outcomes — Round %d", v.Round), ""}
+	ending := []string{"", "**Weighted score:** " + v.Sum, "", "**Judgment:** " + v.Judgment + "." + because, ""}
+	f.text.Insert(f.lineOfNewRound()-1, slices.Concat(heading, lines, ending)...)
 	*f = *Parse(f.Path, f.text)
 	f.record(Active, "[h] Round %d scored %s: %s.%s", v.Round, v.Score, v.Judgment, because)
 	return v, nil
 }
 
-// tally returns the criteria that passed, and a line for each outcome.
-func (f *File) tally(outcomes Outcomes) (passed []criterion, lines []string, _ error) {
+// lineOfNewRound returns the line before which a new round goes: that of the newest round, or of the sections that end the file.
+func (f *File) lineOfNewRound() int {
+	logLine := f.section(logSection).heading.n
+	for _, s := range f.sections {
+		for _, name := range []string{outcomesSection, "[obs]", "session learnings", nextActionSection} {
+			if strings.HasPrefix(s.name, name) {
+				return min(logLine, s.heading.n)
+			}
+		}
+	}
+	return logLine
+}
+
+// listOutcomes returns the criteria that passed, and a line for each outcome.
+func (f *File) listOutcomes(outcomes Outcomes) (passed []criterion, lines []string, _ error) {
 	for _, id := range slices.Sorted(maps.Keys(outcomes)) {
 		if !slices.ContainsFunc(f.criteria, func(c criterion) bool { return c.id == id }) {
 			return nil, nil, contract.Refuse("there is an outcome for %.40q, which is no criterion of %s; remove it", id, f.Path)
@@ -150,27 +160,30 @@ func (f *File) tally(outcomes Outcomes) (passed []criterion, lines []string, _ e
 	return passed, lines, nil
 }
 
-// decide sets the judgment, and returns the sentences that explain it.
-func (f *File) decide(v *Verdict, plea Plea) (because string, _ error) {
+// setJudgment fills in the judgment of a round, and returns the sentences that explain it.
+func (f *File) setJudgment(v *Verdict, assessment Plea) (because string, _ error) {
 	var hard []string
-	for _, id := range plea.Broken {
+	for _, id := range assessment.Broken {
 		i := slices.IndexFunc(f.constraints, func(c constraint) bool { return c.id != "" && strings.EqualFold(c.id, id) })
 		if i < 0 {
 			return "", contract.Refuse("%.40q is no constraint of %s; name one such as HC1", id, f.Path)
 		}
-		if because += " It broke " + f.constraints[i].id + "."; f.constraints[i].id[0] == 'H' {
+		because += " It broke " + f.constraints[i].id + "."
+		if f.constraints[i].id[0] == 'H' {
 			hard = append(hard, f.constraints[i].id)
 		}
 	}
-	if v.Judgment = "ACCEPT"; v.Score.compare(threshold) >= 0 && hard == nil {
+	if v.Score.compare(threshold) >= 0 && hard == nil {
+		v.Judgment = "ACCEPT"
 		return because, nil
 	}
 	why := fmt.Sprintf("%s, which is under %s", v.Sum, threshold)
 	if hard != nil {
 		why = "a hard constraint is broken"
 	}
-	if v.Judgment = strings.ToUpper(plea.Judgment); !slices.Contains([]string{"RETRY", "REPLAN", "ESCALATE"}, v.Judgment) || strings.TrimSpace(plea.Reason) == "" {
+	v.Judgment = strings.ToUpper(assessment.Judgment)
+	if !slices.Contains([]string{"RETRY", "REPLAN", "ESCALATE"}, v.Judgment) || strings.TrimSpace(assessment.Reason) == "" {
 		return "", contract.Refuse("the round is not accepted (%s); give --judgment RETRY, REPLAN or ESCALATE, and --reason", why)
 	}
-	return because + " Reason: " + strings.TrimSuffix(render.Text(plea.Reason), ".") + ".", nil
+	return because + " Reason: " + strings.TrimSuffix(render.Text(assessment.Reason), ".") + ".", nil
 }

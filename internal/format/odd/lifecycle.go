@@ -75,5 +75,6 @@ func (f *File) mayBecome(to State) bool {
 	case f.State.final():
 		return false
 	}
-	return to != Draft && to != Ready || !f.pastGate() || f.State == Draft
+	goesBackThroughGate := (to == Draft || to == Ready) && f.pastGate() && f.State != Draft
+	return !goesBackThroughGate
 }

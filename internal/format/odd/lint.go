@@ -52,7 +52,9 @@ func (l *linter) checkSections() {
 		case name == "Lifecycle" || name == "Change Log":
 			l.report(invalid, all[1].heading.n, "this is a second %s, after that on line %d; keep one", name, all[0].heading.n)
 		default:
-			l.report(reauthoring, all[1].heading.n, "this is a second %s, after that on line %d; a session goes on with what is there, so keep one", name, all[0].heading.n)
+			l.report(reauthoring, all[1].heading.n,
+				"this is a second %s, after that on line %d; a session goes on with what is there, so keep one",
+				name, all[0].heading.n)
 		}
 	}
 	if l.State == "" {
@@ -62,18 +64,22 @@ func (l *linter) checkSections() {
 	case v.fault != nil:
 		l.report(invalid, 1, "the file cannot be rendered (%v); simplify its HTML and its footnotes", v.fault)
 	case l.suspension().n > 0 && l.State == Suspended && v.state != Suspended:
-		l.report(invalid, l.stateLine, "the rendered file does not show that the run is SUSPENDED; remove the HTML or the code block that hides it")
+		l.report(invalid, l.stateLine,
+			"the rendered file does not show that the run is SUSPENDED; remove the HTML or the code block that hides it")
 	}
 	if s := l.section(goalSection); l.goal == "" && s.heading.n > 0 {
 		l.report(invalid, s.heading.n, "the Goal is empty; write it as one paragraph")
 	} else if target := measurable.FindString(plain(l.goal)); target != "" {
-		l.report(mixedGoal, s.lines[0].n, "the Goal has the target %q; keep it to intent, and move that to a criterion", strings.TrimSpace(target))
+		l.report(mixedGoal, s.lines[0].n,
+			"the Goal has the target %q; keep it to intent, and move that to a criterion", strings.TrimSpace(target))
 	}
 }
 
 func (l *linter) checkGate() {
 	if l.State.working() && !l.approved() {
-		l.report(gateBypass, l.stateLine, "the run is %s, but its log has no approval at the hard gate; set it to SUSPENDED, then stop and ask the owner", l.State)
+		l.report(gateBypass, l.stateLine,
+			"the run is %s, but its log has no approval at the hard gate; set it to SUSPENDED, then stop and ask the owner",
+			l.State)
 	}
 	if l.State != Draft && l.State != "" && !logged(l.log, regexp.MustCompile(`\b`+string(l.State)+`\b`)) {
 		l.report(silentWrite, l.stateLine, "no entry of the change log says that the run became %s; add one", l.State)
@@ -83,26 +89,32 @@ func (l *linter) checkGate() {
 func (l *linter) checkCriteria() {
 	heading := l.section(criteriaSection).heading.n
 	if len(l.criteria) == 0 && heading > 0 {
-		l.report(vagueCriteria, heading, "there is no table of criteria; give one with the columns ID, Description, Metric, Target, Weight and Test")
+		l.report(vagueCriteria, heading,
+			"there is no table of criteria; give one with the columns ID, Description, Metric, Target, Weight and Test")
 	}
 	summable, firsts := len(l.criteria) > 0, map[string]int{}
 	for _, c := range l.criteria {
 		name := cmp.Or(c.id, "this criterion")
-		for _, cell := range [][2]string{{"ID", c.id}, {"description", c.description}, {"metric", c.metric}, {"target", c.target}, {"weight", string(c.weight)}} {
-			if strings.Trim(cell[1], "-—–") == "" {
-				l.report(vagueCriteria, c.line, "%s has no %s; give it one", name, cell[0])
+		required := []struct{ column, text string }{
+			{"ID", c.id}, {"description", c.description}, {"metric", c.metric}, {"target", c.target}, {"weight", string(c.weight)},
+		}
+		for _, cell := range required {
+			if strings.Trim(cell.text, "-—–") == "" {
+				l.report(vagueCriteria, c.line, "%s has no %s; give it one", name, cell.column)
 			}
 		}
 		if c.metric != "" && !slices.Contains(metrics, c.metric) {
 			l.report(vagueCriteria, c.line, "%s has the metric %.40q; use one of %s", name, c.metric, strings.Join(metrics, ", "))
 		}
-		if summable = summable && c.weight.valid(); c.weight != "" && (!c.weight.valid() || c.weight.compare(one) > 0) {
+		summable = summable && c.weight.valid()
+		if c.weight != "" && (!c.weight.valid() || c.weight.compare(one) > 0) {
 			l.report(vagueCriteria, c.line, "%s has the weight %.20q; give a number from 0 to 1, such as 0.25", name, c.weight)
 		}
 		if first := firsts[c.id]; first > 0 && c.id != "" {
 			l.report(vagueCriteria, c.line, "%s is also on line %d; give each criterion an id of its own", c.id, first)
 		}
-		if firsts[c.id] = c.line; c.hypothesis == "" {
+		firsts[c.id] = c.line
+		if c.hypothesis == "" {
 			l.warn(vagueCriteria, c.line, "%s has no hypothesis to test; give it one", name)
 		}
 	}
@@ -118,11 +130,17 @@ func (l *linter) checkConstraints() {
 		return
 	}
 	for _, c := range l.constraints {
-		switch want := map[bool]string{true: "hard", false: "soft"}[strings.HasPrefix(c.id, "H")]; {
+		want := "soft"
+		if strings.HasPrefix(c.id, "H") {
+			want = "hard"
+		}
+		switch {
 		case c.id == "":
 			l.report(untagged, c.n, "this constraint has no id; write it as HC1 [category]: text, or as SC1 if it is soft")
 		case !slices.Contains(categories, c.category):
-			l.report(untagged, c.n, "%s has no valid category and text; write it as %[1]s [category]: text, with one of %s", c.id, strings.Join(categories, ", "))
+			l.report(untagged, c.n,
+				"%s has no valid category and text; write it as %[1]s [category]: text, with one of %s",
+				c.id, strings.Join(categories, ", "))
 		case c.under != want:
 			l.report(untagged, c.n, "%s is a %s constraint by its id; put it under that label, or change the id", c.id, want)
 		}
@@ -130,16 +148,18 @@ func (l *linter) checkConstraints() {
 }
 
 func (l *linter) checkTasks() {
-	with := func(nodes ...string) []task {
+	tasksAt := func(nodes ...string) []task {
 		return slices.DeleteFunc(slices.Clone(l.tasks), func(t task) bool {
 			return !slices.ContainsFunc(nodes, func(node string) bool { return strings.Contains(t.nodes, node) })
 		})
 	}
 	isDone := func(t task) bool { return t.done }
-	if heading := l.section(tasksSection).heading.n; heading > 0 && len(with("[w]")) == 0 {
+	if heading := l.section(tasksSection).heading.n; heading > 0 && len(tasksAt("[w]")) == 0 {
 		l.report(silentWrite, heading, "no task writes the state file; add a row for the node [w]")
 	}
-	if fixes, tests := with("[j]"), with("[f]", "[g]"); slices.ContainsFunc(fixes, isDone) && (len(tests) == 0 || slices.ContainsFunc(tests, func(t task) bool { return !t.done })) {
+	fixes, tests := tasksAt("[j]"), tasksAt("[f]", "[g]")
+	testsAreOpen := len(tests) == 0 || slices.ContainsFunc(tests, func(t task) bool { return !t.done })
+	if slices.ContainsFunc(fixes, isDone) && testsAreOpen {
 		l.report(testsLast, fixes[0].line, "the fix [j] is done before the tests [f] and [g]; write and run those first")
 	}
 	if l.State != Completed {
@@ -151,7 +171,9 @@ func (l *linter) checkTasks() {
 		numbers = append(numbers, t.number)
 	}
 	if len(open) > 0 {
-		l.report(unfinished, open[0].line, "the run is COMPLETED, but these tasks are not ticked: %s; tick them or scope them out", contract.Enumerate(numbers))
+		l.report(unfinished, open[0].line,
+			"the run is COMPLETED, but these tasks are not ticked: %s; tick them or scope them out",
+			contract.Enumerate(numbers))
 	}
 	if next := l.section(nextActionSection); len(next.lines) > 0 && workNode.MatchString(next.lines[0].text) {
 		l.report(unfinished, next.lines[0].n, "the run is COMPLETED, but its Next Action is still about the work; bring it up to date")
@@ -167,11 +189,13 @@ func (l *linter) checkRounds() {
 		l.checkOutcomes(r)
 		l.checkScore(r, i == len(l.rounds)-1)
 		if !named[r.judgment] {
-			l.warn(silentWrite, r.judgeLine, "no entry of the change log names the %s of round %d; log every judgment", r.judgment, r.number)
+			l.warn(silentWrite, r.judgeLine,
+				"no entry of the change log names the %s of round %d; log every judgment", r.judgment, r.number)
 		}
 	}
 	if r := l.latestRound(); l.State == Completed && r.judgment != "ACCEPT" {
-		l.report(arithmetic, cmp.Or(r.judgeLine, l.stateLine), "the run is COMPLETED, but its latest judgment is %s; only ACCEPT completes it", cmp.Or(r.judgment, "missing"))
+		l.report(arithmetic, cmp.Or(r.judgeLine, l.stateLine),
+			"the run is COMPLETED, but its latest judgment is %s; only ACCEPT completes it", cmp.Or(r.judgment, "missing"))
 	}
 }
 
@@ -185,7 +209,9 @@ func (l *linter) checkOutcomes(r round) {
 		case slices.Equal(o.lacks, []string{"tokens_used"}) && r.tokens:
 			shared = true
 		case len(o.lacks) > 0:
-			l.report(elision, o.line, "the outcome of %s in round %d lacks %s; give all seven fields, as null if need be", o.id, r.number, strings.Join(o.lacks, ", "))
+			l.report(elision, o.line,
+				"the outcome of %s in round %d lacks %s; give all seven fields, as null if need be",
+				o.id, r.number, strings.Join(o.lacks, ", "))
 		}
 	}
 	if shared {
@@ -212,18 +238,22 @@ func (l *linter) checkScore(r round, latest bool) {
 	}
 	switch wrong := r.wrongTerms(passed); {
 	case r.score != "" && r.score.compare(score) != 0:
-		report(arithmetic, at, "round %d claims %s%s, but a criterion counts all or nothing, and those that passed give %s; correct it", r.number, r.score, wrong, shown)
+		report(arithmetic, at,
+			"round %d claims %s%s, but a criterion counts all or nothing, and those that passed give %s; correct it",
+			r.number, r.score, wrong, shown)
 	case wrong != "":
 		report(arithmetic, at, "round %d claims %s%s, but those that passed give %s; correct it", r.number, r.score, wrong, shown)
 	case r.terms == nil:
 		l.warn(arithmetic, at, "round %d does not show its sum; write %s", r.number, shown)
 	}
 	if r.judgment == "ACCEPT" && score.compare(threshold) < 0 {
-		report(arithmetic, r.judgeLine, "round %d is judged ACCEPT with %s, which is under %s; judge it RETRY, REPLAN or ESCALATE", r.number, shown, threshold)
+		report(arithmetic, r.judgeLine,
+			"round %d is judged ACCEPT with %s, which is under %s; judge it RETRY, REPLAN or ESCALATE",
+			r.number, shown, threshold)
 	}
 }
 
-// wrongTerms says what is amiss in the sum that a round shows, or returns "".
+// wrongTerms says what is wrong with the sum that a round shows, or returns "".
 func (r round) wrongTerms(passed []criterion) string {
 	var weights []decimal
 	for _, t := range r.terms {

@@ -8,7 +8,7 @@ import (
 	"strings"
 )
 
-// fieldNames are those of an outcome. One that does not apply is an explicit null.
+// fieldNames are the fields of an outcome. A field that does not apply is written as null.
 var fieldNames = []string{"success", "result", "error", "state_changes", "tokens_used", "latency_ms", "summary"}
 
 // A round is one run of the tests.
@@ -81,11 +81,13 @@ func (r *round) readOutcomes(s section) {
 		for _, row := range t.rows {
 			id, _, _ := strings.Cut(strings.ReplaceAll(t.cell(row, "criterion"), "(", " "), " ")
 			if t.column("success") >= 0 {
-				r.add(id, row.line, strings.EqualFold(t.cell(row, "success"), "true"), func(name string) bool { return t.cell(row, name) != "" })
+				passed := strings.EqualFold(t.cell(row, "success"), "true")
+				r.add(id, row.line, passed, func(name string) bool { return t.cell(row, name) != "" })
 				continue
 			}
 			count := t.cell(row, "pass")
-			if r.summary = t.line; number.MatchString(count) { // anything else, such as TBD, is no outcome
+			r.summary = t.line
+			if number.MatchString(count) { // anything else, such as TBD, is no outcome
 				m := allPassed.FindStringSubmatch(count)
 				r.add(id, row.line, m != nil && m[1] == m[2], func(string) bool { return true })
 			}
@@ -140,7 +142,8 @@ var (
 func (r *round) readVerdict(s section) {
 	for _, l := range joinWrapped(s.lines) {
 		text := withoutReason(l)
-		if strings.HasPrefix(strings.TrimSpace(text), "|") || strings.HasPrefix(l.text, " ") || outcomeBullet.MatchString(bulletStart.ReplaceAllString(text, "")) {
+		isRow, isIndented := strings.HasPrefix(text, "|"), strings.HasPrefix(l.text, " ")
+		if isRow || isIndented || outcomeBullet.MatchString(bulletStart.ReplaceAllString(text, "")) {
 			continue // what a test printed is no verdict
 		}
 		r.tokens = r.tokens || tokensLabel.MatchString(text)
@@ -149,7 +152,7 @@ func (r *round) readVerdict(s section) {
 		}
 		label, shown := scoreLabel.FindStringSubmatch(text), shownSum.FindStringSubmatch(text)
 		switch {
-		case r.terms != nil:
+		case r.terms != nil: // the first sum counts
 		case shown != nil && (label != nil || strings.Contains(shown[1], "(")):
 			r.score, r.scoreLine, r.terms = decimal(shown[2]), l.n, []term{}
 			for _, m := range termPattern.FindAllStringSubmatch(shown[1], -1) {
@@ -179,4 +182,9 @@ func (r round) passing(list []criterion) (passed []criterion, missing []string) 
 }
 
 // latestRound returns the round with the highest number, which is zero if there is none.
-func (f *File) latestRound() round { return append([]round{{}}, f.rounds...)[len(f.rounds)] }
+func (f *File) latestRound() round {
+	if len(f.rounds) == 0 {
+		return round{}
+	}
+	return f.rounds[len(f.rounds)-1]
+}

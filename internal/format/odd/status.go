@@ -56,11 +56,12 @@ func (f *File) Status() Status {
 			s.TasksDone++
 		}
 	}
-	s.Node, s.Next = f.resume()
+	s.Node, s.Next = f.nextStep()
 	return s
 }
 
-func (f *File) resume() (node, next string) {
+// nextStep returns the node of the process tree at which a session goes on, and what to do there.
+func (f *File) nextStep() (node, next string) {
 	switch r := f.latestRound(); {
 	case f.State == "":
 		return "w", "Say in the Lifecycle which state is current."
@@ -75,17 +76,20 @@ func (f *File) resume() (node, next string) {
 	case r.line == 0:
 		return "f", "Write a test for each criterion, and see them fail. Do not write the Goal again."
 	}
-	step := map[string][2]string{
-		"":         {"h", "Judge the latest round."},
-		"RETRY":    {"j", "Fix the code, leave the criteria alone, and test again."},
-		"REPLAN":   {"k", "Change the criteria or the structure, and test again."},
-		"ESCALATE": {"l", "The Goal is in doubt: stop, and ask the owner."},
-		"ACCEPT":   {"m", "Deploy and observe, or scope that out with a reason; then mark the run COMPLETED."},
-	}[f.latestRound().judgment]
-	return step[0], step[1]
+	switch f.latestRound().judgment {
+	case "RETRY":
+		return "j", "Fix the code, leave the criteria alone, and test again."
+	case "REPLAN":
+		return "k", "Change the criteria or the structure, and test again."
+	case "ESCALATE":
+		return "l", "The Goal is in doubt: stop, and ask the owner."
+	case "ACCEPT":
+		return "m", "Deploy and observe, or scope that out with a reason; then mark the run COMPLETED."
+	}
+	return "h", "Judge the latest round."
 }
 
-// authored reports whether there is enough to approve, which the template's own criterion is not.
+// authored reports whether the draft is ready for approval: it has no error, and no criterion is still the template's.
 func (f *File) authored() bool {
 	for _, p := range f.Lint() {
 		if p.Severity == contract.Error && p.Rule != gateBypass.ID && p.Rule != silentWrite.ID {
@@ -104,7 +108,7 @@ func (s Status) String() string {
 	return line + " " + s.Next
 }
 
-// progress is empty if the file has no state.
+// progress returns the status as one line. It is empty if the file has no state.
 func (f *File) progress() string {
 	if f.State == "" {
 		return ""
@@ -138,23 +142,27 @@ func (f *File) details() string {
 	for _, text := range constraints {
 		fmt.Fprintf(&b, "- %s\n", render.Text(text))
 	}
-	if node, _ := f.resume(); node == "e" && !f.unlisted {
+	if node, _ := f.nextStep(); node == "e" && !f.unlisted {
 		fmt.Fprintf(&b, "\nAn owner who approves exactly this posts `/stateward approve %s`.\n", f.Digest())
 	}
 	return b.String()
 }
 
+// questions returns what the run waits for from the owner.
 func (f *File) questions() []contract.Question {
 	if f.unlisted {
 		return nil // no command would find the file
 	}
-	switch node, _ := f.resume(); node {
+	ask := func(text, command string) []contract.Question {
+		return []contract.Question{{Text: f.Path + " " + text + ".", Commands: []string{command}}}
+	}
+	switch node, _ := f.nextStep(); node {
 	case "e":
-		return []contract.Question{{Text: fmt.Sprintf("%s waits at the hard gate.", f.Path), Commands: []string{"/stateward approve " + f.Digest()}}}
+		return ask("waits at the hard gate", "/stateward approve "+f.Digest())
 	case "r":
-		return []contract.Question{{Text: fmt.Sprintf("%s is suspended.", f.Path), Commands: []string{"/stateward resume " + f.Path}}}
+		return ask("is suspended", "/stateward resume "+f.Path)
 	case "l":
-		return []contract.Question{{Text: fmt.Sprintf("%s has escalated: its Goal is in doubt.", f.Path), Commands: []string{"/stateward suspend " + f.Path + " REASON"}}}
+		return ask("has escalated: its Goal is in doubt", "/stateward suspend "+f.Path+" REASON")
 	}
 	return nil
 }

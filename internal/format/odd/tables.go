@@ -53,7 +53,7 @@ func (s section) tables(column string) (tables []table) {
 	return tables
 }
 
-// column returns the index of the column whose name starts so, or -1.
+// column returns the index of the column whose name starts with some words, or -1.
 func (t table) column(name string) int {
 	return slices.IndexFunc(t.header, func(h string) bool { return strings.HasPrefix(h, name) })
 }
@@ -77,7 +77,8 @@ func readCriteria(s section) (list []criterion) {
 	for _, t := range s.tables("id") {
 		for _, r := range t.rows {
 			list = append(list, criterion{
-				row: r, id: t.cell(r, "id"), description: t.cell(r, "description"), metric: t.cell(r, "metric"), target: t.cell(r, "target"),
+				row: r, id: t.cell(r, "id"), description: t.cell(r, "description"),
+				metric: t.cell(r, "metric"), target: t.cell(r, "target"),
 				hypothesis: cmp.Or(t.cell(r, "test"), t.cell(r, "hypothesis")), weight: decimal(t.cell(r, "weight")),
 			})
 		}
@@ -88,7 +89,7 @@ func readCriteria(s section) (list []criterion) {
 // A decimal is a number as it is written. All arithmetic on it is exact.
 type decimal string
 
-// The scores that matter.
+// The weights add up to one, and a round is accepted if its score reaches the threshold.
 const (
 	one       decimal = "1.00"
 	threshold decimal = "0.90"
@@ -98,7 +99,7 @@ var decimalPattern = regexp.MustCompile(`^([0-9]{1,9}(\.[0-9]{1,18})?|\.[0-9]{1,
 
 func (d decimal) valid() bool { return decimalPattern.MatchString(string(d)) }
 
-// value is 0 for what is not valid.
+// value returns the number, or 0 if it is not valid.
 func (d decimal) value() *big.Rat {
 	v := new(big.Rat)
 	if d.valid() {
@@ -169,7 +170,11 @@ func readTasks(s section) (list []task) {
 	for _, t := range s.tables("tree node") {
 		for _, r := range t.rows {
 			state := strings.ToLower(t.cell(r, "state"))
-			list = append(list, task{r.line, t.cell(r, "#"), t.cell(r, "tree node"), strings.ContainsAny(state, "✅✔☑✓") || strings.HasPrefix(state, "[x]"), strings.Contains(state, "scope-out")})
+			list = append(list, task{
+				line: r.line, number: t.cell(r, "#"), nodes: t.cell(r, "tree node"),
+				done:      strings.ContainsAny(state, "✅✔☑✓") || strings.HasPrefix(state, "[x]"),
+				scopedOut: strings.Contains(state, "scope-out"),
+			})
 		}
 	}
 	return list
