@@ -137,7 +137,7 @@ func (v *invocation) showOddStatus(cmd *cobra.Command, args []string) error {
 }
 
 func (v *invocation) oddJudge() *cobra.Command {
-	var plea odd.Plea
+	var assessment odd.Assessment
 	cmd := &cobra.Command{
 		Use: "judge [FILE] --outcomes PATH", Short: "Score a round, judge it, and write both into the file", Args: cobra.MaximumNArgs(1),
 		Long: "Score a round from a file of outcomes, and write it with its judgment and log entry.\n" +
@@ -146,14 +146,14 @@ func (v *invocation) oddJudge() *cobra.Command {
           "tokens_used": null, "latency_ms": 120, "summary": "Nothing is built yet."}}`,
 	}
 	name := cmd.Flags().String("outcomes", "", "the `PATH` of a JSON file with the seven fields of each criterion's outcome")
-	cmd.Flags().StringSliceVar(&plea.Broken, "broken", nil, "the `ID` of a constraint that was broken; repeatable")
-	cmd.Flags().StringVar(&plea.Judgment, "judgment", "", "the `JUDGMENT` if the round is not accepted: RETRY, REPLAN or ESCALATE")
-	cmd.Flags().StringVar(&plea.Reason, "reason", "", "the `TEXT` of why")
-	cmd.RunE = func(cmd *cobra.Command, args []string) error { return v.judgeRound(cmd, args, *name, plea) }
+	cmd.Flags().StringSliceVar(&assessment.Broken, "broken", nil, "the `ID` of a constraint that was broken; repeatable")
+	cmd.Flags().StringVar(&assessment.Judgment, "judgment", "", "the `JUDGMENT` if the round is not accepted: RETRY, REPLAN or ESCALATE")
+	cmd.Flags().StringVar(&assessment.Reason, "reason", "", "the `TEXT` of why")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error { return v.judgeRound(cmd, args, *name, assessment) }
 	return cmd
 }
 
-func (v *invocation) judgeRound(cmd *cobra.Command, args []string, outcomesFile string, plea odd.Plea) error {
+func (v *invocation) judgeRound(cmd *cobra.Command, args []string, outcomesFile string, assessment odd.Assessment) error {
 	co, settings, err := v.settings(cmd.Context())
 	if err != nil {
 		return err
@@ -166,7 +166,7 @@ func (v *invocation) judgeRound(cmd *cobra.Command, args []string, outcomesFile 
 	if err != nil {
 		return err
 	}
-	var verdict odd.Verdict
+	var verdict odd.RoundResult
 	err = co.Update(cmd.Context(), func(ctx context.Context, snap contract.Snapshot) ([]contract.Edit, error) {
 		files, err := oddFiles(ctx, co, settings, snap, args)
 		if err != nil {
@@ -175,7 +175,7 @@ func (v *invocation) judgeRound(cmd *cobra.Command, args []string, outcomesFile 
 		if len(files) > 1 {
 			return nil, refuse("there are several ODD state files; name one")
 		}
-		verdict, err = files[0].Judge(outcomes, plea)
+		verdict, err = files[0].Judge(outcomes, assessment)
 		return []contract.Edit{files[0].Edit()}, err
 	})
 	if err != nil {

@@ -214,7 +214,7 @@ func FuzzOutcomes(f *testing.F) {
 		files := ct.Example(t, "odd")
 		approve(t, files)
 		run, _ := Open(t.Context(), files, file)
-		v, err := run.Judge(outcomes, Plea{})
+		v, err := run.Judge(outcomes, Assessment{})
 		isError := func(p contract.Problem) bool { return p.Severity == contract.Error }
 		if s := run.Status(); err == nil && (s.Score != v.Score || s.Judgment != v.Judgment || slices.ContainsFunc(run.Lint(), isError)) {
 			t.Errorf("%+v reads back as %+v: %v", v, s, run.Lint())

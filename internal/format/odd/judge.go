@@ -75,15 +75,15 @@ func parseOutcomes(data []byte) (Outcomes, error) {
 	return outcomes, nil
 }
 
-// A Plea is what the caller says of a round beyond its outcomes.
-type Plea struct {
+// An Assessment is what the caller says of a round beyond its outcomes.
+type Assessment struct {
 	Broken   []string // the ids of the constraints that were broken
 	Judgment string   // for a round that is not accepted
 	Reason   string
 }
 
-// A Verdict is the judgment of one round.
-type Verdict struct {
+// A RoundResult is the judgment of one round.
+type RoundResult struct {
 	Round    int     `json:"round"`
 	Score    decimal `json:"score"`
 	Sum      string  `json:"sum"`
@@ -92,25 +92,25 @@ type Verdict struct {
 
 // Judge scores a round, and writes it into the file with its log entry.
 // Its error is a [*contract.Refusal] or a [contract.Problems].
-func (f *File) Judge(outcomes Outcomes, assessment Plea) (Verdict, error) {
+func (f *File) Judge(outcomes Outcomes, assessment Assessment) (RoundResult, error) {
 	faults := slices.DeleteFunc(f.Lint(), func(p contract.Problem) bool {
 		return p.Severity != contract.Error || p.Rule != invalid.ID && p.Rule != vagueCriteria.ID && p.Rule != gateBypass.ID
 	})
 	if len(faults) > 0 {
-		return Verdict{}, faults
+		return RoundResult{}, faults
 	}
 	if f.State != Active {
-		return Verdict{}, contract.Refuse("%s is %s, and only an ACTIVE run is judged. %s", f.Path, f.State, f.Status().Next)
+		return RoundResult{}, contract.Refuse("%s is %s, and only an ACTIVE run is judged. %s", f.Path, f.State, f.Status().Next)
 	}
 	passed, lines, err := f.listOutcomes(outcomes)
 	if err != nil {
-		return Verdict{}, err
+		return RoundResult{}, err
 	}
-	v := Verdict{Round: f.latestRound().number + 1}
+	v := RoundResult{Round: f.latestRound().number + 1}
 	v.Score, v.Sum = addUp(passed)
 	because, err := f.setJudgment(&v, assessment)
 	if err != nil {
-		return Verdict{}, err
+		return RoundResult{}, err
 	}
 
 	heading := []string{fmt.Sprintf("## Outcomes — Round %d", v.Round), ""}
@@ -161,7 +161,7 @@ func (f *File) listOutcomes(outcomes Outcomes) (passed []criterion, lines []stri
 }
 
 // setJudgment fills in the judgment of a round, and returns the sentences that explain it.
-func (f *File) setJudgment(v *Verdict, assessment Plea) (because string, _ error) {
+func (f *File) setJudgment(v *RoundResult, assessment Assessment) (because string, _ error) {
 	var hard []string
 	for _, id := range assessment.Broken {
 		i := slices.IndexFunc(f.constraints, func(c constraint) bool { return c.id != "" && strings.EqualFold(c.id, id) })
