@@ -187,9 +187,13 @@ func choose(files []*File, call contract.Call, changed contract.Paths) (*File, e
 	}
 	switch {
 	case len(files) == 0:
-		return nil, contract.Refuse("there is no ODD state file: I looked for names that end in state.md, and for those under odd.files in the configuration")
+		return nil, contract.Refuse("there is no ODD state file: " +
+			"I looked for names that end in state.md, and for those under odd.files in the configuration")
 	case len(candidates) == 0:
-		return nil, &contract.Refusal{Cause: "no ODD state file has that name or digest; a digest changes with the Goal, criteria or constraints", Try: []string{"/stateward status"}}
+		return nil, &contract.Refusal{
+			Cause: "no ODD state file has that name or digest; a digest changes with the Goal, criteria or constraints",
+			Try:   []string{"/stateward status"},
+		}
 	case len(candidates) == 1:
 		return candidates[0], nil
 	}
