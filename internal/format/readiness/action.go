@@ -10,8 +10,8 @@ import (
 	"github.com/stateward/stateward/state"
 )
 
-// An order is a call of a command, narrowed to one target in one document.
-type order struct {
+// An action is a call of a command, narrowed to one target in one document.
+type action struct {
 	contract.Call
 	command *command
 	doc     *Document
@@ -20,8 +20,8 @@ type order struct {
 
 // resolve finds the document and subject of each target that calls name.
 // Its error is a [*contract.Refusal].
-func resolve(docs []*Document, calls []contract.Call) ([]order, error) {
-	var orders []order
+func resolve(docs []*Document, calls []contract.Call) ([]action, error) {
+	var actions []action
 	declared := commands()
 	for _, call := range calls {
 		i := slices.IndexFunc(declared, func(c command) bool { return c.Name == call.Name })
@@ -32,23 +32,23 @@ func resolve(docs []*Document, calls []contract.Call) ([]order, error) {
 		param, typed := targetsOf(call)
 		if len(typed) == 0 {
 			for _, d := range docs {
-				orders = append(orders, order{Call: call, command: c, doc: d})
+				actions = append(actions, action{Call: call, command: c, doc: d})
 			}
 		}
-		label, first := "", len(orders)
+		label, first := "", len(actions)
 		for _, word := range typed {
 			own, target := readTarget(param, word)
 			label = cmp.Or(own, label) // a label holds for the rest of its list
-			d, err := choose(docs, label, order{Call: call, command: c, target: target})
+			d, err := choose(docs, label, action{Call: call, command: c, target: target})
 			if err != nil {
 				return nil, err
 			}
-			if !slices.ContainsFunc(orders[first:], func(o order) bool { return o.doc == d && o.target == target }) {
-				orders = append(orders, order{Call: call, command: c, doc: d, target: target})
+			if !slices.ContainsFunc(actions[first:], func(a action) bool { return a.doc == d && a.target == target }) {
+				actions = append(actions, action{Call: call, command: c, doc: d, target: target})
 			}
 		}
 	}
-	return orders, nil
+	return actions, nil
 }
 
 // targetsOf returns the parameter that names a call's targets, and its values.
@@ -75,8 +75,8 @@ func readTarget(param, typed string) (label string, target state.Subject) {
 
 // choose returns the document with a label or, failing a label, the only one
 // that can be meant. A state that cannot be read can always be meant.
-func choose(docs []*Document, label string, o order) (*Document, error) {
-	target := o.target
+func choose(docs []*Document, label string, a action) (*Document, error) {
+	target := a.target
 	if label != "" {
 		if d := withLabel(docs, label); d != nil {
 			return d, nil
@@ -90,9 +90,10 @@ func choose(docs []*Document, label string, o order) (*Document, error) {
 	case 1:
 		return candidates[0], nil
 	}
-	refusal := contract.Refuse("%s could be in any of the states %s; say which one you mean", target, contract.Enumerate(labels(candidates)))
+	refusal := contract.Refuse(
+		"%s could be in any of the states %s; say which one you mean", target, contract.Enumerate(labels(candidates)))
 	for _, d := range candidates {
-		refusal.Try = append(refusal.Try, o.respell(d.Label))
+		refusal.Try = append(refusal.Try, a.withLabel(d.Label))
 	}
 	return nil, refusal
 }
@@ -104,91 +105,91 @@ func statesThatCouldHave(docs []*Document, target state.Subject) []*Document {
 	})
 }
 
-// respell writes the order's call as a command, with a label before its first target.
-func (o order) respell(label string) string {
-	invocation := o.command.Invocation() + " "
-	return invocation + label + ":" + strings.TrimPrefix(o.command.Spell(o.Call), invocation)
+// withLabel writes the action's call as a command, with a label before its first target.
+func (a action) withLabel(label string) string {
+	invocation := a.command.Invocation() + " "
+	return invocation + label + ":" + strings.TrimPrefix(a.command.Spell(a.Call), invocation)
 }
 
-// asks reports whether the order changes nothing.
-func (o order) asks() bool { return o.command.move == nil }
+// isQuery reports whether the action changes nothing.
+func (a action) isQuery() bool { return a.command.move == nil }
 
-// subjects returns what the order applies to in a state as it now is.
-func (o order) subjects(s *state.State) []state.Subject {
-	if o.target.Kind != state.AboutTheme || o.command.movesTheme {
-		return []state.Subject{o.target}
+// subjects returns what the action applies to in a state as it now is.
+func (a action) subjects(s *state.State) []state.Subject {
+	if a.target.Kind != state.AboutTheme || a.command.movesTheme {
+		return []state.Subject{a.target}
 	}
 	var subjects []state.Subject
-	for _, it := range s.ItemsOf(o.target.ID) {
-		if o.command.inTheme(it.Status) {
+	for _, it := range s.ItemsOf(a.target.ID) {
+		if a.command.inTheme(it.Status) {
 			subjects = append(subjects, state.Subject{Kind: state.AboutFinding, ID: it.Finding})
 		}
 	}
 	return subjects
 }
 
-// run makes the order's moves on one of its subjects.
-func (o order) run(s *state.State, stamp state.Stamp, id string) error {
-	return o.command.move(o, s, stamp, id)
+// run makes the action's moves on one of its subjects.
+func (a action) run(s *state.State, stamp state.Stamp, id string) error {
+	return a.command.move(a, s, stamp, id)
 }
 
 // walkTo returns the handler of a command that takes an item to a status, by whatever legal route leads there.
-func walkTo(to state.Status) func(order, *state.State, state.Stamp, string) error {
-	return func(o order, s *state.State, stamp state.Stamp, id string) error {
-		return walk(s, stamp, id, to, o.Arg("reason"))
+func walkTo(to state.Status) func(action, *state.State, state.Stamp, string) error {
+	return func(a action, s *state.State, stamp state.Stamp, id string) error {
+		return walk(s, stamp, id, to, a.Arg("reason"))
 	}
 }
 
-func (o order) unskip(s *state.State, stamp state.Stamp, id string) error {
-	return s.Unskip(stamp, id, o.Arg("reason"))
+func (a action) unskip(s *state.State, stamp state.Stamp, id string) error {
+	return s.Unskip(stamp, id, a.Arg("reason"))
 }
 
-func (o order) undefer(s *state.State, stamp state.Stamp, id string) error {
-	return s.Undefer(stamp, id, o.Arg("reason"))
+func (a action) undefer(s *state.State, stamp state.Stamp, id string) error {
+	return s.Undefer(stamp, id, a.Arg("reason"))
 }
 
-func (o order) unblock(s *state.State, stamp state.Stamp, id string) error {
+func (a action) unblock(s *state.State, stamp state.Stamp, id string) error {
 	if it := s.Item(id); it != nil && it.Status != state.Blocked {
 		return contract.Refuse("%s is %s, not blocked, so there is nothing to unblock", id, it.Status)
 	}
-	return s.SetStatus(stamp, id, state.Queued, state.Update{Reason: o.Arg("reason")})
+	return s.SetStatus(stamp, id, state.Queued, state.Update{Reason: a.Arg("reason")})
 }
 
-func (o order) note(s *state.State, stamp state.Stamp, id string) error {
+func (a action) note(s *state.State, stamp state.Stamp, id string) error {
 	status := state.Queued // any status gets the refusal for an unknown finding
 	if it := s.Item(id); it != nil {
 		status = it.Status
 	}
-	return s.SetStatus(stamp, id, status, state.Update{Note: o.Arg("text")})
+	return s.SetStatus(stamp, id, status, state.Update{Note: a.Arg("text")})
 }
 
-func (o order) setPreference(s *state.State, stamp state.Stamp, key string) error {
-	return s.SetPreference(stamp, key, o.Arg("value"), o.Arg("reason"))
+func (a action) setPreference(s *state.State, stamp state.Stamp, key string) error {
+	return s.SetPreference(stamp, key, a.Arg("value"), a.Arg("reason"))
 }
 
-func (o order) unsetPreference(s *state.State, stamp state.Stamp, key string) error {
-	return s.UnsetPreference(stamp, key, o.Arg("reason"))
+func (a action) unsetPreference(s *state.State, stamp state.Stamp, key string) error {
+	return s.UnsetPreference(stamp, key, a.Arg("reason"))
 }
 
-func (o order) moveTheme(s *state.State, stamp state.Stamp, id string) error {
-	pr, _ := strconv.Atoi(strings.TrimPrefix(o.Arg("pr"), "#")) // 0 if not given
-	update := state.ThemeUpdate{Branch: o.Arg("branch"), PR: pr, MergedSHA: o.Arg("merged-sha")}
-	return s.MoveTheme(stamp, id, state.ThemeStatus(o.status()), update)
+func (a action) moveTheme(s *state.State, stamp state.Stamp, id string) error {
+	pr, _ := strconv.Atoi(strings.TrimPrefix(a.Arg("pr"), "#")) // 0 if not given
+	update := state.ThemeUpdate{Branch: a.Arg("branch"), PR: pr, MergedSHA: a.Arg("merged-sha")}
+	return s.MoveTheme(stamp, id, state.ThemeStatus(a.status()), update)
 }
 
-func (o order) status() string {
-	return strings.NewReplacer("-", "_", " ", "_").Replace(strings.ToLower(o.Arg("status")))
+func (a action) status() string {
+	return strings.NewReplacer("-", "_", " ", "_").Replace(strings.ToLower(a.Arg("status")))
 }
 
-func (o order) setStatus(s *state.State, stamp state.Stamp, id string) (err error) {
-	u := state.Update{Reason: o.Arg("reason"), Note: o.Arg("note"), Commits: o.Args["commit"], ClearDebt: len(o.Args["clear-debt"]) > 0}
-	if u.Verification, err = ParseVerification(o.Arg("verification-command"), o.Arg("verification-result")); err != nil {
+func (a action) setStatus(s *state.State, stamp state.Stamp, id string) (err error) {
+	u := state.Update{Reason: a.Arg("reason"), Note: a.Arg("note"), Commits: a.Args["commit"], ClearDebt: len(a.Args["clear-debt"]) > 0}
+	if u.Verification, err = ParseVerification(a.Arg("verification-command"), a.Arg("verification-result")); err != nil {
 		return err
 	}
-	if u.Debt, err = ParseDebt(o.Args["debt"]); err != nil {
+	if u.Debt, err = ParseDebt(a.Args["debt"]); err != nil {
 		return err
 	}
-	return s.SetStatus(stamp, id, state.Status(o.status()), u)
+	return s.SetStatus(stamp, id, state.Status(a.status()), u)
 }
 
 // walk takes an item along the legal route to a status, logging each step.
@@ -199,14 +200,14 @@ func walk(s *state.State, stamp state.Stamp, id string, to state.Status, reason 
 		route = it.Status.Route(to)
 	}
 	for _, next := range route {
-		if err := stride(s, stamp, id, next, reason); err != nil {
+		if err := moveOneStep(s, stamp, id, next, reason); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func stride(s *state.State, stamp state.Stamp, id string, to state.Status, reason string) error {
+func moveOneStep(s *state.State, stamp state.Stamp, id string, to state.Status, reason string) error {
 	switch {
 	case to == state.Skipped:
 		return s.Skip(stamp, id, reason)

@@ -57,9 +57,9 @@ func (a agentsFile) names(word, file string) bool {
 	return a.isPathOf(word, file) || cleanMention(word) == path.Base(file)
 }
 
-// findSignpost returns the first line at which a reader sees the path of a state's view, or 0,
+// findViewLine returns the first line at which a reader sees the path of a state's view, or 0,
 // and whether a passage with that path says that skips are final.
-func (a agentsFile) findSignpost(d *Document) (line int, final bool) {
+func (a agentsFile) findViewLine(d *Document) (line int, final bool) {
 	for _, p := range slices.Backward(a.passages) {
 		if slices.ContainsFunc(words(p.visible), func(word string) bool { return a.isPathOf(word, d.ViewPath) }) {
 			line = p.line
@@ -97,7 +97,7 @@ func (r *review) checkAgentsWording(before, after agentsFile) {
 		return isFirst || !before.mentionsView(p, r.heads)
 	})
 	added := slices.DeleteFunc(missingFrom(before, after), func(p passage) bool {
-		isOurs := slices.ContainsFunc(r.heads, func(d *Document) bool { return p.wording() == passage{source: d.signpost()}.wording() })
+		isOurs := slices.ContainsFunc(r.heads, func(d *Document) bool { return p.wording() == passage{source: d.agentsLine()}.wording() })
 		if isOurs && len(removed) == 0 {
 			return true
 		}

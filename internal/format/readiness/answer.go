@@ -12,14 +12,14 @@ import (
 	"github.com/stateward/stateward/state"
 )
 
-// answerStatus describes findings, each with its part of the log. If the order names none, it shows the view.
-func (d *draft) answerStatus(_ context.Context, o order) error {
-	doc := o.doc
-	if o.target == (state.Subject{}) {
+// answerStatus describes findings, each with its part of the log. If the action names none, it shows the view.
+func (d *draft) answerStatus(_ context.Context, a action) error {
+	doc := a.doc
+	if a.target == (state.Subject{}) {
 		d.shown[doc] = true
 		return nil
 	}
-	subjects, err := o.someSubjects()
+	subjects, err := a.requireSubjects()
 	if err != nil {
 		return err
 	}
@@ -50,8 +50,8 @@ func (d *draft) answerStatus(_ context.Context, o order) error {
 }
 
 // answerNext gives the plan. Its sections are whole or, if a comment has no room, plainly missing.
-func (d *draft) answerNext(ctx context.Context, o order) error {
-	doc := o.doc
+func (d *draft) answerNext(ctx context.Context, a action) error {
+	doc := a.doc
 	plan, err := doc.Next(ctx)
 	d.answers = append(d.answers, fmt.Sprintf("**%s.** %s", render.Text(doc.Label), render.Text(plan.Summary)))
 	for _, section := range plan.Sections() {
@@ -66,8 +66,8 @@ func (d *draft) answerNext(ctx context.Context, o order) error {
 }
 
 // answerDrift says what a check would about drift.
-func (d *draft) answerDrift(ctx context.Context, o order) error {
-	doc := o.doc
+func (d *draft) answerDrift(ctx context.Context, a action) error {
+	doc := a.doc
 	r := &review{Review: &kit.Review{Change: contract.Change{Repo: d.Repo, Head: doc.snap}}}
 	drifts, err := r.checkDrift(ctx, doc)
 	if err != nil {
@@ -87,21 +87,21 @@ func (d *draft) answerDrift(ctx context.Context, o order) error {
 	return err
 }
 
-// alternatives returns commands that come close to a refused order and would work.
-func (o order) alternatives(labelled bool) []string {
-	id := o.doc.qualify(o.target.ID, labelled)
-	it := o.doc.State.Item(o.target.ID)
+// alternatives returns commands that come close to a refused action and would work.
+func (a action) alternatives(labelled bool) []string {
+	id := a.doc.qualify(a.target.ID, labelled)
+	it := a.doc.State.Item(a.target.ID)
 	switch {
-	case o.command.movesTheme:
-		return o.themeAlternatives(id)
+	case a.command.movesTheme:
+		return a.themeAlternatives(id)
 	case it == nil:
 		return []string{"/stateward status"}
 	case it.Status == state.Done:
-		return []string{"/note " + id + " " + cmp.Or(o.Arg("reason"), "TEXT")}
+		return []string{"/note " + id + " " + cmp.Or(a.Arg("reason"), "TEXT")}
 	}
 
-	goal := map[string]state.Status{"skip": state.Skipped, "defer": state.Deferred, "block": state.Blocked, "set-status": state.Status(o.status())}[o.Name]
-	reason := cmp.Or(o.Arg("reason"), "REASON")
+	goal := a.goal()
+	reason := cmp.Or(a.Arg("reason"), "REASON")
 	route := it.Status.Route(cmp.Or(goal, state.Queued))
 	switch {
 	case goal.Held() && goal == it.Status:
@@ -120,6 +120,19 @@ func (o order) alternatives(labelled bool) []string {
 	return []string{strings.Join(commands, "\n")}
 }
 
+// goal returns the status that the action asks for, or "" if its command names none.
+func (a action) goal() state.Status {
+	switch a.Name {
+	case "skip":
+		return state.Skipped
+	case "defer":
+		return state.Deferred
+	case "block":
+		return state.Blocked
+	}
+	return state.Status(a.status())
+}
+
 // spellMove returns the command for a move, with placeholders for what it needs.
 func spellMove(id string, from, to state.Status, reason string) string {
 	switch to {
@@ -128,7 +141,8 @@ func spellMove(id string, from, to state.Status, reason string) string {
 	case state.Deferred:
 		return "/defer " + id + " " + reason
 	case state.Queued:
-		return map[state.Status]string{state.Skipped: "/unskip ", state.Deferred: "/undefer ", state.Blocked: "/unblock "}[from] + id
+		requeue := map[state.Status]string{state.Skipped: "/unskip ", state.Deferred: "/undefer ", state.Blocked: "/unblock "}
+		return requeue[from] + id
 	}
 	needs := map[state.Status]string{
 		state.Done:    ` --clear-debt --verification-command "COMMAND" --verification-result "RESULT"`,
@@ -139,16 +153,22 @@ func spellMove(id string, from, to state.Status, reason string) string {
 	return fmt.Sprintf("/set-status %s %s%s", id, to, needs[to])
 }
 
-func (o order) themeAlternatives(id string) []string {
-	t := o.doc.State.Theme(o.target.ID)
+func (a action) themeAlternatives(id string) []string {
+	t := a.doc.State.Theme(a.target.ID)
 	if t == nil || t.Status == state.Merged {
 		return []string{"/stateward status"}
 	}
-	branch := cmp.Or(o.Arg("branch"), string(t.Branch), "BRANCH")
+	branch := cmp.Or(a.Arg("branch"), string(t.Branch), "BRANCH")
 	moves := []string{
 		fmt.Sprintf("/theme %s branch_open --branch %s", id, branch),
 		fmt.Sprintf("/theme %s pr_open --branch %s --pr NUMBER", id, branch),
 		fmt.Sprintf("/theme %s merged --branch %s --pr NUMBER --merged-sha COMMIT", id, branch),
 	}
-	return moves[map[state.ThemeStatus]int{state.BranchOpen: 1, state.PROpen: 2}[t.Status]:]
+	switch t.Status {
+	case state.BranchOpen:
+		return moves[1:]
+	case state.PROpen:
+		return moves[2:]
+	}
+	return moves
 }

@@ -28,7 +28,7 @@ type draft struct {
 	docs      []*Document        // copies of all of them
 	concerned []*Document        // those that the comment is about
 	shown     map[*Document]bool // those whose views the reply shows
-	done      []order            // one for each subject that was changed
+	done      []action           // one for each subject that was changed
 	answers   []string
 }
 
@@ -42,24 +42,24 @@ func (d *draft) Open(ctx context.Context) (recorded bool, err error) {
 	if len(d.docs) == 0 {
 		return false, contract.Refuse("there is no state: I looked for %s/*%s", Folder, stateSuffix)
 	}
-	orders, err := resolve(d.docs, d.Calls)
+	actions, err := resolve(d.docs, d.Calls)
 	if err != nil {
 		d.concerned = d.docs
 		return false, err
 	}
 	for _, doc := range d.docs {
-		if slices.ContainsFunc(orders, func(o order) bool { return o.doc == doc }) {
+		if slices.ContainsFunc(actions, func(a action) bool { return a.doc == doc }) {
 			d.concerned = append(d.concerned, doc)
 		}
 	}
 
 	// A citation alone is not enough, or an agent could block a command by citing it somewhere else.
-	changing := slices.DeleteFunc(orders, order.asks)
-	if len(changing) == 0 || slices.ContainsFunc(changing, func(o order) bool { return !o.recorded(d.Comment) }) {
+	changing := slices.DeleteFunc(actions, action.isQuery)
+	if len(changing) == 0 || slices.ContainsFunc(changing, func(a action) bool { return !a.recorded(d.Comment) }) {
 		return false, nil
 	}
-	for _, o := range changing {
-		d.shown[o.doc] = true
+	for _, a := range changing {
+		d.shown[a.doc] = true
 	}
 	return true, nil
 }
@@ -74,18 +74,18 @@ func (d *draft) Documents() []string {
 
 // run carries out a call for each thing that it names.
 func (d *draft) run(ctx context.Context, call contract.Call) error {
-	orders, err := resolve(d.docs, []contract.Call{call})
+	actions, err := resolve(d.docs, []contract.Call{call})
 	if err != nil {
 		return err
 	}
-	for _, o := range orders {
+	for _, a := range actions {
 		switch {
-		case o.doc.State == nil:
-			err = o.doc.faults
-		case o.asks():
-			err = o.command.answer(d, ctx, o)
+		case a.doc.State == nil:
+			err = a.doc.faults
+		case a.isQuery():
+			err = a.command.answer(d, ctx, a)
 		default:
-			err = d.move(o)
+			err = d.move(a)
 		}
 		if err != nil {
 			return err
@@ -94,35 +94,35 @@ func (d *draft) run(ctx context.Context, call contract.Call) error {
 	return nil
 }
 
-// move makes an order's moves in the owner's name.
-func (d *draft) move(o order) error {
-	subjects, err := o.someSubjects()
+// move makes an action's moves in the owner's name.
+func (d *draft) move(a action) error {
+	subjects, err := a.requireSubjects()
 	if err != nil {
 		return err
 	}
 	stamp := state.Stamp{By: state.Owner, Date: d.Now.UTC().Format(time.DateOnly), Phase: contract.Citation(d.Comment)}
 	for _, subject := range subjects {
-		o.target = subject
-		err := o.run(o.doc.State, stamp, subject.ID)
+		a.target = subject
+		err := a.run(a.doc.State, stamp, subject.ID)
 		if cause, ok := errors.AsType[*state.Refusal](err); ok {
 			err = contract.Refuse("%v", cause)
 		}
 		if refusal, ok := errors.AsType[*contract.Refusal](err); ok {
-			refusal.Try = o.alternatives(d.labelled())
+			refusal.Try = a.alternatives(d.labelled())
 		}
 		if err != nil {
 			return err
 		}
-		d.done = append(d.done, o)
+		d.done = append(d.done, a)
 	}
 	return nil
 }
 
-// someSubjects returns what an order applies to, or a refusal if that is nothing.
-func (o order) someSubjects() ([]state.Subject, error) {
-	subjects := o.subjects(o.doc.State)
+// requireSubjects returns what an action applies to, or a refusal if that is nothing.
+func (a action) requireSubjects() ([]state.Subject, error) {
+	subjects := a.subjects(a.doc.State)
 	if len(subjects) == 0 {
-		return nil, contract.Refuse("%s has no item that %s applies to", o.target, o.Name)
+		return nil, contract.Refuse("%s has no item that %s applies to", a.target, a.Name)
 	}
 	return subjects, nil
 }
@@ -153,7 +153,7 @@ func (d *draft) Finish(ctx context.Context) (contract.Outcome, error) {
 	return outcome, err
 }
 
-// needsReply reports whether the check will want our reply as proof; see [trail.needsReply].
+// needsReply reports whether the check will want our reply as proof; see [timeline.needsReply].
 // A request does not name its pull request's base, so the state's default branch stands for that.
 func (d *draft) needsReply(ctx context.Context) (bool, error) {
 	if d.labelled() {
@@ -177,12 +177,12 @@ func (d *draft) needsReply(ctx context.Context) (bool, error) {
 func (d *draft) changesTo(doc *Document, before *state.State) []string {
 	var changes []string
 	described := map[state.Subject]bool{}
-	for _, o := range d.done {
-		if o.doc != doc || described[o.target] {
+	for _, a := range d.done {
+		if a.doc != doc || described[a.target] {
 			continue
 		}
-		described[o.target] = true
-		change := cmp.Or(describe(before, doc.State, o.target), o.target.String()+": back as it was")
+		described[a.target] = true
+		change := cmp.Or(describe(before, doc.State, a.target), a.target.String()+": back as it was")
 		if d.labelled() {
 			change = doc.Label + ", " + change
 		}
@@ -192,18 +192,18 @@ func (d *draft) changesTo(doc *Document, before *state.State) []string {
 }
 
 // commitSubject names the commands and their findings. A preference's key is a user's text, so it stays out.
-func commitSubject(done []order) string {
+func commitSubject(done []action) string {
 	const longest = 50
 	var b strings.Builder
-	for i, o := range done {
-		id := o.target.ID
-		if o.target.Kind == state.AboutPreference {
+	for i, a := range done {
+		id := a.target.ID
+		if a.target.Kind == state.AboutPreference {
 			id = "a preference"
 		}
-		if i > 0 && o.Name == done[i-1].Name {
+		if i > 0 && a.Name == done[i-1].Name {
 			b.WriteString(", " + id)
 		} else {
-			fmt.Fprintf(&b, "; %s %s", cmp.Or(o.command.verb, o.Name), id)
+			fmt.Fprintf(&b, "; %s %s", cmp.Or(a.command.verb, a.Name), id)
 		}
 	}
 	if b.Len() > longest {

@@ -117,7 +117,7 @@ func (r *review) check(ctx context.Context, base, head *Document) error {
 		if doc.Details, err = r.closeOut(ctx, base, head); err != nil {
 			return err
 		}
-		doc.Questions = head.asks(len(r.heads) > 1)
+		doc.Questions = head.questions(len(r.heads) > 1)
 		r.checkDebt(base, head)
 		r.checkTouched(head)
 		if doc.Drift, err = r.checkDrift(ctx, head); err != nil {

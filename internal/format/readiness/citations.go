@@ -14,9 +14,9 @@ func (Format) Citations(ctx context.Context, states *States) (map[int64]string, 
 	return citations(docs), err
 }
 
-// commanded returns the comment that an entry cites and the entry's subject,
+// citedCommand returns the comment that an entry cites and the entry's subject,
 // if it is of a kind that a command writes. Otherwise the comment is 0.
-func commanded(entry state.LogEntry) (int64, state.Subject) {
+func citedCommand(entry state.LogEntry) (int64, state.Subject) {
 	e := state.ParseEvent(entry.Event)
 	if e.Subject.Kind == "" || e.By == state.Agent {
 		return 0, e.Subject
@@ -37,7 +37,7 @@ func citations(docs []*Document) map[int64]string {
 		}
 		lastWord := make(map[state.Subject]int64)
 		for _, entry := range slices.Backward(d.State.Log) {
-			id, subject := commanded(entry)
+			id, subject := citedCommand(entry)
 			if _, later := lastWord[subject]; !later {
 				lastWord[subject] = id
 			}
@@ -63,16 +63,16 @@ func citations(docs []*Document) map[int64]string {
 	return prints
 }
 
-// recorded reports whether the log cites a comment for the order's target.
-func (o order) recorded(comment int64) bool {
-	return o.doc.State != nil && slices.ContainsFunc(o.doc.State.Log, func(entry state.LogEntry) bool {
+// recorded reports whether the log cites a comment for the action's target.
+func (a action) recorded(comment int64) bool {
+	return a.doc.State != nil && slices.ContainsFunc(a.doc.State.Log, func(entry state.LogEntry) bool {
 		if contract.Cited(entry.Phase) != comment {
 			return false
 		}
-		id, subject := commanded(entry)
-		if it := o.doc.State.Item(subject.ID); it != nil && o.target.Kind == state.AboutTheme && !o.command.movesTheme {
-			return id != 0 && it.Theme == o.target.ID
+		id, subject := citedCommand(entry)
+		if it := a.doc.State.Item(subject.ID); it != nil && a.target.Kind == state.AboutTheme && !a.command.movesTheme {
+			return id != 0 && it.Theme == a.target.ID
 		}
-		return id != 0 && subject == o.target && (subject.Kind != state.AboutTheme || o.command.movesTheme)
+		return id != 0 && subject == a.target && (subject.Kind != state.AboutTheme || a.command.movesTheme)
 	})
 }

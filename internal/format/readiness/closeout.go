@@ -38,7 +38,11 @@ func (r *review) closeOut(ctx context.Context, base, head *Document) (string, er
 		if err != nil && !contract.IsUnusable(err) {
 			return "", err
 		}
-		if after, err := audit.Parse(data); err == nil && after.Provenance.Target.Label == d.Label && after.SHA256 != before.SHA256 && !finalised(after).Before(latest) {
+		after, err := audit.Parse(data)
+		if err != nil || after.Provenance.Target.Label != d.Label {
+			continue
+		}
+		if after.SHA256 != before.SHA256 && !finalised(after).Before(latest) {
 			latest = finalised(after)
 			markdown = fmt.Sprintf("**Compared with the new audit %s.** %s", render.Code(path.Base(name)), audit.Compare(before, after, d.State).Markdown())
 		}

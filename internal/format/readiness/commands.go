@@ -32,10 +32,10 @@ type command struct {
 
 	// move makes the command's change to the subject with an id. The check also
 	// calls it, to see whether a cited comment makes exactly what a log says.
-	move func(o order, s *state.State, stamp state.Stamp, id string) error
+	move func(a action, s *state.State, stamp state.Stamp, id string) error
 
 	// answer replies to a command that changes nothing.
-	answer func(d *draft, ctx context.Context, o order) error
+	answer func(d *draft, ctx context.Context, a action) error
 
 	// inTheme says which of a theme's items the command means when it names the theme.
 	inTheme func(state.Status) bool
@@ -72,43 +72,44 @@ func commands() []command {
 	pref.Alias = "pref set"
 
 	return []command{{
-		Command: kit.OwnerCommand("skip", "Decide that a finding will never be worked on.", "F12 we accept this risk", findings, reason),
-		move:    walkTo(state.Skipped), inTheme: openExcept(),
+		Command: kit.OwnerCommand("skip",
+			"Decide that a finding will never be worked on.", "F12 we accept this risk", findings, reason),
+		move: walkTo(state.Skipped), inTheme: openExcept(),
 	}, {
 		Command: kit.OwnerCommand("unskip", "Return a skipped finding to the queue.", "F12", findings, kit.Optional(reason)),
-		move:    order.unskip, inTheme: is(state.Skipped),
+		move:    action.unskip, inTheme: is(state.Skipped),
 	}, {
 		Command: kit.OwnerCommand("defer", "Put a finding off until you say otherwise.", "F3,F5 after the release", findings, reason),
 		move:    walkTo(state.Deferred), inTheme: openExcept(state.Deferred),
 	}, {
 		Command: kit.OwnerCommand("undefer", "Return a deferred finding to the queue.", "F3", findings, kit.Optional(reason)),
-		move:    order.undefer, inTheme: is(state.Deferred),
+		move:    action.undefer, inTheme: is(state.Deferred),
 	}, {
 		Command: pref,
-		move:    order.setPreference, verb: "set",
+		move:    action.setPreference, verb: "set",
 	}, {
 		Command: kit.OwnerCommand("pref unset", "Remove a preference.", "lint.tool either will do", key, reason),
-		move:    order.unsetPreference, verb: "unset",
+		move:    action.unsetPreference, verb: "unset",
 	}, {
 		Command: kit.OwnerCommand("block", "Record that a finding waits for something.", "F7 needs the new runners", findings, reason),
 		move:    walkTo(state.Blocked), inTheme: openExcept(state.Deferred, state.Blocked),
 	}, {
 		Command: kit.OwnerCommand("unblock", "Return a blocked finding to the queue.", "F7", findings, kit.Optional(reason)),
-		move:    order.unblock, inTheme: is(state.Blocked),
+		move:    action.unblock, inTheme: is(state.Blocked),
 	}, {
 		Command: kit.OwnerCommand("note", "Add a note to a finding.", "F7 ask the platform team first", findings, text),
-		move:    order.note, inTheme: openExcept(),
+		move:    action.note, inTheme: openExcept(),
 	}, {
 		Command: kit.OwnerCommand("set-status", "Make one legal move, with the options of `stateward set-status`.",
 			`F7 done --verification-command "make check" --verification-result passes`,
 			findings, status, option("commit", CommitPattern), option("verification-command", nil), option("verification-result", nil),
 			option("debt", debtPattern), option("note", nil), contract.Param{Name: "clear-debt", Kind: contract.Switch, Optional: true},
 			kit.Optional(reason)),
-		move: order.setStatus, inTheme: openExcept(), verb: "move",
+		move: action.setStatus, inTheme: openExcept(), verb: "move",
 	}, {
 		Command: kit.OwnerCommand("theme", "Move a theme forward.", "T2 pr_open --branch readiness/determinism --pr 14",
 			theme, status, option("branch", nil), option("pr", numberPattern), option("merged-sha", CommitPattern)),
-		move: order.moveTheme, movesTheme: true, verb: "move",
+		move: action.moveTheme, movesTheme: true, verb: "move",
 	}, {
 		Command: kit.Query("status", "Show the whole view, or the named findings.", "F12", kit.Optional(findings)),
 		answer:  (*draft).answerStatus, inTheme: func(state.Status) bool { return true },
@@ -180,7 +181,8 @@ func CheckKey(key string) error {
 	if m := keyPattern.FindStringSubmatch(key); m != nil && m[2] == key && key == strings.ToLower(key) {
 		return nil
 	}
-	return contract.Problems{stateInvalid.At("", 0, "%.80q cannot be a preference's key; use up to 64 lower-case letters, digits, dots, dashes and underscores", key)}
+	return contract.Problems{stateInvalid.At("", 0,
+		"%.80q cannot be a preference's key; use up to 64 lower-case letters, digits, dots, dashes and underscores", key)}
 }
 
 // CanonicalID returns the id of a finding or theme as a state has it: F-012

@@ -16,19 +16,19 @@ func ParseReport(file string, data []byte) (*audit.Report, error) {
 	if err == nil {
 		err = r.CheckRelease()
 	}
-	return r, blame(reportInvalid, file, err)
+	return r, asProblemsOf(reportInvalid, file, err)
 }
 
 // ParseAnyReport is like [ParseReport], but accepts one from any release.
 func ParseAnyReport(file string, data []byte) (*audit.Report, error) {
 	r, err := audit.Parse(data)
-	return r, blame(reportInvalid, file, err)
+	return r, asProblemsOf(reportInvalid, file, err)
 }
 
 // ParseState reads the state in a file. Its error is a [contract.Problems].
 func ParseState(file string, data []byte) (*state.State, error) {
 	s, err := state.Parse(data)
-	return s, blame(stateInvalid, file, err)
+	return s, asProblemsOf(stateInvalid, file, err)
 }
 
 // Init returns the first state for a report, and the edits that add it along
@@ -36,7 +36,7 @@ func ParseState(file string, data []byte) (*state.State, error) {
 func Init(ctx context.Context, snap contract.Snapshot, r *audit.Report, origin audit.Origin) (*Document, []contract.Edit, error) {
 	s, err := r.Import(origin)
 	if err != nil {
-		return nil, nil, blame(reportInvalid, origin.ReportPath, err)
+		return nil, nil, asProblemsOf(reportInvalid, origin.ReportPath, err)
 	}
 	folder, err := contract.Follow(ctx, snap, Folder)
 	if err == nil && folder.Kind != contract.Dir {
@@ -48,12 +48,13 @@ func Init(ctx context.Context, snap contract.Snapshot, r *audit.Report, origin a
 	d := newDocument(snap, folder.Path, s.Repo.Label)
 	switch _, err := contract.Stat(ctx, snap, d.Path); {
 	case err == nil:
-		return nil, nil, contract.Refuse("the state %s already exists; go on working with it, or audit again under another label", d.Path)
+		return nil, nil, contract.Refuse(
+			"the state %s already exists; go on working with it, or audit again under another label", d.Path)
 	case !errors.Is(err, contract.ErrMissing):
 		return nil, nil, err
 	}
 	d.State = s
-	edits, err := d.editsWithSignposts(ctx)
+	edits, err := d.editsWithInstructions(ctx)
 	return d, edits, err
 }
 
@@ -65,7 +66,7 @@ func Upgrade(ctx context.Context, snap contract.Snapshot, label string) (*Docume
 	if err != nil {
 		return nil, nil, err
 	}
-	edits, err := d.editsWithSignposts(ctx)
+	edits, err := d.editsWithInstructions(ctx)
 	return d, edits, err
 }
 
@@ -78,13 +79,13 @@ func (d *Document) StoredVersion() string {
 	return state.Version
 }
 
-func (d *Document) editsWithSignposts(ctx context.Context) ([]contract.Edit, error) {
+func (d *Document) editsWithInstructions(ctx context.Context) ([]contract.Edit, error) {
 	own, err := d.Edits(ctx)
 	if err != nil {
 		return nil, err
 	}
-	signposts, err := d.missingSignposts(ctx)
-	return append(signposts, own...), err
+	instructions, err := d.missingInstructions(ctx)
+	return append(instructions, own...), err
 }
 
 func refuseUnusable(name string, err error) error {

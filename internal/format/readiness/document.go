@@ -39,7 +39,8 @@ func find(ctx context.Context, snap contract.Snapshot) ([]*Document, error) {
 	folder, err := contract.Follow(ctx, snap, Folder)
 	switch {
 	case contract.IsUnusable(err):
-		return nil, contract.Problems{stateUnreadable.At(link.Path, 1, "the folder is a symbolic link to something that %v; make it a directory", err)}
+		return nil, contract.Problems{stateUnreadable.At(link.Path, 1,
+			"the folder is a symbolic link to something that %v; make it a directory", err)}
 	case err != nil || folder.Kind != contract.Dir:
 		return nil, err
 	}
@@ -70,7 +71,8 @@ func (d *Document) loadOnce(ctx context.Context, parse func([]byte) (*state.Stat
 func (d *Document) load(ctx context.Context, parse func([]byte) (*state.State, error)) (err error) {
 	_, d.data, err = contract.ReadFile(ctx, d.snap, d.Path, state.MaxSize)
 	if contract.IsUnusable(err) {
-		d.faults = contract.Problems{stateUnreadable.At(d.Path, 1, "the state %v; put a regular file within the format's limits in its place", err)}
+		d.faults = contract.Problems{stateUnreadable.At(d.Path, 1,
+			"the state %v; put a regular file within the format's limits in its place", err)}
 		return nil
 	}
 	if err != nil {
@@ -82,14 +84,15 @@ func (d *Document) load(ctx context.Context, parse func([]byte) (*state.State, e
 		rule = stateVersion
 	}
 	if d.faults, err = rule.ProblemsIn(d.Path, err); d.State != nil && d.State.Repo.Label != d.Label {
-		d.faults = contract.Problems{d.problem(stateLabel, "/repo/label", "the label is %q, but the file's name says %q; make them agree", d.State.Repo.Label, d.Label)}
+		d.faults = contract.Problems{d.problem(stateLabel, "/repo/label",
+			"the label is %q, but the file's name says %q; make them agree", d.State.Repo.Label, d.Label)}
 		d.State = nil
 	}
 	return err
 }
 
-// blame returns err, with the faults in it turned into problems of a file.
-func blame(rule contract.Rule, file string, err error) error {
+// asProblemsOf returns err, with the faults in it turned into problems of a file.
+func asProblemsOf(rule contract.Rule, file string, err error) error {
 	if found, _ := rule.ProblemsIn(file, err); found != nil {
 		return found
 	}
@@ -113,7 +116,9 @@ func open(ctx context.Context, snap contract.Snapshot, label string, parser func
 		return nil, err
 	}
 	if len(docs) == 0 {
-		return nil, contract.Refuse("there is no state: %s has no file named LABEL%s; create one with `stateward init --report FILE`", Folder, stateSuffix)
+		return nil, contract.Refuse(
+			"there is no state: %s has no file named LABEL%s; create one with `stateward init --report FILE`",
+			Folder, stateSuffix)
 	}
 	d := withLabel(docs, label)
 	switch {
@@ -179,7 +184,8 @@ func (d *Document) Edits(ctx context.Context) ([]contract.Edit, error) {
 func (d *Document) ViewEdit(ctx context.Context) (contract.Edit, error) {
 	switch e, err := contract.Stat(ctx, d.snap, d.ViewPath); {
 	case err == nil && e.Kind != contract.File:
-		return contract.Edit{}, contract.Problems{stateUnreadable.At(d.ViewPath, 1, "the view is a symbolic link or no regular file; remove it, then run `stateward render`")}
+		return contract.Edit{}, contract.Problems{stateUnreadable.At(d.ViewPath, 1,
+			"the view is a symbolic link or no regular file; remove it, then run `stateward render`")}
 	case err != nil && !errors.Is(err, contract.ErrMissing):
 		return contract.Edit{}, err
 	}

@@ -94,7 +94,8 @@ func (r *review) checkAddedStates() {
 			report := head.State.SourceReports[0]
 			r.decide(head, "", contract.Decision{
 				Key: "another state", New: report.Path + " " + report.SHA256,
-				Summary: fmt.Sprintf("Add another state, %q, from the audit %s; it has its own skips and preferences", head.Label, report.Path),
+				Summary: fmt.Sprintf(
+					"Add another state, %q, from the audit %s; it has its own skips and preferences", head.Label, report.Path),
 			})
 		}
 		hasOther = true

@@ -32,7 +32,7 @@ func (r *review) checkHistory(ctx context.Context, base, head *Document) (change
 	switch {
 	case base == nil:
 		changes = []string{fmt.Sprintf("The state is new, with %d items", len(head.State.Items))}
-		from, err = r.checkBirth(ctx, head)
+		from, err = r.checkNewState(ctx, head)
 	case base.State == nil:
 		r.replace(head, audit.Digest(base.data), "the base's version cannot be read ("+base.faults[0].Message+")")
 	default:
@@ -45,15 +45,16 @@ func (r *review) checkHistory(ctx context.Context, base, head *Document) (change
 	if from.Repo != head.State.Repo {
 		r.decide(head, "/repo/default_branch", contract.Decision{
 			Key: repoSubject, Old: from.Repo.DefaultBranch, New: head.State.Repo.DefaultBranch,
-			Covers:  []contract.Coverage{{Subject: contract.Subject{Document: head.id(), Name: repoSubject}, Value: head.State.Repo.DefaultBranch}},
-			Summary: fmt.Sprintf("Change the state's default branch from %q to %q", from.Repo.DefaultBranch, head.State.Repo.DefaultBranch),
+			Covers: []contract.Coverage{{Subject: contract.Subject{Document: head.id(), Name: repoSubject}, Value: head.State.Repo.DefaultBranch}},
+			Summary: fmt.Sprintf(
+				"Change the state's default branch from %q to %q", from.Repo.DefaultBranch, head.State.Repo.DefaultBranch),
 		})
 	}
 	for _, h := range state.Compare(from, head.State) {
 		if len(h.Breaches) > 0 {
 			r.rewrite(from, head, h)
 		} else {
-			r.followTrail(from, head, h)
+			r.decideTimeline(from, head, h)
 		}
 		if change := describe(from, head.State, h.Subject); change != "" {
 			changes = append(changes, change)
@@ -71,10 +72,10 @@ func (r *review) decide(doc *Document, pointer string, d contract.Decision) {
 	r.Decide(doc.id(), doc.Path, line, d)
 }
 
-// checkBirth returns what init would make of a new state's report, and records
+// checkNewState returns what init would make of a new state's report, and records
 // the decisions of the audit that the state brings. If there is no such state,
 // it records that and returns nil.
-func (r *review) checkBirth(ctx context.Context, head *Document) (*state.State, error) {
+func (r *review) checkNewState(ctx context.Context, head *Document) (*state.State, error) {
 	sources, err := head.readSources(ctx)
 	if err != nil {
 		return nil, err
@@ -101,24 +102,26 @@ func (r *review) checkBirth(ctx context.Context, head *Document) (*state.State, 
 	}
 
 	first.Log = nil
-	bring := func(pointer, finding, value, summary string) {
+	decideFromAudit := func(pointer, finding, value, summary string) {
 		findings := sources[0].report.Findings
 		f := findings[slices.IndexFunc(findings, func(f audit.Finding) bool { return f.ID == finding })]
 		r.decide(head, pointer, contract.Decision{
 			Key: finding, Old: fmt.Sprintf("%s %s %q", f.Check, f.Severity, f.Statement), New: value,
-			Covers:  []contract.Coverage{head.coverStanding(first, state.Subject{Kind: state.AboutFinding, ID: finding}, nil)},
+			Covers:  []contract.Coverage{head.coverDecisionInForce(first, state.Subject{Kind: state.AboutFinding, ID: finding}, nil)},
 			Summary: summary, Details: []string{describeFinding(finding, f.Statement)},
 		})
 	}
 	for i, it := range first.Items {
 		if it.Status == state.Deferred {
-			bring(fmt.Sprintf("/items/%d/status", i), it.Finding, fmt.Sprintf("deferred %q", it.Reason),
+			decideFromAudit(fmt.Sprintf("/items/%d/status", i), it.Finding, fmt.Sprintf("deferred %q", it.Reason),
 				fmt.Sprintf("Defer %s, as the audit report says: %q", identify(&it), it.Reason))
 		}
 	}
 	for i, rejected := range first.NotQueued {
-		bring(fmt.Sprintf("/not_queued/%d/finding", i), rejected.Finding, fmt.Sprintf("rejected %q", rejected.Note),
-			fmt.Sprintf("Reject %s (%s, %s), as the audit report says: %q", rejected.Finding, rejected.Check, rejected.Severity, rejected.Note))
+		decideFromAudit(fmt.Sprintf("/not_queued/%d/finding", i), rejected.Finding, fmt.Sprintf("rejected %q", rejected.Note),
+			fmt.Sprintf(
+				"Reject %s (%s, %s), as the audit report says: %q",
+				rejected.Finding, rejected.Check, rejected.Severity, rejected.Note))
 	}
 	return first, nil
 }
@@ -128,8 +131,9 @@ func (r *review) replace(head *Document, old, why string) {
 	r.decide(head, "", contract.Decision{
 		Key: "state", Old: old, New: textDigest(head.data),
 		Subject: contract.Subject{Document: head.id()}, CoversDocument: true,
-		Summary:  fmt.Sprintf("Accept the whole state %q as it now is, with every skip, deferral and preference in it", head.Label),
-		Breaches: contract.Problems{historyUnknown.At(head.Path, 1, "the state's history cannot be checked, because %s; only an owner can accept it as it is", why)},
+		Summary: fmt.Sprintf("Accept the whole state %q as it now is, with every skip, deferral and preference in it", head.Label),
+		Breaches: contract.Problems{historyUnknown.At(head.Path, 1,
+			"the state's history cannot be checked, because %s; only an owner can accept it as it is", why)},
 	})
 }
 
@@ -142,8 +146,9 @@ func (r *review) checkRemovals() {
 			r.decide(base, "", contract.Decision{
 				Key: "state", Old: textDigest(base.data),
 				Subject: contract.Subject{Document: base.id()}, CoversDocument: true,
-				Summary:  fmt.Sprintf("Remove the state %q, with every skip, deferral and preference in it", base.Label),
-				Breaches: contract.Problems{stateRemoved.At(base.Path, 1, "the state was deleted or renamed; restore it, since only an owner can end it")},
+				Summary: fmt.Sprintf("Remove the state %q, with every skip, deferral and preference in it", base.Label),
+				Breaches: contract.Problems{stateRemoved.At(base.Path, 1,
+					"the state was deleted or renamed; restore it, since only an owner can end it")},
 			})
 		}
 	}
@@ -169,7 +174,7 @@ func (r *review) rewrite(from *state.State, head *Document, h state.History) {
 	if h.Subject == (state.Subject{}) {
 		// Later work adds such entries, and must not undo the confirmation.
 		// Those that speak for the owner are decisions of their own.
-		r.followTrail(from, head, h)
+		r.decideTimeline(from, head, h)
 	} else if len(added) > 0 {
 		parts = append(parts, "the log gains "+strings.Join(added, ", "))
 	}
@@ -183,7 +188,7 @@ func (r *review) rewrite(from *state.State, head *Document, h state.History) {
 	if h.Subject.Kind == state.AboutFinding || h.Subject.Kind == state.AboutPreference {
 		// The code is a digest of every field that the head has for the subject, and of its new entries.
 		d.Covers = append(head.coverNotes(from, head.State, h.Subject),
-			head.coverStanding(head.State, h.Subject, eventsAbout(head.State, h.Subject)))
+			head.coverDecisionInForce(head.State, h.Subject, eventsAbout(head.State, h.Subject)))
 		d.OnlyBreaches = d.OnlyBreaches && !changesOwnersNotes(from, head.State, h.Subject)
 	}
 	for _, b := range h.Breaches {

@@ -106,7 +106,7 @@ func newHolding(subject contract.Subject, name, text string) contract.Holding {
 // holdingsOf returns what the owner holds of one finding or preference, given the log's events about it.
 func (d *Document) holdingsOf(s *state.State, subject state.Subject, events []state.Event) []contract.Holding {
 	var holdings []contract.Holding
-	if name, text := standing(s, subject, events); text != "" {
+	if name, text := decisionInForce(s, subject, events); text != "" {
 		holdings = append(holdings, newHolding(d.subject(subject), name, text))
 	}
 	if it := s.Item(subject.ID); it != nil {
@@ -119,9 +119,9 @@ func (d *Document) holdingsOf(s *state.State, subject state.Subject, events []st
 	return holdings
 }
 
-// standing names and spells out the owner's decision that is in force about a subject.
+// decisionInForce names and spells out the owner's decision that is in force about a subject.
 // Both results are empty if there is none.
-func standing(s *state.State, subject state.Subject, events []state.Event) (name, text string) {
+func decisionInForce(s *state.State, subject state.Subject, events []state.Event) (name, text string) {
 	if subject.Kind == state.AboutPreference {
 		if p := s.Preference(subject.ID); p != nil {
 			return "the preference " + p.Key, fmt.Sprintf("%q, because %q", p.Value, p.Reason)
@@ -147,9 +147,9 @@ func standing(s *state.State, subject state.Subject, events []state.Event) (name
 	return name + it.Finding, fmt.Sprintf("%s because %q (%s, %s: %q)", it.Status, it.Reason, it.Check, it.Severity, it.Statement)
 }
 
-// coverStanding says that a decision leaves the owner's standing decision about a subject as a state has it.
-func (d *Document) coverStanding(s *state.State, subject state.Subject, events []state.Event) contract.Coverage {
-	_, text := standing(s, subject, events)
+// coverDecisionInForce says that a decision leaves the owner's standing decision about a subject as a state has it.
+func (d *Document) coverDecisionInForce(s *state.State, subject state.Subject, events []state.Event) contract.Coverage {
+	_, text := decisionInForce(s, subject, events)
 	return contract.Coverage{Subject: d.subject(subject), Value: text}
 }
 

@@ -27,9 +27,13 @@ func (r *review) checkDebt(base, head *Document) {
 			}
 			switch old, pointer := was.Debt[k].Count, fmt.Sprintf("/items/%d/debt/%d/count", i, j); {
 			case now.Count > old:
-				r.Add(head.problem(debtGrew, pointer, "the debt of %s, %q, grew from %d to %d; unless the count is a floor, bring it back down", it.Finding, now.What, old, now.Count))
+				r.Add(head.problem(debtGrew, pointer,
+					"the debt of %s, %q, grew from %d to %d; unless the count is a floor, bring it back down",
+					it.Finding, now.What, old, now.Count))
 			case now.Count < old:
-				r.Add(head.problem(debtFell, pointer, "the debt of %s, %q, fell from %d to %d; if the count is a floor, that is a loss", it.Finding, now.What, old, now.Count))
+				r.Add(head.problem(debtFell, pointer,
+					"the debt of %s, %q, fell from %d to %d; if the count is a floor, that is a loss",
+					it.Finding, now.What, old, now.Count))
 			}
 		}
 	}
@@ -56,10 +60,14 @@ func (r *review) checkTouched(head *Document) {
 		}
 		head.eachItem(s.report, func(pointer string, it state.Item, finding audit.Finding) {
 			if paths := audit.Under(finding.Cited(), r.Touched); len(paths) > 0 && it.Status.Open() {
-				r.Add(head.problem(findingTouched, pointer, "this change touches %s, which %s (%s) cites; update the item if that affects it", contract.Enumerate(paths), it.Finding, it.Status))
+				r.Add(head.problem(findingTouched, pointer,
+					"this change touches %s, which %s (%s) cites; update the item if that affects it",
+					contract.Enumerate(paths), it.Finding, it.Status))
 			}
 			if paths := audit.Under(finding.Remediation.Touches, r.Touched); len(paths) > 0 && it.Status == state.Skipped {
-				r.Add(head.problem(skipTouched, pointer, "this change touches %s, which the skipped %s wanted changed; make sure that it does not do what the owner declined", contract.Enumerate(paths), it.Finding))
+				r.Add(head.problem(skipTouched, pointer,
+					"this change touches %s, which the skipped %s wanted changed; make sure that it does not do what the owner declined",
+					contract.Enumerate(paths), it.Finding))
 			}
 		})
 	}
@@ -83,12 +91,15 @@ func (r *review) checkDrift(ctx context.Context, head *Document) ([]contract.Dri
 		drift := contract.Drift{Status: measured.Status, Audited: s.report.Provenance.Target.GitSHA, Changed: len(measured.Changed)}
 		drift.Noun, drift.Waiting = "finding", "queued or blocked"
 		if drift.Status == contract.SHAMissing {
-			r.Add(head.problem(driftUnknown, fmt.Sprintf("/source_reports/%d/git_sha", i), "drift cannot be measured, because the audited commit %.12s is not here; fetch or push it", drift.Audited))
+			r.Add(head.problem(driftUnknown, fmt.Sprintf("/source_reports/%d/git_sha", i),
+				"drift cannot be measured, because the audited commit %.12s is not here; fetch or push it", drift.Audited))
 		}
 		head.eachItem(s.report, func(pointer string, it state.Item, finding audit.Finding) {
 			if paths := audit.Under(finding.Cited(), measured.Changed); len(paths) > 0 && awaitsWork(it) {
 				drift.Actionable = append(drift.Actionable, it.Finding)
-				r.Add(head.problem(driftFound, pointer, "%s is %s, and what it cites has changed since the audit: %s; check that the finding still holds", it.Finding, it.Status, contract.Enumerate(paths)))
+				r.Add(head.problem(driftFound, pointer,
+					"%s is %s, and what it cites has changed since the audit: %s; check that the finding still holds",
+					it.Finding, it.Status, contract.Enumerate(paths)))
 			}
 		})
 		drifts = append(drifts, drift)

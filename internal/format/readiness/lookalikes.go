@@ -118,7 +118,8 @@ func (r *review) checkLookalike(ctx context.Context, file string, genuine []stri
 	}
 	r.Decide(Folder, file, 1, contract.Decision{
 		Key: "look-alike " + file, New: textDigest(data),
-		Summary: fmt.Sprintf("Accept %+q as it now is, though agents could take it for a readiness state, its view or %s", file, agentsPath),
+		Summary: fmt.Sprintf(
+			"Accept %+q as it now is, though agents could take it for a readiness state, its view or %s", file, agentsPath),
 		Breaches: contract.Problems{stateLookalike.At(file, 1,
 			"agents could take this file for a readiness state, its view or %s, but nothing checks what it says; "+
 				"remove it, or ask the owner to confirm it or to exclude it in the configuration", agentsPath)},

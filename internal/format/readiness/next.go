@@ -96,7 +96,8 @@ func plan(s *state.State, needs map[string][]string) Plan {
 			}
 			break
 		}
-		p.Steps, planned[left[i].Finding] = append(p.Steps, workOn(left[i])), true
+		p.Steps = append(p.Steps, workOn(left[i]))
+		planned[left[i].Finding] = true
 		left = slices.Delete(left, i, i+1)
 	}
 	p.sumUp()
@@ -189,7 +190,10 @@ func (p Plan) Sections() []contract.Section {
 		then = append(then[:glance], fmt.Sprintf("and %d more", len(then)-glance))
 	}
 	return slices.DeleteFunc([]contract.Section{
-		{Title: "Preferences, which bind you", Lines: preferences}, {Title: "Skipped for good", Lines: lines(p.Skipped)}, {Title: "After that", Lines: then},
-		{Title: "Waiting", Lines: lines(p.Waiting)}, {Title: "Deferred until the owner says otherwise", Lines: lines(p.Deferred)},
+		{Title: "Preferences, which bind you", Lines: preferences},
+		{Title: "Skipped for good", Lines: lines(p.Skipped)},
+		{Title: "After that", Lines: then},
+		{Title: "Waiting", Lines: lines(p.Waiting)},
+		{Title: "Deferred until the owner says otherwise", Lines: lines(p.Deferred)},
 	}, func(s contract.Section) bool { return len(s.Lines) == 0 })
 }

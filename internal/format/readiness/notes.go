@@ -114,8 +114,8 @@ func changesOwnersNotes(from, to *state.State, subject state.Subject) bool {
 	return false
 }
 
-// lacksNewNote reports whether the head's item lacks a note that one of the trail's entries says the owner added.
-func (t *trail) lacksNewNote() bool {
+// lacksNewNote reports whether the head's item lacks a note that one of the timeline's entries says the owner added.
+func (t *timeline) lacksNewNote() bool {
 	it := t.head.State.Item(t.subject.ID)
 	if it == nil {
 		return false
@@ -132,7 +132,7 @@ func (t *trail) lacksNewNote() bool {
 }
 
 // keepsNote reports whether the head's item has, in whole, what a step between two states added to its notes.
-func (t *trail) keepsNote(before, after *state.State) bool {
+func (t *timeline) keepsNote(before, after *state.State) bool {
 	was, now := before.Item(t.subject.ID), after.Item(t.subject.ID)
 	if was == nil {
 		return true

@@ -7,7 +7,7 @@
 // agent to it, and the version that a change started from.
 //
 // It also says which parts of a change are an owner's decisions, and what an
-// owner's commands do. The two meet in a trail, which proves a decision by
+// owner's commands do. The two meet in a timeline, which proves a decision by
 // running the cited command again.
 package readiness
 

@@ -8,33 +8,33 @@ import (
 	"github.com/stateward/stateward/state"
 )
 
-// A play is the result of taking a trail's steps.
-type play struct {
+// A replay is the result of taking a timeline's steps.
+type replay struct {
 	state *state.State // holds the subject alone
 	made  []bool       // for each step, whether the cited comment makes it
 
-	// midway says that an agent's step was taken on trust,
+	// trustsAgentStep says that an agent's step was taken on trust,
 	// so that the item's notes hold only what came after it.
-	midway bool
+	trustsAgentStep bool
 }
 
-// play takes the steps from the base: by the commands said in the comment that
+// replay takes the steps from the base: by the commands said in the comment that
 // a step cites, if they give its entries, and else by what its entries say.
 //
 // The log does not record an agent's commits, debt, verification or notes, and
-// the owner's command found them in place. So when there are comments to
-// hear, an agent's step is trusted to have left those as the head has them.
-func (t *trail) play(said map[int64][]contract.Call) play {
-	p := play{state: t.isolate(t.from), made: make([]bool, len(t.steps))}
+// the owner's command found them in place. So when comments are
+// given, an agent's step is trusted to have left those as the head has them.
+func (t *timeline) replay(said map[int64][]contract.Call) replay {
+	p := replay{state: t.isolate(t.from), made: make([]bool, len(t.steps))}
 	for i, s := range t.steps {
 		before := t.isolate(p.state).Item(t.subject.ID)
-		if before != nil && s.detour != "" {
-			p.state.Items[0].Status = s.detour
+		if before != nil && s.statusThen != "" {
+			p.state.Items[0].Status = s.statusThen
 		}
 		t.take(&p, i, said)
-		if it := p.state.Item(t.subject.ID); it != nil && s.woven { // the base's entries have the last word
+		if it := p.state.Item(t.subject.ID); it != nil && s.interleaved { // the base's entries have the last word
 			it.By, it.Date = before.By, before.Date
-			if s.detour != "" {
+			if s.statusThen != "" {
 				it.Status, it.Reason = before.Status, before.Reason
 			}
 		}
@@ -42,26 +42,28 @@ func (t *trail) play(said map[int64][]contract.Call) play {
 	return p
 }
 
-func (t *trail) take(p *play, i int, said map[int64][]contract.Call) {
+// take replays the step at an index.
+func (t *timeline) take(p *replay, i int, said map[int64][]contract.Call) {
 	s := t.steps[i]
 	if calls, ok := said[s.comment]; ok {
-		if next := t.isolate(p.state); t.obey(next, s, calls) {
+		if next := t.isolate(p.state); t.applyCalls(next, s, calls) {
 			p.made[i] = t.keepsNote(p.state, next)
 			p.state = next
 			return
 		}
 	}
 	for _, entry := range s.entries {
-		imitate(p.state, entry)
+		applyEntry(p.state, entry)
 	}
-	if it, now := p.state.Item(t.subject.ID), t.head.State.Item(t.subject.ID); it != nil && said != nil && !s.owners {
+	it, now := p.state.Item(t.subject.ID), t.head.State.Item(t.subject.ID)
+	if it != nil && said != nil && !s.needsOwner {
 		it.Commits, it.Verification, it.Debt, it.Notes = now.Commits, now.Verification, now.Debt, ""
-		p.midway = true
+		p.trustsAgentStep = true
 	}
 }
 
 // isolate returns a state with a copy of the subject and nothing else.
-func (t *trail) isolate(s *state.State) *state.State {
+func (t *timeline) isolate(s *state.State) *state.State {
 	alone := &state.State{LastFramework: state.Tool{Release: state.Release}}
 	if it := s.Item(t.subject.ID); it != nil {
 		alone.Items = []state.Item{*it}
@@ -75,20 +77,20 @@ func (t *trail) isolate(s *state.State) *state.State {
 	return alone
 }
 
-// obey applies to s what calls do to the subject, and reports whether that logs the step.
-func (t *trail) obey(s *state.State, step step, calls []contract.Call) bool {
-	orders, err := resolve(t.all, calls)
+// applyCalls applies to s what calls do to the subject, and reports whether that logs the step.
+func (t *timeline) applyCalls(s *state.State, step step, calls []contract.Call) bool {
+	actions, err := resolve(t.all, calls)
 	if err != nil && !t.citedElsewhere(step.comment) {
 		// The other states may have come after the command, which then needed no label.
-		// Our reply says which state it changed; see [trail.needsReply].
-		orders, err = resolve([]*Document{t.head}, calls)
+		// Our reply says which state it changed; see [timeline.needsReply].
+		actions, err = resolve([]*Document{t.head}, calls)
 	}
 	if err != nil {
 		return false
 	}
 	stamp := state.Stamp{By: state.Owner, Date: step.entries[0].Date, Phase: contract.Citation(step.comment)}
-	for _, o := range orders {
-		if o.doc == t.head && !o.asks() && slices.Contains(o.subjects(s), t.subject) && o.run(s, stamp, t.subject.ID) != nil {
+	for _, a := range actions {
+		if a.doc == t.head && !a.isQuery() && slices.Contains(a.subjects(s), t.subject) && a.run(s, stamp, t.subject.ID) != nil {
 			return false
 		}
 	}
@@ -96,15 +98,15 @@ func (t *trail) obey(s *state.State, step step, calls []contract.Call) bool {
 }
 
 // citedElsewhere reports whether the log of another state cites a comment.
-func (t *trail) citedElsewhere(comment int64) bool {
+func (t *timeline) citedElsewhere(comment int64) bool {
 	cites := func(entry state.LogEntry) bool { return contract.Cited(entry.Phase) == comment }
 	return slices.ContainsFunc(t.all, func(d *Document) bool {
 		return d != t.head && d.State != nil && slices.ContainsFunc(d.State.Log, cites)
 	})
 }
 
-// imitate applies a log entry to an isolated subject, as far as its text tells how.
-func imitate(s *state.State, entry state.LogEntry) {
+// applyEntry applies a log entry to an isolated subject, as far as its text tells how.
+func applyEntry(s *state.State, entry state.LogEntry) {
 	e := state.ParseEvent(entry.Event)
 	if it := s.Item(e.Subject.ID); it != nil {
 		it.By, it.Date = e.By, entry.Date
@@ -130,9 +132,9 @@ func imitate(s *state.State, entry state.LogEntry) {
 	}
 }
 
-// surplus says how the head differs from a play in some of the subject's
+// unlogged says how the head differs from a replay in some of the subject's
 // fields, as far as that is in the owner's name.
-func (t *trail) surplus(p play, in func(field) bool) []string {
+func (t *timeline) unlogged(p replay, in func(field) bool) []string {
 	if t.subject.Kind == state.AboutTheme || t.subject.Kind == state.AboutReport {
 		return nil
 	}
@@ -143,19 +145,19 @@ func (t *trail) surplus(p play, in func(field) bool) []string {
 				return nil
 			}
 		}
-		if p.midway && strings.HasSuffix(now.Notes, it.Notes) {
+		if p.trustsAgentStep && strings.HasSuffix(now.Notes, it.Notes) {
 			it.Notes = now.Notes
 		}
 		if len(t.steps) == 0 && t.from.Log == nil {
-			it.Date = now.Date // a new state's date of birth is only a guess
+			it.Date = now.Date // the date on which a new state was created is only a guess
 		}
 	}
-	played, actual := fieldsOf(p.state, t.subject), fieldsOf(t.head.State, t.subject)
-	if played == nil || actual == nil {
+	replayed, actual := fieldsOf(p.state, t.subject), fieldsOf(t.head.State, t.subject)
+	if replayed == nil || actual == nil {
 		if !in(field{name: "value"}) {
 			return nil // a preference that came or went is told of once, with its value
 		}
-		return actual.changesFrom(played)
+		return actual.changesFrom(replayed)
 	}
-	return slices.DeleteFunc(actual, func(f field) bool { return !in(f) }).changesFrom(played)
+	return slices.DeleteFunc(actual, func(f field) bool { return !in(f) }).changesFrom(replayed)
 }

@@ -59,8 +59,9 @@ func (r *review) checkReportFiles(ctx context.Context, base, head *Document) err
 		}
 		r.decide(head, "/source_reports", contract.Decision{
 			Key: "file " + f.recorded, Old: was, New: now, OnlyBreaches: true,
-			Summary:  verb + " the report file " + f.recorded,
-			Breaches: contract.Problems{reportEdited.At(f.path, 1, "this file of a recorded report was %s; restore it, and give a new audit files of its own", done)},
+			Summary: verb + " the report file " + f.recorded,
+			Breaches: contract.Problems{reportEdited.At(f.path, 1,
+				"this file of a recorded report was %s; restore it, and give a new audit files of its own", done)},
 		})
 	}
 	return nil

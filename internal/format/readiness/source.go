@@ -46,10 +46,13 @@ func (d *Document) readSource(ctx context.Context, pointer string, recorded stat
 	var s source
 	if digest := audit.Digest(data); digest != recorded.SHA256 {
 		if rest, ok := bytes.CutPrefix(data, []byte("\ufeff")); ok && DiffersInLineEnds(rest, recorded.SHA256) {
-			return source{problems: contract.Problems{d.problem(reportDigest, pointer+"/sha256", "the report %s has gained a byte order mark; restore it from git", recorded.Path)}}, nil
+			return source{problems: contract.Problems{d.problem(reportDigest, pointer+"/sha256",
+				"the report %s has gained a byte order mark; restore it from git", recorded.Path)}}, nil
 		}
 		if !DiffersInLineEnds(data, recorded.SHA256) {
-			return source{problems: contract.Problems{d.problem(reportDigest, pointer+"/sha256", "the report %s now has the SHA-256 %s, so it was edited or reformatted; restore it from git", recorded.Path, digest)}}, nil
+			return source{problems: contract.Problems{d.problem(reportDigest, pointer+"/sha256",
+				"the report %s now has the SHA-256 %s, so it was edited or reformatted; restore it from git",
+				recorded.Path, digest)}}, nil
 		}
 		ends := "CRLF"
 		if bytes.Contains(data, []byte("\r\n")) {
@@ -103,7 +106,8 @@ func (d *Document) ReadReport(ctx context.Context) (string, []byte, error) {
 }
 
 func (d *Document) missingReport(pointer, recorded string, why error) contract.Problems {
-	return contract.Problems{d.problem(reportMissing, pointer+"/path", "the report %s %v; commit the audit's report inside the repository, at the recorded path", recorded, why)}
+	return contract.Problems{d.problem(reportMissing, pointer+"/path",
+		"the report %s %v; commit the audit's report inside the repository, at the recorded path", recorded, why)}
 }
 
 func readReport(ctx context.Context, snap contract.Snapshot, recorded string) (contract.Entry, []byte, error) {
@@ -125,14 +129,15 @@ func (d *Document) upgrader(ctx context.Context, snaps ...contract.Snapshot) fun
 			}
 		}
 		if contract.IsUnusable(err) {
-			err = contract.Problems{reportMissing.At(d.Path, lineOf(d.data, recorded), "the report %s %v; an upgrade records its digest, so put it at that path, inside the repository", recorded, err)}
+			err = contract.Problems{reportMissing.At(d.Path, lineOf(d.data, recorded),
+				"the report %s %v; an upgrade records its digest, so put it at that path, inside the repository", recorded, err)}
 		}
 		if err != nil {
 			return state.Tool{}, "", err
 		}
 		r, err := audit.Parse(data)
 		if err != nil {
-			return state.Tool{}, "", blame(reportInvalid, file.Path, err)
+			return state.Tool{}, "", asProblemsOf(reportInvalid, file.Path, err)
 		}
 		return r.MadeBy(), r.SHA256, nil
 	}

@@ -9,17 +9,17 @@ import (
 	"github.com/stateward/stateward/state"
 )
 
-// A trail is the new log entries about one subject whose history is legal.
+// A timeline is the new log entries about one subject whose history is legal.
 //
 // Each step of it that speaks for the owner is a decision, identified by its
 // entries alone, so that later work on the subject does not change its code.
-// But the log is a lossy witness: it cuts long text, and a file can be edited
-// without it. So the trail is also played from the base, and whatever the head
+// But the log does not hold everything: it cuts long text, and a file can be edited
+// without it. So the timeline is also replayed from the base, and whatever the head
 // holds in the owner's name beyond the result is a decision too.
 //
-// Playing a step with the commands of the comment that it cites is the proof:
+// Replaying a step with the commands of the comment that it cites is the proof:
 // they must write the same entries and, in the end, leave the same values.
-type trail struct {
+type timeline struct {
 	subject state.Subject
 	from    *state.State
 	head    *Document
@@ -30,41 +30,41 @@ type trail struct {
 
 // A step is one log entry, or a run of them that cite one comment.
 type step struct {
-	index   int // of its last entry in the head's log
-	entries []state.LogEntry
-	comment int64
-	owners  bool // only an owner may take it
-	decides bool // it is more than a note
+	index      int // of its last entry in the head's log
+	entries    []state.LogEntry
+	comment    int64
+	needsOwner bool // only an owner may take it
+	decides    bool // it is more than a note
 
 	// A merge may put a step before entries of the base. If one of those is a
-	// move, detour is where the item stood when the step was taken.
-	woven  bool
-	detour state.Status
+	// move, statusThen is where the item stood when the step was taken.
+	interleaved bool
+	statusThen  state.Status
 }
 
-// followTrail records the decisions about one subject.
-func (r *review) followTrail(from *state.State, head *Document, h state.History) {
-	t := &trail{subject: h.Subject, from: from, head: head, all: r.heads}
+// decideTimeline records the decisions about one subject.
+func (r *review) decideTimeline(from *state.State, head *Document, h state.History) {
+	t := &timeline{subject: h.Subject, from: from, head: head, all: r.heads}
 	t.isNew = withLabel(r.bases, head.Label) == nil
-	t.divide(h)
+	t.groupSteps(h)
 	for i, s := range t.steps {
-		if s.owners {
+		if s.needsOwner {
 			r.decide(head, fmt.Sprintf("/log/%d/event", s.index), t.stepDecision(i))
 		}
 	}
 
 	// The owner's words stand apart from the rest, so that a later note leaves their code alone.
 	isWords := func(f field) bool { return f.name == "reason" || f.name == "value" }
-	if d, found := t.surplusDecision("words", isWords, func(s step) bool { return s.decides }); found {
-		d.Covers = []contract.Coverage{head.coverStanding(head.State, t.subject, eventsAbout(head.State, t.subject))}
+	if d, found := t.unloggedDecision("words", isWords, func(s step) bool { return s.decides }); found {
+		d.Covers = []contract.Coverage{head.coverDecisionInForce(head.State, t.subject, eventsAbout(head.State, t.subject))}
 		r.decide(head, h.Pointer, d)
 	}
 	notesDecided := false
-	if d, found := t.surplusDecision("record", func(f field) bool { return !isWords(f) }, func(step) bool { return true }); found {
-		hasNotes := t.hasSurplus(func(f field) bool { return f.name == "notes" })
-		d.IsNote = hasNotes && !t.hasSurplus(func(f field) bool { return !isWords(f) && f.name != "notes" })
+	if d, found := t.unloggedDecision("record", func(f field) bool { return !isWords(f) }, func(step) bool { return true }); found {
+		hasNotes := t.hasUnlogged(func(f field) bool { return f.name == "notes" })
+		d.IsNote = hasNotes && !t.hasUnlogged(func(f field) bool { return !isWords(f) && f.name != "notes" })
 		if head.State.Rejection(t.subject.ID) != nil {
-			d.Covers = []contract.Coverage{head.coverStanding(head.State, t.subject, nil)}
+			d.Covers = []contract.Coverage{head.coverDecisionInForce(head.State, t.subject, nil)}
 		}
 		// A comment vouches only for the note that it adds. A confirmation vouches for the whole text.
 		notesDecided = hasNotes && d.Comment == 0
@@ -79,13 +79,13 @@ func (r *review) followTrail(from *state.State, head *Document, h state.History)
 }
 
 // stepDecision returns the decision to take one of the steps.
-func (t *trail) stepDecision(i int) contract.Decision {
+func (t *timeline) stepDecision(i int) contract.Decision {
 	s := t.steps[i]
 	d := contract.Decision{
 		Key: t.subject.String(), Old: identity(t.head.State, t.subject), Subject: t.head.subject(t.subject),
 		IsNote:  t.subject.Kind == state.AboutFinding && !s.decides,
 		Comment: s.comment, NeedsReply: t.needsReply(),
-		MadeBy: func(said map[int64][]contract.Call) bool { return t.play(said).made[i] && !t.overtaken(s) },
+		MadeBy: func(said map[int64][]contract.Call) bool { return t.replay(said).made[i] && !t.undoesLaterCommand(s) },
 	}
 	var sentences []string
 	for _, entry := range s.entries {
@@ -99,28 +99,30 @@ func (t *trail) stepDecision(i int) contract.Decision {
 	if it := t.head.State.Item(t.subject.ID); it != nil && t.isNew {
 		d.Details = []string{describeFinding(it.Finding, it.Statement)}
 	}
-	isLast := !slices.ContainsFunc(t.steps[i+1:], func(later step) bool { return later.owners && later.decides })
+	isLast := !slices.ContainsFunc(t.steps[i+1:], func(later step) bool { return later.needsOwner && later.decides })
 	if s.decides && isLast {
-		d.Covers = append(d.Covers, t.head.coverStanding(t.play(nil).state, t.subject, eventsAbout(t.head.State, t.subject)))
+		d.Covers = append(d.Covers, t.head.coverDecisionInForce(t.replay(nil).state, t.subject, eventsAbout(t.head.State, t.subject)))
 	}
 	return d
 }
 
 // needsReply reports whether only our reply can show what a command about the subject meant.
 // That is so if the base does not say which finding has its id, or if another state could be meant.
-func (t *trail) needsReply() bool {
+func (t *timeline) needsReply() bool {
 	if t.subject.Kind == state.AboutFinding && t.isNew {
 		return true
 	}
 	return len(statesThatCouldHave(t.all, t.subject)) > 1
 }
 
-func (t *trail) hasSurplus(in func(field) bool) bool { return len(t.surplus(t.play(nil), in)) > 0 }
+func (t *timeline) hasUnlogged(in func(field) bool) bool {
+	return len(t.unlogged(t.replay(nil), in)) > 0
+}
 
-// surplusDecision returns as a decision what the head holds in some of the subject's fields beyond what
+// unloggedDecision returns as a decision what the head holds in some of the subject's fields beyond what
 // the log explains, if it holds any. The last step that could have set those fields says which comment might prove it.
-func (t *trail) surplusDecision(part string, in func(field) bool, sets func(step) bool) (_ contract.Decision, found bool) {
-	changes := t.surplus(t.play(nil), in)
+func (t *timeline) unloggedDecision(part string, in func(field) bool, sets func(step) bool) (_ contract.Decision, found bool) {
+	changes := t.unlogged(t.replay(nil), in)
 	if len(changes) == 0 {
 		return contract.Decision{}, false
 	}
@@ -128,7 +130,7 @@ func (t *trail) surplusDecision(part string, in func(field) bool, sets func(step
 		Key: t.subject.String() + " " + part, Old: identity(t.head.State, t.subject), New: strings.Join(changes, "\n"),
 		Subject: t.head.subject(t.subject), NeedsReply: t.needsReply(),
 		Summary: fmt.Sprintf("Let %s say more in the owner's name than the log does: %s", t.subject, strings.Join(changes, "; ")),
-		MadeBy:  func(said map[int64][]contract.Call) bool { return len(t.surplus(t.play(said), in)) == 0 },
+		MadeBy:  func(said map[int64][]contract.Call) bool { return len(t.unlogged(t.replay(said), in)) == 0 },
 	}
 	for _, s := range t.steps {
 		if sets(s) {
@@ -139,7 +141,7 @@ func (t *trail) surplusDecision(part string, in func(field) bool, sets func(step
 }
 
 // liftsOwnersBlock reports whether the head's log entry at an index ends a block that the owner set.
-func (t *trail) liftsOwnersBlock(index int, e state.Event) bool {
+func (t *timeline) liftsOwnersBlock(index int, e state.Event) bool {
 	if state.Status(e.From) != state.Blocked {
 		return false
 	}
@@ -151,29 +153,33 @@ func (t *trail) liftsOwnersBlock(index int, e state.Event) bool {
 	return isBlockedByOwner(t.from.Item(t.subject.ID), nil)
 }
 
-// divide groups the new entries into steps.
-func (t *trail) divide(h state.History) {
+// groupSteps groups the new entries into steps.
+func (t *timeline) groupSteps(h state.History) {
 	status := t.statusBefore()
 	log, held := t.head.State.Log, status.Held()
+	// These are the base's moves that a merge has put after the first new entry.
 	moves := slices.DeleteFunc(slices.Clone(h.Kept), func(k int) bool {
 		return len(h.Added) == 0 || k < h.Added[0] || state.ParseEvent(log[k].Event).To == ""
 	})
 	for n, i := range h.Added {
 		entry := log[i]
 		e := state.ParseEvent(entry.Event)
-		s := step{index: i, entries: []state.LogEntry{entry}, decides: decides(e), woven: len(h.Kept) > 0 && i < h.Kept[len(h.Kept)-1]}
-		next, _ := slices.BinarySearch(moves, i)
-		switch resumes := n == 0 || next > 0 && h.Added[n-1] < moves[next-1]; {
-		case t.subject.Kind != state.AboutFinding:
-		case resumes && next < len(moves):
-			status = state.Status(state.ParseEvent(log[moves[next]].Event).From)
-			fallthrough
-		case next < len(moves):
-			s.detour = status
-		case resumes:
-			status = t.statusBefore()
+		s := step{index: i, entries: []state.LogEntry{entry}, decides: decides(e)}
+		s.interleaved = len(h.Kept) > 0 && i < h.Kept[len(h.Kept)-1]
+		if t.subject.Kind == state.AboutFinding {
+			next, _ := slices.BinarySearch(moves, i)
+			beforeOldMove := next < len(moves)
+			startsRun := n == 0 || next > 0 && h.Added[n-1] < moves[next-1] // no new entry since the last old move
+			if startsRun && beforeOldMove {
+				status = state.Status(state.ParseEvent(log[moves[next]].Event).From)
+			} else if startsRun {
+				status = t.statusBefore()
+			}
+			if beforeOldMove {
+				s.statusThen = status
+			}
 		}
-		s.owners = e.By == state.Owner || status.Held() || s.woven && held || t.liftsOwnersBlock(i, e)
+		s.needsOwner = e.By == state.Owner || status.Held() || s.interleaved && held || t.liftsOwnersBlock(i, e)
 		if e.By == state.Owner {
 			s.comment = contract.Cited(entry.Phase)
 		}
@@ -182,14 +188,14 @@ func (t *trail) divide(h state.History) {
 		}
 		if n := len(t.steps); n > 0 && s.comment != 0 && t.steps[n-1].comment == s.comment {
 			s.entries, s.decides = slices.Concat(t.steps[n-1].entries, s.entries), s.decides || t.steps[n-1].decides
-			s.detour, t.steps = t.steps[n-1].detour, t.steps[:n-1]
+			s.statusThen, t.steps = t.steps[n-1].statusThen, t.steps[:n-1]
 		}
 		t.steps = append(t.steps, s)
 	}
 }
 
 // statusBefore returns the base's status of the subject, if that is an item.
-func (t *trail) statusBefore() state.Status {
+func (t *timeline) statusBefore() state.Status {
 	if it := t.from.Item(t.subject.ID); it != nil {
 		return it.Status
 	}
@@ -198,8 +204,8 @@ func (t *trail) statusBefore() state.Status {
 
 func decides(e state.Event) bool { return e.To != "" || e.Subject.Kind == state.AboutPreference }
 
-// overtaken reports whether a step would undo what a later comment decided.
-func (t *trail) overtaken(s step) bool {
+// undoesLaterCommand reports whether a step would undo what a later comment decided.
+func (t *timeline) undoesLaterCommand(s step) bool {
 	return s.decides && slices.ContainsFunc(t.head.State.Log[:s.index], func(entry state.LogEntry) bool {
 		if contract.Cited(entry.Phase) <= s.comment {
 			return false
@@ -210,7 +216,7 @@ func (t *trail) overtaken(s step) bool {
 }
 
 // summarize says in plain words what one entry decides.
-func (t *trail) summarize(event string) string {
+func (t *timeline) summarize(event string) string {
 	e, it := state.ParseEvent(event), t.head.State.Item(t.subject.ID)
 	if t.subject.Kind == state.AboutPreference {
 		return fmt.Sprintf("Preference %s, %s", t.subject.ID, e.Text)

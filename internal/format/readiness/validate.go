@@ -15,7 +15,7 @@ func (d *Document) validate(ctx context.Context) (contract.Problems, error) {
 		return d.faults, nil
 	}
 	var all contract.Problems
-	for _, check := range []func(context.Context) (contract.Problems, error){d.checkSources, d.checkView, d.checkSignposts, d.checkBaselines} {
+	for _, check := range []func(context.Context) (contract.Problems, error){d.checkSources, d.checkView, d.checkInstructions, d.checkBaselines} {
 		found, err := check(ctx)
 		if err != nil {
 			return nil, err
@@ -45,7 +45,8 @@ func (d *Document) checkView(ctx context.Context) (contract.Problems, error) {
 		return nil, err
 	}
 	if err = render.Verify(d.State, view); err == nil && render.InOtherFormat(view) {
-		return contract.Problems{viewUnverified.At(d.ViewPath, 1, "the view has the state's digest, but its text is in another format and could not be checked; read it, or run `stateward render` with this release")}, nil
+		return contract.Problems{viewUnverified.At(d.ViewPath, 1,
+			"the view has the state's digest, but its text is in another format and could not be checked; read it, or run `stateward render` with this release")}, nil
 	}
 	return viewStale.ProblemsIn(d.ViewPath, err)
 }

@@ -44,7 +44,9 @@ func (d *Document) watch(ctx context.Context, repo contract.Repository, report *
 	if audited := report.Provenance.Target.GitSHA; drift.Status == contract.SHAMissing {
 		w.Unreadable = append(w.Unreadable, d.Path)
 		w.News = append(w.News, contract.News{Document: d.Path, Facts: []string{"missing " + audited},
-			Text: fmt.Sprintf("The audited commit %.12s of %s is not in the repository, so drift cannot be measured. Push it, or audit again.", audited, d.Label)})
+			Text: fmt.Sprintf(
+				"The audited commit %.12s of %s is not in the repository, so drift cannot be measured. Push it, or audit again.",
+				audited, d.Label)})
 	}
 
 	first, paths, inspector := len(w.News), map[string]bool{}, audit.NewInspector(drift, d.snap)
@@ -56,7 +58,8 @@ func (d *Document) watch(ctx context.Context, repo contract.Repository, report *
 		id := d.qualify(it.Finding, labelled)
 		news := contract.News{
 			Document: d.Path, Facts: append([]string{it.Finding + " since " + drift.Audited.Commit()}, changed...), Since: drift.Audited.Commit(),
-			Text: fmt.Sprintf("%s (%s, %s): %s", id, it.Status, it.Severity, it.Statement), Commands: []string{"/skip " + id + " REASON", "/note " + id + " TEXT"},
+			Text:     fmt.Sprintf("%s (%s, %s): %s", id, it.Status, it.Severity, it.Statement),
+			Commands: []string{"/skip " + id + " REASON", "/note " + id + " TEXT"},
 		}
 		news.Details, err = inspector.Describe(ctx, finding, changed)
 		w.News = append(w.News, news)
@@ -81,19 +84,32 @@ func (d *Document) qualify(id string, labelled bool) string {
 	return id
 }
 
-// asks returns what waits for the owner.
-func (d *Document) asks(labelled bool) (asks []contract.Question) {
+// questions returns what waits for the owner.
+func (d *Document) questions(labelled bool) []contract.Question {
+	var questions []contract.Question
 	for _, it := range d.State.Items {
 		id := d.qualify(it.Finding, labelled)
-		onward := map[state.Status]string{state.Blocked: "/unblock " + id, state.Failed: "/set-status " + id + " in_progress", state.Deferred: "/undefer " + id}[it.Status]
-		if onward != "" {
-			asks = append(asks, contract.Question{Text: fmt.Sprintf("%s is %s: %s", id, it.Status, it.Reason), Commands: []string{onward, "/skip " + id + " REASON"}})
+		var resume string
+		switch it.Status {
+		case state.Blocked:
+			resume = "/unblock " + id
+		case state.Failed:
+			resume = "/set-status " + id + " in_progress"
+		case state.Deferred:
+			resume = "/undefer " + id
+		default:
+			continue
 		}
+		questions = append(questions, contract.Question{
+			Text:     fmt.Sprintf("%s is %s: %s", id, it.Status, it.Reason),
+			Commands: []string{resume, "/skip " + id + " REASON"},
+		})
 	}
 	for _, t := range d.State.Themes {
 		if t.Status == state.PROpen && t.PR != nil {
-			asks = append(asks, contract.Question{Text: fmt.Sprintf("%s waits for a review and a merge, as pull request %d.", d.qualify(t.ID, labelled), *t.PR)})
+			text := fmt.Sprintf("%s waits for a review and a merge, as pull request %d.", d.qualify(t.ID, labelled), *t.PR)
+			questions = append(questions, contract.Question{Text: text})
 		}
 	}
-	return asks
+	return questions
 }
