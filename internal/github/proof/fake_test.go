@@ -156,7 +156,7 @@ func (f *fake) sayOnMain(body string) {
 }
 
 // confirm has the owner confirm all that awaits, and our bot reply.
-func (f *fake) confirm(thread int) api.Comment {
+func (f *fake) confirm(thread int) {
 	f.t.Helper()
 	decisions := f.mustProve()
 	var codes []string
@@ -167,7 +167,6 @@ func (f *fake) confirm(thread int) api.Comment {
 	}
 	c := f.post(thread, owner, "/confirm "+strings.Join(codes, " "))
 	f.post(thread, ourBot, receipt.Receipt{Comment: c.ID, Status: receipt.Done}.String()+Record(decisions, codes).String())
-	return c
 }
 
 // prove checks the head against the commit at which it left main.

@@ -64,9 +64,9 @@ func report(decisions []check.Decision) (doubts, warnings string) {
 }
 
 // confirmed has the agent claim some decisions, and the owner confirm them.
-func (f *fake) confirmed(thread int, body string) api.Comment {
+func (f *fake) confirmed(thread int, body string) {
 	f.claim(body)
-	return f.confirm(thread)
+	f.confirm(thread)
 }
 
 // merge squashes a commit onto main, as a pull request.
@@ -97,7 +97,9 @@ func TestRepliesAsEvidence(t *testing.T) {
 		{"a bot's that the list leaves out", func(f *fake) { f.config.Bots = []string{}; byOther(f) }, "are no evidence"},
 		{"another bot's, with its commit", byOther, "warning: a proof rests on a reply by other[bot]"},
 		{"another bot's, after a rebase", func(f *fake) { byOther(f); f.head = f.commit(f.main, f.head.Files, agent) }, "warning"},
-		{"another bot's, with the agent's commit", func(f *fake) { f.carryOut(f.post(pull, owner, approve), agent, otherBot) }, "are no evidence"},
+		{"another bot's, with the agent's commit", func(f *fake) {
+			f.carryOut(f.post(pull, owner, approve), agent, otherBot)
+		}, "are no evidence"},
 		{"another bot's, with a commit that lacks the effect", func(f *fake) {
 			byOther(f)
 			made := f.head
@@ -128,6 +130,7 @@ func TestTrustedBranches(t *testing.T) {
 		}, "already had its effect on main"},
 		{"a later decision", func(f *fake) { f.confirmed(pull, skip); f.sayOnMain(putOff) }, "on main has decided the same thing"},
 		{"an earlier decision", func(f *fake) { f.sayOnMain(putOff); f.confirmed(pull, skip) }, ""},
+		{"a later note, and another subject", func(f *fake) { f.confirmed(pull, skip); f.sayOnMain("/note F12 hm\n/skip F3 no") }, ""},
 		{"a later confirmation that was merged", func(f *fake) {
 			f.confirmed(pull, skip)
 			ours := f.head
@@ -174,6 +177,7 @@ func TestLaterWordsInTheThread(t *testing.T) {
 		{"a contrary command", later(owner, unskip), "decided otherwise"},
 		{"one among refused calls", later(owner, "/skip F99 no\n"+unskip), "decided otherwise"},
 		{"the agent's", later(agent, unskip), ""},
+		{"a note, a question, a refusal and another subject", later(owner, "/note F12 hm\n/stateward next\n/undefer F12\n/skip F3 no"), ""},
 		{"in the cited comment's own thread", func(f *fake) {
 			f.forge(f.post(issue, owner, skip))
 			f.post(issue, owner, unskip)
@@ -263,7 +267,11 @@ func TestRelatedPullRequests(t *testing.T) {
 		{"a confirmation on another", func(f *fake) { f.confirmed(2, skip) }, "unproven"},
 		{"two levels up", func(f *fake) { f.confirmed(3, skip); f.mergedIn(pull, 2); f.mergedIn(2, 3) }, ""},
 		{"a command one level up", func(f *fake) { f.say(2, ourBot, skip); f.mergedIn(pull, 2) }, ""},
-		{"taken back up there", func(f *fake) { f.confirmed(2, skip); f.post(2, owner, unskip); f.mergedIn(pull, 2) }, "decided otherwise"},
+		{"taken back up there", func(f *fake) {
+			f.confirmed(2, skip)
+			f.post(2, owner, unskip)
+			f.mergedIn(pull, 2)
+		}, "decided otherwise"},
 		{"tampered with up there", func(f *fake) {
 			f.confirmed(2, skip)
 			f.remove(f.post(2, owner, unskip), agent)
@@ -279,6 +287,7 @@ func TestRelatedPullRequests(t *testing.T) {
 		}, ""},
 		{"replaced by a later command", func(f *fake) { dropped(pull)(f); f.say(pull, ourBot, putOff) }, ""},
 		{"replaced on main", func(f *fake) { dropped(pull)(f); f.sayOnMain(putOff); f.head = f.main }, ""},
+		{"followed by a note", func(f *fake) { dropped(pull)(f); f.say(pull, ourBot, "/note F12 hm") }, lost},
 	})
 }
 

@@ -72,7 +72,8 @@ func (s *search) weighReply(ctx context.Context, c comment, t *thread, r receipt
 			return evidence{}, err
 		}
 		if committed {
-			warning := check.BotUnlisted.At("", 0, "a proof rests on a reply by %s, which is not this check's own login; %s", r.By.Login, remedy)
+			warning := check.BotUnlisted.At("", 0, "a proof rests on a reply by %s, which is not this check's own login; %s",
+				r.By.Login, remedy)
 			return evidence{found: true, warnings: []contract.Problem{warning}}, nil
 		}
 	}

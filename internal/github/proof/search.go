@@ -200,7 +200,8 @@ func (s *search) decidedBetween(ctx context.Context, from, to contract.Snapshot)
 	if known, ok := s.decided[key]; ok {
 		return known, nil
 	}
-	found, err := check.Decisions(ctx, s.formats, contract.Change{Repo: s.github, Base: from, Head: to, Proposed: true, Now: s.change.Now})
+	change := contract.Change{Repo: s.github, Base: from, Head: to, Proposed: true, Now: s.change.Now}
+	found, err := check.Decisions(ctx, s.formats, change)
 	if err == nil {
 		s.decided[key] = found
 	}
