@@ -24,7 +24,8 @@ const (
 // recheckAfterCommits does for this job's own commits what their push events would, since GITHUB_TOKEN causes none.
 func (j *job) recheckAfterCommits(ctx context.Context, r *repo.Repo) {
 	for _, move := range r.Moves() {
-		j.recheckOutdated(ctx, r, checkrun.Target{Kind: checkrun.Push, Ref: "refs/heads/" + move.Branch, Base: move.Before, SHA: move.After})
+		push := checkrun.Target{Kind: checkrun.Push, Ref: "refs/heads/" + move.Branch, Base: move.Before, SHA: move.After}
+		j.recheckOutdated(ctx, r, push)
 	}
 }
 

@@ -22,7 +22,7 @@ func (v *invocation) check() *cobra.Command {
 			"The owner's decisions can only be proven on GitHub, so here they are warnings.\n" +
 			"Besides text and json, --format takes sarif, and github for a workflow's annotations.",
 	}
-	cmd.Flags().StringVar(&options.Base, "base", "", "compare with the merge base of this `REV` (default: the integration branch)")
+	cmd.Flags().StringVar(&options.Base, "base", "", "check the result of merging into this `REV` (default: the integration branch)")
 	cmd.Flags().StringVar(&options.Head, "head", "", "check this `REV` (default: the work tree)")
 	failOn := cmd.Flags().String("fail-on", string(check.OnError), "`WHAT` fails the check: error, warning, drift or never")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) (err error) {

@@ -97,7 +97,7 @@ func New(ctx context.Context, snap contract.Snapshot, o Options) (*Plan, error) 
 	}
 	p := &Plan{snap: snap, Todo: needs.Advice, Pinned: needs.Pinned}
 	branch := cmp.Or(settings.Branch, needs.Branch, o.DefaultBranch, "main")
-	values := templateValues{Action: o.Action, Branch: branch}
+	values := templateValues{Action: o.Action, Branch: branch, DefaultBranch: cmp.Or(o.DefaultBranch, branch)}
 
 	usingDefault, err := p.addWorkflows(ctx, settings, values)
 	if err != nil {
@@ -133,7 +133,7 @@ func (p *Plan) addGitHubSteps(usingDefault []string, branch, defaultBranch strin
 }
 
 // templateValues are what the templates refer to.
-type templateValues struct{ Action, Branch string }
+type templateValues struct{ Action, Branch, DefaultBranch string }
 
 // addWorkflows adds the workflows and the configuration where they are missing.
 // It returns the names of the workflows that take the Action from [defaultSource].

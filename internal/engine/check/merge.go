@@ -12,7 +12,9 @@ import (
 )
 
 // Guarded returns those of some paths that are the configuration's, or are guarded in any of the snapshots.
-func Guarded(ctx context.Context, formats contract.Formats, paths contract.Paths, snaps ...contract.Snapshot) (contract.Paths, error) {
+func Guarded(
+	ctx context.Context, formats contract.Formats, paths contract.Paths, snaps ...contract.Snapshot,
+) (contract.Paths, error) {
 	if len(paths) == 0 {
 		return nil, nil
 	}
@@ -34,7 +36,9 @@ func Guarded(ctx context.Context, formats contract.Formats, paths contract.Paths
 }
 
 // GuardedChanges returns the guarded files that differ between two snapshots.
-func GuardedChanges(ctx context.Context, formats contract.Formats, repo contract.Repository, from, to contract.Snapshot) (contract.Paths, error) {
+func GuardedChanges(
+	ctx context.Context, formats contract.Formats, repo contract.Repository, from, to contract.Snapshot,
+) (contract.Paths, error) {
 	changed, err := repo.Diff(ctx, from, to)
 	if err != nil {
 		return nil, err

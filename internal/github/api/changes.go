@@ -47,7 +47,8 @@ func (c *Client) FilesOf(ctx context.Context, pulls []Pull) []PullFiles {
 	for i, p := range pulls {
 		all[i].Pull = p
 		group.Go(func() error {
-			answer, _, err := c.rest.Repositories.CompareCommits(ctx, c.Owner, c.Name, p.BaseSHA, p.HeadSHA, &github.ListOptions{PerPage: 100})
+			page := &github.ListOptions{PerPage: 100}
+			answer, _, err := c.rest.Repositories.CompareCommits(ctx, c.Owner, c.Name, p.BaseSHA, p.HeadSHA, page)
 			if err != nil {
 				return nil //nolint:nilerr // the list stays incomplete
 			}

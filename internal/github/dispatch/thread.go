@@ -22,7 +22,10 @@ type thread struct {
 	delivered []event.Comment   // the comments that events told us about
 	pending   []*pendingComment // the comments that have no reply yet, oldest first
 	newHeads  map[int]api.Pull  // the pull requests that we have committed to, by number
-	err       error             // why the work on the thread stopped
+
+	// proofsInDoubt is true if a command may have voided a proof on this pull request, so that its check must run again.
+	proofsInDoubt bool
+	err           error // why the work on the thread stopped
 }
 
 func (d *Dispatcher) newThread(number int, isPull bool) *thread {
@@ -189,6 +192,9 @@ func (t *thread) answer(ctx context.Context, r *reply) error {
 		return err
 	}
 	t.pending = t.pending[1:]
+	if t.mayVoidProof(c, r) {
+		t.proofsInDoubt = true
+	}
 
 	// The check that our commit started may have looked for this reply too early.
 	if pull := r.committedTo(); pull != nil && r.isProof && t.Program.CommitsStartChecks() {
@@ -201,11 +207,38 @@ func (t *thread) answer(ctx context.Context, r *reply) error {
 	return nil
 }
 
+// mayVoidProof reports whether an owner's command on a pull request may take back an earlier one there,
+// and yet starts no check, because it was refused or was committed elsewhere.
+func (t *thread) mayVoidProof(c *pendingComment, r *reply) bool {
+	startsCheck := r.ownPull != nil || r.carriedOut() && c.confirmation != nil
+	if !t.isPull || startsCheck || c.script.Needs != contract.Owners || r.status == receipt.Denied {
+		return false
+	}
+	return slices.ContainsFunc(t.comments, func(earlier api.Comment) bool {
+		return earlier.ID < c.ID && !earlier.User.IsBot() && t.language.Parse(earlier.Body).Needs == contract.Owners
+	})
+}
+
+// recheckOwnPull has the thread's pull request checked again, if it is open.
+func (t *thread) recheckOwnPull(ctx context.Context) error {
+	pull, err := t.github.Pull(ctx, t.number)
+	if err != nil || !pull.Open {
+		return err
+	}
+	if _, err := t.Program.Recheck(ctx, pull); !errors.Is(err, api.ErrForbidden) {
+		return err
+	}
+	return nil
+}
+
 // finish does what is left once every comment has its reply.
 func (t *thread) finish(ctx context.Context) error {
 	err := t.removeDuplicates(ctx)
 	for _, pull := range t.newHeads {
 		err = errors.Join(err, t.checkNewHead(ctx, pull))
+	}
+	if _, hasNewHead := t.newHeads[t.number]; t.proofsInDoubt && !hasNewHead {
+		err = errors.Join(err, t.recheckOwnPull(ctx))
 	}
 	return err
 }

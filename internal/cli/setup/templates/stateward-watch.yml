@@ -7,7 +7,7 @@ on:
     - cron: "23 5 * * *"
   workflow_dispatch:
   push:
-    branches: [{{quote .Branch}}]
+    branches: [{{quote .Branch}}{{if ne .Branch .DefaultBranch}}, {{quote .DefaultBranch}}{{end}}]
 
 permissions: {}
 
