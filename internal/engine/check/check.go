@@ -35,6 +35,9 @@ type Job struct {
 	// DefaultBranch is the repository's default branch, or "" if that is not known.
 	DefaultBranch string
 
+	// BaseBranch is the branch that a pull request is for, or "" for any other change.
+	BaseBranch string
+
 	// Trusted names the branches whose content has been judged. What the change
 	// only takes over from one of them needs no new proof.
 	Trusted []string
@@ -63,6 +66,11 @@ func Run(ctx context.Context, job Job) (*Result, error) {
 	if err := job.acceptTrusted(ctx, &report, decisions); err != nil {
 		return nil, err
 	}
+	dropped, err := job.droppedByMerge(ctx, decisions)
+	if err != nil {
+		return nil, err
+	}
+	decisions = append(decisions, dropped...)
 
 	r := &Result{FailOn: job.FailOn, Documents: report.Documents, requirePrefix: job.Config.RequirePrefix}
 	r.Problems = job.configure(report.Problems)

@@ -116,6 +116,7 @@ func (c Checker) pullAt(ctx context.Context, pull api.Pull, sha string) (Result,
 		return Result{}, err
 	}
 	job := c.newJob(found.change, proof.Proposal{Repo: c.Repo, Pull: pull.Number, Base: pull.Base, Head: pull.Head})
+	job.BaseBranch = pull.Base
 	if found.outcome != judgeable {
 		// The check fails anyway. The owner should not be asked about what the base branch has already.
 		job.Trusted = append(job.Trusted, pull.Base)
@@ -154,7 +155,9 @@ func (c Checker) queueEntry(ctx context.Context, t Target) (Result, error) {
 		prover.Pull, _ = strconv.Atoi(m[2]) // The pattern admits only numbers that fit.
 	}
 	change := contract.Change{Base: c.Repo.At(t.Base), Head: c.Repo.At(t.SHA), Proposed: true}
-	result, err := c.run(ctx, c.newJob(change, prover))
+	job := c.newJob(change, prover)
+	job.BaseBranch = prover.Base
+	result, err := c.run(ctx, job)
 	result.isPull = prover.Pull != 0
 	return result, err
 }
