@@ -18,6 +18,12 @@ type Decision struct {
 	// Subject is what the decision is about.
 	Subject Subject
 
+	// Handle is the one word by which an owner names the subject in a comment, such as F4 or lint.tool.
+	Handle string
+
+	// Title says what the subject is, in its own words and in plain text, such as a finding's statement.
+	Title string
+
 	// IsNote is true if the decision only adds a remark. It then overrules no earlier decision about its subject.
 	IsNote bool
 
