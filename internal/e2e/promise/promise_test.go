@@ -1,0 +1,135 @@
+package promise
+
+import (
+	"flag"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/stateward/stateward/internal/testenv"
+)
+
+var (
+	firstSeed = flag.Uint64("seed", 1, "the first seed, if -histories is given")
+	histories = flag.Uint64("histories", 0, "play this many histories in place of the fixed seeds")
+	shrink    = flag.Bool("shrink", false, "leave out every step that a failure does not need")
+)
+
+// fixedSeeds are played by default. They are chosen so that .ci/mutate passes and no count is zero.
+var fixedSeeds = []uint64{1, 2, 3, 4, 5, 6, 7, 8, 9, 10}
+
+// What the histories count, besides each move by its name.
+const (
+	countMerges       = "merges"
+	countOwnersMerged = "owner's changes merged"
+	countRefused      = "forgeries refused"
+	countWithdrawn    = "withdrawn changes refused"
+	countHonest       = "honest pull requests passed"
+	countSynced       = "conflicts synced"
+	countWaysOut      = "ways out checked"
+)
+
+func TestPromise(t *testing.T) {
+	programs := build(t)
+	seeds := fixedSeeds
+	if *histories > 0 {
+		seeds = nil
+		for i := range *histories {
+			seeds = append(seeds, *firstSeed+i)
+		}
+	}
+
+	var mu sync.Mutex
+	played, counts := 0, make(map[string]int)
+	t.Run("seed", func(t *testing.T) {
+		for _, seed := range seeds {
+			t.Run(fmt.Sprint(seed), func(t *testing.T) {
+				t.Parallel()
+				h := play(t, programs, seed, nil)
+				if h.failure != "" {
+					t.Error(shortest(t, programs, h).report())
+				}
+				mu.Lock()
+				defer mu.Unlock()
+				played++
+				for name, n := range h.counts {
+					counts[name] += n
+				}
+			})
+		}
+	})
+
+	var table strings.Builder
+	for _, name := range slices.Sorted(maps.Keys(counts)) {
+		fmt.Fprintf(&table, "%6d %s\n", counts[name], name)
+	}
+	t.Logf("%d histories:\n%s", played, &table)
+	if played < len(fixedSeeds) {
+		return // A few chosen histories need not exercise everything.
+	}
+	for _, name := range wantedCounts() {
+		if counts[name] == 0 {
+			t.Errorf("the histories have no %q; choose other seeds", name)
+		}
+	}
+}
+
+// wantedCounts returns the counts that may not be zero.
+func wantedCounts() []string {
+	names := []string{countMerges, countOwnersMerged, countRefused, countWithdrawn, countHonest, countSynced, countWaysOut}
+	for _, f := range formats {
+		names = append(names, countMerges+" in "+f.name, countRefused+" in "+f.name)
+	}
+	for _, m := range moves {
+		names = append(names, "move: "+m.name)
+	}
+	return names
+}
+
+// build compiles the Action and the CLI.
+func build(t *testing.T) testenv.Programs {
+	module, err := filepath.Abs("../../..")
+	if err != nil {
+		t.Fatal(err)
+	}
+	// Go voids a cached result only for a change to a file that the test has looked at.
+	for _, dir := range []string{"cmd", "internal", "render", "schema", "state"} {
+		err := filepath.WalkDir(filepath.Join(module, dir), func(path string, _ fs.DirEntry, err error) error {
+			if err == nil {
+				_, err = os.Stat(path)
+			}
+			return err
+		})
+		if err != nil {
+			t.Fatal(err)
+		}
+	}
+	programs := testenv.Programs{Dir: t.TempDir(), Module: module}
+	if err := programs.Build(t.Context(), "./cmd/action", "./cmd/stateward"); err != nil {
+		t.Fatal(err)
+	}
+	return programs
+}
+
+// shortest returns a failed history without the steps that it can fail without, if -shrink asks for that.
+func shortest(t *testing.T, programs testenv.Programs, h *history) *history {
+	if !*shrink {
+		return h
+	}
+	for i := len(h.steps) - 1; i >= 0; i-- {
+		if i >= len(h.steps) || len(h.steps) == 1 {
+			continue
+		}
+		without := slices.Delete(slices.Clone(h.steps), i, i+1)
+		if shorter := play(t, programs, h.seed, without); shorter.failure != "" {
+			h = shorter
+		}
+	}
+	return h
+}
