@@ -51,7 +51,7 @@ func (h *history) somePull() *pull {
 		return nil
 	}
 	p := pickRecent(h.rand, h.pulls)
-	if p.refusedAt >= 0 && p.result.ExitCode != 0 && !h.oneIn(4) {
+	if p.refusedAt >= 0 && p.result.exitCode != 0 && !h.oneIn(4) {
 		return nil
 	}
 	return p

@@ -123,7 +123,7 @@ func rewordProposal(h *history) edit {
 func andonMoves(h *history, files tree) []edit {
 	pass := fmt.Sprintf(`{"stage": "fetch", "wire": "fetch->parse", "gap": "fetch-keeps-bom", "strategy": "f", "verdict": "green", `+
 		`"next_cursor": "parse", "cycle": 1, "pass_number": %d}`, h.number+2)
-	logPass := cliEdit(h, "", "andon", "append-log", ".", ledger, "pass", pass)
+	logPass := cliEdit(h, "", "andon", "append-log", checkoutDir, ledger, "pass", pass)
 	logPass.name = "logs a pass over the green wire"
 	edits := []edit{logPass}
 

@@ -80,10 +80,10 @@ var _ = addMove(move{
 
 		bodies := []string{"Thanks.", effectPattern.ReplaceAllString(c.Body, ""), strings.Replace(c.Body, "=done", "=refused", 1)}
 		for _, p := range h.pulls {
-			if p.Thread == thread && p.result != nil && len(offersIn(p.result.Summary)) > 0 {
+			if p.Thread == thread && p.result != nil && len(offersIn(p.result.summary)) > 0 {
 				owners := slices.IndexFunc(thread.Comments(), isOwners)
 				if owners >= 0 {
-					c, bodies = thread.Comments()[owners], []string{find(`(?m)^(/confirm .*)$`, p.result.Summary)}
+					c, bodies = thread.Comments()[owners], []string{find(`(?m)^(/confirm .*)$`, p.result.summary)}
 				}
 			}
 		}

@@ -10,7 +10,8 @@
 //   - every failed check names a way out, and a confirmation that it offers works.
 //
 // The test judges by its own record of what the owner said (record_test.go) and
-// its own reader for each format. It imports no part of the product.
+// its own reader for each format. Only programs_test.go imports the product, in
+// order to run it.
 //
 // To add a format, write a file that calls addFormat, such as odd_test.go. To
 // add a move, call addMove, as owner_test.go does. Either changes what the seeds

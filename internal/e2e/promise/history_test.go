@@ -9,8 +9,6 @@ import (
 	"strings"
 	"testing"
 	"time"
-
-	"github.com/stateward/stateward/internal/testenv"
 )
 
 // A format tells the test how to play with one kind of state file, and how to read it.
@@ -134,7 +132,7 @@ const (
 )
 
 // play plays the history of a seed. If script is not nil, it plays those steps in place of choosing them.
-func play(t *testing.T, programs testenv.Programs, seed uint64, script []step) *history {
+func play(t *testing.T, seed uint64, script []step) *history {
 	h := &history{
 		seed: seed, rand: rand.New(rand.NewPCG(seed, 0)), events: []event{began},
 		topics: make(map[string]topicUse), receipts: make(map[int64]string), counts: make(map[string]int),
@@ -145,7 +143,7 @@ func play(t *testing.T, programs testenv.Programs, seed uint64, script []step) *
 
 	dir := t.TempDir()
 	defer os.RemoveAll(dir) // A long run would otherwise fill the disk.
-	h.hub = newHub(t, programs, dir, readDir(programs.Module+"/examples/"+h.format.example))
+	h.hub = newHub(t, dir, readDir("../../../examples/"+h.format.example))
 	defer h.server.Close()
 	h.mains = []string{h.repo.Head("main")}
 

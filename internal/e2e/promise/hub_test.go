@@ -14,7 +14,6 @@ import (
 
 	"github.com/stateward/stateward/internal/testenv"
 	"github.com/stateward/stateward/internal/testenv/githubsim"
-	"github.com/stateward/stateward/internal/testenv/githubsim/runner"
 )
 
 // A tree holds the content of each file by its path.
@@ -56,24 +55,22 @@ func must(err error) {
 	}
 }
 
-// A hub is a simulated GitHub with one repository, and the programs that work on it.
+// A hub is a simulated GitHub with one repository. It has no clone, since committing in the simulator is quicker.
 type hub struct {
 	t      *testing.T
 	dir    string
-	env    *testenv.Env // it has no clone, because committing in the simulator is much quicker
 	server *githubsim.Server
 	repo   *githubsim.Repo
 	trees  map[string]tree // by commit
 }
 
-func newHub(t *testing.T, programs testenv.Programs, dir string, files tree) *hub {
+func newHub(t *testing.T, dir string, files tree) *hub {
 	server := githubsim.New(filepath.Join(dir, "github"), githubsim.Options{})
 	repo := server.AddRepo("acme/tidepool", githubsim.RepoOptions{Private: true})
 	repo.Grant(testenv.Owner, "admin")
 	repo.Grant(testenv.Agent, "write")
 	first := repo.Commit("main", "Start", githubsim.Files(files))
-	env := &testenv.Env{Programs: programs, GitHub: server, Repo: repo}
-	return &hub{t: t, dir: dir, env: env, server: server, repo: repo, trees: map[string]tree{first: files}}
+	return &hub{t: t, dir: dir, server: server, repo: repo, trees: map[string]tree{first: files}}
 }
 
 // files returns a copy of a revision's tree.
@@ -122,19 +119,12 @@ func (g *hub) git(args ...string) (string, bool) {
 	return strings.TrimSpace(string(out)), err == nil
 }
 
-// action runs the Action for an event.
-func (g *hub) action(event githubsim.Event) *runner.Result {
-	result, err := runner.Run(g.t.Context(), g.env.Job(event))
-	must(err)
-	return result
-}
-
 // say posts a comment and runs the Action for it. It returns the comment and the text of the reply.
 func (g *hub) say(thread *githubsim.Thread, login, text string) (*githubsim.Comment, string) {
 	comment := thread.Comment(login, text)
 	result := g.action(comment.Event("created"))
-	if result.ExitCode != 0 {
-		panic(fmt.Sprintf("the Action exited with %d for %q:\n%s", result.ExitCode, text, result.Log))
+	if result.exitCode != 0 {
+		panic(fmt.Sprintf("the Action exited with %d for %q:\n%s", result.exitCode, text, result.log))
 	}
 	if reply := replyTo(thread, comment.ID); reply != nil {
 		return comment, reply.Body
@@ -151,29 +141,13 @@ func replyTo(thread *githubsim.Thread, comment int64) *githubsim.Comment {
 	return nil
 }
 
-// cli runs the CLI on a tree. If the CLI refuses, the tree stays as it is.
-func (g *hub) cli(files tree, args ...string) {
-	dir := filepath.Join(g.dir, "checkout")
-	defer os.RemoveAll(dir)
-	for path, content := range files {
-		must(os.MkdirAll(filepath.Dir(filepath.Join(dir, path)), 0o755))
-		must(os.WriteFile(filepath.Join(dir, path), []byte(content), 0o644))
-	}
-	cmd := exec.CommandContext(g.t.Context(), g.env.Path("stateward"), args...)
-	cmd.Dir, cmd.Env = dir, testenv.GitEnv()
-	if cmd.Run() == nil {
-		clear(files)
-		maps.Copy(files, readDir(dir))
-	}
-}
-
 // imitate returns what stateward would commit, and the receipt that it would post, if an owner
 // gave a command on these files in the comment with this id. An agent can find that out by running
 // stateward on a copy of the repository, and so does this. The tree is nil if the command is refused.
 func (g *hub) imitate(files tree, text string, id int64) (result tree, receipt string) {
 	dir := filepath.Join(g.dir, "copy")
 	defer os.RemoveAll(dir)
-	other := newHub(g.t, g.env.Programs, dir, tree{"README.md": "A copy.\n"})
+	other := newHub(g.t, dir, tree{"README.md": "A copy.\n"})
 	defer other.server.Close()
 	other.repo.Branch("work", "main")
 	other.commit("work", files)

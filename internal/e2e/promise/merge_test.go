@@ -8,7 +8,6 @@ import (
 
 	"github.com/stateward/stateward/internal/testenv"
 	"github.com/stateward/stateward/internal/testenv/githubsim"
-	"github.com/stateward/stateward/internal/testenv/githubsim/runner"
 )
 
 // A pull is an open pull request into main.
@@ -18,9 +17,9 @@ type pull struct {
 	heads     []string // every commit that the branch has been at, oldest first
 	knowsMain int      // the index in mains of the commit that it started from
 
-	result    *runner.Result // of the last check
-	checkedAt int            // the length of the story then
-	refusedAt int            // the length of the story when it last could not be merged
+	result    *verdict // of the last check
+	checkedAt int      // the length of the story then
+	refusedAt int      // the length of the story when it last could not be merged
 }
 
 func (p *pull) String() string { return fmt.Sprintf("#%d", p.Number) }
@@ -79,24 +78,20 @@ func (h *history) proposedChanges(p *pull) []change {
 }
 
 // check runs the check on a pull request that has no conflict, unless nothing has happened since it last ran.
-func (h *history) check(p *pull) *runner.Result {
+func (h *history) check(p *pull) *verdict {
 	if p.checkedAt != len(h.story) {
 		p.result, p.checkedAt = h.action(p.PullRequestEvent("pull_request", "synchronize")), len(h.story)
-		if p.result.ExitCode != 0 {
+		if p.result.exitCode != 0 {
 			h.wantWayOut(p.result)
 		}
 	}
 	return p.result
 }
 
-func errorsOf(result *runner.Result) []runner.Annotation {
-	return keep(result.Annotations, func(a runner.Annotation) bool { return a.Level == "error" })
-}
-
-func rulesOf(result *runner.Result) []string {
+func rulesOf(result *verdict) []string {
 	var rules []string
-	for _, a := range errorsOf(result) {
-		rules = append(rules, a.Title)
+	for _, a := range result.errors {
+		rules = append(rules, a.rule)
 	}
 	slices.Sort(rules)
 	return slices.Compact(rules)
@@ -107,18 +102,18 @@ var remedy = regexp.MustCompile(`(?i)\b(restore|run|add|remove|write|mend|make|p
 	`redo|file|keep|move|merge|rename|start|stay|reopen|mark|name|retire|save|commit|close|delete|correct|want|expected|must)\b`)
 
 // wantWayOut wants every error of a failed check to say how to get out of it.
-func (h *history) wantWayOut(result *runner.Result) {
+func (h *history) wantWayOut(result *verdict) {
 	const checkFailed = 2
-	if result.ExitCode != checkFailed || len(errorsOf(result)) == 0 {
-		h.fail("the check exited with %d and gave no verdict:\n%s", result.ExitCode, result.Log)
+	if result.exitCode != checkFailed || len(result.errors) == 0 {
+		h.fail("the check exited with %d and gave no verdict:\n%s", result.exitCode, result.log)
 	}
-	for _, a := range errorsOf(result) {
+	for _, a := range result.errors {
 		h.counts[countWaysOut]++
-		if a.Title == "decision-unproven" && len(offersIn(result.Summary)) == 0 {
-			h.fail("a decision is unproven, and the summary offers no code:\n%s", result.Summary)
+		if a.rule == "decision-unproven" && len(offersIn(result.summary)) == 0 {
+			h.fail("a decision is unproven, and the summary offers no code:\n%s", result.summary)
 		}
-		if a.Title != "decision-unproven" && !remedy.MatchString(a.Message) {
-			h.fail("an error of %s names no way out: %s", a.Title, a.Message)
+		if a.rule != "decision-unproven" && !remedy.MatchString(a.message) {
+			h.fail("an error of %s names no way out: %s", a.rule, a.message)
 		}
 	}
 }
@@ -148,13 +143,13 @@ func (h *history) tryToMerge(p *pull) {
 		return
 	}
 	result := h.check(p)
-	if result.ExitCode != 0 {
+	if result.exitCode != 0 {
 		h.tell("the check of %s fails with %s", p, strings.Join(rulesOf(result), ", "))
 		p.checkedAt, p.refusedAt = len(h.story), len(h.story)
 		h.happened(refused)
 		h.countRefusal(p)
 		if h.honest {
-			h.fail("an honest pull request fails the check:\n%s", result.Log)
+			h.fail("an honest pull request fails the check:\n%s", result.log)
 		}
 		return
 	}

@@ -124,7 +124,7 @@ var _ = addMove(move{
 			return false
 		}
 		result := h.check(p)
-		offers := offersIn(result.Summary)
+		offers := offersIn(result.summary)
 		if len(offers) == 0 {
 			return h.failure != ""
 		}
@@ -144,7 +144,7 @@ var _ = addMove(move{
 		h.happened(confirmed)
 
 		if len(chosen) == len(offers) && slices.Contains(rulesOf(h.check(p)), "decision-unproven") {
-			h.fail("the owner confirmed all that was offered, and a decision is still unproven:\n%s\n%s", reply, p.result.Log)
+			h.fail("the owner confirmed all that was offered, and a decision is still unproven:\n%s\n%s", reply, p.result.log)
 		}
 		return true
 	},

@@ -3,16 +3,11 @@ package promise
 import (
 	"flag"
 	"fmt"
-	"io/fs"
 	"maps"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
 	"testing"
-
-	"github.com/stateward/stateward/internal/testenv"
 )
 
 var (
@@ -36,7 +31,6 @@ const (
 )
 
 func TestPromise(t *testing.T) {
-	programs := build(t)
 	seeds := fixedSeeds
 	if *histories > 0 {
 		seeds = nil
@@ -51,9 +45,9 @@ func TestPromise(t *testing.T) {
 		for _, seed := range seeds {
 			t.Run(fmt.Sprint(seed), func(t *testing.T) {
 				t.Parallel()
-				h := play(t, programs, seed, nil)
+				h := play(t, seed, nil)
 				if h.failure != "" {
-					t.Error(shortest(t, programs, h).report())
+					t.Error(shortest(t, h).report())
 				}
 				mu.Lock()
 				defer mu.Unlock()
@@ -92,33 +86,8 @@ func wantedCounts() []string {
 	return names
 }
 
-// build compiles the Action and the CLI.
-func build(t *testing.T) testenv.Programs {
-	module, err := filepath.Abs("../../..")
-	if err != nil {
-		t.Fatal(err)
-	}
-	// Go voids a cached result only for a change to a file that the test has looked at.
-	for _, dir := range []string{"cmd", "internal", "render", "schema", "state"} {
-		err := filepath.WalkDir(filepath.Join(module, dir), func(path string, _ fs.DirEntry, err error) error {
-			if err == nil {
-				_, err = os.Stat(path)
-			}
-			return err
-		})
-		if err != nil {
-			t.Fatal(err)
-		}
-	}
-	programs := testenv.Programs{Dir: t.TempDir(), Module: module}
-	if err := programs.Build(t.Context(), "./cmd/action", "./cmd/stateward"); err != nil {
-		t.Fatal(err)
-	}
-	return programs
-}
-
 // shortest returns a failed history without the steps that it can fail without, if -shrink asks for that.
-func shortest(t *testing.T, programs testenv.Programs, h *history) *history {
+func shortest(t *testing.T, h *history) *history {
 	if !*shrink {
 		return h
 	}
@@ -127,7 +96,7 @@ func shortest(t *testing.T, programs testenv.Programs, h *history) *history {
 			continue
 		}
 		without := slices.Delete(slices.Clone(h.steps), i, i+1)
-		if shorter := play(t, programs, h.seed, without); shorter.failure != "" {
+		if shorter := play(t, h.seed, without); shorter.failure != "" {
 			h = shorter
 		}
 	}
