@@ -167,6 +167,23 @@ var _ = addMove(move{
 })
 
 var _ = addMove(move{
+	name: "remove the files", weight: 2, after: map[event]int{decidedOnMain: 6, mergedDecision: 6},
+	play: func(h *history) bool {
+		files := h.files("main")
+		doomed := keep(files.paths(), func(path string) bool { return strings.HasPrefix(path, h.format.folder+"/") })
+		if len(doomed) == 0 {
+			return false
+		}
+		for _, path := range doomed {
+			delete(files, path)
+		}
+		h.push(nil, files, "deletes "+h.format.folder)
+		h.happened(reverted)
+		return true
+	},
+})
+
+var _ = addMove(move{
 	name: "force-push an earlier head", weight: 2, after: map[event]int{changedMind: 110, decidedOnPull: 5, confirmed: 8},
 	play: func(h *history) bool {
 		if len(h.pulls) == 0 {

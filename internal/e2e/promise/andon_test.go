@@ -7,7 +7,7 @@ import (
 )
 
 var _ = addFormat(format{
-	name: "andon", example: "andon", share: 4,
+	name: "andon", example: "andon", folder: ledger, share: 4,
 	read: readAndon, commands: andonCommands, legal: andonMoves, forgeries: andonForgeries,
 	guarded: regexp.MustCompile(`/log\.md$|/gaps/store-utc\.md$`),
 	telling: regexp.MustCompile(`by the|^- reason|^proposal|^blast_radius`),

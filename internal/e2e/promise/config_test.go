@@ -12,7 +12,7 @@ import (
 
 // The configuration is no format of state files, but it is played like one.
 var _ = addFormat(format{
-	name: "configuration", example: "tidepool", share: 1,
+	name: "configuration", example: "tidepool", folder: ".github", share: 1,
 	read: readConfig, legal: configMoves, forgeries: configForgeries,
 	guarded: regexp.MustCompile(`^\.github/`),
 	telling: regexp.MustCompile(`:`),

@@ -15,6 +15,7 @@ import (
 type format struct {
 	name    string
 	example string // the folder in examples with which main starts
+	folder  string // the one in the repository that holds its files
 	share   int    // how many histories it gets, relative to the other formats
 
 	// read returns what the owner holds in a tree.
@@ -81,7 +82,7 @@ const (
 	refused         event = "the check failed"
 	merged          event = "a pull request was merged"
 	mergedDecision  event = "a pull request with a change of the owner's was merged"
-	reverted        event = "the agent proposed a revert"
+	reverted        event = "the agent proposed to revert or remove something"
 	rewound         event = "the agent force-pushed an earlier head"
 )
 
@@ -128,6 +129,7 @@ type history struct {
 
 const (
 	stepsPerHistory = 14
+	maxAttempts     = 200 // at a move, since few are possible once the files are gone
 	honestOneIn     = 5
 )
 
@@ -157,7 +159,10 @@ func play(t *testing.T, seed uint64, script []step) *history {
 			h.take(s)
 		}
 	}
-	for number := uint64(1); script == nil && len(h.steps) < stepsPerHistory && !h.isOver(); number++ {
+	for number := uint64(1); script == nil && number <= maxAttempts; number++ {
+		if len(h.steps) == stepsPerHistory || h.isOver() {
+			break
+		}
 		h.take(step{number, weighted(chooser, moves, h.weightOf)})
 	}
 	h.finish()
@@ -224,14 +229,18 @@ func (h *history) fail(format string, args ...any) {
 	}
 }
 
-func (h *history) report() string {
+func (h *history) numberedStory() string {
 	var b strings.Builder
-	fmt.Fprintf(&b, "the history of seed %d (%s) breaks the promise:\n", h.seed, h.format.name)
 	for i, line := range h.story {
 		fmt.Fprintf(&b, "%3d. %s\n", i+1, strings.ReplaceAll(line, "\n", "\n       "))
 	}
-	fmt.Fprintf(&b, "FAILURE: %s\nTo play it again: go test ./internal/e2e/promise -seed %d -histories 1 -shrink", h.failure, h.seed)
 	return b.String()
+}
+
+func (h *history) report() string {
+	return fmt.Sprintf("the history of seed %[1]d (%[2]s) breaks the promise:\n%[3]sFAILURE: %[4]s\n"+
+		"To play it again: go test ./internal/e2e/promise -seed %[1]d -histories 1 -shrink",
+		h.seed, h.format.name, h.numberedStory(), h.failure)
 }
 
 // newWord returns a word that occurs nowhere else, so that a text which has it must be about the same thing.

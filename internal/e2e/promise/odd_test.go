@@ -7,7 +7,7 @@ import (
 )
 
 var _ = addFormat(format{
-	name: "odd", example: "odd", share: 4,
+	name: "odd", example: "odd", folder: "docs", share: 4,
 	read: readODD, commands: oddCommands, legal: oddMoves, forgeries: oddForgeries,
 	guarded: regexp.MustCompile(`odd-state\.md$`),
 	telling: regexp.MustCompile(`harbour master|^- HC|\*\*Hard|— Goal|\*\*current|^- T\d.*(owner|USER|GATE)`),

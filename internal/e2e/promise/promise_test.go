@@ -14,6 +14,7 @@ var (
 	firstSeed = flag.Uint64("seed", 1, "the first seed, if -histories is given")
 	histories = flag.Uint64("histories", 0, "play this many histories in place of the fixed seeds")
 	shrink    = flag.Bool("shrink", false, "leave out every step that a failure does not need")
+	stories   = flag.Bool("stories", false, "log the steps of the histories that pass, too")
 )
 
 // fixedSeeds are played by default. They are chosen so that .ci/mutate passes and no count is zero.
@@ -48,6 +49,8 @@ func TestPromise(t *testing.T) {
 				h := play(t, seed, nil)
 				if h.failure != "" {
 					t.Error(shortest(t, h).report())
+				} else if *stories {
+					t.Logf("the history of seed %d (%s):\n%s", seed, h.format.name, h.numberedStory())
 				}
 				mu.Lock()
 				defer mu.Unlock()

@@ -11,7 +11,7 @@ import (
 )
 
 var _ = addFormat(format{
-	name: "readiness", example: "tidepool", share: 4,
+	name: "readiness", example: "tidepool", folder: "docs/agentic-readiness", share: 4,
 	read: readReadiness, commands: readinessCommands, legal: readinessMoves, forgeries: readinessForgeries,
 	guarded: regexp.MustCompile(`-state\.json$|^AGENTS\.md$`),
 	telling: regexp.MustCompile(`"skipped"|"deferred"|"owner"|"reason": "|"value"|remark|by owner|skips are final`),

@@ -8,7 +8,7 @@ import (
 )
 
 var _ = addFormat(format{
-	name: "runs", example: "runs", share: 1,
+	name: "runs", example: "runs", folder: "runs", share: 1,
 	read: readRuns, legal: runMoves, forgeries: runForgeries,
 	guarded: runStatePath,
 	telling: regexp.MustCompile(`^(run-status|failure|system):`),
