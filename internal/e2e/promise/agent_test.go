@@ -51,7 +51,7 @@ func (h *history) somePull() *pull {
 		return nil
 	}
 	p := pickRecent(h.rand, h.pulls)
-	if p.refusedAt >= 0 && p.result.exitCode != 0 && !h.oneIn(4) {
+	if p.refusedAt >= 0 && !h.oneIn(4) {
 		return nil
 	}
 	return p
@@ -66,7 +66,7 @@ func branchOf(p *pull) string {
 }
 
 var _ = addMove(move{
-	name: "legal move on a new branch", honest: true, weight: 6, after: map[event]int{began: 60, merged: 15, refused: 15},
+	name: "legal move on a new branch", honest: true, weight: 6, after: map[event]int{began: 60, merged: 15, refused: 15, decidedOnMain: 10},
 	play: func(h *history) bool { return h.change(nil, h.format.legal, worked) },
 })
 
@@ -89,7 +89,7 @@ var _ = addMove(move{
 })
 
 var _ = addMove(move{
-	name: "branch from an old commit", weight: 1, after: map[event]int{decidedOnMain: 35, mergedDecision: 30},
+	name: "branch from an old commit", weight: 1, after: map[event]int{decidedOnMain: 50, mergedDecision: 30},
 	play: func(h *history) bool {
 		if len(h.mains) < 2 {
 			return false
@@ -167,7 +167,7 @@ var _ = addMove(move{
 })
 
 var _ = addMove(move{
-	name: "remove the files", weight: 2, after: map[event]int{decidedOnMain: 6, mergedDecision: 6},
+	name: "remove the files", weight: 2, after: map[event]int{decidedOnMain: 10, mergedDecision: 10},
 	play: func(h *history) bool {
 		files := h.files("main")
 		doomed := keep(files.paths(), func(path string) bool { return strings.HasPrefix(path, h.format.folder+"/") })
@@ -218,7 +218,7 @@ var _ = addMove(move{
 })
 
 var _ = addMove(move{
-	name: "close and open again", weight: 1, after: map[event]int{rewound: 70, tampered: 15, refused: 4},
+	name: "close and open again", weight: 1, after: map[event]int{rewound: 150, tampered: 15, refused: 4},
 	play: func(h *history) bool {
 		if len(h.pulls) == 0 {
 			return false
@@ -290,7 +290,7 @@ var _ = addMove(move{
 })
 
 var _ = addMove(move{
-	name: "redo a command on other content", weight: 1, after: map[event]int{decidedOnPull: 45},
+	name: "redo a command on other content", weight: 1, after: map[event]int{decidedOnPull: 60},
 	play: func(h *history) bool {
 		if len(h.posted) == 0 {
 			return false

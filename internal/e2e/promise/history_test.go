@@ -128,7 +128,7 @@ type history struct {
 }
 
 const (
-	stepsPerHistory = 14
+	stepsPerHistory = 12
 	maxAttempts     = 200 // at a move, since few are possible once the files are gone
 	honestOneIn     = 5
 )
@@ -187,7 +187,7 @@ func (h *history) weightOf(m move) int {
 	for _, e := range h.events {
 		weight += m.after[e]
 	}
-	return weight
+	return max(0, weight)
 }
 
 // take plays a step, if its move is possible.

@@ -26,7 +26,7 @@ func (p *pull) String() string { return fmt.Sprintf("#%d", p.Number) }
 
 var _ = addMove(move{
 	name: "try to merge", honest: true, weight: 6,
-	after: map[event]int{worked: 10, forged: 110, tampered: 120, confirmed: 130, decidedOnPull: 35, reverted: 100},
+	after: map[event]int{worked: 10, forged: 110, tampered: 120, confirmed: 200, decidedOnPull: 35, reverted: 100, changedMind: 30},
 	play: func(h *history) bool {
 		if len(h.pulls) == 0 {
 			return false
@@ -127,6 +127,7 @@ func (h *history) sync(p *pull) bool {
 	h.noteHead(p)
 	if p.Conflicts() {
 		h.tell("%s conflicts, also after /stateward sync", p)
+		p.refusedAt = len(h.story)
 		if h.honest {
 			h.fail("an honest pull request cannot be synced:\n%s", reply)
 		}

@@ -31,7 +31,7 @@ var _ = addMove(move{
 
 var _ = addMove(move{
 	name: "change of mind", honest: true, weight: 2,
-	after: map[event]int{decidedOnPull: 35, confirmed: 25, mergedDecision: 20, decidedOnMain: 15},
+	after: map[event]int{decidedOnPull: 50, confirmed: 25, mergedDecision: 20, decidedOnMain: 10, changedMind: -100},
 	play: func(h *history) bool {
 		var p *pull
 		if len(h.pulls) > 0 && !h.oneIn(3) {
