@@ -64,8 +64,8 @@ func readAndon(files tree) holdings {
 		}
 	}
 	isRisky := plain(gapField(files, riskyGap, "blast_radius")) == "sharedstatevisible"
-	if isRisky {
-		held["the blast radius of "+riskyGap] = holding{parts: []string{"shared"}, names: []string{riskyGap}, mayAdd: true}
+	if !isRisky && files[gapFile(riskyGap)] != "" {
+		held["the lower blast radius of "+riskyGap] = holding{parts: []string{"radius"}, names: []string{riskyGap}, mayRemove: true}
 	}
 	for _, gap := range []string{riskyGap, simpleGap} {
 		_, isAside := held["the setting aside of "+gap]
