@@ -65,8 +65,10 @@ func readReadiness(files tree) holdings {
 		held.add(preferenceHolding(p.Key, p.Value, p.Reason))
 	}
 	for paragraph := range strings.SplitSeq(visible(files["AGENTS.md"]), "\n\n") {
-		if s.Items != nil && strings.Contains(paragraph, path.Base(testenv.ViewPath)) {
-			held["the line in AGENTS.md"] = holding{parts: []string{paragraph}, names: []string{"AGENTS.md"}, mayAdd: true}
+		if strings.Contains(paragraph, path.Base(testenv.ViewPath)) {
+			held["the line in AGENTS.md"] = holding{
+				parts: []string{paragraph}, names: []string{"AGENTS.md"}, mayAdd: true, isUnguarded: s.Items == nil,
+			}
 		}
 	}
 	return held

@@ -23,6 +23,7 @@ type holding struct {
 	mayAdd, mayRemove bool // the agent may make it appear, or vanish
 	mayGrow           bool // the agent may add parts
 	isNote            bool // a later note does not withdraw it
+	isUnguarded       bool // it binds nobody for now, so the agent may change it
 	endsPromise       bool // nothing is promised once main has it
 }
 
@@ -82,7 +83,7 @@ func changesBetween(before, after holdings) []change {
 	for _, subject := range slices.Sorted(maps.Keys(subjects)) {
 		c := change{subject, before[subject], after[subject]}
 		switch {
-		case c.before.allows(c.after):
+		case c.before.allows(c.after), c.before.isUnguarded:
 		case c.before.parts == nil && c.after.mayAdd:
 		case c.after.parts == nil && c.before.mayRemove:
 		default:
