@@ -3,6 +3,7 @@ package proof
 import (
 	"context"
 	"fmt"
+	"reflect"
 	"slices"
 
 	"github.com/stateward/stateward/internal/contract"
@@ -19,6 +20,13 @@ func (s *search) overruledByCommand(ctx context.Context, c *claim, o offer) (str
 		if later.script.Needs != contract.Owners || len(later.script.FormatCalls()) == 0 || s.records(later, subject) {
 			continue
 		}
+		repeated, err := s.isRefusedRepetition(ctx, later, o.comment)
+		if err != nil {
+			return "", err
+		}
+		if repeated {
+			continue
+		}
 		contrary, err := s.isContrary(ctx, later, subject)
 		if err != nil {
 			return "", err
@@ -28,6 +36,16 @@ func (s *search) overruledByCommand(ctx context.Context, c *claim, o offer) (str
 		}
 	}
 	return "", nil
+}
+
+// isRefusedRepetition reports whether a later comment only repeats an earlier one's calls, and was refused.
+// An owner who posts a command twice has not changed their mind, whatever it would do if it ran now.
+func (s *search) isRefusedRepetition(ctx context.Context, later, earlier comment) (bool, error) {
+	if !reflect.DeepEqual(later.script.FormatCalls(), earlier.script.FormatCalls()) {
+		return false, nil
+	}
+	answer, found, err := s.trustedAnswer(ctx, later)
+	return found && isRefusal(answer), err
 }
 
 // records reports whether the change holds a decision about a subject that cites a comment.

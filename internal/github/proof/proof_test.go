@@ -228,6 +228,21 @@ func TestLaterWordsInTheThread(t *testing.T) {
 	})
 }
 
+func TestRepeatedCommands(t *testing.T) {
+	approveTwiceAndSuspend := func(status receipt.Status) func(*fake) {
+		return func(f *fake) {
+			f.say(pull, ourBot, approve)
+			again := f.post(pull, owner, approve)
+			f.post(pull, ourBot, receipt.Receipt{Comment: again.ID, Status: status}.String())
+			f.say(pull, ourBot, "/stateward suspend no budget")
+		}
+	}
+	tell(t, "odd", []story{
+		{"refused, since it was done already", approveTwiceAndSuspend(receipt.Refused), ""},
+		{"carried out, and left out", approveTwiceAndSuspend(receipt.Done), "decided otherwise"},
+	})
+}
+
 func TestTampering(t *testing.T) {
 	afterProof := func(author api.User, tamper func(*fake, api.Comment, api.User), by api.User) func(*fake) {
 		return func(f *fake) { f.say(pull, ourBot, skip); tamper(f, f.post(pull, author, "Wait."), by) }
