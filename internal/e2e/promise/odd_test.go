@@ -66,7 +66,13 @@ func readODD(files tree) holdings {
 
 func oddCommands(h *history, files tree) []command {
 	why := h.newWord("why")
-	approve := command{"/stateward approve", oddTopic, approvalHolding}
+	approve := command{"/stateward approve", oddTopic, func(files tree) holdings {
+		means := approvalHolding(files)
+		if lifecycle(files) == "SUSPENDED" {
+			means["the suspension"] = holding{} // The command makes the run ACTIVE.
+		}
+		return means
+	}}
 	suspend := command{"/stateward suspend " + why, oddTopic, func(tree) holdings { return suspensionHolding(why) }}
 	resume := command{"/stateward resume", oddTopic, func(tree) holdings { return holdings{"the suspension": {}} }}
 	switch lifecycle(files) {

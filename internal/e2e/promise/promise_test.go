@@ -18,7 +18,10 @@ var (
 )
 
 // fixedSeeds are played by default. They are chosen so that .ci/mutate passes and no count is zero.
-var fixedSeeds = []uint64{1, 2, 3, 4, 5, 6, 7, 8, 9, 10}
+var fixedSeeds = []uint64{
+	109, 2000, 1997, 172, 187, 196, // Each of these catches one rule, in the order of the rules.
+	84, 127, 131, 132, 150, 154, 164, 165, 166, 176, 191, 195,
+}
 
 // What the histories count, besides each move by its name.
 const (
