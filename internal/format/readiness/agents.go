@@ -46,22 +46,18 @@ func cleanMention(word string) string {
 	return strings.TrimPrefix(path.Clean(strings.TrimRight(strings.TrimLeft(word, "@_"), ".:!?_")), "/")
 }
 
-// isPathOf reports whether a word of the file is the path of one of a state's files.
-func (a agentsFile) isPathOf(word, file string) bool {
-	name := cleanMention(word)
-	return name == file || name == path.Join(Folder, path.Base(file)) || path.Join(path.Dir(a.path), name) == file
-}
-
 // names reports whether a word of the file is the path or the bare name of one of a state's files.
+// The bare name is enough, since adding another file of that name needs an owner.
 func (a agentsFile) names(word, file string) bool {
-	return a.isPathOf(word, file) || cleanMention(word) == path.Base(file)
+	name, base := cleanMention(word), path.Base(file)
+	return name == file || name == base || name == path.Join(Folder, base) || path.Join(path.Dir(a.path), name) == file
 }
 
-// findViewLine returns the first line at which a reader sees the path of a state's view, or 0,
-// and whether a passage with that path says that skips are final.
+// findViewLine returns the first line at which a reader sees a state's view named, or 0,
+// and whether a passage that names it says that skips are final.
 func (a agentsFile) findViewLine(d *Document) (line int, final bool) {
 	for _, p := range slices.Backward(a.passages) {
-		if slices.ContainsFunc(words(p.visible), func(word string) bool { return a.isPathOf(word, d.ViewPath) }) {
+		if slices.ContainsFunc(words(p.visible), func(word string) bool { return a.names(word, d.ViewPath) }) {
 			line = p.line
 			final = final || saysFinal.MatchString(p.visible)
 		}

@@ -35,7 +35,7 @@ var (
 	readmeMissing = rules.Add("readme-missing", contract.Error, "The state's folder has no `README.md`.",
 		"It is deleted", "Run `stateward upgrade`, or write one.")
 	agentsLine = rules.Add("agents-line", contract.Error,
-		"The root `AGENTS.md` does not name the view by its path, in text that a reader sees.",
+		"The root `AGENTS.md` does not name the view, in text that a reader sees.",
 		"A rewrite drops the line", "Run `stateward upgrade`, or add the line.")
 	agentsFinality = rules.Add("agents-finality", contract.Warning, "That line does not say that skips are final.",
 		"It only links to the view", "Say so.")
