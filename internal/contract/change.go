@@ -56,10 +56,21 @@ type Document struct {
 	Changes   []string   // what the change does to the document, in plain text
 	Drift     []Drift    // one for each audit that the document rests on
 	Questions []Question // what waits for the owner
+	Finished  []Work     // what the change marks as finished
 }
 
 // A Question is something that only an owner can settle.
 type Question struct {
 	Text     string   // plain text
 	Commands []string // each of them would settle it; placeholders are in capitals
+
+	Title string // what the question is about, in its own words, unless Text says so
+	IsNew bool   // whether the change raises the question
+}
+
+// A Work is something that is finished, such as a finding that is done. Its fields are plain text.
+type Work struct {
+	Name         string // such as the finding's id
+	Title        string // what it is, in its own words
+	Verification string // what its author offers to show that it is finished
 }

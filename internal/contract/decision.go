@@ -42,6 +42,11 @@ type Decision struct {
 	File    string
 	Line    int
 
+	// Action and Reason may say the same as Summary in two parts, for a list that shows the Handle and the
+	// Title beside them. Action is short, such as "Skip this major finding". Reason is the text that comes
+	// with it. Only give them to a step that replaces the earlier steps about its subject, or to a note.
+	Action, Reason string
+
 	// Breaches are the rules that the decision breaks. A decision that has any is
 	// called a rewrite. They are reported unless the decision is proven.
 	Breaches []Problem

@@ -68,6 +68,31 @@ func (r *Result) Awaiting() []Decision {
 	return slices.DeleteFunc(slices.Clone(r.Decisions), func(d Decision) bool { return d.Proof != "" })
 }
 
+// NewQuestions returns the questions for the owner that the change raises.
+func (r *Result) NewQuestions() []contract.Question {
+	var questions []contract.Question
+	for _, doc := range r.Documents {
+		for _, question := range doc.Questions {
+			if question.IsNew {
+				questions = append(questions, question)
+			}
+		}
+	}
+	return questions
+}
+
+// WaitsForOwner reports whether the change holds a decision that is not proven, or raises a question.
+func (r *Result) WaitsForOwner() bool { return len(r.Awaiting())+len(r.NewQuestions()) > 0 }
+
+// Localize returns a command, such as "/skip F4 REASON", as it must be posted in the repository.
+func (r *Result) Localize(command string) string {
+	const prefix = "/stateward "
+	if !r.requirePrefix || strings.HasPrefix(command, prefix) {
+		return command
+	}
+	return prefix + strings.TrimPrefix(command, "/")
+}
+
 // ConfirmLine returns the command that confirms the first n decisions that await the owner.
 func (r *Result) ConfirmLine(n int) string {
 	words := []string{"/confirm"}

@@ -15,6 +15,7 @@ type Page struct {
 	Limit   int                      // the most bytes that the summary may have; at least 32 KiB
 	FileURL func(path string) string // returns the link to a file; nil if there are no links
 	Pull    bool                     // whether there is a pull request on which to confirm decisions
+	Mention []string                 // the logins and teams to call on if something waits for the owner
 }
 
 // Summary returns the result as Markdown, with what needs someone's action first.
