@@ -19,7 +19,11 @@ type Decision struct {
 	Subject Subject
 
 	// Handle is the one word by which an owner names the subject in a comment, such as F4 or lint.tool.
+	// The format gives it through [Format.Handle].
 	Handle string
+
+	// Format is the name of the format that found the decision, or "" if none did. A format leaves it empty.
+	Format string
 
 	// Title says what the subject is, in its own words and in plain text, such as a finding's statement.
 	Title string

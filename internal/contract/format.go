@@ -37,6 +37,10 @@ type Format[Docs any] interface {
 	// leave out, on both sides alike, a document that those files cannot affect.
 	Holdings(ctx context.Context, docs Docs, touched Paths) (Holdings, error)
 
+	// Handle returns the short name by which an owner calls a subject of the head, or one that the head has lost.
+	// Subjects that are one thing to an owner share it. If it is a path, the owner sees no more of it than is needed.
+	Handle(head Docs, subject Subject) string
+
 	// Guarded returns those of some paths that matter to the documents: the
 	// files that Check or Holdings reads, and those that they would read if they
 	// were there. A change that touches none, on either side, holds no decision.

@@ -16,6 +16,9 @@ import (
 // repairKey is the key of the decision to replace a configuration that is not valid.
 const repairKey = "repair"
 
+// configHandle is the handle of a decision about the configuration as a whole.
+const configHandle = "config"
+
 // RepairsConfig reports whether the decision replaces a configuration that is
 // not valid. Nobody is an owner under such a one, so an admin confirms it.
 func (d Decision) RepairsConfig() bool { return d.Document == config.Path && d.Key == repairKey }
@@ -109,7 +112,7 @@ func (job Job) configDecisions(ctx context.Context, change contract.Change) ([]c
 		key := strings.TrimSpace(l.Setting + " " + l.Item)
 		decisions = append(decisions, contract.Decision{
 			Document: config.Path, Key: key, Old: l.Old, New: l.New,
-			Subject: contract.Subject{Document: config.Path, Name: key},
+			Subject: contract.Subject{Document: config.Path, Name: key}, Handle: l.Setting,
 			Summary: l.Summary, File: config.Path, Line: head.LineOf(l.Setting),
 		})
 	}
@@ -132,7 +135,7 @@ func (job Job) replacedConfig(base configFile) configFile {
 func removalOfConfig() contract.Decision {
 	return contract.Decision{
 		Document: config.Path, Key: "file", Old: "present",
-		Subject: contract.Subject{Document: config.Path, Name: "file"},
+		Subject: contract.Subject{Document: config.Path, Name: "file"}, Handle: configHandle,
 		Summary: "Remove the configuration, so that the defaults apply or, with the App, whatever the organization configures",
 		File:    config.Path, Line: 1,
 	}
@@ -142,7 +145,7 @@ func removalOfConfig() contract.Decision {
 // valid. Nothing is known of what that meant, so the loosenings are those against the defaults.
 func repairOfConfig(head configFile, loosenings []contract.Loosening) contract.Decision {
 	d := contract.Decision{
-		Document: config.Path, Key: repairKey, Subject: contract.Subject{Document: config.Path},
+		Document: config.Path, Key: repairKey, Subject: contract.Subject{Document: config.Path}, Handle: configHandle,
 		Summary: "Repair the configuration, which takes an admin, since nobody is an owner while it is not valid",
 		File:    config.Path, Line: 1,
 	}

@@ -44,7 +44,7 @@ type Language struct{ commands []contract.Command }
 // NewLanguage returns the language made of the commands that c declares and the built-in ones.
 // With requirePrefix, each is understood only after /stateward.
 func NewLanguage(c contract.Formats, requirePrefix bool) Language {
-	commands := append(slices.Clone(c.Commands()), Confirm, Sync, Help)
+	commands := append(slices.Clone(c.Commands()), Confirm, Reject, Sync, Help)
 	for i := range commands {
 		commands[i].Prefixed = commands[i].Prefixed || requirePrefix
 	}
@@ -80,7 +80,7 @@ func (l Language) Parse(body string) Script {
 			s.Mistake = mistake
 		}
 	}
-	if s.Mistake == nil && s.Syncs() && len(s.FormatCalls()) > 0 {
+	if s.Mistake == nil && s.Syncs() && len(s.FormatCalls())+len(s.Rejections()) > 0 {
 		s.Mistake = wordingMistake([]string{Sync.Sample()},
 			"a sync makes a commit of its own; post the other commands in another comment")
 	}
@@ -127,7 +127,7 @@ func (s Script) Settles() bool {
 // FormatCalls returns the calls that are not built in.
 func (s Script) FormatCalls() []contract.Call {
 	return slices.DeleteFunc(slices.Clone(s.Calls), func(c contract.Call) bool {
-		return c.Name == Confirm.Name || c.Name == Sync.Name || c.Name == Help.Name
+		return c.Name == Confirm.Name || c.Name == Reject.Name || c.Name == Sync.Name || c.Name == Help.Name
 	})
 }
 

@@ -72,7 +72,7 @@ func (b *bound[Docs]) Check(ctx context.Context, change contract.Change) (contra
 	if err != nil {
 		return contract.Report{}, err
 	}
-	report.Decisions = completeDecisions(report.Decisions, before, after)
+	report.Decisions = b.name(head, completeDecisions(report.Decisions, before, after))
 	report.Unreadable = after.Unreadable
 	return report, nil
 }
@@ -90,7 +90,7 @@ func (b *bound[Docs]) Decisions(ctx context.Context, change contract.Change) ([]
 	if err != nil {
 		return nil, err
 	}
-	return completeDecisions(decisions, before, after), nil
+	return b.name(head, completeDecisions(decisions, before, after)), nil
 }
 
 // holdings returns what the owner holds on both sides of a change. That is nothing if no file changes.

@@ -134,3 +134,11 @@ func (s *Stored) matters(ctx context.Context, path string) (bool, error) {
 	twin, err := s.twinOf(ctx, path)
 	return twin != nil, err
 }
+
+// Handle implements [contract.Format]. It is the run's file, whatever the decision is about.
+func (Format) Handle(_ *Stored, subject contract.Subject) string { return pathOf(subject) }
+
+// pathOf returns the file that a subject is a part of.
+func pathOf(subject contract.Subject) string {
+	return strings.TrimPrefix(subject.Document, documentName(""))
+}

@@ -2,6 +2,7 @@ package runstate
 
 import (
 	"context"
+	"path"
 	"slices"
 
 	"github.com/stateward/stateward/internal/contract"
@@ -28,4 +29,12 @@ func (Format) Guarded(ctx context.Context, store Store, paths contract.Paths) (c
 		isRunFile := store.Settings.isGuardedInAnyCase(file) && !store.excludes(file)
 		return isRunFile || store.Settings.leadsToFolder(file) || slices.Contains(behindLinks, file)
 	}), nil
+}
+
+// Handle implements [contract.Format]. Each subject is a file, and a run's state goes by the run's id.
+func (Format) Handle(store Store, subject contract.Subject) string {
+	if store.Settings.isState(subject.Name) {
+		return path.Base(path.Dir(subject.Name))
+	}
+	return subject.Name
 }

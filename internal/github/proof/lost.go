@@ -68,7 +68,7 @@ func (s *search) givingUp(t *thread, r receipt.Reply, left string) contract.Deci
 		"restore that commit, or ask an owner to confirm giving it up", where, what)
 	breach.Severity = s.config.OwnerProof.Severity()
 	return contract.Decision{
-		Key: key, Old: r.Fingerprint, New: left, Subject: contract.Subject{Document: key},
+		Key: key, Old: r.Fingerprint, New: left, Subject: contract.Subject{Document: key}, Handle: contract.Citation(r.Comment),
 		Summary: "Give up what was committed for " + what, Breaches: []contract.Problem{breach}, OnlyBreaches: true,
 	}
 }
