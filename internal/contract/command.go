@@ -19,6 +19,13 @@ type Command struct {
 	Help     string // one sentence of Markdown
 	Example  string // the arguments of an example
 	Format   string // the format that declares it; empty for a built-in command
+
+	// Common is true for the one or two commands of a format that the help shows first.
+	Common bool
+
+	// Question, if not nil, returns a question for the writer if a call probably does not say what they meant,
+	// and otherwise nil. It may get a call whose later arguments are missing.
+	Question func(Call) *Refusal
 }
 
 // A Role is a kind of person who may use a command.
@@ -36,6 +43,14 @@ type Param struct {
 	Kind     ParamKind
 	Optional bool
 	Pattern  *regexp.Regexp // what each value must match, if not nil
+
+	// Shorthand, if not nil, matches further values of a List that are also ordinary words, such as a bare number.
+	// They count only where they cannot be the start of the text after the list.
+	Shorthand *regexp.Regexp
+
+	// Guess, if not nil, returns the value that was probably meant by a word that is no value, or "".
+	// A guess is suggested to the writer, and never runs.
+	Guess func(word string) string
 }
 
 // A ParamKind says how an argument is written. A command's parameters come in this order.
@@ -107,8 +122,13 @@ func (c Command) needsDash(text string) bool {
 	}
 	words := strings.Fields(strings.ReplaceAll(text, ",", " "))
 	return c.Params[0].Kind == List && slices.ContainsFunc(words[:min(2, len(words))], func(word string) bool {
-		return strings.ContainsAny(word, "0123456789")
+		return strings.ContainsAny(word, "0123456789") || c.Params[0].IsShorthand(strings.TrimRight(word, ":.;"))
 	})
+}
+
+// IsShorthand reports whether a word matches the parameter's Shorthand.
+func (p Param) IsShorthand(word string) bool {
+	return p.Shorthand != nil && p.Shorthand.MatchString(word)
 }
 
 // quote puts a word that needs them in quotation marks, of a kind that it does not hold.

@@ -36,8 +36,8 @@ type Formats interface {
 	// Commands declares what can be said in a comment.
 	Commands() []Command
 
-	// Notes returns, for the help, what each format has to say about its commands as a whole.
-	Notes() []string
+	// InUse returns the formats of which one of some snapshots has a document, valid or not.
+	InUse(ctx context.Context, snaps ...Snapshot) ([]Description, error)
 
 	// Apply works out what the calls of one comment would do. All of them apply, or none.
 	Apply(ctx context.Context, snap Snapshot, req Request) (Outcome, error)

@@ -182,7 +182,7 @@ func TestQuestions(t *testing.T) {
 		wantText(t, w.post(hear, issue, testenv.Agent, "/stateward status"), "2 of 11 settled", "Open the full view")
 		wantText(t, w.post(hear, issue, testenv.Agent, "/stateward status F6,F4"), "F-006 is blocked", "in_progress to blocked by agent", "F-004 was rejected")
 		wantText(t, w.post(hear, issue, testenv.Agent, "/stateward drift"), "affecting F-002", "Makefile")
-		wantText(t, w.post(hear, issue, testenv.Agent, "/stateward help"), "`/skip FINDINGS reason`", "`/confirm CODES`")
+		wantText(t, w.post(hear, issue, testenv.Agent, "/stateward help"), "`/skip FINDINGS REASON`", "`/confirm CODES`")
 		w.wantUnmoved("main", before)
 	})
 }

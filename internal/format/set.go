@@ -62,12 +62,16 @@ func (s set) Commands() []contract.Command {
 	return sum
 }
 
-func (s set) Notes() []string {
-	var sum []string
+func (s set) InUse(ctx context.Context, snaps ...contract.Snapshot) ([]contract.Description, error) {
+	var used []contract.Description
 	for _, f := range s {
-		sum = append(sum, f.Notes()...)
+		described, err := f.InUse(ctx, snaps...)
+		if err != nil {
+			return nil, err
+		}
+		used = append(used, described...)
 	}
-	return sum
+	return used, nil
 }
 
 func (s set) Citations(ctx context.Context, snap contract.Snapshot) (map[int64]string, error) {

@@ -1,7 +1,6 @@
 package command
 
 import (
-	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -44,32 +43,21 @@ func parseArgs(c contract.Command, args string) (contract.Call, *contract.Refusa
 			return p.call, p.missingArgument(param)
 		}
 	}
-	if strings.Trim(p.rest, " .") != "" && len(c.Params) > 0 {
-		return p.call, p.refuse("%s cannot use %.60q", c.Invocation(), p.rest)
+	if strings.Trim(p.rest, " .") != "" && !p.mayIgnoreRest() {
+		return p.call, p.refuse("", "%s cannot use %.60q", c.Invocation(), p.rest)
 	}
 	return p.call, nil
 }
 
+// mayIgnoreRest reports whether the words that are left over do no harm, as in "/stateward drift please".
+// That is so after a question that takes no arguments, unless they hold an option or another command.
+func (p *argParser) mayIgnoreRest() bool {
+	asksForMore := optionName.MatchString(p.rest) || strings.Contains(" "+p.rest, " /")
+	return len(p.command.Params) == 0 && p.command.Who != contract.Owners && !asksForMore
+}
+
 func (p *argParser) add(param contract.Param, value string) {
 	p.call.Args[param.Name] = append(p.call.Args[param.Name], value)
-}
-
-// refuse returns a refusal that gives the cause and the command's usage, and suggests the command's example.
-func (p *argParser) refuse(format string, args ...any) *contract.Refusal {
-	cause := fmt.Sprintf(format, args...)
-	return wordingMistake([]string{p.command.Sample()}, "%s; the form is %s", cause, p.command.Usage())
-}
-
-// missingArgument returns the refusal for a required parameter that has no usable value.
-func (p *argParser) missingArgument(param contract.Param) *contract.Refusal {
-	if param.Kind == contract.Rest {
-		suggestion := p.command.Spell(p.call) + " " + strings.ToUpper(param.Name)
-		return wordingMistake([]string{suggestion}, "%s needs its %s, on the same line", p.command.Invocation(), param.Name)
-	}
-	if word, _, _ := strings.Cut(p.rest, " "); word != "" {
-		return p.refuse("%s needs %s, which %.40q is not", p.command.Invocation(), param.Placeholder(), word)
-	}
-	return p.refuse("%s needs %s", p.command.Invocation(), param.Placeholder())
 }
 
 // word consumes one word, or one quotation.
@@ -78,11 +66,13 @@ func (p *argParser) word(param contract.Param) *contract.Refusal {
 	if !quoted {
 		value, rest, _ = strings.Cut(p.rest, " ")
 		if opensQuote(value) {
-			return p.refuse("the quotation that starts at %.40q is never closed", value)
+			unquoted := optionPrefix(param) + strings.TrimLeftFunc(p.rest, func(r rune) bool { return closingQuotes[r] != "" })
+			return p.refuse(unquoted, "the quotation that starts at %.40q is never closed", value)
 		}
 		value = strings.TrimRight(value, ":,")
 	}
-	if value == "" || param.Pattern != nil && !param.Pattern.MatchString(value) {
+	fits := param.Pattern == nil || param.Pattern.MatchString(value) || isPlaceholder(param, value)
+	if value == "" || !fits {
 		return p.missingArgument(param)
 	}
 	p.add(param, value)
@@ -105,18 +95,19 @@ func (p *argParser) options() *contract.Refusal {
 			return param.Name == strings.ToLower(name) && (param.Kind == contract.Option || param.Kind == contract.Switch)
 		})
 		if i < 0 {
-			return p.refuse("%s has no option --%.40s", p.command.Invocation(), name)
+			return p.unknownOption(name, p.rest[len(typed):])
 		}
 		param := p.command.Params[i]
 		hasEquals := strings.HasSuffix(typed, "=")
 		p.rest = p.rest[len(typed):]
 		switch {
 		case param.Kind == contract.Switch && hasEquals:
-			return p.refuse("--%s takes no value", param.Name)
+			_, afterValue, _ := strings.Cut(p.rest, " ")
+			return p.refuse(afterValue, "--%s takes no value", param.Name)
 		case param.Kind == contract.Switch:
 			p.add(param, "true")
 		case strings.HasPrefix(p.rest, "--") && !hasEquals:
-			return p.refuse("--%s needs a value before the next option", param.Name)
+			return p.refuse(blankFor(param)+" "+p.rest, "--%s needs a value before the next option", param.Name)
 		default:
 			if refusal := p.word(param); refusal != nil {
 				return refusal

@@ -3,7 +3,8 @@
 // The comment is parsed once, as Markdown, and only a line of ordinary text
 // can be a command: never code, a quotation, an HTML comment or the quoted
 // part of an e-mail. Each such line is then matched against the declared
-// commands, forgiving what phones and mail programs do to typing.
+// commands, forgiving what phones and mail programs do to typing. A line that
+// is plainly meant as a command but is not written as one gets a hint.
 //
 // The result is a [Script], and is one of three things: empty, if no line is
 // meant for us; a mistake, which deserves a reply; or a list of calls. The
@@ -11,7 +12,6 @@
 package command
 
 import (
-	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -25,7 +25,7 @@ const Prefix = "stateward"
 // The built-in commands, which belong to no format.
 var (
 	Confirm = contract.Command{
-		Name: "confirm", Who: contract.Owners, Example: "5f0c8e1d9a7b3c2e4f6a8b0d",
+		Name: "confirm", Who: contract.Owners, Common: true, Example: "5f0c8e1d9a7b3c2e4f6a8b0d",
 		Params: []contract.Param{{Name: "codes", Kind: contract.List, Pattern: regexp.MustCompile(`(?i)^[0-9a-f]{24}$`)}},
 		Help:   "Stand behind decisions in this pull request. The check lists them, with the line to paste.",
 	}
@@ -39,7 +39,13 @@ var (
 )
 
 // A Language is the commands that one repository understands.
-type Language struct{ commands []contract.Command }
+type Language struct {
+	commands      []contract.Command
+	requirePrefix bool
+
+	// allowsPlaceholders is true while we read our own suggestions, which may hold them.
+	allowsPlaceholders bool
+}
 
 // NewLanguage returns the language made of the commands that c declares and the built-in ones.
 // With requirePrefix, each is understood only after /stateward.
@@ -48,7 +54,7 @@ func NewLanguage(c contract.Formats, requirePrefix bool) Language {
 	for i := range commands {
 		commands[i].Prefixed = commands[i].Prefixed || requirePrefix
 	}
-	return Language{commands}
+	return Language{commands: commands, requirePrefix: requirePrefix}
 }
 
 // A Script is what one comment asks for.
@@ -59,6 +65,9 @@ type Script struct {
 	// Mistake explains the first line that is meant for us but cannot be understood, or is nil.
 	Mistake *contract.Refusal
 
+	// PassedOver holds, ready to post, the lines beside the Calls that look like commands but do not run.
+	PassedOver string
+
 	// Needs is the highest role that any line requires of the comment's author.
 	// It is empty if no line is meant for us.
 	Needs contract.Role
@@ -67,14 +76,13 @@ type Script struct {
 // Parse reads the body of a comment.
 func (l Language) Parse(body string) Script {
 	var s Script
-	for _, line := range slashLines(body) {
+	comment := readComment(body)
+	for _, line := range comment.commands {
 		command, call, mistake := l.parseLine(line)
 		if command.Name == "" {
 			continue
 		}
-		if s.Needs != contract.Owners {
-			s.Needs = command.Who
-		}
+		s.require(command.Who)
 		s.Calls = append(s.Calls, call)
 		if s.Mistake == nil {
 			s.Mistake = mistake
@@ -87,8 +95,26 @@ func (l Language) Parse(body string) Script {
 	if s.Mistake != nil {
 		s.Calls = nil
 		s.Mistake.Try = l.correctSuggestions(s.Mistake.Try, maxCorrections)
+		return s
+	}
+
+	misses := l.nearMisses(comment.visible)
+	if len(s.Calls) == 0 {
+		s.Mistake = l.hint(misses)
+		for _, miss := range misses {
+			s.require(miss.who)
+		}
+	} else if len(misses) > 0 {
+		s.PassedOver = l.hint(misses).Try[0]
 	}
 	return s
+}
+
+// require raises the role that the script needs.
+func (s *Script) require(role contract.Role) {
+	if s.Needs != contract.Owners {
+		s.Needs = role
+	}
 }
 
 // Codes returns the codes that the script confirms.
@@ -129,16 +155,6 @@ func (s Script) FormatCalls() []contract.Call {
 	return slices.DeleteFunc(slices.Clone(s.Calls), func(c contract.Call) bool {
 		return c.Name == Confirm.Name || c.Name == Reject.Name || c.Name == Sync.Name || c.Name == Help.Name
 	})
-}
-
-// Table returns the reference of the commands, as a Markdown table.
-func (l Language) Table() string {
-	var b strings.Builder
-	b.WriteString("| Command | What it does | Who | Example |\n| --- | --- | --- | --- |\n")
-	for _, c := range l.commands {
-		fmt.Fprintf(&b, "| `%s` | %s | %s | `%s` |\n", c.Usage(), c.Help, c.Who, c.Sample())
-	}
-	return b.String()
 }
 
 // Localize takes commands, one to a line, and puts /stateward before each that needs it in this language.

@@ -97,17 +97,29 @@ func TestArguments(t *testing.T) {
 }
 
 func TestMistakes(t *testing.T) {
-	const sample = "/skip F12 we accept this risk"
 	for _, tt := range []struct {
 		body, cause string
-		try         []string // nil if it is the command's example
+		try         []string // nil if any suggestion that parses will do
 	}{
-		{"/skip", "needs FINDINGS", []string{sample}},
-		{"/skip twelve no", `which "twelve" is not`, []string{sample}},
+		{"/skip", "needs FINDINGS", []string{"/skip FINDINGS REASON"}},
+		{"/skip twelve no", `which "twelve" is not`, []string{"/skip FINDINGS twelve no"}},
+		{"/skip #4 no", `which "#4" is not`, []string{"/skip F4 no"}},
+		{"/skip F3,#4 no", `"#4" in the list`, []string{"/skip F3,F4 no"}},
+		{"/skip 4 2 weeks", "unclear whether 2", []string{"/skip 4,2 weeks", "/skip 4: 2 weeks"}},
+		{"/skip F7-F3 no", "backwards", []string{"/skip F3-F7 no"}},
+		{"/skip 1-99999999999999999999 no", "spans more", []string{"/skip FINDINGS no"}},
+		{"/skip F4 REASON", "placeholder", []string{"/skip F4 REASON"}},
+		{"/skip F4 <reason>", "placeholder", nil},
+		{"/unskip F4 [reason]", "placeholder", nil},
+		{"/pref KEY VALUE why", "placeholder", nil},
+		{"/theme T2 pr_open --branch BRANCH --pr 4", "placeholder", nil},
+		{`/set-status F7 partial --debt "what=WHAT,count=1"`, "placeholder", nil},
+		{"/pref Use ruff for linting", "Which key", []string{"/pref KEY VALUE Use ruff for linting"}},
+		{"/stateward drift /skip F4 no", "cannot use", []string{"/stateward drift"}},
 		{"/skip F12", "needs its reason", []string{"/skip F12 REASON"}},
 		{"/skip F12\nnot needed", "on the same line", []string{"/skip F12 REASON"}},
-		{"/skip F3,G5 no", `"G5" in the list`, []string{sample}},
-		{"/skip F3, 5 no", `"5" in the list`, []string{sample}},
+		{"/skip F3,G5 no", `"G5" in the list`, []string{"/skip F3 no"}},
+		{"/skip F3, 5 no", "unclear whether 5", []string{"/skip F3,5 no", "/skip F3: 5 no"}},
 		{"/skip F3 F5 F7 no", "unclear whether F5", []string{"/skip F3,F5,F7 no", "/skip F3: F5 F7 no"}},
 		{"/skip F3 and F5 no", "unclear whether F5", []string{"/skip F3,F5 no", "/skip F3: and F5 no"}},
 		{"/skpi F12 no", `did you mean "skip"?`, []string{"/skip F12 no"}},
@@ -139,8 +151,11 @@ func TestMistakes(t *testing.T) {
 
 func TestLinesForOthersGetSilence(t *testing.T) {
 	for _, body := range []string{
-		"", "/", "//", "/ skip F12 no", "/usr/bin/env is missing", "/skip/this/path F12", "/stateward/config.yml",
-		"/lgtm", "/ship it", "/lock", "/assign @someone", "/help", "/status", "/perf run", "please /skip F12 no",
+		"", "/", "//", "/usr/bin/env is missing", "/skip/this/path F12", "/stateward/config.yml",
+		"/lgtm", "/ship it", "/lock", "/assign @someone", "/help", "/status", "/perf run", "You can /skip F12 later",
+		"/ship 4", "/ship v1.2", "- /override ci/unit", "`/lgtm`", "@otherbot /skip tests", "@stateward note that this is slow",
+		"You could post:\n\n`/skip F4 fine`", "Options:\n- /skip F4 fine\n- /defer F4 later", "`/skip F4` is what I would use",
+		"It said this.\n```\n/skip F4 fine\n```", "> /skip F4 fine", "<details>\n/skip F4 fine\n</details>",
 	} {
 		if s := plain.Parse(body); !cmp.Equal(s, command.Script{}) {
 			t.Errorf("%q gives %+v", body, s)

@@ -2,7 +2,7 @@ package command
 
 import (
 	"cmp"
-	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -55,11 +55,11 @@ func (l Language) parseLine(line string) (contract.Command, contract.Call, *cont
 func (l Language) parseCall(command contract.Command, args string) (contract.Call, *contract.Refusal) {
 	sameName := slices.DeleteFunc(slices.Clone(l.commands), func(c contract.Command) bool { return c.Name != command.Name })
 	if len(sameName) == 1 {
-		return parseArgs(command, args)
+		return l.parseAs(command, args)
 	}
 	calls := make([]contract.Call, len(sameName))
 	for i, c := range sameName {
-		call, mistake := parseArgs(c, args)
+		call, mistake := l.parseAs(c, args)
 		if mistake != nil {
 			onlyThisCommand := Language{commands: []contract.Command{c}}
 			mistake.Try = onlyThisCommand.correctSuggestions(mistake.Try, maxCorrections)
@@ -71,30 +71,16 @@ func (l Language) parseCall(command contract.Command, args string) (contract.Cal
 	return calls[0], nil
 }
 
-// maxCorrections is how many mistakes one line can have: in the prefix, the name and the arguments.
-const maxCorrections = 3
-
-// correctSuggestions corrects the lines that a refusal suggests until they parse. Correcting one
-// mistake can reveal the next: /skpi F12 becomes /skip F12, which still lacks its reason. A line that
-// is still wrong after the given number of rounds is replaced by the command's example.
-func (l Language) correctSuggestions(suggestions []string, rounds int) []string {
-	var lines []string
-	for _, suggestion := range suggestions {
-		c, call, mistake := l.parseLine(strings.TrimPrefix(suggestion, "/"))
-		alternativeParses := slices.ContainsFunc(call.Alternatives, func(other contract.Call) bool { return other.Mistake == nil })
-		if mistake == nil && !alternativeParses {
-			mistake = call.Mistake
-		}
-		switch {
-		case mistake == nil:
-			lines = append(lines, suggestion)
-		case rounds == 0:
-			lines = append(lines, c.Sample())
-		default:
-			lines = append(lines, l.correctSuggestions(mistake.Try, rounds-1)...)
-		}
+// parseAs parses the arguments as those of one command, and refuses a call that does not say what the writer means.
+func (l Language) parseAs(c contract.Command, args string) (contract.Call, *contract.Refusal) {
+	call, mistake := parseArgs(c, args)
+	if c.Question != nil {
+		mistake = cmp.Or(c.Question(call), mistake)
 	}
-	return slices.Compact(lines)
+	if mistake == nil && !l.allowsPlaceholders {
+		mistake = refusePlaceholder(c, call)
+	}
+	return call, mistake
 }
 
 // lookUp returns the command with the longest name that starts a line, and the rest of the line.
@@ -131,10 +117,14 @@ func isTypoOf(typed, name string) bool {
 	if len(typed) > len(name)+2 || strings.Contains(typed, "/") {
 		return false
 	}
-	sortedLetters := func(s string) string { return string(slices.Sorted(slices.Values([]rune(s)))) }
 	distance := levenshtein.ComputeDistance(typed, name)
 	return distance == 1 || distance == 2 && sortedLetters(typed) == sortedLetters(name)
 }
+
+func sortedLetters(s string) string { return string(slices.Sorted(slices.Values([]rune(s)))) }
+
+// versionOrNumber matches what other bots' commands take, as in "/ship v1.2" and "/lock 30".
+var versionOrNumber = regexp.MustCompile(`^(?:v[0-9].*|[0-9]+(?:\.[0-9].*)?)$`)
 
 // startsWithOurID reports whether the first argument looks like an id or key that c takes. That
 // tells a misspelt command of ours from another bot's command, such as /ship or /lock.
@@ -143,10 +133,11 @@ func startsWithOurID(c contract.Command, args string) bool {
 		return false
 	}
 	first := trimPunctuation(leadingWord(args))
-	return c.Params[0].Pattern.MatchString(first) && strings.ContainsAny(first, "0123456789.")
+	isID := c.Params[0].Pattern.MatchString(first) && strings.ContainsAny(first, "0123456789.")
+	return isID && (!versionOrNumber.MatchString(first) || c.Name == Confirm.Name)
 }
 
-// wordingMistake returns a refusal of how a line is written. Try holds the lines to suggest instead.
-func wordingMistake(try []string, format string, args ...any) *contract.Refusal {
-	return &contract.Refusal{Cause: fmt.Sprintf(format, args...), Try: try, InWording: true}
+// startsWithShorthand reports whether the first argument is shorthand that c takes, such as a bare number.
+func startsWithShorthand(c contract.Command, args string) bool {
+	return len(c.Params) > 0 && c.Params[0].IsShorthand(trimPunctuation(leadingWord(args)))
 }

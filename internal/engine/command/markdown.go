@@ -26,28 +26,46 @@ var markdown = parser.NewParser(
 
 var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 
-// slashLines returns the lines of ordinary text that start with a slash,
-// without that slash and without HTML comments.
-func slashLines(body string) []string {
-	if !strings.Contains(body, "/") {
-		return nil
+// A comment is the lines of a comment's own words that may be meant as commands.
+type comment struct {
+	// commands are the lines of ordinary text that start with a slash, without that slash and without HTML comments.
+	commands []string
+
+	// visible are all the lines that are not plainly quoted or hidden. Only a hint can come of them.
+	visible []visibleLine
+}
+
+// readComment finds the lines of a comment's body that may be meant as commands.
+func readComment(body string) comment {
+	if !strings.ContainsAny(body, slashes+"@") {
+		return comment{}
 	}
-	r := &reader{source: []byte(lineEnds.Replace(body)), fenced: map[int]bool{}}
+	source := lineEnds.Replace(body)
+	r := &reader{source: []byte(source), fenced: map[int]bool{}}
 	if tooComplex(r.source) {
-		return nil
+		return comment{}
 	}
-	r.block(markdown.Parse(text.NewReader(r.source)))
-	if len(r.lines) == 0 {
-		return nil
-	}
-	var lines []string
-	end := endOfOwnWords(r.source, r.fenced)
-	for _, l := range r.lines {
-		if l.start < end {
-			lines = append(lines, l.text)
+	document := markdown.Parse(text.NewReader(r.source))
+	r.block(document)
+
+	var c comment
+	own := findOwnWords(source, r.fenced)
+	runs := make(map[int]bool)
+	for _, line := range r.lines {
+		if line.start < own.surelyUntil {
+			c.commands = append(c.commands, line.text)
+			runs[r.startOfLine(line.start)] = true
 		}
 	}
-	return lines
+	for _, line := range r.visible {
+		isSample := line.isCode && document.ChildCount() > 1 // Code is only a pasted command if there is nothing else.
+		if line.start < own.possiblyUntil && !isSample {
+			line.isCommand = runs[line.start]
+			line.mayBeQuoted = line.start >= own.surelyUntil
+			c.visible = append(c.visible, line)
+		}
+	}
+	return c
 }
 
 // deepNesting matches the markers of hundreds of quotations or lists, one inside the other.
@@ -72,11 +90,23 @@ type slashLine struct {
 	text  string
 }
 
+// A visibleLine is a whole line of a comment, with its Markdown.
+type visibleLine struct {
+	start        int // its offset in the comment
+	text         string
+	openElements int // how many elements that quote or hide text are open around it
+
+	isCommand   bool // it is also one of the comment's commands
+	isCode      bool // it is in a block of code
+	mayBeQuoted bool // it comes after what may be the start of a quoted e-mail
+}
+
 // A reader walks a comment's Markdown in order.
 type reader struct {
-	source []byte
-	lines  []slashLine
-	fenced map[int]bool // the offsets at which lines of fenced code start
+	source  []byte
+	lines   []slashLine
+	visible []visibleLine
+	fenced  map[int]bool // the offsets at which lines of fenced code start
 
 	// An HTML element or comment can quote or hide Markdown in later blocks, so these carry over between blocks.
 	openElements int  // how many elements that quote or hide text are open
@@ -87,12 +117,19 @@ type reader struct {
 func (r *reader) block(n ast.Node) {
 	switch n := n.(type) {
 	case *ast.Blockquote: // Nothing in a quotation is a command.
+		r.unmarkedLines(n)
+	case *ast.CodeBlock:
+		r.code(n)
 	case *ast.FencedCodeBlock:
 		for i := range n.Lines().Len() {
 			r.fenced[n.Lines().At(i).Start] = true
 		}
+		r.code(n)
 	case *ast.HTMLBlock:
-		r.html(n.Lines().Value(r.source))
+		for _, line := range n.Lines().Sliced(0, n.Lines().Len()) {
+			r.addVisible(line.Start, false)
+			r.html(line.Value(r.source))
+		}
 		if n.HasClosure() {
 			r.html(n.ClosureLine.Value(r.source))
 		}
@@ -105,17 +142,60 @@ func (r *reader) block(n ast.Node) {
 	}
 }
 
+// addVisible records the line that holds an offset, unless it is in an HTML comment.
+func (r *reader) addVisible(offset int, isCode bool) {
+	if r.inComment {
+		return
+	}
+	start := r.startOfLine(offset)
+	line := visibleLine{start: start, text: r.lineFrom(start, nil), openElements: r.openElements, isCode: isCode}
+	if line.text != "" {
+		r.visible = append(r.visible, line)
+	}
+}
+
+func (r *reader) startOfLine(offset int) int { return bytes.LastIndexByte(r.source[:offset], '\n') + 1 }
+
+// code records the lines of a block of code.
+func (r *reader) code(block ast.Node) {
+	for i := range block.Lines().Len() {
+		r.addVisible(block.Lines().At(i).Start, true)
+	}
+}
+
+// unmarkedLines records the lines of a quotation that have no ">". Markdown counts
+// a line directly under a quotation as a part of it, which its writer seldom means.
+func (r *reader) unmarkedLines(n ast.Node) {
+	if n.Kind() != ast.KindParagraph && n.Kind() != ast.KindTextBlock {
+		for child := n.FirstChild(); child != nil; child = child.NextSibling() {
+			r.unmarkedLines(child)
+		}
+		return
+	}
+	for i := range n.Lines().Len() {
+		if start := n.Lines().At(i).Start; r.startsLine(start) {
+			r.addVisible(start, false)
+		}
+	}
+}
+
 // inlines collects the slash lines of a paragraph. The slash must be in plain
 // text, and so not inside a code span, a link or a tag.
 func (r *reader) inlines(block ast.Node) {
 	var starts []int
 	var comments []text.Segment
+	if block.Lines().Len() > 0 {
+		r.addVisible(block.Lines().At(0).Start, false)
+	}
 	for n := block.FirstChild(); n != nil; n = n.NextSibling() {
 		switch n := n.(type) {
 		case *ast.Text:
 			hidden := r.openElements > 0 || r.inComment
 			if !hidden && r.startsLine(n.Segment.Start) && n.Segment.Len() > 0 {
 				starts = append(starts, n.Segment.Start)
+			}
+			if n.SoftLineBreak() || n.HardLineBreak() {
+				r.addLineAfter(n.Segment.Stop)
 			}
 		case *ast.RawHTML:
 			tag := n.Segments.Value(r.source)
@@ -132,6 +212,13 @@ func (r *reader) inlines(block ast.Node) {
 		if line, ok := strings.CutPrefix(r.lineFrom(start, comments), "/"); ok {
 			r.lines = append(r.lines, slashLine{start, line})
 		}
+	}
+}
+
+// addLineAfter records the line after the one that holds an offset, if there is one.
+func (r *reader) addLineAfter(offset int) {
+	if i := bytes.IndexByte(r.source[offset:], '\n'); i >= 0 {
+		r.addVisible(offset+i+1, false)
 	}
 }
 
@@ -180,9 +267,18 @@ func (r *reader) html(fragment []byte) {
 		case string(token) == "<!--":
 			r.inComment = true
 		case token[1] == '/':
-			r.openElements = max(0, r.openElements-1)
+			r.closeElement()
 		default:
 			r.openElements++
 		}
+	}
+}
+
+// closeElement ends the innermost element, and forgets the lines in it, which are now known to be quoted or hidden.
+// The lines in an element that is never closed stay, since prose may only have named it.
+func (r *reader) closeElement() {
+	r.openElements = max(0, r.openElements-1)
+	for len(r.visible) > 0 && r.visible[len(r.visible)-1].openElements > r.openElements {
+		r.visible = r.visible[:len(r.visible)-1]
 	}
 }

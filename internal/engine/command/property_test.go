@@ -13,7 +13,7 @@ import (
 )
 
 // checkScript checks what holds for any script: it has calls or a mistake
-// just if it is meant for us, and all that a mistake offers parses.
+// just if it is meant for us, and all that a mistake offers parses, or lacks only what a placeholder stands for.
 func checkScript(t rapid.TB, l command.Language, s command.Script) {
 	t.Helper()
 	if (s.Needs != "") != (len(s.Calls) > 0 || s.Mistake != nil) {
@@ -26,7 +26,9 @@ func checkScript(t rapid.TB, l command.Language, s command.Script) {
 		t.Errorf("mistake %q has calls %v and offers %q", s.Mistake.Cause, s.Calls, s.Mistake.Try)
 	}
 	for _, offer := range s.Mistake.Try {
-		if again := l.Parse(offer); len(again.Calls) != 1 {
+		again := l.Parse(offer)
+		needsFillingIn := again.Mistake != nil && strings.Contains(again.Mistake.Cause, "only a placeholder")
+		if len(again.Calls) != strings.Count(offer, "\n")+1 && !needsFillingIn {
 			t.Errorf("the offer %q gives %q", offer, describe(again))
 		}
 	}
@@ -36,11 +38,11 @@ func checkScript(t rapid.TB, l command.Language, s command.Script) {
 func typedLine(t *rapid.T) string {
 	starts := []string{
 		"/skip F1", "/unskip F1", "/skpi F1", "/note", "/pref k", "/pref unset", "/set-status F1 done", "/theme T1 merged",
-		"/stateward", "/statewrd skip", "/stateward status", "/confirm " + code,
+		"/skip 4", "/stateward", "/statewrd skip", "/stateward status", "/confirm " + code,
 	}
 	words := []string{
 		" F2", " web:T3", ",", ":", ".", " and", " why", " 5", " -", " —", ` "a b"`, ` 'say "a" b'`, " “", "”", " `c`", ` "d:"`,
-		" --note", " --clear-debt", " --pr 4", " skip", " " + code,
+		" --note", " --clear-debt", " --pr 4", " skip", " " + code, " F3-F7", " cosmetic", " #4",
 	}
 	return rapid.SampledFrom(starts).Draw(t, "start") + strings.Join(rapid.SliceOfN(rapid.SampledFrom(words), 0, 5).Draw(t, "words"), "")
 }

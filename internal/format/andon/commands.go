@@ -35,11 +35,11 @@ func commands() []declaration {
 		reason = contract.Param{Name: "reason", Kind: contract.Rest}
 	)
 	return []declaration{
-		{kit.OwnerCommand("authorize", "Allow the fix of an andon gap whose blast radius is above the level.",
-			"rename-id the callers are ready", gap, reason), authorize},
+		{kit.Common(kit.OwnerCommand("authorize", "Allow the fix of an andon gap whose blast radius is above the level.",
+			"rename-id the callers are ready", gap, reason)), authorize},
 		{kit.OwnerCommand("override", "Let the andon loop pass a wire that is red or unproven. Not for tier 1.",
 			"parse->store the test is at fault", wire, reason), override},
-		{kit.OwnerCommand("skip", "Decide that an andon gap will never be worked on.", "rename-id we keep the name", gap, reason), skip},
+		{kit.Common(kit.OwnerCommand("skip", "Decide that an andon gap will never be worked on.", "rename-id we keep the name", gap, reason)), skip},
 		{kit.OwnerCommand("unskip", "Take up a skipped andon gap again.", "rename-id", gap, kit.Optional(reason)), resume},
 		{kit.OwnerCommand("defer", "Put an andon gap off until you say otherwise.",
 			"rename-id after the release", gap, reason), deferral},

@@ -128,11 +128,17 @@ func (b *bound[Docs]) Commands() []contract.Command {
 	return commands
 }
 
-func (b *bound[Docs]) Notes() []string {
-	if b.description.Note == "" {
-		return nil
+func (b *bound[Docs]) InUse(ctx context.Context, snaps ...contract.Snapshot) ([]contract.Description, error) {
+	for _, snap := range snaps {
+		present, err := b.Present(ctx, snap)
+		if err != nil {
+			return nil, err
+		}
+		if present {
+			return []contract.Description{b.description}, nil
+		}
 	}
-	return []string{b.description.Note}
+	return nil, nil
 }
 
 func (b *bound[Docs]) Present(ctx context.Context, snap contract.Snapshot) (bool, error) {

@@ -44,6 +44,12 @@ func Query(name, help, example string, params ...contract.Param) contract.Comman
 	return contract.Command{Name: name, Params: params, Who: contract.Writers, Prefixed: true, Help: help, Example: example}
 }
 
+// Common returns a command that the help shows first.
+func Common(c contract.Command) contract.Command {
+	c.Common = true
+	return c
+}
+
 // Optional returns a parameter that may be left out.
 func Optional(p contract.Param) contract.Param {
 	p.Optional = true

@@ -31,8 +31,8 @@ func handlers() kit.Commands[*draft] {
 		return c
 	}
 	return kit.Commands[*draft]{{
-		Command: prefixed("approve", "Pass an ODD run's hard gate. Name the file if there are several, or its digest to approve only what you read.",
-			"", fileOrDigest),
+		Command: kit.Common(prefixed("approve", "Pass an ODD run's hard gate. Name the file if there are several, or its digest to approve only what you read.",
+			"", fileOrDigest)),
 		Run: handlerOf((*File).approve),
 	}, {
 		Command: prefixed("suspend", "Suspend an ODD run until an owner resumes it.", "we need the budget elsewhere", file, reason),

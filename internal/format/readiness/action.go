@@ -15,7 +15,8 @@ type action struct {
 	contract.Call
 	command *command
 	doc     *Document
-	target  state.Subject // zero if the call names none
+	target  state.Subject // zero if the call names none, or a group
+	group   group
 }
 
 // resolve finds the document and subject of each target that calls name.
@@ -37,18 +38,32 @@ func resolve(docs []*Document, calls []contract.Call) ([]action, error) {
 		}
 		label, first := "", len(actions)
 		for _, word := range typed {
-			own, target := readTarget(param, word)
+			a := action{Call: call, command: c}
+			var own string
+			own, a.target, a.group = readTarget(param, word)
 			label = cmp.Or(own, label) // a label holds for the rest of its list
-			d, err := choose(docs, label, action{Call: call, command: c, target: target})
-			if err != nil {
+			var err error
+			if a.doc, err = choose(docs, label, a); err != nil {
 				return nil, err
 			}
-			if !slices.ContainsFunc(actions[first:], func(a action) bool { return a.doc == d && a.target == target }) {
-				actions = append(actions, action{Call: call, command: c, doc: d, target: target})
+			if !slices.ContainsFunc(actions[first:], a.namesSame) {
+				actions = append(actions, a)
 			}
 		}
 	}
 	return actions, nil
+}
+
+func (a action) namesSame(other action) bool {
+	return a.doc == other.doc && a.target == other.target && a.group == other.group
+}
+
+// named returns what the action names, for use in a sentence.
+func (a action) named() string {
+	if a.group.isZero() {
+		return a.target.String()
+	}
+	return a.group.String()
 }
 
 // targetsOf returns the parameter that names a call's targets, and its values.
@@ -61,37 +76,46 @@ func targetsOf(call contract.Call) (param string, typed []string) {
 	return "", nil
 }
 
-func readTarget(param, typed string) (label string, target state.Subject) {
+// readTarget reads a word that names either a subject or a group.
+func readTarget(param, typed string) (label string, target state.Subject, g group) {
 	if param == "key" {
 		m := keyPattern.FindStringSubmatch(strings.ToLower(typed))
-		return m[1], state.Subject{Kind: state.AboutPreference, ID: m[2]}
+		return m[1], state.Subject{Kind: state.AboutPreference, ID: m[2]}, group{}
 	}
-	label, id := splitTarget(typed)
+	if label, g, ok := readGroup(typed); ok {
+		return label, state.Subject{}, g
+	}
+	label, id := splitTarget(withFindingMark(typed))
 	if strings.HasPrefix(id, "T") {
-		return label, state.Subject{Kind: state.AboutTheme, ID: id}
+		return label, state.Subject{Kind: state.AboutTheme, ID: id}, group{}
 	}
-	return label, state.Subject{Kind: state.AboutFinding, ID: id}
+	return label, state.Subject{Kind: state.AboutFinding, ID: id}, group{}
 }
 
 // choose returns the document with a label or, failing a label, the only one
 // that can be meant. A state that cannot be read can always be meant.
 func choose(docs []*Document, label string, a action) (*Document, error) {
-	target := a.target
 	if label != "" {
 		if d := withLabel(docs, label); d != nil {
 			return d, nil
 		}
 		return nil, refuseLabel(docs, label)
 	}
-	candidates := statesThatCouldHave(docs, target)
+	candidates := statesThatCouldHave(docs, a.target)
+	if !a.group.isZero() && len(docs) > 1 {
+		candidates = slices.DeleteFunc(candidates, func(d *Document) bool { return d.State != nil && !a.group.isIn(d.State) })
+	}
 	switch len(candidates) {
 	case 0:
-		return nil, contract.Refuse("none of the states (%s) has an item %s", contract.Enumerate(labels(docs)), target.ID)
+		if !a.group.isZero() {
+			return nil, contract.Refuse("none of the states (%s) has an item in %s", contract.Enumerate(labels(docs)), a.group)
+		}
+		return nil, contract.Refuse("none of the states (%s) has an item %s", contract.Enumerate(labels(docs)), a.target.ID)
 	case 1:
 		return candidates[0], nil
 	}
 	refusal := contract.Refuse(
-		"%s could be in any of the states %s; say which one you mean", target, contract.Enumerate(labels(candidates)))
+		"%s could be in any of the states %s; say which one you mean", a.named(), contract.Enumerate(labels(candidates)))
 	for _, d := range candidates {
 		refusal.Try = append(refusal.Try, a.withLabel(d.Label))
 	}
@@ -114,17 +138,28 @@ func (a action) withLabel(label string) string {
 // isQuery reports whether the action changes nothing.
 func (a action) isQuery() bool { return a.command.move == nil }
 
+// namesSeveral reports whether the action is about the items of a theme or a group.
+func (a action) namesSeveral() bool {
+	return !a.group.isZero() || a.target.Kind == state.AboutTheme && !a.command.movesTheme
+}
+
+// includes reports whether an item is in the theme or the group that the action names.
+func (a action) includes(it state.Item) bool {
+	return a.group.has(it) || a.target.Kind == state.AboutTheme && it.Theme == a.target.ID
+}
+
 // subjects returns what the action applies to in a state as it now is.
 func (a action) subjects(s *state.State) []state.Subject {
-	if a.target.Kind != state.AboutTheme || a.command.movesTheme {
+	if !a.namesSeveral() {
 		return []state.Subject{a.target}
 	}
 	var subjects []state.Subject
-	for _, it := range s.ItemsOf(a.target.ID) {
-		if a.command.inTheme(it.Status) {
+	for _, it := range s.Items {
+		if a.includes(it) && a.command.inTheme(it.Status) {
 			subjects = append(subjects, state.Subject{Kind: state.AboutFinding, ID: it.Finding})
 		}
 	}
+	slices.SortStableFunc(subjects, func(x, y state.Subject) int { return state.CompareFindings(x.ID, y.ID) })
 	return subjects
 }
 

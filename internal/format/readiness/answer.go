@@ -13,13 +13,17 @@ import (
 )
 
 // answerStatus describes findings, each with its part of the log. If the action names none, it shows the view.
-func (d *draft) answerStatus(_ context.Context, a action) error {
+func (d *draft) answerStatus(ctx context.Context, a action) error {
 	doc := a.doc
-	if a.target == (state.Subject{}) {
+	if a.target == (state.Subject{}) && a.group.isZero() {
 		d.shown[doc] = true
 		return nil
 	}
 	subjects, err := a.requireSubjects()
+	if err != nil {
+		return err
+	}
+	remedies, err := doc.remedies(ctx)
 	if err != nil {
 		return err
 	}
@@ -33,6 +37,9 @@ func (d *draft) answerStatus(_ context.Context, a action) error {
 			return contract.Refuse("the state has no finding %s", subject)
 		default:
 			fmt.Fprintf(&b, "**%s is %s** (%s, %s, %s): %s\n\n", subject, it.Status, it.Check, it.Severity, it.Theme, render.Text(it.Statement))
+			if remedy := remedies[subject.ID]; remedy != "" {
+				fmt.Fprintf(&b, "**The report's remedy:** %s\n\n", render.Text(remedy))
+			}
 			for _, f := range fieldsOf(doc.State, subject).without("status", "by", "date", "check", "severity", "theme", "statement") {
 				if f.value != `""` && f.value != "[]" && f.value != "none" {
 					fmt.Fprintf(&b, "- %s: %s\n", f.name, render.Text(f.value))

@@ -122,7 +122,7 @@ func (d *draft) move(a action) error {
 func (a action) requireSubjects() ([]state.Subject, error) {
 	subjects := a.subjects(a.doc.State)
 	if len(subjects) == 0 {
-		return nil, contract.Refuse("%s has no item that %s applies to", a.target, a.Name)
+		return nil, contract.Refuse("%s has no item that %s applies to", a.named(), a.Name)
 	}
 	return subjects, nil
 }

@@ -70,8 +70,8 @@ func (a action) recorded(comment int64) bool {
 			return false
 		}
 		id, subject := citedCommand(entry)
-		if it := a.doc.State.Item(subject.ID); it != nil && a.target.Kind == state.AboutTheme && !a.command.movesTheme {
-			return id != 0 && it.Theme == a.target.ID
+		if it := a.doc.State.Item(subject.ID); it != nil && a.namesSeveral() {
+			return id != 0 && a.includes(*it)
 		}
 		return id != 0 && subject == a.target && (subject.Kind != state.AboutTheme || a.command.movesTheme)
 	})

@@ -37,7 +37,7 @@ type command struct {
 	// answer replies to a command that changes nothing.
 	answer func(d *draft, ctx context.Context, a action) error
 
-	// inTheme says which of a theme's items the command means when it names the theme.
+	// inTheme says which items the command means when it names a theme, a range or a severity.
 	inTheme func(state.Status) bool
 
 	// movesTheme is true if the command means the theme itself instead.
@@ -50,7 +50,7 @@ type command struct {
 // commands returns every command of the format, in the order of the help.
 func commands() []command {
 	var (
-		findings = contract.Param{Name: "findings", Kind: contract.List, Pattern: targetPattern}
+		findings = contract.Param{Name: "findings", Kind: contract.List, Pattern: findingsPattern, Shorthand: shorthandPattern, Guess: guessFinding}
 		theme    = contract.Param{Name: "theme", Kind: contract.Word, Pattern: themePattern}
 		key      = contract.Param{Name: "key", Kind: contract.Word, Pattern: keyPattern}
 		value    = contract.Param{Name: "value", Kind: contract.Word}
@@ -70,17 +70,19 @@ func commands() []command {
 	pref := kit.OwnerCommand("pref", "Set a preference that binds every agent. Quote a value of several words.",
 		"lint.tool ruff it is what we know", key, value, reason)
 	pref.Alias = "pref set"
+	pref.Question = questionSentence
 
-	return []command{{
-		Command: kit.OwnerCommand("skip",
-			"Decide that a finding will never be worked on.", "F12 we accept this risk", findings, reason),
+	all := []command{{
+		Command: kit.Common(kit.OwnerCommand("skip", "Decide that a finding will never be worked on.",
+			"F12 we accept this risk", findings, reason)),
 		move: walkTo(state.Skipped), inTheme: openExcept(),
 	}, {
 		Command: kit.OwnerCommand("unskip", "Return a skipped finding to the queue.", "F12", findings, kit.Optional(reason)),
 		move:    action.unskip, inTheme: is(state.Skipped),
 	}, {
-		Command: kit.OwnerCommand("defer", "Put a finding off until you say otherwise.", "F3,F5 after the release", findings, reason),
-		move:    walkTo(state.Deferred), inTheme: openExcept(state.Deferred),
+		Command: kit.Common(kit.OwnerCommand("defer", "Put a finding off until you say otherwise.",
+			"F3,F5 after the release", findings, reason)),
+		move: walkTo(state.Deferred), inTheme: openExcept(state.Deferred),
 	}, {
 		Command: kit.OwnerCommand("undefer", "Return a deferred finding to the queue.", "F3", findings, kit.Optional(reason)),
 		move:    action.undefer, inTheme: is(state.Deferred),
@@ -120,6 +122,12 @@ func commands() []command {
 		Command: kit.Query("drift", "Show what has changed since the audit.", ""),
 		answer:  (*draft).answerDrift,
 	}}
+	for i, c := range all {
+		if c.inTheme != nil {
+			all[i].Question = questionRanges(c.Command)
+		}
+	}
+	return all
 }
 
 // handlers returns the commands as the driver takes them.
@@ -144,9 +152,10 @@ func (Format) Has(ctx context.Context, states *States, call contract.Call) (bool
 	docs, err := states.read(ctx)
 	_, typed := targetsOf(call)
 	return slices.ContainsFunc(typed, func(word string) bool {
-		_, id := splitTarget(word)
+		_, id := splitTarget(withFindingMark(word))
+		_, g, _ := readGroup(word)
 		return slices.ContainsFunc(docs, func(d *Document) bool {
-			return d.State == nil || d.State.Item(id) != nil || d.State.Rejection(id) != nil || d.State.Theme(id) != nil
+			return d.State == nil || g.isIn(d.State) || d.State.Item(id) != nil || d.State.Rejection(id) != nil || d.State.Theme(id) != nil
 		})
 	}), err
 }

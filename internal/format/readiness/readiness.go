@@ -47,8 +47,9 @@ func (Format) Describe() contract.Description {
 	return contract.Description{
 		Name:  "readiness",
 		Rules: rules,
-		Note: "`F12`, `f12` and `F-012` are one finding, `F3,F5` names several, and `T7` a theme's open ones. " +
-			"With several states, `label:F12` chooses.",
+		Note: "`F12`, `F-012` and `12` are one finding. `F3,F5` names two. " +
+			"A range `F3-F7`, a theme `T7` and a severity such as `cosmetic` name those that the command applies to. " +
+			"With several states, or a gap of the same name, `label:F12` chooses the state.",
 		DriverPattern: Folder + "/*" + stateSuffix,
 	}
 }

@@ -148,3 +148,18 @@ func (d *Document) upgrader(ctx context.Context, snaps ...contract.Snapshot) fun
 func lineOf(data []byte, text string) int {
 	return 1 + bytes.Count(data[:max(0, bytes.Index(data, []byte(text)))], []byte("\n"))
 }
+
+// remedies returns what the reports propose for each finding, by its id. A report that is missing or edited gives none.
+func (d *Document) remedies(ctx context.Context) (map[string]string, error) {
+	sources, err := d.readSources(ctx)
+	remedies := make(map[string]string)
+	for _, s := range sources {
+		if s.report == nil {
+			continue
+		}
+		for _, f := range s.report.Findings {
+			remedies[f.ID] = f.Remediation.Summary
+		}
+	}
+	return remedies, err
+}

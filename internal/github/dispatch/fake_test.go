@@ -46,7 +46,9 @@ func readLog(ctx context.Context, snap contract.Snapshot) string {
 	return string(data)
 }
 
-func (logFormat) Notes() []string { return []string{"An item is one letter."} }
+func (logFormat) InUse(context.Context, ...contract.Snapshot) ([]contract.Description, error) {
+	return []contract.Description{{Name: "log", Note: "An item is one letter."}}, nil
+}
 
 func (logFormat) Commands() []contract.Command {
 	item := []contract.Param{{Name: "item", Kind: contract.Word}}

@@ -192,9 +192,3 @@ func inReviewReply() *reply {
 			"Post it as an ordinary comment in this pull request's conversation.",
 	}}
 }
-
-func (d *Dispatcher) helpText() string {
-	const general = "A command starts a line of a new comment. Several in one comment apply in order, all or none."
-	notes := append([]string{general}, d.formats.Notes()...)
-	return strings.Join(notes, " ") + "\n\n" + d.language.Table()
-}

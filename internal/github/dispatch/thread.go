@@ -184,7 +184,14 @@ func (t *thread) answer(ctx context.Context, r *reply) error {
 			t.acknowledge(ctx, c.confirmation, r)
 		}
 		if c.script.WantsHelp() {
-			r.add(t.helpText())
+			help, err := t.helpText(ctx)
+			if err != nil {
+				return c.failed(err)
+			}
+			r.add(help)
+		}
+		if c.script.PassedOver != "" {
+			r.add(passedOverText(c.script.PassedOver))
 		}
 		t.addNewHead(r.committedTo())
 	}

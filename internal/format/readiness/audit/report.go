@@ -78,6 +78,7 @@ type Finding struct {
 	Statement   string         `json:"statement"`
 	Evidence    []Evidence     `json:"evidence"`
 	Remediation struct {
+		Summary   string   `json:"summary"`
 		DependsOn []string `json:"depends_on"`
 		Touches   []string `json:"touches"`
 	} `json:"remediation"`
