@@ -66,8 +66,9 @@ func branchOf(p *pull) string {
 }
 
 var _ = addMove(move{
-	name: "legal move on a new branch", honest: true, weight: 6, after: map[event]int{began: 60, merged: 15, refused: 15, decidedOnMain: 10},
-	play: func(h *history) bool { return h.change(nil, h.format.legal, worked) },
+	name: "legal move on a new branch", honest: true, weight: 6,
+	after: map[event]int{began: 60, merged: 15, refused: 15, decidedOnMain: 10},
+	play:  func(h *history) bool { return h.change(nil, h.format.legal, worked) },
 })
 
 var _ = addMove(move{

@@ -92,8 +92,16 @@ var (
 )
 
 // addFormat and addMove return a value so that a file can call them in a declaration.
-func addFormat(f format) bool { formats = append(formats, f); return true }
-func addMove(m move) bool     { moves = append(moves, m); return true }
+
+func addFormat(f format) bool { //nolint:unparam // See above.
+	formats = append(formats, f)
+	return true
+}
+
+func addMove(m move) bool { //nolint:unparam // See above.
+	moves = append(moves, m)
+	return true
+}
 
 // A step is a move in a history. Its number seeds its choices, so it makes the same ones if other steps are left out.
 type step struct {

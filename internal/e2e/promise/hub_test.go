@@ -88,8 +88,8 @@ func (g *hub) files(rev string) tree {
 	return maps.Clone(g.trees[commit])
 }
 
-// commit makes a branch hold these files. It returns false if it does already.
-func (g *hub) commit(branch string, files tree) bool {
+// commit makes a branch hold these files.
+func (g *hub) commit(branch string, files tree) {
 	before, changes := g.files(branch), githubsim.Files{}
 	for path, content := range files {
 		if old, ok := before[path]; !ok || old != content {
@@ -102,10 +102,9 @@ func (g *hub) commit(branch string, files tree) bool {
 		}
 	}
 	if len(changes) == 0 {
-		return false
+		return
 	}
 	g.trees[g.repo.Commit(branch, "Work", changes)] = maps.Clone(files)
-	return true
 }
 
 // git runs git in the repository, and returns its output and whether it succeeded.

@@ -97,7 +97,7 @@ func shortest(t *testing.T, h *history) *history {
 	if !*shrink {
 		return h
 	}
-	for i := len(h.steps) - 1; i >= 0; i-- {
+	for i := range slices.Backward(h.steps) {
 		if i >= len(h.steps) || len(h.steps) == 1 {
 			continue
 		}
