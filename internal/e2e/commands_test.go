@@ -103,7 +103,7 @@ func TestRefusalsChangeNothing(t *testing.T) {
 	t.Parallel()
 	for _, tt := range []struct {
 		body, cause string
-		offers      bool // something that works as it is
+		offers      bool // something that works once its placeholders are filled in
 	}{
 		{"/skip F12", "needs its reason", true},
 		{"/skip F99 no", "has no finding F-099", true},
@@ -136,7 +136,8 @@ func TestRefusalsChangeNothing(t *testing.T) {
 			if m == nil {
 				t.Fatalf("nothing is offered in:\n%s", reply)
 			}
-			_, reply = w.say(issue, testenv.Owner, m[1])
+			fill := strings.NewReplacer("REASON", "we agreed", "TEXT", "ask first", "COMMAND", "make check", "RESULT", "passes")
+			_, reply = w.say(issue, testenv.Owner, fill.Replace(m[1]))
 			wantText(t, reply, "outcome=done")
 		})
 	}

@@ -109,6 +109,7 @@ func TestMistakes(t *testing.T) {
 		{"/skip F7-F3 no", "backwards", []string{"/skip F3-F7 no"}},
 		{"/skip 1-99999999999999999999 no", "spans more", []string{"/skip FINDINGS no"}},
 		{"/skip F4 REASON", "placeholder", []string{"/skip F4 REASON"}},
+		{"/reject F4 REASON", "placeholder", nil},
 		{"/skip F4 <reason>", "placeholder", nil},
 		{"/unskip F4 [reason]", "placeholder", nil},
 		{"/pref KEY VALUE why", "placeholder", nil},

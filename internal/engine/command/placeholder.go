@@ -41,6 +41,9 @@ func isPlaceholder(param contract.Param, value string) bool {
 func refusePlaceholder(c contract.Command, call contract.Call) *contract.Refusal {
 	for _, param := range c.Params {
 		for _, value := range call.Args[param.Name] {
+			if _, reason, found := strings.Cut(value, " "); found && c.Name == Reject.Name && isPlaceholder(param, reason) {
+				value = reason // Its one argument holds both the subject and the reason.
+			}
 			if isPlaceholder(param, value) {
 				return wordingMistake([]string{c.Spell(call)}, "%.60q is only a placeholder; replace it with what you mean", value)
 			}

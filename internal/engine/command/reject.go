@@ -13,7 +13,7 @@ const rejectParam = "what and why"
 
 // Reject is the built-in command that turns decisions down.
 var Reject = contract.Command{
-	Name: "reject", Who: contract.Owners, Example: "F4 we still want this fixed",
+	Name: "reject", Who: contract.Owners, Common: true, Example: "F4 we still want this fixed",
 	Params: []contract.Param{{Name: rejectParam, Kind: contract.Rest, Optional: true}},
 	Help:   "Turn down what this pull request decides about something, and take it out. Alone, it turns down all that waits.",
 }
