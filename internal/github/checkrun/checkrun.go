@@ -35,6 +35,8 @@ type Checker struct {
 	// WaitUntil is when to stop waiting for GitHub's test merge.
 	// Even if that time has passed, the checker asks a few times within two seconds.
 	WaitUntil time.Time
+
+	before int64 // see [proof.Proposal.Before]
 }
 
 // A Result is the result for one commit.
@@ -108,6 +110,12 @@ func (c Checker) Pull(ctx context.Context, pull api.Pull) (Result, error) {
 	return c.pullAt(ctx, pull, pull.HeadSHA)
 }
 
+// PullBefore is [Checker.Pull] as if people had posted nothing from a comment on. It shows what that comment's author saw.
+func (c Checker) PullBefore(ctx context.Context, pull api.Pull, comment int64) (Result, error) {
+	c.before = comment
+	return c.Pull(ctx, pull)
+}
+
 // pullAt checks a pull request as if a commit were its head.
 func (c Checker) pullAt(ctx context.Context, pull api.Pull, sha string) (Result, error) {
 	head := c.Repo.At(sha)
@@ -115,7 +123,7 @@ func (c Checker) pullAt(ctx context.Context, pull api.Pull, sha string) (Result,
 	if err != nil {
 		return Result{}, err
 	}
-	job := c.newJob(found.change, proof.Proposal{Repo: c.Repo, Pull: pull.Number, Base: pull.Base, Head: pull.Head})
+	job := c.newJob(found.change, proof.Proposal{Repo: c.Repo, Pull: pull.Number, Base: pull.Base, Head: pull.Head, Before: c.before})
 	job.BaseBranch = pull.Base
 	if found.outcome != judgeable {
 		// The check fails anyway. The owner should not be asked about what the base branch has already.

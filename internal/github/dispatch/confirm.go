@@ -11,21 +11,21 @@ import (
 	"github.com/stateward/stateward/internal/github/api"
 	"github.com/stateward/stateward/internal/github/proof"
 	"github.com/stateward/stateward/internal/github/receipt"
-	"github.com/stateward/stateward/render"
 )
 
 // A confirmation is what a /confirm covers. The comment itself is the proof,
 // so there is nothing to commit: only the check must look again.
 type confirmation struct {
 	pull      api.Pull
-	result    *check.Result
+	result    *check.Result // as it was before the comment, but with the confirmed decisions proven
 	record    receipt.Confirmation
 	summaries []string // of the confirmed decisions
-	unknown   []string // codes that match no decision
+	unknown   []string // codes that match no decision and no list
 }
 
-// confirm finds the decisions of the thread's pull request that have the codes. If there are none, the error is a refusal.
-func (t *thread) confirm(ctx context.Context, codes []string, onlyRepairs bool) (*confirmation, error) {
+// confirm finds the decisions of the thread's pull request that a comment's codes stand for.
+// If there are none, the error is a refusal.
+func (t *thread) confirm(ctx context.Context, comment *pendingComment) (*confirmation, error) {
 	if !t.isPull {
 		return nil, &contract.Refusal{Cause: "a confirmation only counts on the pull request that holds the decisions; post it there"}
 	}
@@ -36,26 +36,60 @@ func (t *thread) confirm(ctx context.Context, codes []string, onlyRepairs bool) 
 	if !pull.Open {
 		return nil, &contract.Refusal{Cause: "this pull request is closed, so there is nothing to confirm"}
 	}
-	current, err := t.checker.Pull(ctx, pull)
+	before, err := t.checker.PullBefore(ctx, pull, comment.ID)
 	if err != nil {
 		return nil, err
 	}
-	c := &confirmation{pull: pull, result: current.Result, record: proof.Record(current.Decisions, codes), unknown: slices.Clone(codes)}
-	for _, decision := range current.Decisions {
-		if code := decision.Code(); slices.Contains(codes, code) {
-			if onlyRepairs && !decision.RepairsConfig() {
-				return nil, contract.Refuse("there is a configuration error, so nobody is an owner; " +
-					"an admin can confirm only the repair of the configuration, with its code alone")
-			}
-			c.summaries = append(c.summaries, decision.Summary)
-			c.unknown = slices.DeleteFunc(c.unknown, func(other string) bool { return other == code })
+	codes := comment.script.Codes()
+	list := t.findList(before.Result, codes)
+	c := &confirmation{pull: pull, result: before.Result, record: proof.Record(before.Decisions, codes, list)}
+	c.unknown = slices.DeleteFunc(slices.Clone(codes), func(code string) bool { return list != nil && code == check.ListCode(list) })
+	for i, decision := range before.Decisions {
+		code := decision.Code()
+		if !slices.Contains(codes, code) && !slices.Contains(list, code) {
+			continue
+		}
+		if comment.onlyRepairs && !decision.RepairsConfig() {
+			return nil, contract.Refuse("there is a configuration error, so nobody is an owner; " +
+				"an admin can confirm only the repair of the configuration, with its code alone")
+		}
+		c.result.Decisions[i].Proof = "confirmed by " + comment.User.Login
+		c.summaries = append(c.summaries, decision.Summary)
+		c.unknown = slices.DeleteFunc(c.unknown, func(other string) bool { return other == code })
+	}
+	if len(c.summaries) > 0 {
+		return c, nil
+	}
+	cause := "that code does not match what waits here now; a code changes when its list does, as after a push"
+	if len(before.Awaiting()) == 0 {
+		cause = "no decision in this pull request waits for an owner now"
+	}
+	return nil, &unknownCodes{&contract.Refusal{Cause: cause}, before.Result}
+}
+
+// findList returns the members of the list that one of the codes stands for, or nil. That is the
+// list that waits now or, if a code is posted again, a recorded one whose members are all still there.
+func (t *thread) findList(result *check.Result, codes []string) []string {
+	lists := [][]string{codesOf(output.Listed(result.Awaiting()))}
+	for _, r := range t.replies {
+		lists = append(lists, r.Confirmation.List())
+	}
+	present := codesOf(result.Decisions)
+	isGone := func(code string) bool { return !slices.Contains(present, code) }
+	for _, list := range lists {
+		if len(list) > 1 && slices.Contains(codes, check.ListCode(list)) && !slices.ContainsFunc(list, isGone) {
+			return list
 		}
 	}
-	if len(c.summaries) == 0 {
-		refusal := contract.Refuse("no decision in this pull request has such a code; a code changes when its decision does")
-		return nil, &unknownCodes{refusal, current.Result}
+	return nil
+}
+
+func codesOf(decisions []check.Decision) []string {
+	codes := make([]string, len(decisions))
+	for i, d := range decisions {
+		codes[i] = d.Code()
 	}
-	return c, nil
+	return codes
 }
 
 // unknownCodes is the refusal of a confirmation that covers nothing.
@@ -66,31 +100,22 @@ type unknownCodes struct {
 
 func (u *unknownCodes) Unwrap() error { return u.Refusal }
 
-// acknowledge has the check run again, and adds an account of the confirmation to the reply.
-func (t *thread) acknowledge(ctx context.Context, c *confirmation, r *reply) {
+// acknowledge adds an account of a confirmation to the reply. It names each decision,
+// because the text that the owner saw beside the code may have been edited.
+func (r *reply) acknowledge(c *confirmation) {
 	r.add(fmt.Sprintf("Confirmed %s:", contract.Count(len(c.summaries), "decision")))
 	r.addList(c.summaries)
 	r.confirmed = c.record
 	if len(c.unknown) > 0 {
 		r.add("No decision here has the code " + contract.Enumerate(c.unknown) + ". A code changes when its decision does.")
 	}
-	r.addAwaiting(c.result)
-	if r.ownPull != nil {
-		return // the comment also made a commit, which gets a check of its own
-	}
-	again, err := t.Program.Recheck(ctx, c.pull)
-	switch {
-	case err != nil:
-		r.add("The confirmation stands, but I could not " + render.Text(err.Error()) + ". Re-run the check by hand.")
-	case again:
-		r.add("The check runs again on " + t.linkCommit(c.pull.HeadSHA) + ".")
-	default:
-		r.add("I found no finished run of the check to start again. If the check does not pass, re-run it.")
+	if r.ownPull == nil { // otherwise the comment also made a commit, which may have changed what waits
+		r.addAwaiting(c.result)
+		if len(c.result.Awaiting()) == 0 {
+			r.add("No other decision waits here. If the check does not follow in a few minutes, re-run it.")
+		}
 	}
 }
-
-// needsReply reports whether a check that comes before our reply could doubt other proofs because of this confirmation.
-func (c *confirmation) needsReply() bool { return len(c.unknown) > 0 || len(c.record.Kept) > 0 }
 
 // addAwaiting lists the decisions that are still unproven, with the line that confirms them.
 func (r *reply) addAwaiting(result *check.Result) {

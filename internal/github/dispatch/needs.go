@@ -91,4 +91,5 @@ type Links interface {
 // A Checker checks a pull request without publishing the result. A /confirm needs the decisions that it finds.
 type Checker interface {
 	Pull(ctx context.Context, pull api.Pull) (checkrun.Result, error)
+	PullBefore(ctx context.Context, pull api.Pull, comment int64) (checkrun.Result, error)
 }

@@ -71,8 +71,8 @@ func (t *thread) admit(ctx context.Context, c *pendingComment) error {
 	if c.script.Mistake != nil {
 		return c.script.Mistake
 	}
-	if codes := c.script.Codes(); len(codes) > 0 {
-		c.confirmation, err = t.confirm(ctx, codes, c.onlyRepairs)
+	if len(c.script.Codes()) > 0 {
+		c.confirmation, err = t.confirm(ctx, c)
 	}
 	return err
 }

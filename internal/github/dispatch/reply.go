@@ -18,6 +18,10 @@ import (
 // listLimit is the size in bytes of the longest list in a reply.
 const listLimit = 15000
 
+// recordLimit is the size in bytes of the longest record of a confirmation.
+// That is over 1,000 decisions, which is more than one list can show.
+const recordLimit = 46000
+
 // A reply is our answer to a comment, while it is being put together.
 type reply struct {
 	status receipt.Status
@@ -73,7 +77,7 @@ func (r *reply) render(to api.Comment) string {
 	}
 	var b strings.Builder
 	b.WriteString(marker.String())
-	if record := r.confirmed.String(); len(record) < api.MaxComment/2 {
+	if record := r.confirmed.String(); len(record) <= recordLimit {
 		b.WriteString(record)
 	}
 	fmt.Fprintf(&b, "In reply to [%s](%s):\n", render.Text(to.User.Login), to.URL)

@@ -23,9 +23,10 @@ type thread struct {
 	pending   []*pendingComment // the comments that have no reply yet, oldest first
 	newHeads  map[int]api.Pull  // the pull requests that we have committed to, by number
 
-	// proofsInDoubt is true if a command may have voided a proof on this pull request, so that its check must run again.
-	proofsInDoubt bool
-	err           error // why the work on the thread stopped
+	// needsRecheck is true if a comment has added a proof on this pull request, or may have voided one.
+	// The check runs again only after the replies, because it reads what they record.
+	needsRecheck bool
+	err          error // why the work on the thread stopped
 }
 
 func (d *Dispatcher) newThread(number int, isPull bool) *thread {
@@ -61,6 +62,10 @@ func (t *thread) addDelivered(ctx context.Context, posted event.Comment) error {
 		return t.answerReview(ctx, posted.Comment)
 	}
 	if t.answered(posted.Comment) {
+		// The run that answered a confirmation may have died before it asked for the check.
+		t.needsRecheck = t.needsRecheck || slices.ContainsFunc(t.replies, func(r receipt.Reply) bool {
+			return r.Comment == posted.ID && r.Fingerprint == "" && len(r.Confirmation.Decisions) > 0
+		})
 		return t.recallNewHead(ctx, posted.Comment)
 	}
 	current, err := t.lookUp(ctx, posted.ID)
@@ -181,7 +186,7 @@ func (t *thread) answer(ctx context.Context, r *reply) error {
 	}
 	if r.carriedOut() {
 		if c.confirmation != nil {
-			t.acknowledge(ctx, c.confirmation, r)
+			r.acknowledge(c.confirmation)
 		}
 		if c.script.WantsHelp() {
 			help, err := t.helpText(ctx)
@@ -200,16 +205,16 @@ func (t *thread) answer(ctx context.Context, r *reply) error {
 	}
 	t.pending = t.pending[1:]
 	if t.mayVoidProof(c, r) {
-		t.proofsInDoubt = true
+		t.needsRecheck = true
 	}
 
 	// The check that our commit started may have looked for this reply too early.
-	if pull := r.committedTo(); pull != nil && r.isProof && t.Program.CommitsStartChecks() {
+	readsReply := r.isProof || c.confirmation != nil
+	if pull := r.committedTo(); pull != nil && readsReply && t.Program.CommitsStartChecks() {
 		_, _ = t.Program.Recheck(ctx, *pull) // if this fails, a check that came too early says to run it again
 	}
-	// So may the check that a confirmation started.
-	if c.confirmation != nil && c.confirmation.needsReply() && r.carriedOut() && r.ownPull == nil && t.Program.CommitsStartChecks() {
-		_, _ = t.Program.Recheck(ctx, c.confirmation.pull)
+	if c.confirmation != nil && r.carriedOut() && r.ownPull == nil {
+		t.needsRecheck = true
 	}
 	return nil
 }
@@ -244,7 +249,7 @@ func (t *thread) finish(ctx context.Context) error {
 	for _, pull := range t.newHeads {
 		err = errors.Join(err, t.checkNewHead(ctx, pull))
 	}
-	if _, hasNewHead := t.newHeads[t.number]; t.proofsInDoubt && !hasNewHead {
+	if _, hasNewHead := t.newHeads[t.number]; t.needsRecheck && !hasNewHead {
 		err = errors.Join(err, t.recheckOwnPull(ctx))
 	}
 	return err

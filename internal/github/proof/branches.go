@@ -156,7 +156,7 @@ func (s *search) confirmationOf(ctx context.Context, commit contract.Snapshot, d
 		if err != nil || hidden != "" {
 			return noLimit, err
 		}
-		id, err := s.latestConfirmation(ctx, t, d)
+		id, err := s.latestConfirmation(ctx, t, d, after)
 		if err != nil {
 			return 0, err
 		}
@@ -166,10 +166,19 @@ func (s *search) confirmationOf(ctx context.Context, commit contract.Snapshot, d
 }
 
 // latestConfirmation returns the id of the latest /confirm of a decision by an owner in one thread, or 0.
-func (s *search) latestConfirmation(ctx context.Context, t *thread, d check.Decision) (int64, error) {
+// A /confirm that came after another comment counts too if no reply shows what it covered, since its code may be a list's.
+func (s *search) latestConfirmation(ctx context.Context, t *thread, d check.Decision, after api.Comment) (int64, error) {
 	var latest int64
 	for _, c := range t.comments {
-		if !slices.Contains(c.script.Codes(), d.Code()) {
+		mayCover := slices.Contains(s.codesOf(c), d.Code())
+		if !mayCover && c.ID > after.ID && len(s.unknownCodes(c)) > 0 {
+			_, answered, err := s.trustedAnswer(ctx, c)
+			if err != nil {
+				return 0, err
+			}
+			mayCover = !answered
+		}
+		if !mayCover {
 			continue
 		}
 		reason, err := s.notOwnersWords(ctx, c)

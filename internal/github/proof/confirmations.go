@@ -5,17 +5,18 @@ import (
 	"slices"
 )
 
-// findConfirmations offers each decision the latest /confirm of an owner that names its code.
+// findConfirmations offers each decision the latest /confirm of an owner that names its code, or that of a list with it.
 // An earlier one adds nothing: whatever overrules the latest overrules that one too.
 func (s *search) findConfirmations(ctx context.Context) error {
-	comments := commentsFrom(s.own, 0)
+	naming := make(map[string][]comment)
+	for _, confirmation := range commentsFrom(s.own, 0) {
+		for _, code := range s.codesOf(confirmation) {
+			naming[code] = append(naming[code], confirmation)
+		}
+	}
 	for _, c := range s.unproven() {
 		c.offers = slices.DeleteFunc(c.offers, func(o offer) bool { return !o.isCommand }) // those of a push's other pull requests
-		code := c.Code()
-		for _, confirmation := range slices.Backward(comments) {
-			if !slices.Contains(confirmation.script.Codes(), code) {
-				continue
-			}
+		for _, confirmation := range slices.Backward(naming[c.Code()]) {
 			reason, err := s.unfit(ctx, confirmation)
 			if err != nil {
 				return err

@@ -56,6 +56,9 @@ type fake struct {
 	histories  map[int]*api.PullHistory
 	branch     string // the name of the head
 
+	confirmsLists bool // the owner posts one code for all that waits
+	hasNoBot      bool // confirmations get no reply
+
 	calls  []string // the methods that would have asked GitHub
 	broken string   // the one that fails
 }
@@ -165,8 +168,14 @@ func (f *fake) confirm(thread int) {
 			codes = append(codes, d.Code())
 		}
 	}
+	var list []string
+	if f.confirmsLists {
+		codes, list = []string{check.ListCode(codes)}, codes
+	}
 	c := f.post(thread, owner, "/confirm "+strings.Join(codes, " "))
-	f.post(thread, ourBot, receipt.Receipt{Comment: c.ID, Status: receipt.Done}.String()+Record(decisions, codes).String())
+	if !f.hasNoBot {
+		f.post(thread, ourBot, receipt.Receipt{Comment: c.ID, Status: receipt.Done}.String()+Record(decisions, codes, list).String())
+	}
 }
 
 // prove checks the head against the commit at which it left main.

@@ -13,14 +13,15 @@ import (
 // and a later check can tell what the owner agreed to after the decision is gone.
 
 // Record returns what the reply to a /confirm must record, given all the decisions of the pull request.
-func Record(decisions []check.Decision, codes []string) receipt.Confirmation {
+// List holds the members of the list that one of the codes stands for, if any does.
+func Record(decisions []check.Decision, codes, list []string) receipt.Confirmation {
 	var record receipt.Confirmation
 	var confirmed []int
 	for i, d := range decisions {
-		if !slices.Contains(codes, d.Code()) {
+		entry := receipt.Confirmed{Code: d.Code(), InList: slices.Contains(list, d.Code())}
+		if !entry.InList && !slices.Contains(codes, entry.Code) {
 			continue
 		}
-		entry := receipt.Confirmed{Code: d.Code()}
 		if !d.IsNote {
 			entry.Subject = receipt.Digest(subjectOf(d))
 			confirmed = append(confirmed, i)
@@ -68,7 +69,7 @@ func (s *search) overruledByConfirmation(ctx context.Context, c *claim, o offer)
 
 // sortCodes returns those of a comment's codes that match no decision, and those of the steps before a claim.
 func (s *search) sortCodes(c *claim, confirmation comment) (gone, before []string) {
-	codes := confirmation.script.Codes()
+	codes := s.codesOf(confirmation)
 	if len(codes) == 0 {
 		return nil, nil
 	}

@@ -2,9 +2,10 @@
 //
 // A proof is an owner's unedited comment. Either the decision cites it and its
 // calls make exactly that change (commands.go), or it is a /confirm that names
-// the decision's code (confirmations.go). It may stand on the pull request, or on
-// one that was merged into its branch (threads.go). What a file says about who
-// decided is never evidence, and a reply is evidence only in the cases of replies.go.
+// the decision's code (confirmations.go) or that of a list with it (lists.go).
+// It may stand on the pull request, or on one that was merged into its branch
+// (threads.go). What a file says about who decided is never evidence, and a reply
+// is evidence only in the cases of replies.go.
 //
 // A proof can stop counting:
 //
@@ -22,6 +23,7 @@
 package proof
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -38,11 +40,16 @@ type Proposal struct {
 	Pull int    // 0 if it is not known
 	Base string // the branch that the change is for
 	Head string // the pull request's branch; if it is empty, GitHub is asked for it
+
+	// Before is a comment's id, or 0. If it is set, what people have posted from that comment on is left out.
+	Before int64
 }
 
 // Prove implements [check.Prover].
 func (p Proposal) Prove(ctx context.Context, change contract.Change, decisions []check.Decision) ([]check.Decision, error) {
-	return newSearch(p.Repo, settingsOf(p.Repo), change, decisions).provePull(ctx, p.Pull, p.Head)
+	s := newSearch(p.Repo, settingsOf(p.Repo), change, decisions)
+	s.before = cmp.Or(p.Before, noLimit)
+	return s.provePull(ctx, p.Pull, p.Head)
 }
 
 // A Push is the [check.Prover] for commits that have been pushed.
@@ -78,16 +85,24 @@ func (s *search) provePull(ctx context.Context, number int, head string) ([]chec
 	if err := s.findCommands(ctx); err != nil {
 		return nil, err
 	}
-	if err := s.findConfirmations(ctx); err != nil {
+	if err := s.findUnrecordedLists(ctx, lost); err != nil {
 		return nil, err
 	}
-	if err := s.weighAll(ctx); err != nil {
-		return nil, err
-	}
-	if err := s.dropReplaced(ctx, lost); err != nil {
+	if err := s.settle(ctx, lost); err != nil {
 		return nil, err
 	}
 	return s.decisions(), nil
+}
+
+// settle finds the confirmations, and gives each claim its proof or its doubt.
+func (s *search) settle(ctx context.Context, losses []loss) error {
+	if err := s.findConfirmations(ctx); err != nil {
+		return err
+	}
+	if err := s.weighAll(ctx); err != nil {
+		return err
+	}
+	return s.dropReplaced(ctx, losses)
 }
 
 // provePush returns the rewrites among the decisions of a push, with their proofs.
@@ -128,10 +143,10 @@ func (s *search) confirmPush(ctx context.Context) error {
 			if err := s.readPull(ctx, pull.Number, pull.Head); err != nil {
 				return err
 			}
-			if err := s.findConfirmations(ctx); err != nil {
+			if err := s.findUnrecordedLists(ctx, nil); err != nil {
 				return err
 			}
-			if err := s.weighAll(ctx); err != nil || len(s.unproven()) == 0 {
+			if err := s.settle(ctx, nil); err != nil || len(s.unproven()) == 0 {
 				return err
 			}
 		}

@@ -32,22 +32,29 @@ type story struct {
 // tell plays each story. Whatever is doubted must be proven once the owner confirms it.
 func tell(t *testing.T, example string, stories []story) {
 	for _, s := range stories {
-		t.Run(s.name, func(t *testing.T) {
-			t.Parallel()
-			f := newFake(t, example)
-			s.play(f)
-			doubts, warnings := report(f.mustProve())
-			if got := doubts + warnings; !strings.Contains(got, s.says) || s.says == "" && got != "" {
-				t.Fatalf("got %q, want %q", got, s.says)
-			}
-			if doubts == "" {
-				return
-			}
-			f.confirm(pull)
-			if doubts, _ := report(f.mustProve()); doubts != "" {
-				t.Errorf("after a new confirmation: %s", doubts)
-			}
-		})
+		for _, codes := range []string{"single codes", "lists"} {
+			t.Run(s.name+", with "+codes, func(t *testing.T) {
+				t.Parallel()
+				f := newFake(t, example)
+				f.confirmsLists = codes == "lists"
+				s.check(t, f)
+			})
+		}
+	}
+}
+
+func (s story) check(t *testing.T, f *fake) {
+	s.play(f)
+	doubts, warnings := report(f.mustProve())
+	if got := doubts + warnings; !strings.Contains(got, s.says) || s.says == "" && got != "" {
+		t.Fatalf("got %q, want %q", got, s.says)
+	}
+	if doubts == "" {
+		return
+	}
+	f.confirm(pull)
+	if doubts, _ := report(f.mustProve()); doubts != "" {
+		t.Errorf("after a new confirmation: %s", doubts)
 	}
 }
 

@@ -63,6 +63,9 @@ type search struct {
 	// closed holds the earlier pull requests from the same branch that were never merged.
 	own, closed []*thread
 
+	before int64               // people's comments count only if their ids are lower
+	lists  map[string][]string // the members of each known list, by its code
+
 	threads   map[int]*thread
 	branches  []*branch                    // nil until they are needed
 	citations map[string]map[int64]string  // by commit
@@ -86,7 +89,8 @@ type offer struct {
 
 func newSearch(github gitHub, settings settings, change contract.Change, decisions []check.Decision) *search {
 	s := &search{
-		settings: settings, github: github, change: change,
+		settings: settings, github: github, change: change, before: noLimit,
+		lists:     make(map[string][]string),
 		threads:   make(map[int]*thread),
 		citations: make(map[string]map[int64]string),
 		decided:   make(map[string][]check.Decision),

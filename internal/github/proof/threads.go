@@ -59,6 +59,10 @@ func (s *search) readThread(ctx context.Context, number int) (*thread, error) {
 	for _, c := range comments {
 		t.comments = append(t.comments, s.parse(t, c))
 	}
+	t.comments = saidBefore(t.comments, s.before)
+	for _, r := range t.replies {
+		s.learnList(r.Confirmation.List())
+	}
 	s.threads[number] = t
 	return t, nil
 }

@@ -23,7 +23,22 @@ type Confirmation struct {
 type Confirmed struct {
 	Code    string
 	Subject contract.Subject // a [Digest]; zero for a note
+	InList  bool             // it is a member of the list whose code the comment has
 }
+
+// List returns the codes of the list that was confirmed, or nil. Their digest shows whether that is true.
+func (c Confirmation) List() []string {
+	var codes []string
+	for _, d := range c.Decisions {
+		if d.InList {
+			codes = append(codes, d.Code)
+		}
+	}
+	return codes
+}
+
+// inList ends the entry of a list's member.
+const inList = "+"
 
 // Digest returns a subject with short digests in place of its names. Subjects that overlap still do.
 func Digest(s contract.Subject) contract.Subject {
@@ -45,12 +60,16 @@ func (c Confirmation) String() string {
 	}
 	var entries []string
 	for _, d := range c.Decisions {
-		entries = append(entries, d.Code+":"+d.Subject.Document+":"+d.Subject.Name)
+		entry := d.Code + ":" + d.Subject.Document + ":" + d.Subject.Name
+		if d.InList {
+			entry += inList
+		}
+		entries = append(entries, entry)
 	}
 	return fmt.Sprintf("<!-- stateward:confirmed codes=%s kept=%s -->\n", strings.Join(entries, ","), strings.Join(c.Kept, ","))
 }
 
-var confirmationLine = regexp.MustCompile(`^\r?\n<!-- stateward:confirmed codes=([0-9a-f:,]+) kept=([0-9a-f,]*) -->`)
+var confirmationLine = regexp.MustCompile(`^\r?\n<!-- stateward:confirmed codes=([0-9a-f:,+]+) kept=([0-9a-f,]*) -->`)
 
 // readConfirmation reads the text that follows a marker.
 func readConfirmation(text string) Confirmation {
@@ -60,9 +79,10 @@ func readConfirmation(text string) Confirmation {
 		return c
 	}
 	for entry := range strings.SplitSeq(m[1], ",") {
+		entry, listed := strings.CutSuffix(entry, inList)
 		code, subject, _ := strings.Cut(entry, ":")
 		document, name, _ := strings.Cut(subject, ":")
-		c.Decisions = append(c.Decisions, Confirmed{Code: code, Subject: contract.Subject{Document: document, Name: name}})
+		c.Decisions = append(c.Decisions, Confirmed{Code: code, Subject: contract.Subject{Document: document, Name: name}, InList: listed})
 	}
 	if m[2] != "" {
 		c.Kept = strings.Split(m[2], ",")
