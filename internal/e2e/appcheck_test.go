@@ -81,7 +81,7 @@ func TestAppsCheckFollowsTheProof(t *testing.T) {
 	w.tell(bot, pull.PullRequestEvent("pull_request", "opened"))
 	c := pull.Comment(testenv.Owner, confirmLine(t, w.Repo.CheckRuns(w.Repo.Head("work"))[0].Summary))
 	bot.Settle()
-	wantText(t, w.replyTo(pull, c.ID), "runs again")
+	wantText(t, w.replyTo(pull, c.ID), "Confirmed 1 decision")
 	c.Delete()
 	bot.Settle()
 	c = pull.Comment(testenv.Owner, c.Body)

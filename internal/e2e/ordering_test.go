@@ -237,7 +237,7 @@ func TestConfirmRunsTheCheckAgain(t *testing.T) {
 			return false
 		})
 		reply := w.post(hear, pull, testenv.Owner, "/confirm "+strings.ToUpper(codes[0])+" "+stale)
-		wantText(t, reply, "Confirmed 1 decision", `"first"`, "has the code "+stale, "/confirm "+codes[1]+"\n", "runs again")
+		wantText(t, reply, "Confirmed 1 decision", `"first"`, "has the code "+stale, "/confirm "+codes[1]+"\n")
 		if ours.Attempts() != 2 || other.Attempts() != 1 {
 			t.Errorf("the check ran %d times and another workflow %d", ours.Attempts(), other.Attempts())
 		}

@@ -40,7 +40,12 @@ func entriesOf(decisions []check.Decision) []entry {
 // Listed returns those of the waiting decisions that the owner is shown, and
 // that the list's code therefore covers. That is all of them unless they are
 // too long for one comment. Their doubts have no effect on the result.
+//
+// The repair of the configuration is listed alone, since nobody can confirm anything else until it is merged.
 func Listed(awaiting []check.Decision) []check.Decision {
+	if i := slices.IndexFunc(awaiting, check.Decision.RepairsConfig); i >= 0 {
+		return []check.Decision{awaiting[i]}
+	}
 	entries := entriesOf(awaiting)
 	var listed []check.Decision
 	room := entriesLimit

@@ -74,7 +74,9 @@ func confirmation(r *check.Result) string {
 		agree = "To agree, post this comment:\n"
 	}
 	blocks := []string{agree, Fence(r.Localize("/confirm " + ListCode(awaiting))), howToReject(r, entries)}
-	if len(listed) < len(awaiting) {
+	if len(listed) < len(awaiting) && listed[0].RepairsConfig() {
+		blocks = append(blocks, "The other decisions can be confirmed only once the repair is merged, so it needs a pull request of its own.\n")
+	} else if len(listed) < len(awaiting) {
 		blocks = append(blocks, "Not everything fits here. The code covers only what is listed, and more follows once that is confirmed.\n")
 	}
 	blocks = append(blocks, "---\n", listEntries(entries), "---\n")

@@ -1,6 +1,7 @@
 package proof
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -81,17 +82,13 @@ func (s *search) unknownCodes(c comment) []string {
 }
 
 // matchList learns the list of some waiting decisions, if it has one of the codes.
-// It also tries the list without its last decisions, which may have been added since.
+// It also tries the list without the decisions that stand last in their files, which may have been added since.
 func (s *search) matchList(codes []string, waiting []check.Decision) {
-	listed := make(map[string]bool)
-	for _, d := range output.Listed(waiting) {
-		listed[d.Code()] = true
-	}
+	listed := slices.SortedStableFunc(slices.Values(output.Listed(waiting)), func(a, b check.Decision) int {
+		return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line))
+	})
 	var members []string
-	for _, d := range waiting {
-		if !listed[d.Code()] {
-			continue
-		}
+	for _, d := range listed {
 		members = append(members, d.Code())
 		if slices.Contains(codes, check.ListCode(members)) {
 			s.learnList(slices.Clone(members))

@@ -16,6 +16,14 @@ const (
 	deferTwo = putOff + "\n/defer F3 later"
 )
 
+// tellWithLists plays stories in which the owner posts one code for all that waits.
+func tellWithLists(t *testing.T, stories []story) {
+	for i, s := range stories {
+		stories[i].play = func(f *fake) { f.confirmsLists = true; s.play(f) }
+	}
+	tell(t, "tidepool", stories)
+}
+
 func TestLists(t *testing.T) {
 	noBot := func(play func(*fake)) func(*fake) {
 		return func(f *fake) { f.hasNoBot = true; play(f) }
@@ -40,7 +48,9 @@ func TestLists(t *testing.T) {
 		f.merge(2, f.head)
 		f.head = ours
 	}
-	tell(t, "tidepool", []story{
+	tellWithLists(t, []story{
+		{"its last step is dropped", func(f *fake) { f.claim(skip); f.confirmed(pull, unskip); f.head = f.head.parent }, "another outcome"},
+		{"the reply is deleted", func(f *fake) { backToTheFirst(f); f.remove(f.last(), agent) }, "no reply of stateward"},
 		{"several in turn", inTurn, ""},
 		{"several in turn, with no bot", noBot(inTurn), ""},
 		{"after a command, with no bot", noBot(func(f *fake) { f.say(pull, ourBot, "/note F3 hm"); f.confirmed(pull, skipTwo) }), ""},

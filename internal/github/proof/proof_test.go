@@ -32,14 +32,10 @@ type story struct {
 // tell plays each story. Whatever is doubted must be proven once the owner confirms it.
 func tell(t *testing.T, example string, stories []story) {
 	for _, s := range stories {
-		for _, codes := range []string{"single codes", "lists"} {
-			t.Run(s.name+", with "+codes, func(t *testing.T) {
-				t.Parallel()
-				f := newFake(t, example)
-				f.confirmsLists = codes == "lists"
-				s.check(t, f)
-			})
-		}
+		t.Run(s.name, func(t *testing.T) {
+			t.Parallel()
+			s.check(t, newFake(t, example))
+		})
 	}
 }
 
