@@ -41,8 +41,14 @@ func (j *job) watch(ctx context.Context) (int, error) {
 	}
 
 	lead := "There is nothing to watch, or the watch is turned off."
-	if run.Issue != nil {
+	switch {
+	case run.Obstacle != "":
+		j.Annotate(githubactions.Annotation{Level: string(contract.Warning), Title: "The watch cannot post news", Message: run.Obstacle})
+		lead = fmt.Sprintf("The watch ended with `%s`. %s\n\n%s", run.Status, run.Obstacle, run.Findings)
+	case run.Issue != nil:
 		lead = fmt.Sprintf("The watch ended with `%s`; see [the dashboard](%s).", run.Status, run.Issue.URL)
+	}
+	if run.Status != "" {
 		j.Print("STATUS=" + string(run.Status))
 	}
 	j.Print(fmt.Sprint("ROUTE=", run.Routed))

@@ -13,6 +13,7 @@ import (
 	"github.com/stateward/stateward/internal/github/checkrun"
 	"github.com/stateward/stateward/internal/github/dispatch"
 	"github.com/stateward/stateward/internal/github/event"
+	"github.com/stateward/stateward/internal/github/status"
 )
 
 // A task is what the queue keeps of a delivery. One field of the second group says what to do.
@@ -117,6 +118,12 @@ func (b *Bot) taskFor(name string, payload []byte) (*task, error) {
 	}
 	t := &task{Installation: e.Installation, Repo: e.Repo}
 	switch {
+	case changesStatus(e):
+		if b.WatchEvery == 0 {
+			return nil, nil
+		}
+		t.Watch = onChange
+
 	case e.NewComment != nil:
 		if !dispatch.Addressed(e.NewComment, b.language) {
 			return nil, nil
@@ -153,6 +160,19 @@ func (b *Bot) taskFor(name string, payload []byte) (*task, error) {
 		t.Check = &target
 	}
 	return t, nil
+}
+
+// changesStatus reports whether an event is the posting, editing or deletion of a bot's status comment on a pull request.
+func changesStatus(e event.Event) bool {
+	isStatus := func(author api.User, body string) bool {
+		_, marked := status.Read(body)
+		return marked && author.IsBot()
+	}
+	if c := e.NewComment; c != nil {
+		return c.IsPull && isStatus(c.User, c.Body)
+	}
+	c := e.ChangedComment
+	return c != nil && c.IsPull && isStatus(c.Author, c.OldBody)
 }
 
 // needsCheck reports whether an event about a change can alter the result of its check.

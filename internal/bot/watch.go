@@ -92,7 +92,10 @@ func (b *batch) watch(ctx context.Context) error {
 	if !slices.ContainsFunc(b.tasks, func(t *task) bool { return t.Watch == daily }) {
 		return board.Refresh(ctx)
 	}
-	_, err := board.Watch(ctx, b.Now(), false)
+	run, err := board.Watch(ctx, b.Now(), false)
+	if run.Obstacle != "" {
+		b.Log.Warn("the watch cannot post news", "repo", b.repo.Owner+"/"+b.repo.Name, "reason", run.Obstacle)
+	}
 	return err
 }
 

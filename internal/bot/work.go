@@ -88,7 +88,8 @@ func (b *batch) run(ctx context.Context) (errs []error) {
 		_, err := b.dispatcher().Record(ctx, first.Merged)
 		return b.forAll(errors.Join(err, b.checkTwins(ctx, first.Closed)))
 	case first.Closed != "":
-		return b.forAll(b.checkTwins(ctx, first.Closed))
+		// Unlike a merge, this brings no push, which would take the pull request off the dashboard.
+		return b.forAll(errors.Join(b.checkTwins(ctx, first.Closed), b.queueRefresh(ctx)))
 	default:
 		return b.forAll(b.rerun(ctx, first.Rerun))
 	}

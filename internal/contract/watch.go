@@ -4,6 +4,7 @@ package contract
 type WatchReport struct {
 	News  []News
 	Views []View
+	Work  []OpenWork
 
 	// Unreadable are the documents whose news cannot be known just now.
 	// What was told of them before is neither told again nor forgotten.
@@ -22,4 +23,26 @@ type News struct {
 	Details  []string // plain text
 	Since    string   // the commit to compare the branch with, if any
 	Commands []string // that an owner might answer with
+}
+
+// OpenWork is what remains to be done in one document, for an owner to triage.
+type OpenWork struct {
+	Document string      // the path of its [Document]
+	Noun     string      // what the items are called, in the plural
+	Groups   []WorkGroup // the most urgent first; none is empty
+	Examples []string    // commands that show how to triage; placeholders are in capitals
+}
+
+// A WorkGroup is the open items that are equally urgent.
+type WorkGroup struct {
+	Name  string
+	Items []WorkItem
+}
+
+// A WorkItem is one piece of open work. Its fields are plain text.
+type WorkItem struct {
+	ID        string // as a command names it
+	Status    string // empty if the item only waits its turn
+	Statement string
+	Remedy    string // empty if none is known
 }

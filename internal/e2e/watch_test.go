@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/stateward/stateward/internal/github/status"
 	"github.com/stateward/stateward/internal/testenv"
 	"github.com/stateward/stateward/internal/testenv/githubsim"
 	"github.com/stateward/stateward/internal/testenv/githubsim/runner"
@@ -245,7 +246,7 @@ func TestDashboardOfALargeState(t *testing.T) {
 	w.Repo.Commit("main", "Write it all", files)
 	w.watch(true)
 	w.watch(false)
-	wantText(t, w.dashboard().Read().Body, " more\n", "too long for an issue", "</details>")
+	wantText(t, w.dashboard().Read().Body, " more\n", "too long for an issue", "</details>", "**F-001**", "do not fit in an issue")
 }
 
 func TestAppWatchesEveryRepository(t *testing.T) {
@@ -266,6 +267,16 @@ func TestAppWatchesEveryRepository(t *testing.T) {
 	w.finish("F3")
 	w.tell(bot, w.Repo.PushEvent("main", w.Repo.Head("main"), w.Push("Finish")))
 	wantText(t, w.dashboard().Read().Body, "F-003 done")
+
+	// It follows the status comments of open pull requests.
+	w.Repo.Commit("work", "Work", githubsim.Files{"x": "x"})
+	pull := w.Repo.OpenPull(testenv.Agent, "main", "work")
+	pull.Comment("github-actions[bot]", status.Waiting{Subjects: 3}.Marker())
+	bot.Settle()
+	wantText(t, w.dashboard().Read().Body, "3 decisions to confirm")
+	pull.Close()
+	w.tell(bot, pull.PullRequestEvent("pull_request", "closed"))
+	wantNotOnDashboard(w, "to confirm")
 }
 
 func TestCloseOutInTheSummary(t *testing.T) {

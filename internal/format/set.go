@@ -163,6 +163,7 @@ func (s set) Watch(ctx context.Context, repo contract.Repository, snap contract.
 		}
 		sum.News = append(sum.News, report.News...)
 		sum.Views = append(sum.Views, report.Views...)
+		sum.Work = append(sum.Work, report.Work...)
 		sum.Unreadable = append(sum.Unreadable, report.Unreadable...)
 	}
 	return sum, nil

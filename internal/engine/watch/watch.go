@@ -156,6 +156,18 @@ func (l Ledger) WithoutRunTimes() Ledger {
 	return l
 }
 
+// Including returns the ledger with all that another one records as told, so that none of it is told again.
+func (l Ledger) Including(other Ledger) Ledger {
+	l.Notices = max(l.Notices, other.Notices)
+	l.State.Told = union(l.State.Told, other.State.Told)
+	l.Conformance.Told = union(l.Conformance.Told, other.Conformance.Told)
+	return l
+}
+
+func union(a, b []string) []string {
+	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(a, b))))
+}
+
 // A Report is what a run has to tell.
 type Report struct {
 	Status    gate.Status     // the gravest of the sources' statuses

@@ -30,6 +30,11 @@ func (Format) Watch(ctx context.Context, states *States, repo contract.Repositor
 		if err != nil {
 			return contract.WatchReport{}, err
 		}
+		work, err := d.openWork(ctx, len(docs) > 1)
+		if err != nil {
+			return contract.WatchReport{}, err
+		}
+		w.Work = append(w.Work, work)
 	}
 	return w, err
 }

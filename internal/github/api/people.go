@@ -3,6 +3,7 @@ package api
 import (
 	"context"
 	"net/http"
+	"strings"
 )
 
 // Self returns the login of the bot that the token acts as. If GitHub does not
@@ -17,6 +18,22 @@ func (c *Client) Self(ctx context.Context) string {
 		return "github-actions[bot]"
 	}
 	return botLogin(data.Viewer.Login)
+}
+
+// TokenHolder returns the login of the person whose token the client has.
+// It is empty if the token is a bot's, or if GitHub does not say.
+func (c *Client) TokenHolder(ctx context.Context) string {
+	var data struct{ Viewer actorNode }
+	err := c.query(ctx, `query { viewer { login databaseId } }`, nil, &data)
+	if err != nil || data.Viewer.Login == "" || strings.HasSuffix(data.Viewer.Login, "[bot]") {
+		return ""
+	}
+	// GraphQL may leave out a bot's suffix, and a person may have the login that remains.
+	account, _, err := c.rest.Users.Get(ctx, data.Viewer.Login)
+	if err != nil || account.GetID() != data.Viewer.DatabaseID || newUser(account).IsBot() {
+		return ""
+	}
+	return account.GetLogin()
 }
 
 // Permission returns what a user may do in the repository today: admin, write, read or none.

@@ -7,13 +7,13 @@
 //
 // GitHub cannot create an issue or a comment by compare-and-swap. So a run that
 // creates one looks again afterwards, and withdraws its own if there is an older one.
+// If a second dashboard is left open all the same, the next watch closes it.
 package dashboard
 
 import (
 	"context"
 	"errors"
 	"fmt"
-	"reflect"
 	"strings"
 	"time"
 
@@ -23,8 +23,6 @@ import (
 	"github.com/stateward/stateward/internal/github/api"
 	"github.com/stateward/stateward/internal/github/repo"
 )
-
-const title = "stateward dashboard"
 
 // A Dashboard looks after the dashboard of one repository.
 type Dashboard struct {
@@ -38,10 +36,14 @@ type Dashboard struct {
 type Run struct {
 	watch.Report
 	Inspection *watch.Inspection
-	Issue      *api.Issue // nil if there is nothing to watch
+	Issue      *api.Issue // nil if there is nothing to watch, or there can be no dashboard
 
 	// Routed says that this run delivered a notice. It may be set along with an error.
 	Routed bool
+
+	// Obstacle, if it is not empty, says why news cannot be posted and how to mend that.
+	// Findings is then the Markdown of the drift and of the guard, for the caller to show.
+	Obstacle, Findings string
 }
 
 // Watch checks the integration branch, posts what is new, and brings the dashboard up to date.
@@ -57,34 +59,82 @@ func (d Dashboard) Watch(ctx context.Context, now time.Time, force bool) (run Ru
 	if nothingToWatch && !d.Repo.Config.Found {
 		return run, nil
 	}
-	run.Issue, err = d.find(ctx)
-	if err != nil || nothingToWatch && run.Issue == nil {
-		return run, err
-	}
 	g := gate.Gate{Now: now.UTC().Truncate(time.Second), Window: d.Repo.Config.Watch.Window()}
 	if force {
 		g.Window = 0
 	}
+	run.Issue, err = d.find(ctx)
+	if err == nil && (run.Issue != nil || !nothingToWatch) {
+		err = d.deliver(ctx, g, &run)
+	}
+	if errors.Is(err, api.ErrIssuesDisabled) && run.Issue == nil {
+		err = issuesDisabled
+	}
+	reason, obstructed := errors.AsType[obstacle](err)
+	if !obstructed {
+		return run, err
+	}
 	if run.Issue == nil {
-		first := run.Inspection.Decide(g, watch.Ledger{})
-		if first.Route() {
-			first.Ledger = watch.Ledger{} // the ledger must not list news that has not been posted yet
+		if nothingToWatch {
+			return run, nil
+		}
+		run.Report = run.Inspection.Decide(g, watch.Ledger{})
+	}
+	run.Obstacle = string(reason)
+	run.Findings = joinBlocks(d.drift(run.Inspection, run.Ledger), d.readGuard(ctx).markdown(d.Repo.Integration))
+	return run, nil
+}
+
+// deliver opens the dashboard if the run has none, posts the news, and stores the ledger. It fills in the run.
+func (d Dashboard) deliver(ctx context.Context, g gate.Gate, run *Run) error {
+	next := stored{Guard: d.readGuard(ctx)}
+	if run.Issue == nil {
+		run.Report = run.Inspection.Decide(g, watch.Ledger{})
+		if !run.Route() { // the ledger must not list news that has not been posted yet
+			next.Ledger = run.Ledger
+		}
+		page, err := d.page(ctx, run.Inspection, next, false)
+		if err != nil {
+			return err
 		}
 		var ours bool
-		run.Issue, ours, err = d.open(ctx, run.Inspection, first.Ledger)
-		if err != nil || ours && !first.Route() {
-			run.Report = first
-			return run, err
+		run.Issue, ours, err = d.open(ctx, next.line()+page)
+		if err != nil || ours && !run.Route() {
+			return err
 		}
+	}
+	duplicates, err := d.duplicates(ctx, run.Issue)
+	if err != nil {
+		return err
+	}
+	last := readStored(run.Issue.Body).Ledger
+	for _, duplicate := range duplicates {
+		last = last.Including(readStored(duplicate.Body).Ledger)
 	}
 
-	run.Report = run.Inspection.Decide(g, readLedger(run.Issue.Body))
+	run.Report = run.Inspection.Decide(g, last)
+	next.Ledger = run.Ledger
 	if run.Route() {
-		if run.Routed, err = d.notify(ctx, run); err != nil {
-			return run, err
+		run.Routed, err = d.notify(ctx, *run)
+	}
+	heldBack := run.Issue.Locked && api.Permanent(err) && !run.Routed
+	if heldBack {
+		next.Ledger = last
+	} else if err != nil {
+		return err
+	}
+	if err := d.update(ctx, run.Issue, run.Inspection, next, run.Route()); err != nil {
+		return err
+	}
+	for _, duplicate := range duplicates {
+		if err := d.withdrawDuplicate(ctx, duplicate, run.Issue); err != nil {
+			return err
 		}
 	}
-	return run, d.update(ctx, run.Issue, run.Inspection, run.Ledger, run.Route())
+	if heldBack {
+		return locked
+	}
+	return nil
 }
 
 // Refresh brings an open dashboard up to date, if there is one. It posts no comment.
@@ -92,7 +142,10 @@ func (d Dashboard) Refresh(ctx context.Context) error {
 	if d.Repo.Config.Watch.Disabled() {
 		return nil
 	}
-	issue, err := d.find(ctx)
+	issue, err := d.Repo.FirstIssue(ctx, d.Self, isDashboard)
+	if errors.Is(err, api.ErrIssuesDisabled) {
+		return nil
+	}
 	if err != nil || issue == nil || !issue.Open {
 		return err
 	}
@@ -100,7 +153,7 @@ func (d Dashboard) Refresh(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return d.update(ctx, issue, inspection, readLedger(issue.Body), false)
+	return d.update(ctx, issue, inspection, readStored(issue.Body), false)
 }
 
 func (d Dashboard) inspect(ctx context.Context) (*watch.Inspection, error) {
@@ -110,52 +163,19 @@ func (d Dashboard) inspect(ctx context.Context) (*watch.Inspection, error) {
 	})
 }
 
-func (d Dashboard) find(ctx context.Context) (*api.Issue, error) {
-	return d.Repo.FirstIssue(ctx, d.Self, func(i *api.Issue) bool {
-		return strings.HasPrefix(i.Body, ledgerOpens) || i.Title == title
-	})
-}
-
-// open opens the dashboard, and returns it or the older one that another run opened.
-func (d Dashboard) open(ctx context.Context, inspection *watch.Inspection, l watch.Ledger) (_ *api.Issue, ours bool, _ error) {
-	page, err := d.page(ctx, inspection, l)
-	if err != nil {
-		return nil, false, err
-	}
-	issue, err := d.Repo.OpenIssue(ctx, title, writeLedger(l)+page)
-	if err != nil {
-		return nil, false, err
-	}
-	if issue.Author.Login != d.Self {
-		return nil, false, errors.Join(d.withdraw(ctx, issue, "It was opened with a person's token."),
-			fmt.Errorf("the dashboard was opened as %s, so it cannot be told from a forgery; "+
-				"use GITHUB_TOKEN or an App's token", issue.Author.Login))
-	}
-	first, err := d.find(ctx)
-	if err != nil || first == nil || first.Number == issue.Number { // the list may lag
-		return issue, true, err
-	}
-	return first, false, d.withdraw(ctx, issue, fmt.Sprintf("The dashboard is #%d.", first.Number))
-}
-
-// withdraw closes an issue that should not have been opened.
-func (d Dashboard) withdraw(ctx context.Context, issue *api.Issue, why string) error {
-	return d.Repo.EditIssue(ctx, issue.Number, api.IssueEdit{Title: "Opened by mistake", Body: why, State: "closed"})
-}
-
 // update rewrites the dashboard if that would change more than the time of the last run.
-// A closed dashboard is reopened if there is news. Otherwise it is rewritten only if its ledger has changed.
-func (d Dashboard) update(ctx context.Context, issue *api.Issue, inspection *watch.Inspection, l watch.Ledger, news bool) error {
-	page, err := d.page(ctx, inspection, l)
+// A closed dashboard is reopened if there is news. Otherwise it is rewritten only if what it stores has changed.
+func (d Dashboard) update(ctx context.Context, issue *api.Issue, inspection *watch.Inspection, next stored, news bool) error {
+	page, err := d.page(ctx, inspection, next, issue.Locked)
 	if err != nil {
 		return err
 	}
-	edit := api.IssueEdit{Body: writeLedger(l) + page}
-	_, shown, _ := strings.Cut(strings.ReplaceAll(issue.Body, "\r\n", "\n"), ledgerCloses)
+	edit := api.IssueEdit{Body: next.line() + page}
+	_, shown, _ := strings.Cut(strings.ReplaceAll(issue.Body, "\r\n", "\n"), storedCloses)
 	pageChanged := issue.Open && strings.TrimSpace(shown) != strings.TrimSpace(page)
-	ledgerChanged := !reflect.DeepEqual(readLedger(edit.Body).WithoutRunTimes(), readLedger(issue.Body).WithoutRunTimes())
+	storedChanged := !next.sameAs(readStored(issue.Body))
 	reopen := news && !issue.Open
-	if !pageChanged && !ledgerChanged && !reopen {
+	if !pageChanged && !storedChanged && !reopen {
 		return nil
 	}
 	if reopen {

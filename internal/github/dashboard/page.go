@@ -2,7 +2,6 @@ package dashboard
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
@@ -12,61 +11,50 @@ import (
 	"github.com/stateward/stateward/internal/engine/output"
 	"github.com/stateward/stateward/internal/engine/watch"
 	"github.com/stateward/stateward/internal/github/api"
-	"github.com/stateward/stateward/internal/github/dispatch"
 	"github.com/stateward/stateward/render"
 )
 
-// The ledger is the first line of the issue. Its JSON escapes < and >, so nothing in it can end the comment.
-const (
-	ledgerOpens  = "<!-- stateward:dashboard "
-	ledgerCloses = " -->\n"
-)
-
-// The most bytes that each part of the issue may take. The rest is for the ledger.
+// The most bytes that these parts of the issue may take. The open work and then the views get what is left.
 const (
 	newsLimit      = 10000
+	pullsLimit     = 8000
 	questionsLimit = 6000
-	documentsLimit = 18000
-	pageLimit      = newsLimit + questionsLimit + documentsLimit + 4000 // with the headings and the introduction
 )
 
-func writeLedger(l watch.Ledger) string {
-	data, _ := json.Marshal(l) // a ledger holds only values that JSON can encode
-	return ledgerOpens + string(data) + ledgerCloses
-}
-
-// readLedger returns the ledger in a body. One that is damaged is empty, so its news is told again.
-func readLedger(body string) (l watch.Ledger) {
-	rest, marked := strings.CutPrefix(body, ledgerOpens)
-	data, _, _ := strings.Cut(rest, " -->")
-	if !marked || json.Unmarshal([]byte(data), &l) != nil {
-		return watch.Ledger{}
-	}
-	return l
-}
-
-// page returns what people see of the dashboard. It names no time and not the
-// branch's last commit, so it is the same for as long as nothing has happened.
-func (d Dashboard) page(ctx context.Context, in *watch.Inspection, l watch.Ledger) (string, error) {
-	pulls, err := d.Repo.OpenPulls(ctx)
-	if err != nil && !api.Permanent(err) {
+// page returns what people see of the dashboard.
+func (d Dashboard) page(ctx context.Context, in *watch.Inspection, s stored, isLocked bool) (string, error) {
+	pulls, err := d.readPulls(ctx)
+	if err != nil {
 		return "", err
 	}
-	blocks := []string{
-		fmt.Sprintf("This is %s as it is now. stateward rewrites it, and comments when there is news. "+
-			"Owners decide by posting commands below; `/stateward help` lists them. "+
-			"If you close it, it stays closed until there is news.\n", render.Code(in.Branch)),
-		"## Drift\n", d.drift(in, l),
-		"## Waiting for the owner\n", d.questions(in.Result.Documents, pulls),
+	return d.layOut(in, s, pulls, isLocked), nil
+}
+
+// layOut returns a page that fits in an issue together with what is stored. It names no time
+// and not the branch's last commit, so it is the same for as long as nothing has happened.
+func (d Dashboard) layOut(in *watch.Inspection, s stored, pulls openPulls, isLocked bool) string {
+	top := joinBlocks(d.waiting(in, pulls), s.Guard.markdown(in.Branch))
+	if isLocked {
+		top = joinBlocks("> "+string(locked)+"\n", top)
 	}
-	for _, doc := range in.Result.Documents {
-		blocks = append(blocks, d.document(in, doc, documentsLimit/len(in.Result.Documents)))
-	}
-	page, _ := output.Cut(strings.Join(blocks, "\n"), min(api.MaxComment-len(writeLedger(l)), pageLimit))
-	return page, nil
+	drift := d.drift(in, s.Ledger)
+	footer := fmt.Sprintf("---\n\nThis is %s as it is now. stateward rewrites it, and comments when there is news. "+
+		"Owners decide by posting commands below; `/stateward help` lists them. "+
+		"If you close it, it stays closed until there is news.\n", render.Code(in.Branch))
+
+	const slack = 500 // for the blank lines between the parts, and the lines that say what is left out
+	room := api.MaxComment - len(s.line()) - len(top) - len(drift) - len(footer) - slack
+	work := d.openWork(in, room*4/5)
+	return joinBlocks(top, work, drift, d.documents(in, room-len(work)), footer)
+}
+
+// joinBlocks puts a blank line between the blocks that are not empty. Each ends with a line break.
+func joinBlocks(blocks ...string) string {
+	return strings.Join(slices.DeleteFunc(blocks, func(block string) bool { return block == "" }), "\n")
 }
 
 func (d Dashboard) drift(in *watch.Inspection, l watch.Ledger) string {
+	const heading = "## Drift\n\n"
 	news := slices.Concat(in.News, in.PageNews(l))
 	if since := l.Conformance.SilentSince; !since.IsZero() {
 		text := "The snapshot of watched documents has been unusable since " + since.Format(time.DateOnly) + "."
@@ -76,13 +64,13 @@ func (d Dashboard) drift(in *watch.Inspection, l watch.Ledger) string {
 	case in.Commit == "":
 		news = append(news, contract.News{Text: "The branch does not exist."})
 	case in.Empty():
-		return "There is nothing to watch.\n"
+		return heading + "There is nothing to watch.\n"
 	case in.Result.DriftStatus() == contract.NoSHA:
 		news = append(news, contract.News{Text: contract.Drift{Status: contract.NoSHA}.String()})
 	case len(news) == 0:
-		return "None that needs anyone.\n"
+		return heading + "None that needs anyone.\n"
 	}
-	return d.listNews(news, newsLimit)
+	return heading + d.listNews(news, newsLimit)
 }
 
 func (d Dashboard) listNews(news []contract.News, limit int) string {
@@ -106,48 +94,63 @@ func (d Dashboard) offer(commands []string) string {
 	if len(commands) == 0 {
 		return ""
 	}
+	return "\n  - Post " + d.spell(commands)
+}
+
+// spell returns commands as the repository wants them written, joined by "or".
+func (d Dashboard) spell(commands []string) string {
 	spelt := make([]string, len(commands))
 	for i, c := range commands {
 		spelt[i] = render.Code(d.Repo.Language.Localize(c))
 	}
-	return "\n  - Post " + strings.Join(spelt, " or ")
+	return strings.Join(spelt, " or ")
 }
 
-func (d Dashboard) questions(docs []contract.Document, pulls []api.Pull) string {
-	var items []string
-	if i := slices.IndexFunc(pulls, func(p api.Pull) bool { return dispatch.IsStanding(p, d.Repo.Integration) }); i >= 0 {
-		items = append(items, fmt.Sprintf("Decisions take effect when [#%d](%s) is merged.", pulls[i].Number, pulls[i].URL))
-	}
-	for _, doc := range docs {
-		for _, question := range doc.Questions {
-			items = append(items, output.Excerpt(question.Text)+d.offer(question.Commands))
+// documents returns a section for each document, as far as they fit in limit bytes.
+func (d Dashboard) documents(in *watch.Inspection, limit int) string {
+	docs := in.Result.Documents
+	var sections []string
+	for i, doc := range docs {
+		section := d.document(in, doc, limit/(len(docs)-i))
+		if len(section) >= limit {
+			sections = append(sections, fmt.Sprintf("*%d more states do not fit in an issue.*\n", len(docs)-i))
+			break
 		}
+		sections = append(sections, section)
+		limit -= len(section) + 1
 	}
-	if items == nil {
-		return "Nothing.\n"
-	}
-	list, _ := output.Bullets(items, questionsLimit)
-	return list
+	return joinBlocks(sections...)
 }
 
+// document returns a document's progress, and as much of the rest as fits in limit bytes.
 func (d Dashboard) document(in *watch.Inspection, doc contract.Document, limit int) string {
-	page := fmt.Sprintf("## [%s](%s)\n\n", render.Text(doc.Name), d.Repo.FileURL(in.Branch, doc.ViewPath))
+	page := "## " + d.link(in, doc) + "\n\n"
 	if doc.Progress == "" {
 		return page + "It is not valid.\n"
 	}
+	page += doc.Progress + "\n"
 	fit := func(markdown string) string {
-		markdown, cut := output.Cut(markdown, max(0, limit-len(page)-200))
+		const frame = 120 // a fold's tags, and the line that says that it was cut
+		markdown, cut := output.Cut(markdown, max(0, limit-len(page)-frame))
 		if cut {
 			markdown += "\n*The rest is too long for an issue.*\n"
 		}
 		return markdown
 	}
-	page += doc.Progress + "\n\n"
-	page += fit(doc.Details)
+	details := fit(doc.Details)
+	if hasTable := strings.Contains("\n"+details, "\n|"); hasTable { // a table is too wide for a phone
+		details = output.Fold("Details", details)
+	}
+	page = joinBlocks(page, details)
 	if i := slices.IndexFunc(in.Views, func(v contract.View) bool { return v.Path == doc.ViewPath }); i >= 0 {
-		page += output.Fold("The view", fit(in.Views[i].Markdown))
+		page = joinBlocks(page, output.Fold("The view", fit(in.Views[i].Markdown)))
 	}
 	return page
+}
+
+// link returns a document's name as a link to its view.
+func (d Dashboard) link(in *watch.Inspection, doc contract.Document) string {
+	return fmt.Sprintf("[%s](%s)", render.Text(doc.Name), d.Repo.FileURL(in.Branch, doc.ViewPath))
 }
 
 // notice returns the comment that tells of news.

@@ -191,7 +191,7 @@ func createComment(c *call) *reply {
 	if refusal != nil {
 		return refusal
 	}
-	out := c.thread.addComment(c.token.app.Bot, body, ViaApp(c.token.app)).json()
+	out := c.thread.addComment(c.token.app.Bot, body, ViaApp(c.token.postingApp())).json()
 	return c.created(out.URL, out)
 }
 

@@ -35,6 +35,19 @@ func listIssues(c *call) *reply {
 	}), (*Thread).issueJSON))
 }
 
+// DisableIssues turns the repository's issues off, as they are in a new fork.
+func (r *Repo) DisableIssues() {
+	defer r.server.lock()()
+	r.issuesDisabled = true
+}
+
+func hasIssues(c *call) *reply {
+	if c.repo.issuesDisabled {
+		return failure(http.StatusGone, "Issues are disabled for this repo")
+	}
+	return nil
+}
+
 type issueEditJSON struct{ Title, Body, State *string }
 
 func (c *call) issueEdit() (in issueEditJSON, _ *reply) {

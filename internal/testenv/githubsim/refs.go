@@ -119,15 +119,15 @@ func getBranch(c *call) *reply {
 	}
 	url := r.url("/branches/%s", escapePath(name))
 	return success(struct {
-		Name          string     `json:"name"`
-		Commit        commitJSON `json:"commit"`
-		Links         linksJSON  `json:"_links"`
-		Protected     bool       `json:"protected"`
-		Protection    struct{}   `json:"protection"`
-		ProtectionURL string     `json:"protection_url"`
+		Name          string         `json:"name"`
+		Commit        commitJSON     `json:"commit"`
+		Links         linksJSON      `json:"_links"`
+		Protected     bool           `json:"protected"`
+		Protection    protectionJSON `json:"protection"`
+		ProtectionURL string         `json:"protection_url"`
 	}{
 		Name: name, Commit: r.commitJSON(tip), Links: linksJSON{url, r.webURL("/tree/%s", escapePath(name))},
-		Protected: r.protection[branchRef(name)] != Unprotected, ProtectionURL: url + "/protection",
+		Protected: r.protection[branchRef(name)] != Unprotected, Protection: r.protectionJSON(name), ProtectionURL: url + "/protection",
 	})
 }
 

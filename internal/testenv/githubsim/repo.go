@@ -42,7 +42,9 @@ type Repo struct {
 	suites     []*checkSuite
 	runs       []*WorkflowRun
 
-	workflowPulls bool // GITHUB_TOKEN may open pull requests
+	requirements   map[string]Requirements // by branch
+	issuesDisabled bool
+	workflowPulls  bool // GITHUB_TOKEN may open pull requests
 }
 
 // AddRepo creates the empty repository OWNER/NAME. The owner is an organization

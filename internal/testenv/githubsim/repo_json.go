@@ -76,7 +76,7 @@ func (r *Repo) json() repoJSON {
 		Visibility:      visibility,
 		Private:         r.Private,
 		Fork:            r.parent != nil,
-		HasIssues:       true,
+		HasIssues:       !r.issuesDisabled,
 		CreatedAt:       r.created,
 		UpdatedAt:       r.created,
 		PushedAt:        r.created,

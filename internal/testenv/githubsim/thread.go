@@ -1,6 +1,9 @@
 package githubsim
 
-import "time"
+import (
+	"net/http"
+	"time"
+)
 
 // A Thread is an issue or a pull request. The methods that make sense only for a
 // pull request panic on an issue.
@@ -15,6 +18,7 @@ type Thread struct {
 	created  time.Time
 	updated  time.Time
 	closed   time.Time // zero while open
+	locked   bool
 	comments []*comment
 	timeline []timelineItem // oldest first
 	pull     *pull          // nil for an issue
@@ -45,6 +49,19 @@ func (r *Repo) openThread(author, title string) *Thread {
 func (t *Thread) Close() {
 	defer t.lock()()
 	t.close()
+}
+
+// SetLocked locks or unlocks the conversation. The API refuses new comments while it is locked.
+func (t *Thread) SetLocked(locked bool) {
+	defer t.lock()()
+	t.locked = locked
+}
+
+func notLocked(c *call) *reply {
+	if c.thread.locked {
+		return failure(http.StatusForbidden, "Unable to create comment because issue is locked.")
+	}
+	return nil
 }
 
 func (t *Thread) close() {
@@ -120,6 +137,7 @@ func (t *Thread) json() threadJSON {
 		Title:             t.title,
 		Body:              orNull(t.body),
 		State:             t.state(),
+		Locked:            t.locked,
 		User:              t.repo.server.userJSON(t.author),
 		AuthorAssociation: t.repo.association(t.author),
 		CreatedAt:         t.created,
