@@ -64,7 +64,8 @@ func TestHistoryStartsAtTheMergeBase(t *testing.T) {
 	w.Switch("main", "main")
 	w.Stateward("set-status", "F3", "in_progress")
 	w.Push("Meanwhile on main")
-	wantPass(t, w.Run(w.Job(pull.PullRequestEvent("pull_request_target", "synchronize"))))
+	// Both changed the view, so they conflict. But what main has done since is not held against the branch.
+	wantFail(t, w.Run(w.Job(pull.PullRequestEvent("pull_request_target", "synchronize"))), "merge-conflict")
 }
 
 func TestForcedPushToMainThatLosesHistory(t *testing.T) {

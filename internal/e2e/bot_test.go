@@ -250,7 +250,7 @@ func TestRealPayloads(t *testing.T) {
 	}
 	want := []string{
 		"check_run/rerequested", "check_run/rerequested.with-organization", "check_suite/rerequested", "merge_group/checks_requested",
-		"pull_request/opened", "pull_request/opened.with-null-body.json", "pull_request/synchronize", "push/with-new-branch", "push/with-no-username-committer",
+		"pull_request/closed", "pull_request/opened", "pull_request/opened.with-null-body.json", "pull_request/synchronize", "push/with-new-branch", "push/with-no-username-committer",
 	}
 	if diff := cmp.Diff(want, stored); diff != "" {
 		t.Errorf("stored (-want +got):\n%s", diff)

@@ -79,10 +79,11 @@ func TestForgeries(t *testing.T) {
 			w.Switch("work", "main")
 			w.forge(first, skip...)
 		}, unproven, "already had its effect"},
-		{"a comment spent on main after the branch left it", func(w *world, _ *githubsim.Thread) {
+		{"a comment spent on main after the pull request was opened", func(w *world, _ *githubsim.Thread) {
 			issue := w.Repo.OpenIssue(testenv.Owner, "Triage")
 			first, _ := w.say(issue, testenv.Owner, command)
 			w.say(issue, testenv.Owner, "/unskip F12")
+			w.Switch("work", "main") // otherwise the two would conflict, and nothing could pass
 			w.forge(first, skip...)
 		}, unproven, "already had its effect"},
 		{"a comment spent in the same pull request", func(w *world, pull *githubsim.Thread) {

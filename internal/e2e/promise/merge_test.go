@@ -181,7 +181,7 @@ func (h *history) tryToMerge(p *pull) {
 	}
 }
 
-// rebase merges a pull request by rebasing it. It returns false if one of its commits conflicts, as GitHub then refuses.
+// rebase merges a pull request by rebasing it. It returns false if GitHub would refuse that.
 func rebase(p *pull) (done bool) {
 	defer func() {
 		if problem := recover(); problem != nil && !strings.Contains(fmt.Sprint(problem), "cannot be rebased") {

@@ -107,6 +107,24 @@ func TestRebaseMerge(t *testing.T) {
 	w.expect(w.token, "GET commits/"+w.repo.Head("main~")+"/pulls", 200, `"number":2`)
 }
 
+func TestARebaseThatDiffersFromTheMergeIsRefused(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	first := w.repo.Commit("work", "Add a", files{"a": "1\n"})
+	main := w.repo.Commit("main", "Meanwhile", files{"b": "1\n"})
+	identity := []string{"-c", "user.name=ada", "-c", "user.email=ada@example.com"}
+	hiding := w.repo.Git(append(identity, "commit-tree", "-p", first, "-p", main, "-m", "Merge, without a", main+"^{tree}")...)
+	w.repo.Git("update-ref", "refs/heads/work", hiding)
+	pull := w.repo.OpenPull("ada", "main", "work")
+
+	defer func() {
+		if problem := fmt.Sprint(recover()); !strings.Contains(problem, "another result") {
+			t.Errorf("the rebase ended with: %s", problem)
+		}
+	}()
+	pull.Merge(githubsim.Rebase)
+}
+
 func TestAMergeWithSeveralBasesUsesThemAll(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)

@@ -144,7 +144,7 @@ func (t *Thread) mergeCommit(method MergeMethod) string {
 		misuse("#%d conflicts with %s", t.Number, p.base)
 	}
 	if method == Rebase {
-		return t.rebase()
+		return t.rebase(tree)
 	}
 	if method == Squash {
 		return r.signedCommit(t.author, fmt.Sprintf("%s (#%d)", t.title, t.Number), tree, base)
@@ -158,8 +158,10 @@ func (t *Thread) mergeCommit(method MergeMethod) string {
 
 // rebase copies the pull request's commits onto the base branch, and returns the last copy.
 // Like GitHub, it leaves out merges and empty commits, keeps each author, sets a new
-// committer and date, and signs nothing.
-func (t *Thread) rebase() string {
+// committer and date, and signs nothing. It also refuses a rebase that GitHub calls
+// unsafe: one that would not end in the tree that a merge gives.
+func (t *Thread) rebase(merged string) string {
+	var copies []string
 	git, tip := t.repo.git, t.baseTip()
 	for _, sha := range git.Between(tip, t.pull.headSHA) {
 		c := git.Commit(sha)
@@ -175,8 +177,12 @@ func (t *Thread) rebase() string {
 		}
 		c.Tree, c.Parents, c.Committer, c.Signature = tree, []string{tip}, t.repo.server.ident(t.author), ""
 		tip = git.WriteCommit(c)
-		t.pull.rebased = append(t.pull.rebased, tip)
+		copies = append(copies, tip)
 	}
+	if git.Commit(tip).Tree != merged {
+		misuse("#%d cannot be rebased onto %s, because a merge would give another result", t.Number, t.pull.base)
+	}
+	t.pull.rebased = copies
 	return tip
 }
 
