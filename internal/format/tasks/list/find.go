@@ -1,0 +1,175 @@
+package list
+
+import (
+	"context"
+	"errors"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/stateward/stateward/internal/contract"
+)
+
+// A Finder finds and reads the lists of one snapshot. It remembers what it has read.
+type Finder struct {
+	snap         contract.Snapshot
+	descriptions []Description
+	settings     contract.Settings
+
+	paths contract.Paths // nil until they are found
+	lists map[string]*List
+}
+
+// NewFinder returns a finder of the lists that some descriptions match. Of the settings it uses only what they exclude.
+func NewFinder(snap contract.Snapshot, descriptions []Description, settings contract.Settings) *Finder {
+	return &Finder{snap: snap, descriptions: descriptions, settings: settings, lists: map[string]*List{}}
+}
+
+// Describe returns the description that applies to a path, whether or not there is a file. That is the first that matches.
+func (f *Finder) Describe(file string) (Description, bool) {
+	i := slices.IndexFunc(f.descriptions, func(d Description) bool { return d.Matches(file) })
+	if i < 0 || f.settings.Excludes(file) {
+		return Description{}, false
+	}
+	return f.descriptions[i], true
+}
+
+// Matches reports whether a file at a path would be a list.
+func (f *Finder) Matches(file string) bool {
+	_, ok := f.Describe(file)
+	return ok
+}
+
+// Paths returns the paths of the lists that are not archived. It reads none of them.
+func (f *Finder) Paths(ctx context.Context) (contract.Paths, error) {
+	if f.paths != nil {
+		return f.paths, nil
+	}
+	var suffixes []string
+	for _, d := range f.descriptions {
+		for _, glob := range d.Files {
+			name := path.Base(glob)
+			suffixes = append(suffixes, name[strings.LastIndexAny(name, "*?]}")+1:])
+		}
+	}
+	slices.Sort(suffixes)
+	found := contract.Paths{}
+	for _, suffix := range slices.Compact(suffixes) {
+		files, err := f.snap.Find(ctx, suffix)
+		if err != nil {
+			return nil, err
+		}
+		for _, file := range files {
+			if d, ok := f.Describe(file); ok && !matchesAny(d.Archive, file) {
+				found = append(found, file)
+			}
+		}
+	}
+	slices.Sort(found)
+	f.paths = slices.Compact(found)
+	return f.paths, nil
+}
+
+// Read returns the lists at some paths, and passes over the paths that have none.
+// A file that cannot be read, such as a symbolic link, is a list with a fault.
+func (f *Finder) Read(ctx context.Context, files ...string) ([]*List, error) {
+	var lists []*List
+	for _, file := range files {
+		l, known := f.lists[file]
+		if !known {
+			var err error
+			if l, err = f.read(ctx, file); err != nil {
+				return nil, err
+			}
+			f.lists[file] = l
+		}
+		if l != nil {
+			lists = append(lists, l)
+		}
+	}
+	return lists, nil
+}
+
+func (f *Finder) read(ctx context.Context, file string) (*List, error) {
+	d, ok := f.Describe(file)
+	if !ok {
+		return nil, nil
+	}
+	entry, err := contract.Stat(ctx, f.snap, file)
+	if contract.IsUnusable(err) || err == nil && (entry.Path != file || entry.Kind == contract.Dir) {
+		return nil, nil // behind a folder that is a link, the file could change without this path changing
+	}
+	if err != nil {
+		return nil, err
+	}
+	data, err := contract.ReadEntry(ctx, f.snap, entry, MaxSize)
+	if unusable, ok := errors.AsType[contract.Unusable](err); ok {
+		fault := faultAt(1, "the list %v; put a regular file within the limit in its place", unusable)
+		return &List{Path: file, Description: d, Archived: matchesAny(d.Archive, file), Fault: fault}, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	return Read(d, file, data), nil
+}
+
+// All returns the lists that are not archived, but no more than the first [MaxLists].
+func (f *Finder) All(ctx context.Context) ([]*List, error) {
+	files, err := f.Paths(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return f.Read(ctx, files[:min(len(files), MaxLists)]...)
+}
+
+// CompareSnapshots is [Compare] for the lists among the files that differ between two snapshots.
+func CompareSnapshots(ctx context.Context, before, after *Finder, touched contract.Paths) ([]*Diff, error) {
+	old, err := before.Read(ctx, touched...)
+	if err != nil {
+		return nil, err
+	}
+	now, err := after.Read(ctx, touched...)
+	if err != nil {
+		return nil, err
+	}
+	return Compare(old, now), nil
+}
+
+// Found is the lists that one preset would guard.
+type Found struct {
+	Preset Description
+	Lists  []*List
+
+	// NeedsFiles is true if a list is not where the preset looks, so that the configuration must give its files.
+	// The globs of Preset.Anywhere match them all.
+	NeedsFiles bool
+}
+
+// Discover returns the presets that have a list in a snapshot, at its root or in any folder. It leaves out
+// archived lists, and files that only have a list's name, since they can be read and hold no task.
+func Discover(ctx context.Context, snap contract.Snapshot, settings contract.Settings) ([]Found, error) {
+	presets := Presets()
+	var wide []Description
+	for _, preset := range presets {
+		wide = append(wide, preset.Anywhere())
+	}
+	settings.Exclude = append(slices.Clone(settings.Exclude), "**/node_modules", "**/vendor", "**/testdata")
+	lists, err := NewFinder(snap, wide, settings).All(ctx)
+	if err != nil {
+		return nil, err
+	}
+	var all []Found
+	for _, preset := range presets {
+		found := Found{Preset: preset}
+		for _, l := range lists {
+			if l.Description.Preset == preset.Preset && (len(l.Tasks) > 0 || l.Fault != nil) {
+				found.Lists = append(found.Lists, l)
+				found.NeedsFiles = found.NeedsFiles || !preset.Matches(l.Path)
+			}
+		}
+		if found.Lists != nil {
+			all = append(all, found)
+		}
+	}
+	return all, nil
+}

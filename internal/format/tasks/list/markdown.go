@@ -1,0 +1,322 @@
+package list
+
+import (
+	"bytes"
+	"html"
+	"regexp"
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/yuin/goldmark/ast"
+	"github.com/yuin/goldmark/parser"
+	"github.com/yuin/goldmark/text"
+
+	"github.com/stateward/stateward/internal/format/textfile"
+)
+
+// A span is the bytes of a file from start up to end.
+type span struct{ start, end int }
+
+// A checkbox is where the parts of a task are in a Markdown file.
+type checkbox struct {
+	indent string // what a line needs before it to belong to the task
+	box    span   // with a star after it; empty if the task has no box
+	text   span   // after the id, to the end of the paragraph
+	struck span   // the title inside the text, if that is struck out
+	reason span   // the bullet that gives the reason for an optional task, from the end of the line before it
+}
+
+// blockParser reads no inline Markdown, which is the part that hostile text can make slow.
+var blockParser = parser.NewParser(parser.WithBlockParsers(parser.DefaultBlockParsers()...))
+
+const (
+	boxForm = `\[[^\[\]\r\n]?\](?:\\?\*(?:\s|$))?|[✅✔☑⬜☐⏳🔲]\x{fe0f}?`
+	idForm  = `T-?[0-9]+[A-Za-z]?(?:[.-][0-9]+[a-z]?|-[A-Z]+[0-9]*)*|[A-Z][A-Z0-9]{0,9}-[A-Z]?[0-9]+[a-z]?(?:\.[0-9]+)*|` +
+		`[A-Z]{1,3}[0-9]{2,}[a-z]?|[A-Z]{0,2}[0-9]+[A-Za-z]?(?:\.[0-9]+[A-Za-z]?)+`
+)
+
+var (
+	bulletPattern = regexp.MustCompile(`^([ \t>]*)((?:(?:[-*+]|[0-9]{1,9}[.)]|#{1,6})[ \t]+)+)(` + boxForm + `)?`)
+	boxPattern    = regexp.MustCompile(`^(?:` + boxForm + `)$`)
+	idPattern     = regexp.MustCompile(`^(?:\*\*|__|\[)?(?:(` + idForm + `)|([0-9]+[a-z]?)\\?[.)])[.:]?(?:\*\*|__|\])?[.:]?(?:\s+|$)`)
+	tagsPattern   = regexp.MustCompile(`^(?:\\?\[(?:P|US[0-9]+[a-z]?)\\?\]\s*)+`)
+	struckPattern = regexp.MustCompile(`(?is)^~~(.*)~~(?:\s+\((skipped|deferred):\s+(.*)\))?$`)
+	reasonPattern = regexp.MustCompile(`^(Skipped|Deferred): (.*)$`)
+	tableRule     = regexp.MustCompile(`:?-{2,}:?|:-:?|-:`)
+	escapePattern = regexp.MustCompile(`\\([[:punct:]])`)
+	deepNesting   = regexp.MustCompile(`^(?:[ \t]*(?:>|(?:[-+*]|[0-9]+[.)])[ \t])){50}|^[ \t]{200,}(?:[-+*>]|[0-9]+[.)])`)
+)
+
+// A markdownReader walks the blocks of a file in order.
+type markdownReader struct {
+	description Description
+	data        []byte
+	offset      int // of the text that goldmark is given
+	lines       lineStarts
+
+	tasks        []*Task
+	heading      string
+	headingHints []headingHint // of the headings that the walk is under
+}
+
+type headingHint struct {
+	level int
+	hints []Hint
+}
+
+func readMarkdown(d Description, data []byte) ([]*Task, *Fault) {
+	r := &markdownReader{description: d, data: data, offset: textStart(data), lines: findLines(data)}
+	source := bytes.Clone(data[r.offset:])
+	for i, start := range r.lines {
+		line := data[start:lineEnd(data, start)]
+		if len(line) >= maxDepth && deepNesting.Match(line) {
+			return nil, faultAt(i+1, "this line is nested over %d levels deep; flatten the list", maxDepth)
+		}
+		if i > 0 {
+			source[start-r.offset-1] = '\n' // goldmark does not end a line at a carriage return alone
+		}
+	}
+	r.walk(blockParser.Parse(text.NewReader(source)), nil)
+
+	hasIDs := slices.ContainsFunc(r.tasks, func(t *Task) bool { return t.ID != "" })
+	for _, t := range r.tasks {
+		t.Incidental = t.Incidental && hasIDs
+	}
+	return r.tasks, nil
+}
+
+// walk reads a block, which may lie inside a task. It returns the last task that starts in the block's own text, if any.
+func (r *markdownReader) walk(block ast.Node, parent *Task) *Task {
+	if len(r.tasks) > MaxTasks {
+		return nil
+	}
+	switch block := block.(type) {
+	case *ast.Paragraph, *ast.TextBlock:
+		return r.paragraph(r.spans(block), parent)
+	case *ast.Heading:
+		return r.readHeading(block, parent)
+	case *ast.FencedCodeBlock:
+		if r.description.Fenced {
+			r.rawLines(block, parent)
+		}
+	case *ast.CodeBlock: // tasks that are indented too far are still tasks to their tools
+		r.rawLines(block, parent)
+	case *ast.HTMLBlock:
+		if block.HTMLBlockType >= ast.HTMLBlockType6 { // the others are comments and the like, which hide their text
+			r.rawLines(block, parent)
+		}
+	default:
+		for child := block.FirstChild(); child != nil; child = child.NextSibling() {
+			if task := r.walk(child, parent); task != nil && block.Kind() == ast.KindListItem {
+				parent = task
+			}
+		}
+	}
+	return nil
+}
+
+// spans returns the lines of a block, without the space around them.
+func (r *markdownReader) spans(block ast.Node) []span {
+	var lines []span
+	for i := range block.Lines().Len() {
+		segment := block.Lines().At(i)
+		if line := r.trim(span{segment.Start + r.offset, segment.Stop + r.offset}); line.start < line.end {
+			lines = append(lines, line)
+		}
+	}
+	return lines
+}
+
+func (r *markdownReader) trim(s span) span {
+	s.end = s.start + len(bytes.TrimRightFunc(r.data[s.start:s.end], unicode.IsSpace))
+	s.start = s.end - len(bytes.TrimLeftFunc(r.data[s.start:s.end], unicode.IsSpace))
+	return s
+}
+
+// join returns the text of some lines that lies within a span, on one line.
+func (r *markdownReader) join(lines []span, within span) string {
+	var parts []string
+	for _, line := range lines {
+		if start, end := max(line.start, within.start), min(line.end, within.end); start < end {
+			parts = append(parts, string(r.data[start:end]))
+		}
+	}
+	return textfile.Squeeze(parts...)
+}
+
+func (r *markdownReader) rawLines(block ast.Node, parent *Task) {
+	for _, line := range r.spans(block) {
+		r.addTask([]span{line}, parent)
+	}
+}
+
+func (r *markdownReader) readHeading(heading *ast.Heading, parent *Task) *Task {
+	lines := r.spans(heading)
+	if len(lines) == 0 {
+		return nil
+	}
+	if task := r.addTask(lines, parent); task != nil {
+		return task
+	}
+	r.heading = r.join(lines, span{0, len(r.data)})
+	r.headingHints = slices.DeleteFunc(r.headingHints, func(h headingHint) bool { return h.level >= heading.Level })
+	r.headingHints = append(r.headingHints, headingHint{heading.Level, hintsIn(r.heading)})
+	return nil
+}
+
+// paragraph reads a task, or a detail of one. A later line that has a box starts another task, however it is indented.
+func (r *markdownReader) paragraph(lines []span, parent *Task) (last *Task) {
+	for len(lines) > 0 {
+		n := 1
+		for n < len(lines) && !r.hasBox(lines[n]) {
+			n++
+		}
+		if task := r.addTask(lines[:n], parent); task != nil {
+			last = task
+		} else if parent != nil {
+			r.addDetail(parent, lines[:n])
+		}
+		lines = lines[n:]
+	}
+	return last
+}
+
+// bulletOf matches [bulletPattern] against the whole of a line, and returns where that line starts.
+func (r *markdownReader) bulletOf(line span) (start int, match []int) {
+	start = r.lines[r.lines.lineOf(line.start)-1]
+	return start, bulletPattern.FindSubmatchIndex(r.data[start:line.end])
+}
+
+func (r *markdownReader) hasBox(line span) bool {
+	_, match := r.bulletOf(line)
+	return match != nil && match[6] >= 0
+}
+
+// addTask adds the task that some lines hold, and returns it. It returns nil if they hold none.
+func (r *markdownReader) addTask(lines []span, parent *Task) *Task {
+	start, match := r.bulletOf(lines[0])
+	if match == nil || len(r.tasks) > MaxTasks {
+		return nil
+	}
+	c := &checkbox{
+		indent: string(r.data[start:start+match[3]]) + strings.Repeat(" ", match[5]-match[4]),
+		box:    r.trim(span{start + match[5], start + match[1]}),
+	}
+	c.text = r.trim(span{c.box.end, lines[len(lines)-1].end})
+	t := &Task{Section: r.heading, Line: r.lines.lineOf(start), box: c}
+	if id := idPattern.FindSubmatch(r.data[c.text.start:c.text.end]); id != nil {
+		t.ID = string(id[1]) + string(id[2])
+		c.text.start += len(id[0])
+	}
+	written := r.readText(t, lines)
+	if !r.readBox(t, written) {
+		return nil
+	}
+	if parent != nil {
+		t.Section = parent.Title
+	}
+	t.Incidental = r.description.RequireID && t.ID == "" && (parent == nil || parent.Incidental)
+	for _, h := range r.headingHints {
+		t.Hints = append(t.Hints, h.hints...)
+	}
+	r.tasks = append(r.tasks, t)
+	return t
+}
+
+// readText fills in a task's title. It returns Skipped or Deferred if the title is struck out, and otherwise Open.
+func (r *markdownReader) readText(t *Task, lines []span) State {
+	c, state := t.box, Open
+	title := c.text
+	if match := struckPattern.FindSubmatchIndex(r.data[c.text.start:c.text.end]); match != nil {
+		part := func(n int) span { return span{c.text.start + match[2*n], c.text.start + match[2*n+1]} }
+		title, c.struck, state = part(1), part(1), Skipped
+		if match[4] >= 0 {
+			state, t.Reason = stateOfWord(r.join(lines, part(2))), unescape(r.join(lines, part(3)))
+		}
+	}
+	t.Title = r.join(lines, title)
+	if t.ID == "" { // the id may be struck out with the title
+		if id := idPattern.FindStringSubmatch(strings.TrimPrefix(t.Title, "~~")); id != nil {
+			t.ID, t.Title = id[1]+id[2], strings.Replace(t.Title, id[0], "", 1)
+		}
+	}
+	t.Title = tagsPattern.ReplaceAllString(t.Title, "")
+	t.Hints = hintsIn(t.Title)
+	return state
+}
+
+// readBox fills in a task's state, given what its text says. It reports false if the line is no task after all.
+func (r *markdownReader) readBox(t *Task, written State) bool {
+	box := string(r.data[t.box.box.start:t.box.box.end])
+	if box == "" {
+		t.State = written
+		return written != Open && t.Reason != ""
+	}
+	state, mark, known := r.description.stateOfBox(box)
+	isLink := bytes.HasPrefix(r.data[t.box.box.end:], []byte("(")) && state != Done && mark != " "
+	first, _ := utf8.DecodeRuneInString(mark)
+	isTag := state == Open && !known && isWordRune(first) // such as [P] or [1]
+	if isLink || t.ID == "" && (isTag || box[0] != '[') {
+		return false
+	}
+	t.State, t.Status, t.Unknown = state, mark, !known
+	switch {
+	case written == Open:
+	case state == Done:
+		t.Hints = append(t.Hints, Hint{State: written, Text: textfile.Squeeze(string(r.data[t.box.text.start:t.box.text.end]))})
+		t.Reason = ""
+	default:
+		t.State = written
+	}
+	return true
+}
+
+// stateOfBox returns what a box such as "[x]" or "[ ]*" means, the mark in it, and whether the description lists that mark.
+func (d Description) stateOfBox(box string) (state State, mark string, known bool) {
+	mark, star, _ := strings.Cut(strings.TrimPrefix(box, "["), "]")
+	switch {
+	case strings.ContainsAny(mark, "✅✔☑✓"):
+		return Done, mark, true
+	case box[0] != '[':
+		return Open, mark, true
+	case strings.TrimSpace(mark) == "":
+		mark = " "
+	}
+	state, known = d.stateOf(mark)
+	if state == Open && star != "" {
+		state = Optional
+	}
+	return state, mark, known && (len(d.Statuses) > 0 || state == Done || mark == " ")
+}
+
+// addDetail adds a paragraph or a plain bullet below a task to its criteria, unless it is the reason for a skip.
+func (r *markdownReader) addDetail(t *Task, lines []span) {
+	whole := span{lines[0].start, lines[len(lines)-1].end}
+	detail := r.join(lines, whole)
+	if match := reasonPattern.FindStringSubmatch(detail); match != nil && t.State == Optional {
+		t.State, t.Reason = stateOfWord(match[1]), unescape(match[2])
+		t.box.reason = span{endOfLineBefore(r.data, whole.start), whole.end}
+		return
+	}
+	if strings.HasPrefix(detail, "|") {
+		detail = tableRule.ReplaceAllString(detail, "-") // formatters pad a table's rule
+	}
+	t.Criteria = append(t.Criteria, detail)
+	t.Hints = append(t.Hints, hintsIn(detail)...)
+}
+
+// endOfLineBefore returns the offset of the line end before the line that holds an offset, or 0 on the first line.
+func endOfLineBefore(data []byte, offset int) int {
+	i := max(0, bytes.LastIndexAny(data[:offset], "\r\n"))
+	if i > 0 && data[i] == '\n' && data[i-1] == '\r' {
+		return i - 1
+	}
+	return i
+}
+
+// unescape returns the plain text of a reason that is written as Markdown.
+func unescape(markdown string) string {
+	return escapePattern.ReplaceAllString(html.UnescapeString(markdown), "$1")
+}

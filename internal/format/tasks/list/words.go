@@ -1,0 +1,153 @@
+package list
+
+import (
+	"errors"
+	"regexp"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/stateward/stateward/schema"
+)
+
+// Key returns a text in the form in which texts are compared: its words and signs, between single spaces.
+// It leaves out what formatters change, which is emphasis, escapes and line breaks, and a full stop at the end.
+func Key(text string) string {
+	var b strings.Builder
+	runes := []rune(text)
+	inWord := false
+	for i, r := range runes {
+		isDecimalPoint := r == '.' && inWord && i+1 < len(runes) && unicode.IsDigit(runes[i+1])
+		continuesWord := isDecimalPoint || isWordRune(r) && !standsAlone(r)
+		switch {
+		case unicode.IsSpace(r) || strings.ContainsRune("*_\\~`", r):
+		case continuesWord && inWord || b.Len() == 0:
+			b.WriteRune(r)
+		default:
+			b.WriteByte(' ')
+			b.WriteRune(r)
+		}
+		inWord = continuesWord
+	}
+	return strings.TrimSuffix(b.String(), " .")
+}
+
+func isWordRune(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) || unicode.IsMark(r) }
+
+// standsAlone reports whether a letter is of a script that puts no spaces between words.
+func standsAlone(r rune) bool {
+	return r >= 0x0e00 && unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Thai)
+}
+
+// extends reports whether one key is another with nothing, or only more words, after it.
+func extends(longer, key string) bool {
+	rest, ok := strings.CutPrefix(longer, key)
+	return ok && (rest == "" || rest[0] == ' ')
+}
+
+// letters returns only the letters of a text, in lower case.
+func letters(text string) string {
+	return strings.Map(func(r rune) rune {
+		if !unicode.IsLetter(r) {
+			return -1
+		}
+		return unicode.ToLower(r)
+	}, text)
+}
+
+// fillerWords are in so many titles that sharing them shows nothing.
+var fillerWords = []string{"a", "an", "and", "for", "in", "of", "on", "the", "to", "with"}
+
+// wordsOf returns the distinct words at the start of a key, in lower case and sorted.
+func wordsOf(key string) []string {
+	const most = 100
+	var words []string
+	for word := range strings.FieldsSeq(strings.ToLower(key)) {
+		if strings.ContainsFunc(word, isWordRune) && !slices.Contains(fillerWords, word) {
+			words = append(words, word)
+		}
+		if len(words) == most {
+			break
+		}
+	}
+	slices.Sort(words)
+	return slices.Compact(words)
+}
+
+// statusWords gives the meaning of the statuses that people and agents make up, by their letters.
+var statusWords = map[State][]string{
+	Done: {"x", "true", "yes", "done", "complete", "completed", "finished", "closed", "pass", "passed", "passing", "implemented", "verified"},
+	Skipped: {
+		"skip", "skipped", "cancelled", "canceled", "wontdo", "wontfix", "willnotdo", "dropped", "descoped", "superseded", "obsolete",
+		"abandoned", "removed", "rejected", "na", "notapplicable", "notneeded", "notrequired", "notplanned", "nolongerneeded", "outofscope",
+	},
+	Deferred: {"defer", "deferred", "postponed", "onhold", "later", "parked", "futurework"},
+	Optional: {"optional"},
+}
+
+func stateOfWord(status string) State {
+	word := letters(status)
+	for state, words := range statusWords {
+		if slices.Contains(words, word) {
+			return state
+		}
+	}
+	return Open
+}
+
+// A Hint is words in a task that say that it need not be done now.
+type Hint struct {
+	State State  `json:"state"`
+	Text  string `json:"text"` // the line that has them
+}
+
+const hintWords = `skipped|deferred|postponed|cancell?ed|descoped|dropped|obsolete|superseded|abandoned|won['’]?t[ -]?(?:do|fix)|n/a|` +
+	`not (?:needed|required|applicable|planned)|no longer needed|out[ -]of[ -]scope|on[ -]hold|future work|optional`
+
+var (
+	// A remark stands at the start or after punctuation, and does not go on as an adjective would, as in "deferred loading".
+	remarkHint = regexp.MustCompile(`(?i)(?:^|[(\[:;,.—–→|]|\s-|--|\*\*|[^\x00-\x7f])[\s*_]*(` + hintWords + `)[*_]*` +
+		`(?:\s*(?:$|[)\]:;,.(—–→]|-\s)|\s+(?:to|for|until|by|per|as|because|since|due|in|from|with|tasks|items|work)\b)`)
+	capitalHint = regexp.MustCompile(`\b(SKIP|SKIPPED|DEFER|DEFERRED|POSTPONED|CANCELL?ED|DESCOPED|WONTFIX|N/A|OPTIONAL)\b`)
+	bracketHint = regexp.MustCompile(`(?i)[(\[](skip|defer|later)[)\]:]`)
+	strikeHint  = regexp.MustCompile(`~~[^~]+~~|<(?:s|del|strike)>`)
+	codeSpan    = regexp.MustCompile("`[^`]*`")
+
+	// hintStems rule most texts out before the slower patterns run.
+	hintStems = []string{
+		"skip", "defer", "postpon", "cancel", "scope", "dropped", "obsolete", "supersed", "abandon", "won", "n/a", "not ",
+		"no longer", "hold", "future", "optional", "later", "~~", "<s", "<del",
+	}
+)
+
+// hintsIn returns the hints in some texts.
+func hintsIn(texts ...string) []Hint {
+	var hints []Hint
+	for _, text := range texts {
+		lower := strings.ToLower(text)
+		if !slices.ContainsFunc(hintStems, func(stem string) bool { return strings.Contains(lower, stem) }) {
+			continue
+		}
+		prose := codeSpan.ReplaceAllString(text, "code")
+		for _, pattern := range []*regexp.Regexp{remarkHint, capitalHint, bracketHint} {
+			for _, match := range pattern.FindAllStringSubmatch(prose, 5) {
+				hints = append(hints, Hint{State: stateOfWord(match[1]), Text: text})
+			}
+		}
+		if strikeHint.MatchString(prose) {
+			hints = append(hints, Hint{State: Skipped, Text: text})
+		}
+	}
+	return slices.Compact(hints)
+}
+
+// faultOf returns the first of the [schema.Faults] in an error, or nil if there is no error.
+func faultOf(err error) *Fault {
+	if err == nil {
+		return nil
+	}
+	if faults, ok := errors.AsType[schema.Faults](err); ok {
+		return faultAt(faults[0].Line, "%s", faults[0].Message)
+	}
+	return faultAt(1, "%v", err)
+}
