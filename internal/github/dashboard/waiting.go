@@ -80,12 +80,12 @@ func (d Dashboard) waiting(in *watch.Inspection, pulls openPulls) string {
 		list += "\n" + output.Fold(fmt.Sprintf("%d more", len(questions)-shown), rest)
 	}
 	caveat := incompleteness(pulls.gap, longThreads)
-	if list == "" && caveat == "" {
-		list = "Nothing.\n"
-	}
 	var drift string
 	if len(in.News) > 0 {
-		drift = "There is also drift to look at, further down.\n"
+		drift = "There is drift to look at, further down.\n"
+	}
+	if list == "" && caveat == "" && drift == "" {
+		list = "Nothing.\n"
 	}
 	return joinBlocks("## Waiting for the owner\n", list, caveat, drift)
 }
