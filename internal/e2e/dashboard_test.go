@@ -37,6 +37,8 @@ func TestDashboardForTriage(t *testing.T) {
 	comment := waits.Comment("github-actions[bot]", marker)
 	waits.Comment("other[bot]", status.Waiting{}.Marker())
 	forged.Comment(testenv.Agent, marker)
+	w.Repo.Commit("bot", "Work", githubsim.Files{"bot": "x"})
+	w.Repo.OpenPull("coder[bot]", "main", "bot").Comment("coder[bot]", marker)
 	for range 31 {
 		long.Comment(testenv.Agent, "More")
 	}
@@ -47,7 +49,7 @@ func TestDashboardForTriage(t *testing.T) {
 		"ask `@all` # &lt;b&gt;now [Answer](", "Not every comment was read on [#3]",
 		"### Blocker (", "- **F-002** An agent cannot tell", "<summary>Remedy</summary>\n\n  Add a check",
 		"No check named `stateward` is required on `main`", "neither a merge queue")
-	wantNotOnDashboard(w, "[#2]", "**F-001**")
+	wantNotOnDashboard(w, "[#2]", "[#4]", "**F-001**")
 
 	// The lines that it offers work.
 	offered := regexp.MustCompile("To triage, post a line such as `(/skip F\\d+-F\\d+) REASON` or `(.+)`").FindStringSubmatch(board.Read().Body)

@@ -92,7 +92,7 @@ func (d *Document) qualify(id string, labelled bool) string {
 // questions returns what waits for the owner.
 func (d *Document) questions(labelled bool) []contract.Question {
 	var questions []contract.Question
-	for _, it := range d.State.Items {
+	for _, it := range deferredLast(d.State.Items) {
 		id := d.qualify(it.Finding, labelled)
 		var resume string
 		switch it.Status {

@@ -12,7 +12,7 @@ const openThreadsQuery = `query($owner: String!, $name: String!) {
     pullRequests(states: [OPEN], orderBy: {field: UPDATED_AT, direction: DESC}, first: 100) {
       pageInfo { hasNextPage endCursor }
       nodes {
-        number title baseRefName headRefName isCrossRepository
+        number title baseRefName headRefName isCrossRepository author { ...actor }
         oldest: timelineItems(itemTypes: [ISSUE_COMMENT], first: 20) { pageInfo { hasNextPage endCursor } nodes { ...comment } }
         newest: timelineItems(itemTypes: [ISSUE_COMMENT], last: 10) { nodes { ...comment } }
       }
@@ -25,6 +25,7 @@ fragment comment on IssueComment { fullDatabaseId body author { ...actor } }` + 
 type OpenThread struct {
 	Pull     Pull // without its commits
 	Title    string
+	Author   User
 	Comments []Comment // oldest first, with only the id, the author, the body and the URL
 	Partial  bool      // there may be comments that were not read
 }
@@ -33,6 +34,7 @@ type openThreadNode struct {
 	Number                          int
 	Title, BaseRefName, HeadRefName string
 	IsCrossRepository               bool
+	Author                          *actorNode
 	Oldest, Newest                  connection[struct {
 		FullDatabaseID int64 `json:"fullDatabaseId,string"`
 		Body           string
@@ -64,7 +66,7 @@ func (c *Client) newOpenThread(n *openThreadNode) OpenThread {
 	url := fmt.Sprintf("%s/pull/%d", c.webURL, n.Number)
 	thread := OpenThread{
 		Pull:  Pull{Number: n.Number, URL: url, Open: true, Base: n.BaseRefName, Head: n.HeadRefName, Fork: n.IsCrossRepository},
-		Title: n.Title, Partial: n.Oldest.PageInfo.HasNextPage,
+		Title: n.Title, Author: n.Author.user(), Partial: n.Oldest.PageInfo.HasNextPage,
 	}
 	for _, node := range slices.Concat(n.Oldest.Nodes, n.Newest.Nodes) {
 		if node == nil {

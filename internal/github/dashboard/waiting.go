@@ -90,17 +90,24 @@ func (d Dashboard) waiting(in *watch.Inspection, pulls openPulls) string {
 	return joinBlocks("## Waiting for the owner\n", list, caveat, drift)
 }
 
-// statusComment returns the status comment of a pull request: our own newest, or else another bot's.
-// The Action and the App may look after the same repository, under different logins.
-func (d Dashboard) statusComment(thread api.OpenThread) (comment api.Comment, waits status.Waiting, found bool) {
+// statusComment returns the status comment that is kept up to date on a pull request, which is the oldest.
+func (d Dashboard) statusComment(thread api.OpenThread) (api.Comment, status.Waiting, bool) {
 	for _, c := range thread.Comments {
-		w, marked := status.Read(c.Body)
-		haveOurs := comment.User.Login == d.Self
-		if marked && c.User.IsBot() && (c.User.Login == d.Self || !haveOurs) {
-			comment, waits, found = c, w, true
+		if waits, marked := status.Read(c.Body); marked && d.mayBeStateward(c.User, thread.Author) {
+			return c, waits, true
 		}
 	}
-	return comment, waits, found
+	return api.Comment{}, status.Waiting{}, false
+}
+
+// mayBeStateward reports whether an account is ours, or may be that of the Action or the App beside us.
+// A person is neither, and nor is another bot that opened the pull request.
+func (d Dashboard) mayBeStateward(account, pullAuthor api.User) bool {
+	isAccount := func(login string) bool {
+		return strings.EqualFold(strings.TrimSuffix(login, "[bot]"), strings.TrimSuffix(account.Login, "[bot]"))
+	}
+	isAllowed := d.Repo.Config.Bots == nil || slices.ContainsFunc(d.Repo.Config.Bots, isAccount)
+	return account.IsBot() && (account.Login == d.Self || isAllowed && account.Login != pullAuthor.Login)
 }
 
 // pullEntry says what waits in a pull request. It offers no commands, since they would have to be posted there.
