@@ -112,29 +112,36 @@ func (d Dashboard) mayBeStateward(account, pullAuthor api.User) bool {
 
 // pullEntry says what waits in a pull request. It offers no commands, since they would have to be posted there.
 func pullEntry(thread api.OpenThread, comment api.Comment, waits status.Waiting) string {
-	entry := fmt.Sprintf("[#%d](%s) %s", thread.Pull.Number, comment.URL, render.Text(fmt.Sprintf("%.100s", thread.Title)))
+	lines := []string{fmt.Sprintf("[#%d](%s) %s", thread.Pull.Number, comment.URL, render.Text(fmt.Sprintf("%.100s", thread.Title)))}
 	if waits.Subjects > 0 {
-		label := fmt.Sprintf("%d decisions", waits.Subjects)
-		if waits.Subjects == 1 {
-			label = "1 decision"
-		}
-		entry += fmt.Sprintf("\n  - [%s to confirm or reject](%s)", label, comment.URL)
-		handles := waits.Handles[:min(handlesPerPull, len(waits.Handles))]
-		if len(handles) > 0 {
-			entry += ": " + render.Text(fmt.Sprintf("%.200s", strings.Join(handles, ", ")))
-		}
-		if len(handles) > 0 && len(handles) < waits.Subjects {
-			entry += ", …"
-		}
+		lines = append(lines, decisionsLine(waits, comment.URL))
 	}
 	questions := waits.Questions[:min(questionsPerPull, len(waits.Questions))]
 	for _, q := range questions {
-		entry += fmt.Sprintf("\n  - %s [Answer](%s)", render.Text(fmt.Sprintf("%.300s", q.Text)), comment.URL)
+		lines = append(lines, fmt.Sprintf("%s [Answer](%s)", render.Text(fmt.Sprintf("%.300s", q.Text)), comment.URL))
 	}
 	if more := len(waits.Questions) - len(questions) + waits.MoreQuestions; more > 0 {
-		entry += fmt.Sprintf("\n  - [More questions (%d)](%s)", more, comment.URL)
+		lines = append(lines, fmt.Sprintf("[More questions (%d)](%s)", more, comment.URL))
 	}
-	return entry
+	return strings.Join(lines, "\n  - ")
+}
+
+// decisionsLine counts the decisions that wait, and names the first of their subjects.
+func decisionsLine(waits status.Waiting, url string) string {
+	count := fmt.Sprintf("%d decisions", waits.Subjects)
+	if waits.Subjects == 1 {
+		count = "1 decision"
+	}
+	line := fmt.Sprintf("[%s to confirm or reject](%s)", count, url)
+	handles := waits.Handles[:min(handlesPerPull, len(waits.Handles))]
+	if len(handles) == 0 {
+		return line
+	}
+	line += ": " + render.Text(fmt.Sprintf("%.200s", strings.Join(handles, ", ")))
+	if len(handles) < waits.Subjects {
+		line += ", …"
+	}
+	return line
 }
 
 func pullLink(p api.Pull) string { return fmt.Sprintf("[#%d](%s)", p.Number, p.URL) }
