@@ -13,6 +13,7 @@ import (
 	"github.com/stateward/stateward/internal/engine/output"
 	"github.com/stateward/stateward/internal/exit"
 	"github.com/stateward/stateward/internal/github/checkrun"
+	"github.com/stateward/stateward/internal/github/repo"
 	"github.com/stateward/stateward/internal/githubactions"
 )
 
@@ -45,7 +46,28 @@ func (j *job) checkEvent(ctx context.Context) (int, error) {
 	if target.Kind == checkrun.Push && target.Ref == "refs/heads/"+r.Integration && len(result.Documents) > 0 {
 		j.refreshDashboard(ctx, r, r.Self(ctx))
 	}
+	j.warnOfStatus(j.checker(r).KeepStatus(ctx, result))
 	return j.report(result.Result, result.Summary(githubactions.MaxSummary))
+}
+
+// publish checks a target that has no run of its own, and publishes the result on its commit.
+func (j *job) publish(ctx context.Context, r *repo.Repo, target checkrun.Target) error {
+	checker := j.checker(r)
+	result, err := checker.Check(ctx, target)
+	if err != nil {
+		return err
+	}
+	j.warnOfStatus(checker.UpdateStatus(ctx, result))
+	return checker.PublishResult(ctx, target, result)
+}
+
+// warnOfStatus reports a failure to write the status comment, which never changes the job's result.
+func (j *job) warnOfStatus(err error) {
+	if err != nil {
+		j.Annotate(githubactions.Annotation{
+			Level: string(contract.Warning), Title: "The status comment is not up to date", Message: err.Error(),
+		})
+	}
 }
 
 // checkWorkspace checks the files that an earlier step checked out.

@@ -117,7 +117,7 @@ func (program) CommitsStartChecks() bool { return false }
 
 // Check runs the check within this job.
 func (p program) Check(ctx context.Context, pull api.Pull) error {
-	return p.checker.Publish(ctx, checkrun.PullTarget(pull))
+	return p.job.publish(ctx, p.repo, checkrun.PullTarget(pull))
 }
 
 // Recheck starts the check's workflow again. If it cannot, it runs the check within this job.

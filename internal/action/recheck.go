@@ -68,5 +68,5 @@ func (j *job) recheck(ctx context.Context, r *repo.Repo, pull api.Pull, patience
 	if !published {
 		return err
 	}
-	return j.checker(r).Publish(ctx, target)
+	return j.publish(ctx, r, target)
 }

@@ -87,7 +87,14 @@ func (b *batch) publish(ctx context.Context, target checkrun.Target, waitUntil t
 	if result.AwaitsMerge && left > 0 {
 		return b.followUpAfter(ctx, task{Check: &target, WaitUntil: waitUntil}, min(left, mergePause))
 	}
-	return checker.PublishResult(ctx, target, result)
+	if err := checker.PublishResult(ctx, target, result); err != nil {
+		return err
+	}
+	// The next check makes up for a failure. Trying the task again could end in replacing the result with one.
+	if err := checker.KeepStatus(ctx, result); err != nil {
+		b.Log.Warn("could not update a status comment", "pull", target.Pull, "error", err)
+	}
+	return nil
 }
 
 // queueOutdated queues the checks of the pull requests whose results a push may have made wrong.

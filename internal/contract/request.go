@@ -69,4 +69,5 @@ func (r *Refusal) Error() string { return r.Cause }
 type View struct {
 	Path     string // of the file that holds it
 	Markdown string // stays valid when it is cut after any line outside a code block
+	Progress string // one line of Markdown, which a reply shows above the folded view; it may be empty
 }

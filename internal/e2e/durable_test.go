@@ -289,7 +289,7 @@ func TestRateLimits(t *testing.T) {
 	}
 	t.Run("the Action", func(t *testing.T) {
 		w := newWorld(t)
-		installation, job := w.Install(testenv.CheckPermissions).Install(w.Repo), w.Job(w.work().PullRequestEvent("pull_request", "opened"))
+		installation, job := w.Install(testenv.ReadOnlyPermissions).Install(w.Repo), w.Job(w.work().PullRequestEvent("pull_request", "opened"))
 		job.Inputs["token"] = installation.Token()
 		installation.LimitSecondary(2*time.Second, 403, true)
 		wantPass(t, w.Run(job))

@@ -258,7 +258,7 @@ func TestADecisionOnTheBaseRerunsChecks(t *testing.T) {
 
 	w.decideOnMain("/stateward approve")
 	wantAttempts(2, 1, 1)
-	if result := pushed(testenv.CheckPermissions); result.ExitCode != 0 || strings.Contains(result.Log, "Not checked again") {
+	if result := pushed(testenv.ReadOnlyPermissions); result.ExitCode != 0 || strings.Contains(result.Log, "Not checked again") {
 		t.Errorf("a job that may not re-run checks logged:\n%s", result.Log)
 	}
 	wantAttempts(2, 1, 1)

@@ -16,7 +16,7 @@ const (
 
 // The permissions of those workflows' jobs.
 var (
-	CheckPermissions    = githubsim.Permissions{"contents": "read", "issues": "read", "pull_requests": "read"}
+	CheckPermissions    = githubsim.Permissions{"contents": "read", "issues": "read", "pull_requests": "write"}
 	CommandsPermissions = githubsim.Permissions{
 		"contents": "write", "issues": "write", "pull_requests": "write", "checks": "write", "actions": "write",
 	}
@@ -27,6 +27,9 @@ var (
 		"contents": "write", "issues": "write", "pull_requests": "write", "checks": "write",
 	}
 )
+
+// ReadOnlyPermissions are those of a check for a fork or for Dependabot, and in the workflows that earlier versions wrote.
+var ReadOnlyPermissions = githubsim.Permissions{"contents": "read", "issues": "read", "pull_requests": "read"}
 
 // Job returns the job that those workflows would run for an event.
 func (e *Env) Job(event githubsim.Event) runner.Job {

@@ -21,7 +21,7 @@ func Permissions() []Permission {
 	return []Permission{
 		{"contents", Write, "Read the state and the configuration, and commit changes."},
 		{"issues", Write, "Read commands in comments, reply, and keep the dashboard."},
-		{"pull_requests", Write, "Read pull requests, reply on them, and open the one for decisions."},
+		{"pull_requests", Write, "Read pull requests, reply on them, keep their status comments, and open the one for decisions."},
 		{"checks", Write, "Publish the check."},
 		{"actions", Write, "Run the Action's check again after /confirm, where a repository also uses the Action."},
 		{"merge_queues", Read, "Hear of entries in a merge queue, to check them."},

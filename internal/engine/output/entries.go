@@ -76,6 +76,15 @@ func ListCode(awaiting []check.Decision) string {
 	return check.ListCode(codes)
 }
 
+// Handles returns the handle of each subject that some decisions are about. It is "" for a subject that has none.
+func Handles(decisions []check.Decision) []string {
+	var handles []string
+	for _, e := range entriesOf(decisions) {
+		handles = append(handles, e.handle())
+	}
+	return handles
+}
+
 func (e entry) size() int { return len(e.markdown()) + len(e.codes()) + len("\n\n") }
 
 // handle returns the word by which a command names the subject, or "" if there is none.

@@ -172,13 +172,21 @@ func (d *draft) addEntry(_ context.Context, call contract.Call) error {
 	return nil
 }
 
+func (d *draft) asksForStatus() bool {
+	return slices.ContainsFunc(d.Calls, func(call contract.Call) bool { return call.Name == "status" })
+}
+
 func (d *draft) Finish(context.Context) (contract.Outcome, error) {
 	board := d.ledger.Board(d.Now)
 	outcome := contract.Outcome{
 		NeedsReply:  true,
 		Fingerprint: d.ledger.citations()[d.Comment],
 		Changes:     d.changes,
-		Answers:     []string{board.Progress() + "\n\n" + board.Markdown()},
+	}
+	if d.asksForStatus() {
+		outcome.Answers = []string{board.Progress() + "\n\n" + board.Markdown()}
+	} else {
+		outcome.Views = []contract.View{{Path: d.ledger.LogPath(), Markdown: board.Markdown(), Progress: board.Progress()}}
 	}
 	if d.verbs != nil {
 		outcome.Edits = []contract.Edit{d.ledger.LogEdit()}

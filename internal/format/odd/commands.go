@@ -157,6 +157,10 @@ func handlerOf(change func(f *File, call contract.Call, citation string)) func(*
 	}
 }
 
+func (d *draft) asksForStatus() bool {
+	return slices.ContainsFunc(d.Calls, func(call contract.Call) bool { return call.Name == "status" })
+}
+
 func (d *draft) Finish(context.Context) (contract.Outcome, error) {
 	outcome := contract.Outcome{
 		NeedsReply:    true,
@@ -168,7 +172,12 @@ func (d *draft) Finish(context.Context) (contract.Outcome, error) {
 		if slices.Contains(d.changed, f) {
 			outcome.Edits = append(outcome.Edits, f.Edit())
 		}
-		outcome.Answers = append(outcome.Answers, fmt.Sprintf("**%s.** %s\n\n%s", render.Text(f.Title), f.progress(), f.details()))
+		progress := fmt.Sprintf("**%s.** %s", render.Text(f.Title), f.progress())
+		if d.asksForStatus() {
+			outcome.Answers = append(outcome.Answers, progress+"\n\n"+f.details())
+		} else {
+			outcome.Views = append(outcome.Views, contract.View{Path: f.Path, Markdown: f.details(), Progress: progress})
+		}
 	}
 	return outcome, nil
 }

@@ -144,7 +144,8 @@ func (d *draft) Finish(ctx context.Context) (contract.Outcome, error) {
 			outcome.Changes = append(outcome.Changes, changes...)
 		}
 		if len(changes) > 0 || d.shown[doc] {
-			outcome.Views = append(outcome.Views, contract.View{Path: doc.ViewPath, Markdown: render.Body(doc.State)})
+			view := contract.View{Path: doc.ViewPath, Markdown: render.Body(doc.State), Progress: render.Progress(doc.State)}
+			outcome.Views = append(outcome.Views, view)
 		}
 	}
 	if outcome.Fingerprint != "" {

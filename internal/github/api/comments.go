@@ -87,6 +87,12 @@ func (c *Client) AddComment(ctx context.Context, thread int, body string) (Comme
 	return Comment{ID: comment.GetID(), User: newUser(comment.GetUser()), Body: body}, failure(err, "reply on #%d", thread)
 }
 
+// EditComment replaces the text of a comment.
+func (c *Client) EditComment(ctx context.Context, id int64, body string) error {
+	_, _, err := c.rest.Issues.EditComment(ctx, c.Owner, c.Name, id, &github.IssueComment{Body: &body})
+	return failure(err, "edit comment %d", id)
+}
+
 // DeleteComment deletes a comment, if it is still there.
 func (c *Client) DeleteComment(ctx context.Context, id int64) error {
 	_, err := c.rest.Issues.DeleteComment(ctx, c.Owner, c.Name, id)

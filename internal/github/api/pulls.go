@@ -14,6 +14,7 @@ type Pull struct {
 	Number int
 	URL    string // of its web page
 	Open   bool
+	Author User
 
 	MergedAt    time.Time // zero if it is not merged
 	MergeCommit string    // meaningful only if it is merged
@@ -25,7 +26,7 @@ type Pull struct {
 
 func newPull(p *github.PullRequest) Pull {
 	return Pull{
-		Number: p.GetNumber(), URL: p.GetHTMLURL(), Open: p.GetState() == "open",
+		Number: p.GetNumber(), URL: p.GetHTMLURL(), Open: p.GetState() == "open", Author: newUser(p.GetUser()),
 		MergedAt: p.GetMergedAt().Time, MergeCommit: p.GetMergeCommitSHA(),
 		Base: p.GetBase().GetRef(), BaseSHA: p.GetBase().GetSHA(),
 		Head: p.GetHead().GetRef(), HeadSHA: p.GetHead().GetSHA(),

@@ -7,6 +7,8 @@
 //   - A result belongs to a commit, so a commit passes only if it passes as the
 //     head of every open pull request into a trusted branch (twins.go).
 //   - A decision that reaches a branch outdates the results of some pull requests into it (outdated.go).
+//
+// It also brings a pull request's status comment up to date with a result (status.go).
 package checkrun
 
 import (
@@ -49,12 +51,18 @@ type Result struct {
 	head   string // the commit that the result is published on, and that its links point to
 	isPull bool   // decisions can be confirmed on a pull request
 	repo   *repo.Repo
+
+	// These are zero unless the result is that of a pull request's head.
+	pull         api.Pull
+	conversation proof.Conversation
 }
 
 // Summary returns the result as Markdown of at most limit bytes.
-func (r Result) Summary(limit int) string {
+func (r Result) Summary(limit int) string { return output.Summary(r.Result, r.page(limit)) }
+
+func (r Result) page(limit int) output.Page {
 	fileURL := func(path string) string { return r.repo.FileURL(r.head, path) }
-	return output.Summary(r.Result, output.Page{Limit: limit, Pull: r.isPull, FileURL: fileURL})
+	return output.Page{Limit: limit, Pull: r.isPull, FileURL: fileURL}
 }
 
 // fail puts an error before the result's other problems.
@@ -123,7 +131,10 @@ func (c Checker) pullAt(ctx context.Context, pull api.Pull, sha string) (Result,
 	if err != nil {
 		return Result{}, err
 	}
-	job := c.newJob(found.change, proof.Proposal{Repo: c.Repo, Pull: pull.Number, Base: pull.Base, Head: pull.Head, Before: c.before})
+	var conversation proof.Conversation
+	job := c.newJob(found.change, proof.Proposal{
+		Repo: c.Repo, Pull: pull.Number, Base: pull.Base, Head: pull.Head, Before: c.before, Conversation: &conversation,
+	})
 	job.BaseBranch = pull.Base
 	if found.outcome != judgeable {
 		// The check fails anyway. The owner should not be asked about what the base branch has already.
@@ -134,6 +145,7 @@ func (c Checker) pullAt(ctx context.Context, pull api.Pull, sha string) (Result,
 		return Result{}, err
 	}
 	result.head, result.isPull = sha, true
+	result.pull, result.conversation = pull, conversation
 
 	switch found.outcome {
 	case conflicting:

@@ -17,15 +17,6 @@ import (
 // the workflow's job, and of a result that is published without it.
 const CheckName = "stateward"
 
-// Publish checks a target and publishes the result on its commit.
-func (c Checker) Publish(ctx context.Context, t Target) error {
-	result, err := c.Check(ctx, t)
-	if err != nil {
-		return err
-	}
-	return c.PublishResult(ctx, t, result)
-}
-
 // PublishResult publishes a target's result. In a repository with no state it publishes nothing, unless someone asked.
 func (c Checker) PublishResult(ctx context.Context, t Target, result Result) error {
 	if len(result.Documents)+len(result.Decisions) == 0 && !t.Asked {

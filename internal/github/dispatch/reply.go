@@ -18,6 +18,9 @@ import (
 // listLimit is the size in bytes of the longest list in a reply.
 const listLimit = 15000
 
+// viewLimit is the size in bytes at which the view in a reply is cut.
+const viewLimit = 16000
+
 // recordLimit is the size in bytes of the longest record of a confirmation.
 // That is over 1,000 decisions, which is more than one list can show.
 const recordLimit = 46000
@@ -95,9 +98,9 @@ func (r *reply) render(to api.Comment) string {
 		if room < 0 {
 			continue
 		}
-		markdown, cut := output.Cut(v.markdown, room)
+		markdown, cut := output.Cut(v.markdown, min(room, viewLimit))
 		if cut {
-			markdown += "\n*The view is too long for a comment, and is cut here.*\n"
+			markdown += "\n*The view is long, and is cut here.*\n"
 		}
 		fmt.Fprintf(&b, "\n%s\n[Open the full view](%s)\n", output.Fold("The view", markdown), v.url)
 	}
@@ -126,6 +129,11 @@ func (d *Dispatcher) planReply(p plan, head contract.Snapshot) *reply {
 		pull.HeadSHA = head.Commit()
 		r.ownPull = &pull
 		r.fingerprint = p.outcome.Fingerprint
+	}
+	for _, v := range p.outcome.Views {
+		if v.Progress != "" {
+			r.add(v.Progress)
+		}
 	}
 	if p.passedOver != nil {
 		r.add("This pull request's own branch did not take it: I could not " + output.Excerpt(p.passedOver.Error()) + ".")

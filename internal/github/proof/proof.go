@@ -43,13 +43,29 @@ type Proposal struct {
 
 	// Before is a comment's id, or 0. If it is set, what people have posted from that comment on is left out.
 	Before int64
+
+	// Conversation, unless it is nil, is filled in when the pull request's comments are read.
+	Conversation *Conversation
+}
+
+// A Conversation holds the comments of a pull request, so that the caller need not read them again.
+type Conversation struct {
+	Comments []api.Comment
+	IsRead   bool
 }
 
 // Prove implements [check.Prover].
 func (p Proposal) Prove(ctx context.Context, change contract.Change, decisions []check.Decision) ([]check.Decision, error) {
 	s := newSearch(p.Repo, settingsOf(p.Repo), change, decisions)
 	s.before = cmp.Or(p.Before, noLimit)
-	return s.provePull(ctx, p.Pull, p.Head)
+	decisions, err := s.provePull(ctx, p.Pull, p.Head)
+	if t := s.threads[p.Pull]; t != nil && p.Conversation != nil {
+		*p.Conversation = Conversation{IsRead: true}
+		for _, c := range t.comments {
+			p.Conversation.Comments = append(p.Conversation.Comments, c.Comment)
+		}
+	}
+	return decisions, err
 }
 
 // A Push is the [check.Prover] for commits that have been pushed.

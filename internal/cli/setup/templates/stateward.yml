@@ -20,6 +20,6 @@ jobs:
     permissions:
       contents: read # the state, through the API
       issues: read # the comments that decisions cite
-      pull-requests: read # the pull request and its confirmations
+      pull-requests: write # read its confirmations, and keep the status comment
     steps:
       - uses: {{.Action}}
