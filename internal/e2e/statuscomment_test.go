@@ -92,7 +92,7 @@ func TestStatusCommentFollowsThePullRequest(t *testing.T) {
 				t.Error("the comment was replaced, or was written with nothing new to say")
 			}
 			line := confirmLine(t, w.statusOf(pull, 3).Body)
-			wantText(t, say(oldLine), "Nothing was changed", line)
+			wantText(t, say(oldLine), "Nothing was changed", "said in the chat", "\n/confirm ")
 
 			first.Edit(testenv.Agent, strings.ReplaceAll(w.statusOf(pull, 3).Body, "said in the chat", "harmless"))
 			check()
