@@ -37,7 +37,8 @@
 // Queries are parsed, validated and executed against schema.graphql, which holds
 // the part of GitHub's schema that is served. Its resolvers are in the graphql files
 // of this package. As on GitHub, a failure has status 200, a page has at most 100
-// nodes, and a token needs the same permissions as in REST.
+// nodes, and a token needs the same permissions as in REST. A blob's text is cut at
+// 512,000 bytes, is null if it is binary, and loses what is not UTF-8. A very large answer is a 502.
 //
 // Only GraphQL tells who edited a comment ([Comment.Edit]) and who deleted one
 // ([Comment.DeleteAs]).
@@ -72,7 +73,7 @@
 //
 // # Left out
 //
-// There are no conditional requests, user tokens, GraphQL mutations or git over HTTP.
+// There are no conditional requests, user tokens or git over HTTP.
 // Apart from test merges, reads never lag behind writes.
 // [Server.Intercept] can stage such faults. An operation that
 // is not simulated answers 404. [Options.Enterprise] moves the API and changes

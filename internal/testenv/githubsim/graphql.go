@@ -2,6 +2,7 @@ package githubsim
 
 import (
 	_ "embed" // for the schema
+	"net/http"
 	"strings"
 	"sync"
 
@@ -18,7 +19,7 @@ var schema = sync.OnceValue(func() *ast.Schema {
 	return gqlparser.MustLoadSchema(&ast.Source{Name: "schema.graphql", Input: schemaText})
 })
 
-// queryGraphQL answers 200 to any authenticated query, however it fails.
+// queryGraphQL answers 200 to any authenticated query, however it fails, unless the answer is too large.
 func queryGraphQL(c *call) *reply {
 	if c.token == nil {
 		return unauthorized("This endpoint requires you to be authenticated.")
@@ -32,10 +33,13 @@ func queryGraphQL(c *call) *reply {
 	for _, t := range root.mergesToTest {
 		t.testMerge()
 	}
+	if len(response.Data) > maxAnswerBytes {
+		return failure(http.StatusBadGateway, "We couldn't respond to your request in time.")
+	}
 	return success(response)
 }
 
-// A rootResolver serves the type Query, and holds the state of one request.
+// A rootResolver serves the types Query and Mutation, and holds the state of one request.
 type rootResolver struct {
 	call *call
 
@@ -49,7 +53,7 @@ func (root *rootResolver) mayRead(r *Repo, permission string) *graphql.Error {
 	if root.call.token.can(r, permission, read) {
 		return nil
 	}
-	return graphql.Errorf("FORBIDDEN", "Resource not accessible by integration")
+	return forbidden()
 }
 
 // Viewer is typed as a user, and is the one place where a bot's login keeps its suffix.
@@ -80,6 +84,12 @@ type repoResolver struct {
 	root *rootResolver
 	repo *Repo
 }
+
+func (r *repoResolver) ID() string { return nodeID("R", r.repo.ID) }
+
+func (r *repoResolver) NameWithOwner() string { return r.repo.FullName }
+
+func (r *repoResolver) URL() string { return r.repo.webURL("") }
 
 type actorResolver struct {
 	Typename   string

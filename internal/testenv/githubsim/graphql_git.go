@@ -2,17 +2,11 @@ package githubsim
 
 import (
 	"cmp"
-	"strconv"
 	"time"
 
 	"github.com/stateward/stateward/internal/testenv/githubsim/internal/bare"
 	"github.com/stateward/stateward/internal/testenv/githubsim/internal/graphql"
 )
-
-// An objectResolver serves a git object of which only the id can be read.
-type objectResolver struct{ Typename, OID string }
-
-var objectTypenames = map[string]string{"blob": "Blob", "tree": "Tree", "tag": "Tag"}
 
 // Object is null, with no error, if there is no such object.
 func (r *repoResolver) Object(args struct{ OID, Expression string }) (any, *graphql.Error) {
@@ -23,13 +17,10 @@ func (r *repoResolver) Object(args struct{ OID, Expression string }) (any, *grap
 		return nil, graphql.Errorf("", "Could not coerce value %q to GitObjectID", args.OID)
 	}
 	object, found := r.repo.git.Lookup(cmp.Or(args.OID, args.Expression))
-	switch {
-	case !found:
+	if !found {
 		return nil, nil
-	case object.Type == "commit":
-		return r.commit(object.SHA), nil
 	}
-	return objectResolver{objectTypenames[object.Type], object.SHA}, nil
+	return r.object(object.Type, object.SHA), nil
 }
 
 type commitResolver struct {
@@ -45,9 +36,9 @@ func (c *commitResolver) git() *bare.Repo { return c.repo.repo.git }
 
 func (c *commitResolver) Typename() string { return "Commit" }
 
-func (c *commitResolver) Tree() objectResolver {
-	return objectResolver{"Tree", c.git().Commit(c.OID).Tree}
-}
+func (c *commitResolver) Tree() *treeResolver { return c.repo.tree(c.git().Commit(c.OID).Tree) }
+
+func (c *commitResolver) Message() string { return c.git().Commit(c.OID).Message }
 
 func (c *commitResolver) CommittedDate() time.Time { return c.git().Commit(c.OID).Committer.Date }
 
@@ -69,16 +60,11 @@ func (c *commitResolver) History(args historyArguments) (*commitConnection, *gra
 	return graphql.Paginate(args.Page, recent, c.repo.commit)
 }
 
-type treeEntryResolver struct {
-	OID, Type string
-	Mode      int64
-}
-
 // File gives an error as well as null for a path that the commit lacks, as GitHub does.
 func (c *commitResolver) File(args struct{ Path string }) (*treeEntryResolver, *graphql.Error) {
 	entry, found := c.git().Find(c.Tree().OID, args.Path)
 	if !found {
 		return nil, graphql.Errorf("NOT_FOUND", "Could not resolve file for path '%s'.", args.Path)
 	}
-	return &treeEntryResolver{OID: entry.SHA, Type: entry.Type(), Mode: must(strconv.ParseInt(entry.Mode, 8, 32))}, nil
+	return c.repo.treeEntry(entry), nil
 }

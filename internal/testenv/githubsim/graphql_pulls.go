@@ -80,6 +80,9 @@ func (r *repoResolver) pull(t *Thread) *pullResolver {
 	}
 }
 
+// BaseRef is the base branch as it is now, or null if that is deleted.
+func (p *pullResolver) BaseRef() (*refResolver, *graphql.Error) { return p.repo.branch(p.BaseRefName) }
+
 func (p *pullResolver) Mergeable() string {
 	root := p.repo.root
 	root.mergesToTest = append(root.mergesToTest, p.thread)

@@ -37,7 +37,8 @@ type Repo struct {
 	created    time.Time
 	roles      map[*User]string
 	protection map[string]Protection // by full reference
-	threads    []*Thread             // by number, from 1
+	properties map[string][]string
+	threads    []*Thread // by number, from 1
 	checkRuns  []*CheckRun
 	suites     []*checkSuite
 	runs       []*WorkflowRun

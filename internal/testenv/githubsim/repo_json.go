@@ -2,6 +2,7 @@ package githubsim
 
 import (
 	"fmt"
+	"maps"
 	"strings"
 	"time"
 )
@@ -57,6 +58,8 @@ type repoJSON struct {
 	SSHURL          string    `json:"ssh_url"`
 	SVNURL          string    `json:"svn_url"`
 	repoLinksJSON
+
+	CustomProperties map[string][]string `json:"custom_properties,omitempty"`
 }
 
 func (r *Repo) json() repoJSON {
@@ -89,7 +92,18 @@ func (r *Repo) json() repoJSON {
 		SSHURL:          "git@" + host + ":" + r.FullName + ".git",
 		SVNURL:          r.webURL(""),
 		repoLinksJSON:   repoLinks(r.url("")),
+
+		CustomProperties: maps.Clone(r.properties),
 	}
+}
+
+// SetProperty gives the repository a custom property of the multi-select kind.
+func (r *Repo) SetProperty(name string, values ...string) {
+	defer r.server.lock()()
+	if r.properties == nil {
+		r.properties = map[string][]string{}
+	}
+	r.properties[name] = values
 }
 
 // repoLinksJSON holds the URL templates that every repository must carry.

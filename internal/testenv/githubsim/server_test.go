@@ -42,7 +42,7 @@ func TestInterceptLosesAnAnswer(t *testing.T) {
 	w.expect(w.token, "GET issues/1/comments?page=1", 200, `"body":"Hi"`)
 	equal(t, "comments", len(issue.Comments()), 1)
 	equal(t, "requests", w.Requests(), []githubsim.Request{
-		{Method: "POST", Path: "/repos/acme/shop/issues/1/comments", Status: 502},
+		{Method: "POST", Path: "/repos/acme/shop/issues/1/comments", Status: 502, Writes: true},
 		{Method: "GET", Path: "/repos/acme/shop/issues/1/comments", Query: "page=1", Status: 200},
 	})
 }

@@ -2,10 +2,17 @@ package githubsim
 
 import (
 	"bytes"
+	"encoding/json"
 	"io"
 	"net/http"
 	"slices"
+	"strings"
 	"sync"
+
+	"github.com/vektah/gqlparser/v2/ast"
+	"github.com/vektah/gqlparser/v2/parser"
+
+	"github.com/stateward/stateward/internal/testenv/githubsim/internal/graphql"
 )
 
 // A Request is the record of one request.
@@ -14,6 +21,35 @@ type Request struct {
 	Path   string
 	Query  string // without the question mark
 	Status int    // 0 if no answer has been sent
+
+	// Operation is the name that a GraphQL request gives its query or mutation, if any.
+	Operation string
+
+	// Writes is true for a GraphQL mutation, and for any other request but a GET.
+	Writes bool
+}
+
+// Describe returns the record of a request that an [Server.Intercept] function was given.
+func Describe(r *http.Request) Request {
+	record := Request{Method: r.Method, Path: r.URL.Path, Query: r.URL.RawQuery, Writes: r.Method != http.MethodGet}
+	if !strings.HasSuffix(r.URL.Path, graphQLPath) {
+		return record
+	}
+	var body graphql.Request
+	_ = json.NewDecoder(must(r.GetBody())).Decode(&body) // A malformed request has no operation.
+	if document, err := parser.ParseQuery(&ast.Source{Input: body.Query}); err == nil && len(document.Operations) > 0 {
+		record.Operation = document.Operations[0].Name
+		record.Writes = document.Operations[0].Operation == ast.Mutation
+	}
+	return record
+}
+
+// Endpoint returns the path, followed for a named GraphQL operation by a slash and that name.
+func (r Request) Endpoint() string {
+	if r.Operation == "" {
+		return r.Path
+	}
+	return r.Path + "/" + r.Operation
 }
 
 // traffic has its own lock, so that an interceptor can use the whole Server.
@@ -57,10 +93,10 @@ func (s *Server) receive(w http.ResponseWriter, r *http.Request) {
 	r.GetBody = func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(body)), nil }
 	r.Body = must(r.GetBody())
 
-	t := &s.traffic
+	t, record := &s.traffic, Describe(r)
 	t.mu.Lock()
 	w = &recorder{ResponseWriter: w, traffic: t, index: len(t.requests)}
-	t.requests = append(t.requests, Request{Method: r.Method, Path: r.URL.Path, Query: r.URL.RawQuery})
+	t.requests = append(t.requests, record)
 	intercept := t.intercept
 	t.mu.Unlock()
 
