@@ -66,7 +66,7 @@ func (a *app) host(id int64) api.Host {
 	if a.tokens[id] == nil {
 		a.tokens[id] = ghinstallation.NewFromAppsTransport(a.signing(a.limits[id]), id)
 	}
-	return api.Host{API: a.settings.APIURL, Transport: a.cache.Wrap(id, a.tokens[id])}
+	return a.cache.Serve(id, api.Host{API: a.settings.APIURL, Transport: a.tokens[id]})
 }
 
 // forgetToken drops an installation's token, which may have been revoked, or be

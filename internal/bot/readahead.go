@@ -2,7 +2,6 @@ package bot
 
 import (
 	"context"
-	"strings"
 
 	"github.com/stateward/stateward/internal/github/api"
 )
@@ -31,7 +30,6 @@ func (b *batch) connect(ctx context.Context) (api.Host, error) {
 // commandReads returns the reads for a comment that do not depend on one another.
 // They ignore their results, because [api.ReadAhead] keeps GitHub's answers.
 func commandReads(ctx context.Context, t *task) []func(api.Host) {
-	owner, _, _ := strings.Cut(t.Repo, "/")
 	inRepo := func(read func(*api.Client)) func(api.Host) {
 		return func(h api.Host) {
 			if client, err := api.Attach(h, t.Repo); err == nil {
@@ -40,8 +38,7 @@ func commandReads(ctx context.Context, t *task) []func(api.Host) {
 		}
 	}
 	reads := []func(api.Host){
-		func(h api.Host) { _, _ = api.Open(ctx, h, t.Repo) },
-		func(h api.Host) { _, _ = api.Open(ctx, h, owner+"/.github") },
+		func(h api.Host) { _, _, _ = api.OpenWithShared(ctx, h, t.Repo) },
 		inRepo(func(r *api.Client) { _, _ = r.Comments(ctx, t.Comment.Thread) }),
 		inRepo(func(r *api.Client) { _, _ = r.Permission(ctx, t.Comment.User) }),
 		inRepo(func(r *api.Client) { _, _ = r.Edited(ctx, t.Comment.Comment) }),

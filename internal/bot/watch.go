@@ -60,28 +60,21 @@ func (b *Bot) queueWatches(ctx context.Context, queued map[int64]bool) (failures
 }
 
 func (b *Bot) queueWatchesOf(ctx context.Context, installation int64) error {
-	client, err := b.app.host(installation).REST()
+	repos, err := b.app.host(installation).Repositories(ctx)
 	if err != nil {
-		return err
+		return fmt.Errorf("list the repositories of installation %d: %w", installation, err)
 	}
 	n := 0
-	for page := (&github.ListOptions{PerPage: 100, Page: 1}); page.Page != 0; {
-		found, resp, err := client.Apps.ListRepos(ctx, page)
-		if err != nil {
-			return fmt.Errorf("list the repositories of installation %d: %w", installation, err)
+	for _, repo := range repos {
+		issuesDisabled := repo.HasIssues != nil && !*repo.HasIssues
+		if repo.Archived || issuesDisabled {
+			continue
 		}
-		for _, repo := range found.Repositories {
-			issuesDisabled := repo.HasIssues != nil && !*repo.HasIssues
-			if repo.GetArchived() || issuesDisabled {
-				continue
-			}
-			t := &task{Installation: installation, Repo: repo.GetFullName(), Watch: daily}
-			if err := b.putAfter(ctx, "schedule", t, time.Duration(n/watchesPerMinute)*time.Minute); err != nil {
-				return err
-			}
-			n++
+		t := &task{Installation: installation, Repo: repo.FullName, Watch: daily}
+		if err := b.putAfter(ctx, "schedule", t, time.Duration(n/watchesPerMinute)*time.Minute); err != nil {
+			return err
 		}
-		page.Page = resp.NextPage
+		n++
 	}
 	return nil
 }

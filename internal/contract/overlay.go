@@ -68,3 +68,6 @@ func (o *Overlay) Read(ctx context.Context, file Entry) ([]byte, error) {
 	}
 	return o.Snapshot.Read(ctx, file)
 }
+
+// Expect implements [BatchReader].
+func (o *Overlay) Expect(paths ...string) { Expect(o.Snapshot, paths...) }

@@ -26,9 +26,22 @@ type Snapshot interface {
 	Read(ctx context.Context, file Entry) ([]byte, error)
 
 	// Find returns the sorted paths of the files whose names end in a suffix,
-	// without reading each directory. It may miss those that git ignores, and
-	// those beyond the hundred thousand that GitHub lists at once.
+	// without reading each directory. It may miss only those that git ignores.
 	Find(ctx context.Context, suffix string) ([]string, error)
+}
+
+// A BatchReader is a [Snapshot] for which reading many files together is cheaper than reading each.
+type BatchReader interface {
+	// Expect says that some files are about to be read, in this order.
+	Expect(paths ...string)
+}
+
+// Expect tells a snapshot that some files are about to be read, so that it can fetch them together.
+// It changes nothing but the cost of reading. A path need not exist, and the snapshot may be nil.
+func Expect(snap Snapshot, paths ...string) {
+	if reader, ok := snap.(BatchReader); ok {
+		reader.Expect(paths...)
+	}
 }
 
 // Paths are the paths of files, sorted.

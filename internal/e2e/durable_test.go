@@ -60,7 +60,7 @@ func TestKilledBetweenReceiptAndReply(t *testing.T) {
 	withEachStore(t, func(t *testing.T, w *world, database string) {
 		app, issue := w.Install(testenv.AppPermissions()), w.Repo.OpenIssue(testenv.Owner, "Triage")
 		bot := w.serve(app, database)
-		for _, point := range [][2]string{{http.MethodGet, "/permission"}, {http.MethodPatch, "/heads/main"}, {http.MethodPost, "/comments"}} {
+		for _, point := range [][2]string{{http.MethodGet, "/permission"}, {http.MethodPost, commitEndpoint}, {http.MethodPost, "/comments"}} {
 			before := w.Repo.Head("main")
 			arrived, release := w.stall(point[0], point[1])
 			c := issue.Comment(testenv.Owner, "/note F3 once\x00")
@@ -81,7 +81,7 @@ func TestAReplicaTakesOverFromADeadOne(t *testing.T) {
 	w := newWorld(t)
 	database, app := "STATEWARD_DATABASE="+postgres(t), w.Install(testenv.AppPermissions())
 	first := w.serve(app, database)
-	arrived, _ := w.stall(http.MethodPost, "/git/trees")
+	arrived, _ := w.stall(http.MethodPost, commitEndpoint)
 	issue := w.Repo.OpenIssue(testenv.Owner, "Triage")
 	issue.Comment(testenv.Owner, "/skip F12 not for us")
 	first.Deliver()
@@ -110,7 +110,7 @@ func TestAReplicaTakesOverFromADeadOne(t *testing.T) {
 func TestSIGTERMDrains(t *testing.T) {
 	w := newWorld(t)
 	bot, issue := w.startBot(testenv.AppPermissions()), w.Repo.OpenIssue(testenv.Owner, "Triage")
-	arrived, release := w.stall(http.MethodPost, "/git/trees")
+	arrived, release := w.stall(http.MethodPost, commitEndpoint)
 	c := issue.Comment(testenv.Owner, "/skip F12 not for us")
 	bot.Deliver()
 	<-arrived
@@ -328,7 +328,7 @@ func TestTokensAndObjectsAreKept(t *testing.T) {
 	}
 	seen := map[githubsim.Request]bool{}
 	for _, r := range w.GitHub.Requests() {
-		if seen[r] && (strings.HasSuffix(r.Path, "/access_tokens") || strings.Contains(r.Path, "/git/") && !strings.Contains(r.Path, "/git/ref/")) {
+		if seen[r] && (r.Operation == "Files" || strings.HasSuffix(r.Path, "/access_tokens") || strings.Contains(r.Path, "/git/") && !strings.Contains(r.Path, "/git/ref/")) {
 			t.Errorf("it asked twice for %s", r.Path)
 		}
 		seen[r] = true

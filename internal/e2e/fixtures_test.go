@@ -69,11 +69,20 @@ func logEntry(event string) state.LogEntry {
 // failing returns an interceptor under which the requests whose paths end so get a 502.
 func failing(suffix string) func(http.ResponseWriter, *http.Request) bool {
 	return func(rw http.ResponseWriter, r *http.Request) bool {
-		if strings.HasSuffix(r.URL.Path, suffix) {
+		fails := hasEndpoint(r, suffix)
+		if fails {
 			http.Error(rw, `{"message": "Server Error"}`, http.StatusBadGateway)
 		}
-		return strings.HasSuffix(r.URL.Path, suffix)
+		return fails
 	}
+}
+
+// commitEndpoint is that of the mutation with which a command commits.
+const commitEndpoint = "/graphql/Commit"
+
+// hasEndpoint reports whether a request's path, with the name of any GraphQL operation, ends in a suffix.
+func hasEndpoint(r *http.Request, suffix string) bool {
+	return strings.HasSuffix(githubsim.Describe(r).Endpoint(), suffix)
 }
 
 // stall holds up the first request that matches, until it is released. The channel is closed when that arrives.
@@ -81,7 +90,7 @@ func (w *world) stall(method, suffix string) (arrived <-chan struct{}, release f
 	reached, released := make(chan struct{}), make(chan struct{})
 	var taken atomic.Bool
 	w.GitHub.Intercept(func(_ http.ResponseWriter, r *http.Request) bool {
-		if r.Method == method && strings.HasSuffix(r.URL.Path, suffix) && !taken.Swap(true) {
+		if r.Method == method && hasEndpoint(r, suffix) && !taken.Swap(true) {
 			close(reached)
 			<-released
 		}

@@ -102,7 +102,7 @@ func TestLostRaceKeepsTheOtherCommit(t *testing.T) {
 		w.Stateward("set-status", "F3", "in_progress")
 		var once sync.Once
 		w.GitHub.Intercept(func(_ http.ResponseWriter, r *http.Request) bool {
-			if r.Method == http.MethodPatch {
+			if hasEndpoint(r, commitEndpoint) {
 				once.Do(func() { w.Push("Meanwhile") })
 			}
 			return false
@@ -117,10 +117,10 @@ func TestLostRaceKeepsTheOtherCommit(t *testing.T) {
 func TestWriteWhoseAnswerIsLost(t *testing.T) {
 	withBoth(t, func(t *testing.T, w *world, hear listener) {
 		issue := w.Repo.OpenIssue(testenv.Owner, "Triage")
-		for _, write := range []string{"/git/trees", "/git/commits", "/git/refs/heads/main", "/comments"} {
+		for _, write := range []string{commitEndpoint, "/comments"} {
 			var broken atomic.Bool
 			w.GitHub.Intercept(func(rw http.ResponseWriter, r *http.Request) bool {
-				if r.Method == http.MethodGet || !strings.HasSuffix(r.URL.Path, write) || broken.Swap(true) {
+				if r.Method == http.MethodGet || !hasEndpoint(r, write) || broken.Swap(true) {
 					return false
 				}
 				w.GitHub.Serve(httptest.NewRecorder(), r)
@@ -141,7 +141,7 @@ func TestActionSaysWhyItFailedAndCanRunAgain(t *testing.T) {
 	w := newWorld(t)
 	issue := w.Repo.OpenIssue(testenv.Owner, "Triage")
 	c := issue.Comment(testenv.Owner, "/skip F12 not for us")
-	w.GitHub.Intercept(failing("/git/commits"))
+	w.GitHub.Intercept(failing(commitEndpoint))
 	for range 2 {
 		if result := w.Run(w.Job(c.Event("created"))); result.ExitCode != 3 {
 			t.Errorf("exit %d", result.ExitCode)

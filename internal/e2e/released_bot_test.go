@@ -33,7 +33,7 @@ func recordApp(w *world) {
 	wantText(w.t, w.replyTo(pull, review.ID), "outcome=astray")
 
 	issue := w.Repo.OpenIssue(testenv.Owner, "Abandoned")
-	w.GitHub.Intercept(failing("/git/trees"))
+	w.GitHub.Intercept(failing(commitEndpoint))
 	c = issue.Comment(testenv.Owner, "/skip F5 not for us")
 	bot.Settle()
 	wantText(w.t, w.replyTo(issue, c.ID), "outcome=abandoned")

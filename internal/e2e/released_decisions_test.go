@@ -214,7 +214,7 @@ func recordReplies(w *world) {
 
 	issue = w.Repo.OpenIssue(testenv.Owner, "Failed")
 	failed := issue.Comment(testenv.Owner, "/defer F5 after the release")
-	w.GitHub.Intercept(failing("/git/trees"))
+	w.GitHub.Intercept(failing(commitEndpoint))
 	w.Run(w.Job(failed.Event("created")))
 	wantText(w.t, w.replyTo(issue, failed.ID), "outcome=failed")
 	w.saveScene("replies")

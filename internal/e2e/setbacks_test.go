@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"bytes"
+	"encoding/json"
 	"io"
 	"net/http"
 	"net/http/httptest"
@@ -22,6 +23,26 @@ func peek(r *http.Request) []byte {
 	return body
 }
 
+// commitHolds reports whether a mutation writes a file that holds a text.
+func commitHolds(t *testing.T, r *http.Request, text string) bool {
+	var request struct {
+		Variables struct {
+			Input struct {
+				FileChanges struct{ Additions []struct{ Contents []byte } }
+			}
+		}
+	}
+	if err := json.Unmarshal(peek(r), &request); err != nil {
+		t.Error(err)
+	}
+	for _, file := range request.Variables.Input.FileChanges.Additions {
+		if bytes.Contains(file.Contents, []byte(text)) {
+			return true
+		}
+	}
+	return false
+}
+
 func TestOneCommentsTroubleIsNotAnothers(t *testing.T) {
 	w := newWorld(t)
 	bot, issue := w.startBot(testenv.AppPermissions(), "STATEWARD_GIVE_UP_AFTER=1ms"), w.Repo.OpenIssue(testenv.Owner, "Triage")
@@ -33,9 +54,9 @@ func TestOneCommentsTroubleIsNotAnothers(t *testing.T) {
 	}
 
 	w.GitHub.Intercept(func(rw http.ResponseWriter, r *http.Request) bool {
-		leaks := strings.HasSuffix(r.URL.Path, "/git/trees") && bytes.Contains(peek(r), []byte("hunter2"))
+		leaks := hasEndpoint(r, commitEndpoint) && commitHolds(t, r, "hunter2")
 		if leaks {
-			http.Error(rw, `{"message": "Repository rule violations found\n\nSecret detected in content"}`, http.StatusUnprocessableEntity)
+			_, _ = io.WriteString(rw, `{"errors": [{"type": "FORBIDDEN", "message": "Repository rule violations found\n\nSecret detected in content"}]}`)
 		}
 		return leaks
 	})
@@ -45,7 +66,7 @@ func TestOneCommentsTroubleIsNotAnothers(t *testing.T) {
 	wantText(t, w.replyTo(issue, leak.ID), "Nothing was changed", "Secret detected")
 	wantText(t, w.replyTo(issue, after.ID), "Recorded in")
 
-	w.GitHub.Intercept(failing("/graphql"))
+	w.GitHub.Intercept(failing("/graphql/Edited"))
 	stuck, behind := issue.Comment(testenv.Owner, "/skip F10 no", githubsim.UpdatedLate()), issue.Comment(testenv.Owner, "/skip F12 no")
 	hearLast()
 	wantText(t, w.replyTo(issue, stuck.ID), "given up")

@@ -51,7 +51,7 @@ func (w *world) wantNotices(n int) string {
 }
 
 func (w *world) writes() int {
-	return len(slices.DeleteFunc(w.GitHub.Requests(), func(r githubsim.Request) bool { return r.Method == http.MethodGet || r.Path == "/graphql" }))
+	return len(slices.DeleteFunc(w.GitHub.Requests(), func(r githubsim.Request) bool { return !r.Writes }))
 }
 
 func TestDashboard(t *testing.T) {

@@ -47,12 +47,12 @@ func (s savedResponse) response(req *http.Request) *http.Response {
 	return &http.Response{StatusCode: s.status, Header: s.header, Body: io.NopCloser(bytes.NewReader(s.body)), Request: req}
 }
 
-// readKey identifies a read. It is empty for a write. Our GraphQL only ever reads.
+// readKey identifies a read. It is empty for a write.
 func readKey(req *http.Request) string {
 	if req.Method == http.MethodGet {
 		return req.URL.String()
 	}
-	if !graphQLPath.MatchString(req.URL.Path) || req.GetBody == nil {
+	if !graphQLPath.MatchString(req.URL.Path) || isMutation(req) || req.GetBody == nil {
 		return ""
 	}
 	body, _ := req.GetBody() // The body is in memory, so this cannot fail.

@@ -2,6 +2,7 @@ package api
 
 import (
 	"context"
+	"net/url"
 	"slices"
 
 	"github.com/google/go-github/v62/github"
@@ -72,10 +73,6 @@ func (c *Client) FilesOf(ctx context.Context, pulls []Pull) []PullFiles {
 
 // HasCheckRun reports whether a commit has a check that was published with a name and a [CheckRun.ID].
 func (c *Client) HasCheckRun(ctx context.Context, sha, name, id string) (bool, error) {
-	options := &github.ListCheckRunsOptions{CheckName: &name, ListOptions: github.ListOptions{PerPage: 100}}
-	found, _, err := c.rest.Checks.ListCheckRunsForRef(ctx, c.Owner, c.Name, sha, options)
-	if err != nil {
-		return false, failure(err, "list the checks of %s", sha)
-	}
-	return slices.ContainsFunc(found.CheckRuns, func(run *github.CheckRun) bool { return run.GetExternalID() == id }), nil
+	ids, err := c.checkRunIDs(ctx, sha, "check_name="+url.QueryEscape(name))
+	return slices.Contains(ids, id), err
 }

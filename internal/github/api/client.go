@@ -1,6 +1,6 @@
 // Package api is stateward's client for one repository on GitHub.
 //
-// It reads commits as snapshots through the Git data API, so nothing is
+// It reads commits as snapshots through the API, so nothing is
 // checked out and no code of a pull request runs. It writes a commit by
 // compare-and-swap, and reads the comments, edits and permissions that show
 // who decided what. It decides nothing itself.
@@ -31,6 +31,8 @@ type Host struct {
 	GraphQL   string            // if empty, it is derived from API
 	Transport http.RoundTripper // usually a [Transport], or a wrapper of one
 	Token     string            // needed only if the transport does not authenticate
+
+	shared sharedCache // set by [Cache.Serve]
 }
 
 // REST returns a client for the host's REST API.
@@ -54,14 +56,28 @@ type Client struct {
 
 	rest    *github.Client
 	graphQL string
-	webURL  string
+	shared  sharedCache
 
+	// These are known once the repository is opened.
+	nodeID, webURL string
+	viewer         string // the login of the token's account
+	openedTip      *commit
+
+	// These hold what has been read. None of it can change.
 	commits     map[string]*commit
 	trees       map[string][]treeEntry
-	listings    map[string]contract.Paths // the files below each tree, as far as one answer lists them
+	folders     map[folder][]contract.Entry
 	blobs       map[string][]byte
 	comparisons map[commitRange]comparison
-	moves       []Move
+
+	// These decide what is read together. They never decide what a snapshot holds.
+	listingSize   int             // how many entries a commit has; 0 until one has been listed
+	compared      []*commit       // the commits that the job has lately compared
+	expecting     []*commit       // the commits in which files have been expected
+	likelyFolders map[string]bool // the folders in which the compared commits may differ
+	asked         map[string]bool // the blobs that GraphQL has been asked for
+
+	moves []Move
 }
 
 // Attach returns a client for the repository owner/name without asking GitHub.
@@ -72,30 +88,16 @@ func Attach(host Host, fullName string) (*Client, error) {
 		return nil, fmt.Errorf("%q is not a repository's name; give it as owner/name", fullName)
 	}
 	client, err := host.REST()
+	shared := host.shared
+	shared.repo = strings.ToLower(fullName)
 	return &Client{
-		Owner: owner, Name: name, rest: client,
+		Owner: owner, Name: name, rest: client, shared: shared,
 		// Enterprise Server has /api/v3 and /api/graphql.
 		graphQL: cmp.Or(host.GraphQL, strings.TrimSuffix(strings.TrimRight(host.API, "/"), "/v3")+"/graphql"),
-		commits: map[string]*commit{}, trees: map[string][]treeEntry{}, blobs: map[string][]byte{},
-		listings: map[string]contract.Paths{}, comparisons: map[commitRange]comparison{},
+		commits: map[string]*commit{}, trees: map[string][]treeEntry{}, folders: map[folder][]contract.Entry{},
+		blobs: map[string][]byte{}, comparisons: map[commitRange]comparison{},
+		likelyFolders: map[string]bool{}, asked: map[string]bool{},
 	}, err
-}
-
-// Open returns a client for the repository owner/name, or [ErrNotFound].
-func Open(ctx context.Context, host Host, fullName string) (*Client, error) {
-	c, err := Attach(host, fullName)
-	if err != nil {
-		return nil, err
-	}
-	info, _, err := c.rest.Repositories.Get(ctx, c.Owner, c.Name)
-	if err != nil {
-		return nil, failure(err, "read the repository %s", fullName)
-	}
-	// The repository may have been renamed or transferred.
-	c.Owner = cmp.Or(info.GetOwner().GetLogin(), c.Owner)
-	c.Name = cmp.Or(info.GetName(), c.Name)
-	c.DefaultBranch, c.webURL = info.GetDefaultBranch(), info.GetHTMLURL()
-	return c, nil
 }
 
 // CommitURL returns the web page of a commit.
@@ -120,11 +122,21 @@ func escapePath(path string) string {
 }
 
 // get decodes the answer to a GET below the repository's path.
-// It is for answers with fields that go-github's types lack.
+// It is for answers with fields that go-github's types lack, and for any that can hold a [Repository].
 func (c *Client) get(ctx context.Context, path string, into any) (*github.Response, error) {
-	req, err := c.rest.NewRequest(http.MethodGet, fmt.Sprintf("repos/%s/%s/%s", c.Owner, c.Name, path), nil)
+	return c.send(ctx, http.MethodGet, path, nil, into)
+}
+
+// send is like [Client.get] for any method. The body and into may be nil.
+func (c *Client) send(ctx context.Context, method, path string, body, into any) (*github.Response, error) {
+	address := strings.TrimSuffix(fmt.Sprintf("repos/%s/%s/%s", c.Owner, c.Name, path), "/")
+	return send(ctx, c.rest, method, address, body, into)
+}
+
+func send(ctx context.Context, rest *github.Client, method, address string, body, into any) (*github.Response, error) {
+	req, err := rest.NewRequest(method, address, body)
 	if err != nil {
 		return nil, err
 	}
-	return c.rest.Do(ctx, req, into)
+	return rest.Do(ctx, req, into)
 }

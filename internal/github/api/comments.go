@@ -113,7 +113,7 @@ func (c *Client) Edited(ctx context.Context, comment Comment) (bool, error) {
 			LastEditedAt *time.Time `json:"lastEditedAt"`
 		} `json:"node"`
 	}
-	const query = `query($id: ID!) { node(id: $id) { ... on IssueComment { lastEditedAt } } }`
+	const query = `query Edited($id: ID!) { node(id: $id) { ... on IssueComment { lastEditedAt } } }`
 	_, err := c.queryPartial(ctx, query, map[string]string{"id": comment.NodeID}, &data)
 	_, throttled := errors.AsType[*Throttled](err)
 	switch {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"net/http"
+	"path"
 	"slices"
 
 	"github.com/google/go-github/v62/github"
@@ -45,6 +46,10 @@ func (c *Client) compare(ctx context.Context, base, head contract.Snapshot) (com
 		if len(listed.Parents) > 1 {
 			result.hasMerge = true
 		}
+	}
+	c.noteCompared(c.remember(key.base, ""), result.mergeBase, c.remember(key.head, ""))
+	for _, file := range answer.Files {
+		c.noteLikelyFolder(path.Dir(file.GetFilename()))
 	}
 	c.comparisons[key] = result
 	return result, nil

@@ -20,6 +20,9 @@ type graphQLError struct {
 	Path    []json.RawMessage // field names and list indexes
 }
 
+func (e graphQLError) Error() string { return strings.TrimSpace(e.Message) }
+
+// asError returns the error for a query that has failed so.
 func (e graphQLError) asError() error {
 	switch e.Type {
 	case "FORBIDDEN":
@@ -56,6 +59,23 @@ func (c *Client) query(ctx context.Context, query string, variables, data any) e
 	}
 	return err
 }
+
+// mutate sends a mutation that takes one input. If GitHub answers with an error, that is a [graphQLError].
+func (c *Client) mutate(ctx context.Context, mutation string, input, data any) error {
+	variables := struct {
+		Input any `json:"input"`
+	}{input}
+	failures, err := c.queryPartial(context.WithValue(ctx, mutationKey{}, true), mutation, variables, data)
+	if err == nil && len(failures) > 0 {
+		return failures[0]
+	}
+	return err
+}
+
+// mutationKey marks the context of a request that holds a mutation.
+type mutationKey struct{}
+
+func isMutation(req *http.Request) bool { return req.Context().Value(mutationKey{}) != nil }
 
 // graphQLRateLimited reports whether the body of a GraphQL answer is a refusal because of a rate limit.
 // It reads only the errors, since the data holds text that anyone can choose.

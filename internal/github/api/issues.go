@@ -2,7 +2,9 @@ package api
 
 import (
 	"context"
+	"fmt"
 	"net/http"
+	"net/url"
 
 	"github.com/google/go-github/v62/github"
 )
@@ -20,31 +22,37 @@ type Issue struct {
 	Locked      bool // GitHub may then refuse our comments, but not our edits
 }
 
-func newIssue(i *github.Issue) *Issue {
-	return &Issue{
-		Number: i.GetNumber(), URL: i.GetHTMLURL(), Title: i.GetTitle(), Body: i.GetBody(), Open: i.GetState() == "open",
-		Author: newUser(i.GetUser()), Locked: i.GetLocked(),
-	}
+// issueJSON is an issue or a pull request as REST describes it.
+type issueJSON struct {
+	Number      int       `json:"number"`
+	URL         string    `json:"html_url"`
+	User        User      `json:"user"`
+	Title       string    `json:"title"`
+	Body        string    `json:"body"`
+	State       string    `json:"state"`
+	Locked      bool      `json:"locked"`
+	PullRequest *struct{} `json:"pull_request"`
+}
+
+func (i issueJSON) issue() *Issue {
+	return &Issue{Number: i.Number, URL: i.URL, Title: i.Title, Body: i.Body, Open: i.State == "open", Locked: i.Locked, Author: i.User}
 }
 
 // FirstIssue returns the oldest issue of an author that matches, open or not, or nil.
 func (c *Client) FirstIssue(ctx context.Context, author string, match func(*Issue) bool) (*Issue, error) {
-	options := &github.IssueListByRepoOptions{
-		Creator: author, State: "all", Sort: "created", Direction: "asc",
-		ListOptions: github.ListOptions{PerPage: 100, Page: 1},
-	}
-	for options.Page != 0 {
-		found, resp, err := c.rest.Issues.ListByRepo(ctx, c.Owner, c.Name, options)
+	list := "issues?state=all&sort=created&direction=asc&per_page=100&creator=" + url.QueryEscape(author)
+	for page := 1; page != 0; {
+		var found []issueJSON
+		resp, err := c.get(ctx, fmt.Sprint(list, "&page=", page), &found)
 		if err != nil {
 			return nil, failure(err, "list the issues")
 		}
 		for _, i := range found {
-			issue := newIssue(i)
-			if !i.IsPullRequest() && issue.Author.Login == author && match(issue) {
+			if issue := i.issue(); i.PullRequest == nil && issue.Author.Login == author && match(issue) {
 				return issue, nil
 			}
 		}
-		options.Page = resp.NextPage
+		page = resp.NextPage
 	}
 	return nil, nil
 }
@@ -103,12 +111,12 @@ func (c *Client) FirstIssueByGraphQL(ctx context.Context, author string, match f
 
 // NewestOpenIssues returns up to a hundred of an author's open issues, the newest first.
 func (c *Client) NewestOpenIssues(ctx context.Context, author string) ([]*Issue, error) {
-	options := &github.IssueListByRepoOptions{Creator: author, ListOptions: github.ListOptions{PerPage: 100}}
-	found, _, err := c.rest.Issues.ListByRepo(ctx, c.Owner, c.Name, options)
+	var found []issueJSON
+	_, err := c.get(ctx, "issues?per_page=100&creator="+url.QueryEscape(author), &found)
 	var issues []*Issue
 	for _, i := range found {
-		if !i.IsPullRequest() && i.GetUser().GetLogin() == author {
-			issues = append(issues, newIssue(i))
+		if i.PullRequest == nil && i.User.Login == author {
+			issues = append(issues, i.issue())
 		}
 	}
 	return issues, failure(err, "list the open issues")
@@ -116,8 +124,9 @@ func (c *Client) NewestOpenIssues(ctx context.Context, author string) ([]*Issue,
 
 // OpenIssue opens an issue.
 func (c *Client) OpenIssue(ctx context.Context, title, body string) (*Issue, error) {
-	i, _, err := c.rest.Issues.Create(ctx, c.Owner, c.Name, &github.IssueRequest{Title: &title, Body: &body})
-	return newIssue(i), failure(err, "open an issue")
+	var created issueJSON
+	_, err := c.send(ctx, http.MethodPost, "issues", &github.IssueRequest{Title: &title, Body: &body}, &created)
+	return created.issue(), failure(err, "open an issue")
 }
 
 // An IssueEdit is a change to an issue. The body is always replaced, and the title and state only if they are set.
@@ -132,6 +141,6 @@ func (c *Client) EditIssue(ctx context.Context, number int, e IssueEdit) error {
 	if e.State != "" {
 		request.State = &e.State
 	}
-	_, _, err := c.rest.Issues.Edit(ctx, c.Owner, c.Name, number, request)
+	_, err := c.send(ctx, http.MethodPatch, fmt.Sprint("issues/", number), request, nil)
 	return failure(err, "update issue #%d", number)
 }

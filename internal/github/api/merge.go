@@ -45,11 +45,14 @@ func (c *Client) Merge(ctx context.Context, m Merge) (contract.Snapshot, error) 
 	if cleanupErr != nil {
 		return nil, cleanupErr
 	}
-	created, err := c.createCommit(ctx, merged, m.Message, editEntries(m.Edits), m.Work, m.Trunk)
+	created, err := c.commitEdits(ctx, m.Branch, merged, m.Message, m.Edits, m.Work, m.Trunk)
 	if err != nil {
-		return nil, pushFailure(err, m.Branch)
+		return nil, err
 	}
-	return c.fastForward(ctx, m.Branch, created)
+	if err := c.swapBranch(ctx, m.Branch, m.Work, created); err != nil {
+		return nil, err
+	}
+	return created, nil
 }
 
 func (c *Client) mergeOnScratch(ctx context.Context, scratch string, m Merge) (contract.Snapshot, error) {
@@ -58,7 +61,8 @@ func (c *Client) mergeOnScratch(ctx context.Context, scratch string, m Merge) (c
 	for _, e := range m.Edits {
 		theirs, err := contract.Stat(ctx, m.Trunk, e.Path)
 		if err == nil && theirs.Kind == contract.File {
-			entries = append(entries, &github.TreeEntry{Path: new(e.Path), Mode: new(fileMode), Type: new("blob"), SHA: new(theirs.ID)})
+			listed, _ := c.remember(m.Trunk.Commit(), "").knownEntry(theirs.Path)
+			entries = append(entries, &github.TreeEntry{Path: new(e.Path), Mode: new(listed.Mode.String()), Type: new("blob"), SHA: new(theirs.ID)})
 		} else if err != nil && !contract.IsUnusable(err) {
 			return nil, err
 		}

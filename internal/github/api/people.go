@@ -9,6 +9,9 @@ import (
 // Self returns the login of the bot that the token acts as. If GitHub does not
 // say, the token is assumed to be a workflow's own.
 func (c *Client) Self(ctx context.Context) string {
+	if c.viewer != "" {
+		return botLogin(c.viewer)
+	}
 	var data struct {
 		Viewer struct {
 			Login string `json:"login"`

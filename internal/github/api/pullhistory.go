@@ -55,7 +55,7 @@ type MergedPull struct {
 }
 
 const pullHistoryQuery = `
-query(
+query PullHistory(
   $owner: String!, $name: String!, $number: Int!, $head: String!
   $timeline: Boolean!, $timelineAfter: String, $closed: Boolean!, $closedAfter: String, $merged: Boolean!, $mergedAfter: String
 ) {

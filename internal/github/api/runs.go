@@ -2,6 +2,9 @@ package api
 
 import (
 	"context"
+	"fmt"
+	"net/http"
+	"net/url"
 	"strings"
 
 	"github.com/google/go-github/v62/github"
@@ -82,22 +85,30 @@ func (c *Client) Publish(ctx context.Context, run CheckRun) error {
 	if run.OK {
 		conclusion = "success"
 	}
-	_, _, err := c.rest.Checks.CreateCheckRun(ctx, c.Owner, c.Name, github.CreateCheckRunOptions{
+	_, err := c.send(ctx, http.MethodPost, "check-runs", github.CreateCheckRunOptions{
 		Name: run.Name, ExternalID: &run.ID, HeadSHA: run.SHA, Status: new("completed"), Conclusion: &conclusion, Output: out,
-	})
+	}, nil)
 	return failure(err, "publish the check of %s", run.SHA)
 }
 
 // CheckRunIDs returns the [CheckRun.ID] of each check that an App has published on a commit.
 func (c *Client) CheckRunIDs(ctx context.Context, app int64, sha string) ([]string, error) {
-	options := &github.ListCheckRunsOptions{AppID: &app, ListOptions: github.ListOptions{PerPage: 100}}
-	found, _, err := c.rest.Checks.ListCheckRunsForRef(ctx, c.Owner, c.Name, sha, options)
-	if err != nil {
+	return c.checkRunIDs(ctx, sha, fmt.Sprint("app_id=", app))
+}
+
+// checkRunIDs returns the [CheckRun.ID] of each check of a commit that a query parameter selects.
+func (c *Client) checkRunIDs(ctx context.Context, sha, filter string) ([]string, error) {
+	var found struct {
+		Runs []struct {
+			ID string `json:"external_id"`
+		} `json:"check_runs"`
+	}
+	if _, err := c.get(ctx, "commits/"+url.PathEscape(sha)+"/check-runs?per_page=100&"+filter, &found); err != nil {
 		return nil, failure(err, "list the checks of %s", sha)
 	}
-	ids := make([]string, len(found.CheckRuns))
-	for i, run := range found.CheckRuns {
-		ids[i] = run.GetExternalID()
+	ids := make([]string, len(found.Runs))
+	for i, run := range found.Runs {
+		ids[i] = run.ID
 	}
 	return ids, nil
 }

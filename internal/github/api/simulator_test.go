@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -31,8 +32,12 @@ type fixture struct {
 
 func newFixture(t *testing.T) *fixture {
 	t.Helper()
+	return newFixtureWith(t, githubsim.Options{})
+}
+
+func newFixtureWith(t *testing.T, options githubsim.Options) *fixture {
+	t.Helper()
 	t.Parallel()
-	var options githubsim.Options
 	if corpus := os.Getenv("STATEWARD_CORPUS"); corpus != "" {
 		description := filepath.Join(corpus, "openapi", "github-rest.json")
 		options.Wrap = succeed(conformance.Middleware(description, func(err error) { t.Error(err) }))
@@ -69,6 +74,11 @@ func (f *fixture) requests(do func()) int {
 	before := len(f.Requests())
 	do()
 	return len(f.Requests()) - before
+}
+
+// writes returns how many writes there have been.
+func (f *fixture) writes() int {
+	return len(slices.DeleteFunc(f.Requests(), func(r githubsim.Request) bool { return !r.Writes }))
 }
 
 // send makes a request below the repository's path with the fixture's token, and returns the answer's body.

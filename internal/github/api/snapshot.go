@@ -2,44 +2,25 @@ package api
 
 import (
 	"context"
-	"fmt"
+	"errors"
 	"path"
 	"slices"
-
-	"github.com/google/go-github/v62/github"
+	"strings"
 
 	"github.com/stateward/stateward/internal/contract"
 )
+
+// maxCompared is how many commits are read along with one another.
+const maxCompared = 5
 
 // A commit is a snapshot that is read through the API, as far as it is needed.
 type commit struct {
 	client *Client
 	sha    string
 	tree   string // empty until it is known
-}
 
-// A treeEntry is one entry of a git tree.
-type treeEntry struct {
-	name, mode, sha string
-	size            int
-}
-
-func (e treeEntry) isDir() bool { return e.mode != "" && contract.KindOf(e.mode) == contract.Dir }
-
-// asFile returns the entry, or the zero entry if it is a directory.
-func (e treeEntry) asFile() treeEntry {
-	if e.isDir() {
-		return treeEntry{}
-	}
-	return e
-}
-
-// asTree returns the id of a directory, or of the empty tree for any other entry.
-func (e treeEntry) asTree() string {
-	if e.isDir() {
-		return e.sha
-	}
-	return emptyTree
+	expected []string // the files that will be read, and have not been asked for
+	guessed  bool     // its likely folders have been asked for
 }
 
 func (c *commit) Commit() string { return c.sha }
@@ -52,135 +33,160 @@ func (c *commit) root(ctx context.Context) (string, error) {
 		if err != nil {
 			return "", failure(err, "read commit %s", c.sha)
 		}
-		c.tree = object.GetTree().GetSHA()
+		c.client.remember(c.sha, object.GetTree().GetSHA())
 	}
 	return c.tree, nil
 }
 
-func (c *commit) List(ctx context.Context, dir contract.Entry) (_ []contract.Entry, err error) {
-	if dir.Path == "" {
-		if dir.ID, err = c.root(ctx); err != nil {
-			return nil, err
+// noteCompared says that the job compares some commits, so what it reads in one it is likely to read in the others.
+func (c *Client) noteCompared(commits ...*commit) {
+	for _, commit := range commits {
+		if commit.tree != "" && !slices.Contains(c.compared, commit) {
+			c.compared = append(c.compared, commit)
 		}
 	}
-	nodes, err := c.client.tree(ctx, dir.ID)
+	c.compared = c.compared[max(len(c.compared)-maxCompared, 0):]
+}
+
+// A folder is a tree at a path.
+type folder struct{ path, id string }
+
+func (c *commit) List(ctx context.Context, dir contract.Entry) (_ []contract.Entry, err error) {
+	root, err := c.root(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if dir.Path == "" {
+		dir.ID = root
+	}
+	client, key := c.client, folder{dir.Path, dir.ID}
+	if entries, ok := client.folders[key]; ok {
+		return slices.Clone(entries), nil
+	}
+	client.noteLikelyFolder(dir.Path)
+	if err := client.readTrees(ctx, []string{dir.ID}, c); err != nil {
+		return nil, err
+	}
+	nodes, _ := client.knownTree(dir.ID)
 	entries := make([]contract.Entry, len(nodes))
 	for i, n := range nodes {
-		entries[i] = contract.Entry{Path: path.Join(dir.Path, n.name), Kind: contract.KindOf(n.mode), Size: int64(n.size), ID: n.sha}
+		entries[i] = contract.Entry{Path: path.Join(dir.Path, n.Name), Kind: n.Mode.kind(), Size: n.Size, ID: n.OID}
 	}
 	contract.SortEntries(entries)
-	return entries, err
+	client.folders[key] = entries
+	return slices.Clone(entries), nil
 }
 
-func (c *commit) Read(ctx context.Context, file contract.Entry) ([]byte, error) {
-	client := c.client
-	if data, ok := client.blobs[file.ID]; ok {
-		return data, nil
-	}
-	data, _, err := client.rest.Git.GetBlobRaw(ctx, client.Owner, client.Name, file.ID)
-	if err != nil {
-		return nil, failure(err, "read %s", file.Path)
-	}
-	client.blobs[file.ID] = data
-	return data, nil
-}
-
-func (c *commit) Find(ctx context.Context, suffix string) ([]string, error) {
-	root, err := c.root(ctx)
-	if err == nil {
-		_, err = c.client.tree(ctx, root)
-	}
-	return c.client.listings[root].Ending(suffix), err
-}
-
-// emptyTree is the id of the tree with no entries, which GitHub does not serve.
-const emptyTree = "4b825dc642cb6eb9a060e54bf8d69288fbee4904"
-
-// tree returns the entries of a tree. One request usually brings every tree
-// below it too. If GitHub cuts that answer short, there is no telling which
-// parts are whole, so only this level is read, and each subtree is requested later.
-func (c *Client) tree(ctx context.Context, sha string) ([]treeEntry, error) {
-	if nodes, ok := c.trees[sha]; ok || sha == emptyTree {
-		return nodes, nil
-	}
-	for _, recursive := range []bool{true, false} {
-		tree, _, err := c.rest.Git.GetTree(ctx, c.Owner, c.Name, sha, recursive)
-		if err != nil {
-			return nil, failure(err, "read tree %s", sha)
+// knownEntry returns the entry at a path, if the folders on the way have been read. It follows no symbolic link.
+func (c *commit) knownEntry(file string) (treeEntry, bool) {
+	entry := treeEntry{OID: c.tree, Mode: modeDir}
+	for name := range strings.SplitSeq(file, "/") {
+		entries, _ := c.client.knownTree(entry.asTree())
+		i := slices.IndexFunc(entries, func(e treeEntry) bool { return e.Name == name })
+		if i < 0 {
+			return treeEntry{}, false
 		}
-		for _, e := range tree.Entries {
-			if recursive && e.GetType() == "blob" {
-				c.listings[sha] = append(c.listings[sha], e.GetPath())
+		entry = entries[i]
+	}
+	return entry, true
+}
+
+// Find misses nothing, however large the commit is.
+func (c *commit) Find(ctx context.Context, suffix string) ([]string, error) {
+	if err := c.client.readAll(ctx, c); err != nil {
+		return nil, err
+	}
+	var (
+		found   []string
+		visited int
+		visit   func(dir, id string)
+	)
+	visit = func(dir, id string) {
+		entries, _ := c.client.knownTree(id)
+		for _, e := range entries {
+			if visited++; visited > maxEntries {
+				return
+			}
+			if e.isDir() {
+				visit(dir+e.Name+"/", e.OID)
+			} else if file := dir + e.Name; e.Mode.kind() != contract.Other && strings.HasSuffix(file, suffix) {
+				found = append(found, file)
 			}
 		}
-		slices.Sort(c.listings[sha])
-		if !tree.GetTruncated() {
-			c.rememberTrees(sha, tree.Entries, recursive)
-			return c.trees[sha], nil
-		}
 	}
-	return nil, fmt.Errorf("read tree %s: the directory has more entries than GitHub will list", sha)
+	if visit("", c.tree); visited > maxEntries {
+		return nil, failure(errTooManyEntries, "list the files of %s", c.sha)
+	}
+	slices.Sort(found)
+	return found, nil
 }
 
-func (c *Client) rememberTrees(root string, entries []*github.TreeEntry, recursive bool) {
-	children := make(map[string][]treeEntry)
-	for _, e := range entries {
-		dir, name := path.Split(e.GetPath())
-		children[dir] = append(children[dir], treeEntry{name: name, mode: e.GetMode(), sha: e.GetSHA(), size: e.GetSize()})
-	}
-	c.trees[root] = children[""]
-	for _, e := range entries {
-		if recursive && e.GetType() == "tree" {
-			c.trees[e.GetSHA()] = children[e.GetPath()+"/"]
-		}
-	}
-}
+// maxEntries bounds the work on one commit. A few trees that hold one another many times can stand for any number of files.
+const maxEntries = 2_000_000
+
+var errTooManyEntries = errors.New("there are over 2,000,000 files and folders, which is more than stateward reads through the API")
+
+// A folderChange is a folder in two commits. A side that lacks it has the empty tree.
+type folderChange struct{ prefix, from, to string }
 
 // Diff implements [contract.Repository]. It compares trees, because GitHub's
-// own comparison stops at 300 files and does not say so.
+// own comparison stops at 300 files and does not say so. It reads only those that differ.
 func (c *Client) Diff(ctx context.Context, from, to contract.Snapshot) ([]string, error) {
-	fromTree, err := c.remember(from.Commit(), "").root(ctx)
-	if err != nil {
-		return nil, err
-	}
-	toTree, err := c.remember(to.Commit(), "").root(ctx)
-	if err != nil {
-		return nil, err
-	}
-	paths, err := c.diffTrees(ctx, nil, "", fromTree, toTree)
-	slices.Sort(paths)
-	return paths, err
-}
-
-// diffTrees appends the paths that differ between two trees at dir.
-func (c *Client) diffTrees(ctx context.Context, paths []string, dir, fromTree, toTree string) ([]string, error) {
-	if fromTree == toTree {
-		return paths, nil
-	}
-	fromEntries, err := c.tree(ctx, fromTree)
-	if err != nil {
-		return nil, err
-	}
-	toEntries, err := c.tree(ctx, toTree)
-	if err != nil {
-		return nil, err
-	}
-	type change struct{ from, to treeEntry } // A side that lacks the name is zero.
-	byName := make(map[string]change)
-	for _, e := range fromEntries {
-		byName[e.name] = change{from: e}
-	}
-	for _, e := range toEntries {
-		byName[e.name] = change{from: byName[e.name].from, to: e}
-	}
-	for name, entries := range byName {
-		if entries.from.asFile() != entries.to.asFile() {
-			paths = append(paths, dir+name)
-		}
-		paths, err = c.diffTrees(ctx, paths, dir+name+"/", entries.from.asTree(), entries.to.asTree())
-		if err != nil {
+	before, after := c.remember(from.Commit(), ""), c.remember(to.Commit(), "")
+	for _, side := range []*commit{before, after} {
+		if _, err := side.root(ctx); err != nil {
 			return nil, err
 		}
 	}
+	var (
+		paths   []string
+		level   []folderChange
+		folders int
+	)
+	if before.tree != after.tree {
+		level = []folderChange{{"", before.tree, after.tree}}
+	}
+	for len(level) > 0 {
+		var ids []string
+		for _, change := range level {
+			ids = append(ids, change.from, change.to)
+		}
+		if err := c.readTrees(ctx, ids, before, after); err != nil {
+			return nil, err
+		}
+		var next []folderChange
+		for _, change := range level {
+			files, below := c.diffFolder(change)
+			paths, next = append(paths, files...), append(next, below...)
+			if folders += len(below); folders+len(paths) > maxEntries {
+				return nil, failure(errTooManyEntries, "compare %s with %s", before.sha, after.sha)
+			}
+		}
+		level = next
+	}
+	slices.Sort(paths)
 	return paths, nil
+}
+
+// diffFolder returns the files and the folders that differ directly in a folder whose trees have been read.
+func (c *Client) diffFolder(change folderChange) (files []string, below []folderChange) {
+	type sides struct{ from, to treeEntry } // A side that lacks the name is zero.
+	byName := make(map[string]sides)
+	fromEntries, _ := c.knownTree(change.from)
+	for _, e := range fromEntries {
+		byName[e.Name] = sides{from: e}
+	}
+	toEntries, _ := c.knownTree(change.to)
+	for _, e := range toEntries {
+		byName[e.Name] = sides{from: byName[e.Name].from, to: e}
+	}
+	for name, entry := range byName {
+		if entry.from.asFile() != entry.to.asFile() {
+			files = append(files, change.prefix+name)
+		}
+		if entry.from.asTree() != entry.to.asTree() {
+			below = append(below, folderChange{change.prefix + name + "/", entry.from.asTree(), entry.to.asTree()})
+		}
+	}
+	return files, below
 }

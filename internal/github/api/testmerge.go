@@ -18,7 +18,7 @@ type TestMerge struct {
 }
 
 const testMergeQuery = `
-query($owner: String!, $name: String!, $number: Int!) {
+query TestMerge($owner: String!, $name: String!, $number: Int!) {
   repository(owner: $owner, name: $name) {
     pullRequest(number: $number) {
       mergeable
@@ -57,5 +57,6 @@ func (c *Client) TestMerge(ctx context.Context, pull int) (TestMerge, error) {
 		return TestMerge{}, failure(errIncomplete, doing, pull)
 	}
 	base, head := c.rememberNode(*merge.Parents.Nodes[0]), c.rememberNode(*merge.Parents.Nodes[1])
+	c.noteCompared(base, head, c.rememberNode(merge.commitNode))
 	return TestMerge{Commit: c.rememberNode(merge.commitNode), Base: base.sha, Head: head.sha}, nil
 }

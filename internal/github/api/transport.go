@@ -107,13 +107,13 @@ var (
 	graphQLPath = regexp.MustCompile(`^(/api)?/graphql$`)
 
 	// idempotentPost matches the POST requests that do no harm when they are sent twice.
-	idempotentPost = regexp.MustCompile(`/(git/(trees|commits)|access_tokens|graphql)$`)
+	idempotentPost = regexp.MustCompile(`/(git/(blobs|trees|commits)|access_tokens|graphql)$`)
 )
 
 // repeatable reports whether a request may be sent again although it may have
 // had its effect. Our PATCH requests set fixed values, so they can be repeated.
 func repeatable(req *http.Request) bool {
-	return req.Method != http.MethodPost || idempotentPost.MatchString(req.URL.Path)
+	return req.Method != http.MethodPost || idempotentPost.MatchString(req.URL.Path) && !isMutation(req)
 }
 
 // blockedUntil returns the time before which no request of this kind may be sent.

@@ -171,7 +171,7 @@ func TestCache(t *testing.T) {
 		fmt.Fprintf(w, "%-2000s", r.URL.Path)
 	})
 	cache := api.NewCache(10_000) // room for four answers
-	blob := func(n int) string { return fmt.Sprintf("/repos/a/b/git/blobs/%040d", n) }
+	blob := func(n int) string { return fmt.Sprintf("/repos/a/b/git/commits/%040d", n) }
 	for i, step := range []struct {
 		tenant int64
 		path   string
@@ -183,7 +183,7 @@ func TestCache(t *testing.T) {
 		{1, blob(2), false}, {1, blob(3), false}, {1, blob(1), true}, {1, blob(4), false}, {1, blob(1), true}, {2, blob(1), false},
 	} {
 		before := sent
-		if _, body, err := ask(t, cache.Wrap(step.tenant, network), http.MethodGet, step.path); err != nil || !strings.HasPrefix(body, step.path) || (sent == before) != step.cached {
+		if _, body, err := ask(t, cache.Serve(step.tenant, api.Host{Transport: network}).Transport, http.MethodGet, step.path); err != nil || !strings.HasPrefix(body, step.path) || (sent == before) != step.cached {
 			t.Errorf("step %d, %+v: %d requests, %v", i, step, sent-before, err)
 		}
 	}
@@ -191,15 +191,16 @@ func TestCache(t *testing.T) {
 
 func TestAddresses(t *testing.T) {
 	for root, want := range map[string][]string{
-		"https://api.github.com":        {"https://api.github.com/repos/a/b", "https://api.github.com/graphql"},
-		"https://git.example/api/v3/":   {"https://git.example/api/v3/repos/a/b", "https://git.example/api/graphql"},
-		"https://api.acme.ghe.example/": {"https://api.acme.ghe.example/repos/a/b", "https://api.acme.ghe.example/graphql"},
+		"https://api.github.com":        {"https://api.github.com/repos/a/b/pulls/1", "https://api.github.com/graphql"},
+		"https://git.example/api/v3/":   {"https://git.example/api/v3/repos/a/b/pulls/1", "https://git.example/api/graphql"},
+		"https://api.acme.ghe.example/": {"https://api.acme.ghe.example/repos/a/b/pulls/1", "https://api.acme.ghe.example/graphql"},
 	} {
 		var got []string
-		repo, err := api.Open(t.Context(), api.Host{API: root, Transport: fake(func(_ http.ResponseWriter, r *http.Request) { got = append(got, r.URL.String()) })}, "a/b")
+		repo, err := api.Attach(api.Host{API: root, Transport: fake(func(_ http.ResponseWriter, r *http.Request) { got = append(got, r.URL.String()) })}, "a/b")
 		if err != nil {
 			t.Fatal(err)
 		}
+		_, _ = repo.Pull(t.Context(), 1)
 		if repo.Self(t.Context()); !slices.Equal(got, want) {
 			t.Errorf("with %s it asked %q", root, got)
 		}

@@ -76,7 +76,7 @@ func (c *Client) Versions(ctx context.Context, tip contract.Snapshot, paths []st
 // The history only fetches in bulk what the walk is likely to need. Whatever it leaves
 // out is asked for again, so neither its order nor its since has to be exact.
 const versionsQuery = `
-query($owner: String!, $name: String!, $oid: GitObjectID!, $since: GitTimestamp!%s) {
+query Versions($owner: String!, $name: String!, $oid: GitObjectID!, $since: GitTimestamp!%s) {
   repository(owner: $owner, name: $name) {
     object(oid: $oid) { ... on Commit { ...step history(first: 100, since: $since) { nodes { ...step } } } }
   }

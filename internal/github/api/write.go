@@ -2,11 +2,13 @@ package api
 
 import (
 	"context"
+	"encoding/base64"
 	"errors"
 	"fmt"
 	"net/http"
 	"net/url"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/google/go-github/v62/github"
 
@@ -20,32 +22,13 @@ var (
 	ErrContent = errors.New("GitHub refuses what the commit holds") // Another branch would be refused too.
 )
 
-const fileMode = "100644"
-
-// Push commits edits on top of parent and moves a branch there, unless the
-// branch has since gained other commits. It never forces. It sets no author,
-// so that GitHub signs the commit.
-func (c *Client) Push(
-	ctx context.Context, branch string, parent contract.Snapshot, message string, edits []contract.Edit,
-) (contract.Snapshot, error) {
-	created, err := c.createCommit(ctx, parent, message, editEntries(edits), parent)
-	if err != nil {
-		return nil, pushFailure(err, branch)
-	}
-	tip, err := c.fastForward(ctx, branch, created)
-	if err == nil {
-		c.noteMove(Move{Branch: branch, Before: parent.Commit(), After: tip.Commit()})
-	}
-	return tip, err
-}
-
 // StartBranch is like [Client.Push] for a branch that must not exist yet.
 func (c *Client) StartBranch(
 	ctx context.Context, branch string, parent contract.Snapshot, message string, edits []contract.Edit,
 ) (contract.Snapshot, error) {
-	created, err := c.createCommit(ctx, parent, message, editEntries(edits), parent)
+	created, err := c.commitEdits(ctx, branch, parent, message, edits, parent)
 	if err != nil {
-		return nil, pushFailure(err, branch)
+		return nil, err
 	}
 	return c.createBranch(ctx, branch, created)
 }
@@ -71,15 +54,50 @@ func (c *Client) Protected(ctx context.Context, branch string) (bool, error) {
 	return found.Protected, failure(err, "read the branch %s", branch)
 }
 
-func editEntries(edits []contract.Edit) []*github.TreeEntry {
-	entries := make([]*github.TreeEntry, len(edits))
+// modesOf returns the mode that each edited file is to have. One that is executable stays so.
+func modesOf(ctx context.Context, base *commit, edits []contract.Edit) ([]fileMode, error) {
+	modes := make([]fileMode, len(edits))
 	for i, e := range edits {
-		entries[i] = &github.TreeEntry{Path: new(e.Path), Mode: new(fileMode), Type: new("blob")}
-		if !e.Remove {
-			entries[i].Content = new(string(e.Data))
+		if _, err := contract.Stat(ctx, base, e.Path); err != nil && !contract.IsUnusable(err) {
+			return nil, err
+		}
+		modes[i] = modeFile
+		if entry, _ := base.knownEntry(e.Path); entry.Mode == modeExecutable {
+			modes[i] = modeExecutable
 		}
 	}
-	return entries
+	return modes, nil
+}
+
+// commitEdits stores a commit that has the files of base with some edits. It is meant for a branch, but does not move that.
+func (c *Client) commitEdits(
+	ctx context.Context, branch string, base contract.Snapshot, message string, edits []contract.Edit, parents ...contract.Snapshot,
+) (*commit, error) {
+	modes, err := modesOf(ctx, c.remember(base.Commit(), ""), edits)
+	if err != nil {
+		return nil, err
+	}
+	entries := make([]*github.TreeEntry, len(edits))
+	for i, e := range edits {
+		entries[i] = &github.TreeEntry{Path: new(e.Path), Mode: new(modes[i].String()), Type: new("blob")}
+		switch {
+		case e.Remove:
+		case utf8.Valid(e.Data):
+			entries[i].Content = new(string(e.Data))
+		default: // JSON would alter it.
+			encoded := &github.Blob{Content: new(base64.StdEncoding.EncodeToString(e.Data)), Encoding: new("base64")}
+			blob, _, err := c.rest.Git.CreateBlob(ctx, c.Owner, c.Name, encoded)
+			if err != nil {
+				return nil, pushFailure(err, branch)
+			}
+			entries[i].SHA = blob.SHA
+		}
+	}
+	created, err := c.createCommit(ctx, base, message, entries, parents...)
+	if err != nil {
+		return nil, pushFailure(err, branch)
+	}
+	return created, nil
 }
 
 // createCommit stores a commit whose tree is that of another with some entries changed.
@@ -110,13 +128,6 @@ func (c *Client) createCommit(
 
 func reference(branch string, to *commit) *github.Reference {
 	return &github.Reference{Ref: new("refs/heads/" + branch), Object: &github.GitObject{SHA: &to.sha}}
-}
-
-func (c *Client) fastForward(ctx context.Context, branch string, to *commit) (contract.Snapshot, error) {
-	if _, _, err := c.rest.Git.UpdateRef(ctx, c.Owner, c.Name, reference(branch, to), false); err != nil {
-		return nil, pushFailure(err, branch)
-	}
-	return to, nil
 }
 
 func (c *Client) createBranch(ctx context.Context, branch string, at *commit) (contract.Snapshot, error) {

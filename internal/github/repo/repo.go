@@ -35,8 +35,7 @@ type Repo struct {
 	// Login is the login that stateward acts as. If it is empty, [Repo.Self] asks GitHub.
 	Login string
 
-	host     api.Host
-	inherits bool // the owner's configuration applies if the repository has none
+	shared *api.Client // the owner's repository named .github, or nil if no configuration is inherited
 
 	// These remember what GitHub has answered.
 	permissions  map[api.User]string
@@ -46,11 +45,19 @@ type Repo struct {
 // Open reads a repository's configuration. With inherit, a repository that has none
 // takes that of its owner's repository named .github, if the token can see that.
 func Open(ctx context.Context, host api.Host, fullName string, newFormats config.NewFormats, inherit bool) (*Repo, error) {
-	client, err := api.Open(ctx, host, fullName)
+	var (
+		client, shared *api.Client
+		err            error
+	)
+	if inherit {
+		client, shared, err = api.OpenWithShared(ctx, host, fullName)
+	} else {
+		client, err = api.Open(ctx, host, fullName)
+	}
 	if err != nil {
 		return nil, err
 	}
-	r := &Repo{Client: client, host: host, inherits: inherit, permissions: map[api.User]string{}, inOwningTeam: map[api.User]bool{}}
+	r := &Repo{Client: client, shared: shared, permissions: map[api.User]string{}, inOwningTeam: map[api.User]bool{}}
 	r.Config, r.ConfigFaults, err = loadConfig(ctx, client)
 	if err == nil && !r.Config.Found && r.ConfigFaults == nil {
 		r.Config, r.ConfigFaults, err = r.inheritedConfig(ctx)
@@ -66,7 +73,7 @@ func Open(ctx context.Context, host api.Host, fullName string, newFormats config
 
 // loadConfig reads the configuration on a repository's default branch. An empty repository has the default.
 func loadConfig(ctx context.Context, client *api.Client) (config.Config, contract.Problems, error) {
-	tip, err := client.Branch(ctx, client.DefaultBranch)
+	tip, err := client.OpenedTip(ctx)
 	if errors.Is(err, contract.ErrNoCommit) {
 		return config.Config{}, nil, nil
 	}
@@ -78,18 +85,11 @@ func loadConfig(ctx context.Context, client *api.Client) (config.Config, contrac
 
 // inheritedConfig reads the configuration in the owner's repository named .github. If none is inherited, it is the default.
 func (r *Repo) inheritedConfig(ctx context.Context) (config.Config, contract.Problems, error) {
-	if !r.inherits {
+	if r.shared == nil {
 		return config.Config{}, nil, nil
 	}
 	name := r.Owner + "/.github"
-	shared, err := api.Open(ctx, r.host, name)
-	if errors.Is(err, api.ErrNotFound) {
-		return config.Config{}, nil, nil
-	}
-	if err != nil {
-		return config.Config{}, nil, err
-	}
-	settings, faults, err := loadConfig(ctx, shared)
+	settings, faults, err := loadConfig(ctx, r.shared)
 	for i, fault := range faults {
 		// The fault is in no file of this repository, so its place goes into the message.
 		faults[i] = config.Invalid.At("", 0, "in the repository %s, %v", name, fault)

@@ -1,0 +1,99 @@
+package api
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/stateward/stateward/internal/contract"
+)
+
+const (
+	// maxTextBytes is where GraphQL cuts the text of a file.
+	maxTextBytes = 512_000
+
+	// These bound one request for files, as GitHub gives up on a very large answer.
+	maxBatchFiles = 250
+	maxBatchBytes = 2 << 20
+)
+
+// Expect implements [contract.BatchReader]. It asks GitHub nothing: the files come with the next one that must be fetched.
+func (c *commit) Expect(paths ...string) {
+	c.expected = append(c.expected, paths...)
+	if len(c.expected) > 0 && !slices.Contains(c.client.expecting, c) {
+		c.client.expecting = append(c.client.expecting, c)
+	}
+}
+
+func (c *commit) Read(ctx context.Context, file contract.Entry) ([]byte, error) {
+	client := c.client
+	if data, ok := client.knownBlob(file.ID); ok {
+		return data, nil
+	}
+	if batch := c.batchWith(file); len(batch) > 1 {
+		// After any failure the file is still read on its own, which gives the better error.
+		_, err := client.readObjects(ctx, "Files", batch)
+		if _, throttled := errors.AsType[*Throttled](err); throttled {
+			return nil, failure(err, "read %s", file.Path)
+		}
+		if data, ok := client.knownBlob(file.ID); ok {
+			return data, nil
+		}
+	}
+	data, _, err := client.rest.Git.GetBlobRaw(ctx, client.Owner, client.Name, file.ID)
+	if err != nil {
+		return nil, failure(err, "read %s", file.Path)
+	}
+	if objectID("blob", data, file.ID) != file.ID {
+		return nil, fmt.Errorf("read %s: what GitHub sent is not the content of %s; try again", file.Path, file.ID)
+	}
+	client.keepBlob(file.ID, data)
+	return data, nil
+}
+
+// A fileBatch is the blobs to ask for in one request.
+type fileBatch struct {
+	client *Client
+	ids    []string
+	size   int64
+}
+
+func (b *fileBatch) isFull() bool { return len(b.ids) >= maxBatchFiles || b.size >= maxBatchBytes }
+
+// add adds a blob, unless it is known, has been asked for before, or would be cut.
+func (b *fileBatch) add(id string, size int64) {
+	if _, known := b.client.knownBlob(id); known || b.client.asked[id] || size > maxTextBytes {
+		return
+	}
+	b.client.asked[id] = true
+	b.ids = append(b.ids, id)
+	b.size += size
+}
+
+// addPath adds a file of a commit, and its versions in the commits that the job compares.
+// It leaves out any whose folder has not been read.
+func (b *fileBatch) addPath(in *commit, path string) {
+	for _, c := range append([]*commit{in}, b.client.compared...) {
+		if entry, ok := c.knownEntry(path); ok && entry.Mode.kind() == contract.File && !b.isFull() {
+			b.add(entry.OID, entry.Size)
+		}
+	}
+}
+
+// batchWith returns the ids of a file and of as many expected ones as fit in a request.
+// It returns none if GraphQL cannot give that file.
+func (c *commit) batchWith(file contract.Entry) []string {
+	batch := fileBatch{client: c.client}
+	if batch.add(file.ID, file.Size); len(batch.ids) == 0 {
+		return nil
+	}
+	batch.addPath(c, file.Path)
+	for _, other := range append([]*commit{c}, c.client.expecting...) {
+		for len(other.expected) > 0 && !batch.isFull() {
+			batch.addPath(other, other.expected[0])
+			other.expected = other.expected[1:]
+		}
+	}
+	return batch.ids
+}
