@@ -23,14 +23,7 @@ func BenchmarkPullRequest(b *testing.B) {
 	pull := s.Propose("main", "Work")
 	s.Run(s.Job(pull.Comment(testenv.Owner, "/skip F12 not for us").Event("created")))
 	s.Repo.Commit("main", "Move on", githubsim.Files{".github/stateward.yml": "branch: main\n"})
-	before := len(s.GitHub.Requests())
-	if result := s.Check(pull); result.ExitCode != 0 {
-		b.Fatal(result.Log)
-	}
-	b.ReportMetric(float64(len(s.GitHub.Requests())-before), "requests")
-	if testing.Verbose() {
-		b.Log(s.GitHub.Requests()[before:])
-	}
+	countCheck(b, s, pull)
 }
 
 func startBot(b *testing.B, s *testenv.Env) *testenv.Bot {
@@ -41,8 +34,8 @@ func startBot(b *testing.B, s *testenv.Env) *testenv.Bot {
 
 // A trip is a request that the simulator held up.
 type trip struct {
-	arrived      time.Time
-	method, path string
+	arrived time.Time
+	githubsim.Request
 }
 
 const latency = 100 * time.Millisecond
@@ -53,7 +46,7 @@ func delay(s *testenv.Env) (take func() []trip) {
 	var trips []trip
 	s.GitHub.Intercept(func(_ http.ResponseWriter, r *http.Request) bool {
 		mu.Lock()
-		trips = append(trips, trip{time.Now(), r.Method, r.URL.Path})
+		trips = append(trips, trip{time.Now(), githubsim.Describe(r)})
 		mu.Unlock()
 		time.Sleep(latency)
 		return false
@@ -89,17 +82,17 @@ func BenchmarkCommand(b *testing.B) {
 				bot.Settle()
 			}
 
-			reply := slices.IndexFunc(trips, func(t trip) bool { return t.method == http.MethodPost && strings.HasSuffix(t.path, "/comments") })
+			reply := slices.IndexFunc(trips, func(t trip) bool { return t.Writes && strings.HasSuffix(t.Path, "/comments") })
 			series, writes, free := 0, 0, started
 			for _, t := range trips[:reply+1] {
 				if !t.arrived.Before(free) { // it could have waited for the last one that was counted
 					series, free = series+1, t.arrived.Add(latency)
 				}
-				if t.method != http.MethodGet && t.path != "/graphql" {
+				if t.Writes {
 					writes++
 				}
 				if testing.Verbose() {
-					b.Log(series, t.method, t.path)
+					b.Log(series, t.Method, t.Endpoint())
 				}
 			}
 			b.ReportMetric(float64(series), "trips-in-series")

@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"bytes"
 	"crypto/rand"
 	"fmt"
 	"net/http"
@@ -248,7 +249,9 @@ func TestABrokenRepositoryGetsAReplyAndHoldsUpNoOther(t *testing.T) {
 	w := newWorld(t)
 	bot, other := w.startBot(testenv.AppPermissions(), "STATEWARD_GIVE_UP_AFTER=1ms"), w.another("acme/other")
 	bot.Install(other)
-	w.GitHub.Intercept(failing("/repos/acme/tidepool"))
+	w.GitHub.Intercept(func(rw http.ResponseWriter, r *http.Request) bool {
+		return bytes.Contains(peek(r), []byte(`"name":"tidepool"`)) && failing("/graphql/Open")(rw, r)
+	})
 	broken, sound := w.Repo.OpenIssue(testenv.Owner, "Triage"), other.OpenIssue(testenv.Owner, "Triage")
 	lost, done := broken.Comment(testenv.Owner, "/skip F12 not for us"), sound.Comment(testenv.Owner, "/skip F12 not for us")
 	bot.Settle()

@@ -71,6 +71,7 @@ func (Format) Load(ctx context.Context, snap contract.Snapshot, settings contrac
 	if err := settings.Decode(&s.config); err != nil {
 		return nil, err
 	}
+	contract.Expect(snap, path.Join(cmp.Or(s.config.Ledger, defaultLedger), "log.md"))
 	dir, err := s.config.Dir(ctx, snap)
 	if err != nil {
 		return nil, err

@@ -70,6 +70,15 @@ func Load(ctx context.Context, snap contract.Snapshot, dir string) (*Ledger, err
 }
 
 func (l *Ledger) loadRecords(ctx context.Context, snap contract.Snapshot) (err error) {
+	for _, name := range []string{"stages", "gaps", "evidence"} {
+		entries, err := l.listFolder(ctx, snap, name)
+		if err != nil {
+			return err
+		}
+		for _, e := range entries[:min(len(entries), maxRecords)] {
+			contract.Expect(snap, e.Path)
+		}
+	}
 	if l.Stages, err = l.loadFolder(ctx, snap, "stages"); err != nil {
 		return err
 	}
@@ -137,11 +146,16 @@ func (l *Ledger) setLog(text *textfile.Text) {
 	}
 }
 
-func (l *Ledger) loadFolder(ctx context.Context, snap contract.Snapshot, name string) (records []*Record, _ error) {
+// listFolder returns the entries of the records in one of the ledger's folders.
+func (l *Ledger) listFolder(ctx context.Context, snap contract.Snapshot, name string) ([]contract.Entry, error) {
 	entries, err := contract.ListDir(ctx, snap, path.Join(l.Dir, name))
-	entries = slices.DeleteFunc(slices.Clone(entries), func(e contract.Entry) bool {
+	return slices.DeleteFunc(slices.Clone(entries), func(e contract.Entry) bool {
 		return path.Ext(e.Path) != ".md" || strings.HasPrefix(path.Base(e.Path), ".")
-	})
+	}), err
+}
+
+func (l *Ledger) loadFolder(ctx context.Context, snap contract.Snapshot, name string) (records []*Record, _ error) {
+	entries, err := l.listFolder(ctx, snap, name)
 	if len(entries) > maxRecords {
 		l.faults = append(l.faults, unreadable.At(entries[maxRecords].Path, 1, "%s has over %d documents; retire some", name, maxRecords))
 		return nil, err

@@ -16,7 +16,7 @@ import (
 )
 
 // A state file has no fixed name, so some files are read only to see whether they are one.
-// Each costs a request to GitHub. Going over either limit is an error.
+// Each must be fetched from GitHub. Going over either limit is an error.
 const (
 	maxGuesses = 500  // files of a snapshot that are read for ending in state.md
 	maxTouched = 2000 // Markdown files that are read because a change touches them
@@ -99,7 +99,7 @@ func (s *Stored) loadIndex(ctx context.Context) error {
 			guesses = append(guesses, file)
 		}
 	}
-	// A name with no wildcard is looked up, since it may be one that Find misses.
+	// A name with no wildcard is looked up, since git may ignore the file, or it may lie behind a symbolic link.
 	for _, name := range s.config.Files {
 		if strings.ContainsAny(name, "*?[{") || s.settings.Excludes(name) {
 			continue
@@ -117,6 +117,7 @@ func (s *Stored) loadIndex(ctx context.Context) error {
 	read := min(len(guesses), maxGuesses)
 	idx.listed, idx.unread = sortedSet(slices.Concat(declared, idx.linked, guesses[:read])), guesses[read:]
 	s.index = idx
+	contract.Expect(s.snap, idx.listed...)
 	return nil
 }
 
@@ -139,7 +140,9 @@ func (s *Stored) affected(ctx context.Context, touched contract.Paths) (paths, u
 	if len(others) > maxTouched {
 		others, unread = nil, others
 	}
-	return sortedSet(slices.Concat(paths, others, s.index.linked)), unread, nil
+	paths = sortedSet(slices.Concat(paths, others, s.index.linked))
+	contract.Expect(s.snap, paths...)
+	return paths, unread, nil
 }
 
 // open returns what is at a path. A file that is not declared is a state file only if it has the marks of one.

@@ -14,6 +14,8 @@ package readiness
 import (
 	"context"
 	"errors"
+	"path"
+	"strings"
 
 	"github.com/stateward/stateward/internal/contract"
 	"github.com/stateward/stateward/schema"
@@ -83,12 +85,36 @@ func (Format) Load(ctx context.Context, snap contract.Snapshot, settings contrac
 
 // read returns the documents, each with its state or its faults. They are shared, and must not be changed.
 func (s *States) read(ctx context.Context) ([]*Document, error) {
+	if err := s.expectFiles(ctx); err != nil {
+		return nil, err
+	}
 	for _, d := range s.docs {
 		if err := d.loadOnce(ctx, state.Parse); err != nil {
 			return nil, err
 		}
 	}
 	return s.docs, nil
+}
+
+// expectFiles says which files are usually read along with the states. Only a state
+// says where its reports are, so these are the latest few with its label in the usual folder.
+func (s *States) expectFiles(ctx context.Context) error {
+	const likelyReports = 2
+	if len(s.docs) == 0 {
+		return nil
+	}
+	entries, err := contract.ListDir(ctx, s.snap, ReportFolder)
+	for _, d := range s.docs {
+		var reports []string
+		for _, e := range entries {
+			if name := path.Base(e.Path); strings.Contains(name, d.Label) && path.Ext(name) == ".json" {
+				reports = append(reports, e.Path)
+			}
+		}
+		contract.Expect(s.snap, d.Path, d.ViewPath, agentsPath)
+		contract.Expect(s.snap, reports[max(len(reports)-likelyReports, 0):]...)
+	}
+	return err
 }
 
 // copies returns the documents, read again so that they may be changed.

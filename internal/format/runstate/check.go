@@ -84,6 +84,7 @@ func (c *checker) choose(files []string, affected func(file string) bool) []stri
 		}
 	}
 	slices.Reverse(chosen)
+	c.head.Expect(chosen...)
 	return chosen
 }
 

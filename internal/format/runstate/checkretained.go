@@ -18,7 +18,11 @@ func (c *checker) checkManifests(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	for _, file := range c.choose(contract.Paths(found).Where(c.settings.isRetained), c.folderTouched) {
+	files := c.choose(contract.Paths(found).Where(c.settings.isRetained), c.folderTouched)
+	if err := c.head.expectBeside(ctx, files); err != nil {
+		return err
+	}
+	for _, file := range files {
 		data, err := c.head.read(ctx, file)
 		if contract.IsUnusable(err) {
 			continue

@@ -14,6 +14,9 @@ import (
 // checkStates verifies the head's states, and compares those that the change touches with the base.
 func (c *checker) checkStates(ctx context.Context) error {
 	files, err := c.statesToRead(ctx)
+	if err == nil {
+		err = c.head.expectBeside(ctx, files)
+	}
 	if err != nil {
 		return err
 	}
@@ -67,6 +70,7 @@ func (c *checker) statesToRead(ctx context.Context) ([]string, error) {
 // publishers returns the states of the runs that a touched review names, before or after the change.
 func (c *checker) publishers(ctx context.Context) ([]string, error) {
 	var files []string
+	c.head.Expect(c.touched(c.settings.isPublished)...)
 	for _, file := range c.touched(c.settings.isPublished) {
 		for _, store := range []Store{c.base, c.head} {
 			review, err := store.openReview(ctx, file)

@@ -26,6 +26,23 @@ func (st Store) excludes(file string) bool {
 	return contract.Settings{Exclude: st.exclude}.Excludes(file)
 }
 
+// Expect implements [contract.BatchReader].
+func (st Store) Expect(paths ...string) { contract.Expect(st.Snapshot, paths...) }
+
+// expectBeside says that some files are about to be read, and so are those beside them, which they may pin.
+func (st Store) expectBeside(ctx context.Context, files []string) error {
+	for _, file := range files {
+		entries, err := contract.ListDir(ctx, st, path.Dir(file))
+		if err != nil {
+			return err
+		}
+		for _, e := range entries {
+			st.Expect(e.Path)
+		}
+	}
+	return nil
+}
+
 func digest(data []byte) string { return fmt.Sprintf("%x", sha256.Sum256(data)) }
 
 // StatePath returns the file of the run with an id.
@@ -100,6 +117,7 @@ func (st Store) openReview(ctx context.Context, file string) (*output, error) {
 
 // digests returns the digests of those of some files that can be read.
 func (st Store) digests(ctx context.Context, files []string) (map[string]string, error) {
+	st.Expect(files...)
 	digests := make(map[string]string)
 	for _, file := range files {
 		data, err := st.read(ctx, file)

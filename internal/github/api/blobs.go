@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
+	"path"
 	"slices"
 
 	"github.com/stateward/stateward/internal/contract"
@@ -16,6 +18,11 @@ const (
 	// These bound one request for files, as GitHub gives up on a very large answer.
 	maxBatchFiles = 250
 	maxBatchBytes = 2 << 20
+
+	// A folder is asked for as a whole if it has at least minFolderFiles that are expected.
+	// All the folders of one request have at most maxFolderFiles.
+	minFolderFiles = 50
+	maxFolderFiles = 2000
 )
 
 // Expect implements [contract.BatchReader]. It asks GitHub nothing: the files come with the next one that must be fetched.
@@ -31,9 +38,9 @@ func (c *commit) Read(ctx context.Context, file contract.Entry) ([]byte, error) 
 	if data, ok := client.knownBlob(file.ID); ok {
 		return data, nil
 	}
-	if batch := c.batchWith(file); len(batch) > 1 {
+	if batch := c.batchWith(file); len(batch.ids)+len(batch.folders) > 1 {
 		// After any failure the file is still read on its own, which gives the better error.
-		_, err := client.readObjects(ctx, "Files", batch)
+		_, err := client.readObjects(ctx, "Files", batch.ids, batch.folders...)
 		if _, throttled := errors.AsType[*Throttled](err); throttled {
 			return nil, failure(err, "read %s", file.Path)
 		}
@@ -57,13 +64,16 @@ type fileBatch struct {
 	client *Client
 	ids    []string
 	size   int64
+
+	folders     []string        // the trees whose files are all asked for
+	folderFiles map[string]bool // the ids of those files
 }
 
 func (b *fileBatch) isFull() bool { return len(b.ids) >= maxBatchFiles || b.size >= maxBatchBytes }
 
 // add adds a blob, unless it is known, has been asked for before, or would be cut.
 func (b *fileBatch) add(id string, size int64) {
-	if _, known := b.client.knownBlob(id); known || b.client.asked[id] || size > maxTextBytes {
+	if _, known := b.client.knownBlob(id); known || b.client.asked[id] || b.folderFiles[id] || size > maxTextBytes {
 		return
 	}
 	b.client.asked[id] = true
@@ -73,27 +83,60 @@ func (b *fileBatch) add(id string, size int64) {
 
 // addPath adds a file of a commit, and its versions in the commits that the job compares.
 // It leaves out any whose folder has not been read.
-func (b *fileBatch) addPath(in *commit, path string) {
+func (b *fileBatch) addPath(in *commit, file string) {
 	for _, c := range append([]*commit{in}, b.client.compared...) {
-		if entry, ok := c.knownEntry(path); ok && entry.Mode.kind() == contract.File && !b.isFull() {
+		if entry, ok := c.knownEntry(file); ok && entry.Mode.kind() == contract.File && !b.isFull() {
 			b.add(entry.OID, entry.Size)
 		}
 	}
 }
 
-// batchWith returns the ids of a file and of as many expected ones as fit in a request.
-// It returns none if GraphQL cannot give that file.
-func (c *commit) batchWith(file contract.Entry) []string {
-	batch := fileBatch{client: c.client}
-	if batch.add(file.ID, file.Size); len(batch.ids) == 0 {
-		return nil
+// addFolders adds the folders of a commit in which most files are expected and not known, as far as they fit.
+// Each is asked for only once. If that fails, its files are left to later batches.
+func (b *fileBatch) addFolders(in *commit) {
+	expected := map[string]int{}
+	for _, file := range in.expected {
+		expected[path.Dir(file)]++
+	}
+	for _, dir := range slices.Sorted(maps.Keys(expected)) {
+		folder, _ := in.knownEntry(dir)
+		if expected[dir] < minFolderFiles || b.client.asked[folder.OID] {
+			continue
+		}
+		entries, _ := b.client.knownTree(folder.asTree())
+		size, unknown := b.size, 0
+		for _, e := range entries {
+			size += e.Size
+			if _, known := b.client.knownBlob(e.OID); !known && !b.folderFiles[e.OID] {
+				unknown++
+			}
+		}
+		wanted := min(unknown, expected[dir])
+		if wanted < minFolderFiles || 2*wanted < len(entries) || size > maxBatchBytes || len(b.folderFiles)+len(entries) > maxFolderFiles {
+			continue
+		}
+		b.client.asked[folder.OID] = true
+		b.folders, b.size = append(b.folders, folder.OID), size
+		for _, e := range entries {
+			b.folderFiles[e.OID] = true
+		}
+	}
+}
+
+// batchWith returns a batch with a file, and with as many expected ones as fit. It is empty if GraphQL cannot give that file.
+func (c *commit) batchWith(file contract.Entry) fileBatch {
+	batch := fileBatch{client: c.client, folderFiles: map[string]bool{}}
+	batch.add(file.ID, file.Size)
+	if len(batch.ids) == 0 {
+		return batch
 	}
 	batch.addPath(c, file.Path)
+	batch.addFolders(c)
 	for _, other := range append([]*commit{c}, c.client.expecting...) {
 		for len(other.expected) > 0 && !batch.isFull() {
 			batch.addPath(other, other.expected[0])
 			other.expected = other.expected[1:]
 		}
 	}
-	return batch.ids
+	return batch
 }

@@ -95,11 +95,15 @@ func isWholeTree(id string, entries []treeEntry) bool {
 const objectFragment = `
 fragment object on GitObject { oid ... on Blob { text } ... on Tree { entries { name oid mode size } } }`
 
+// folderSelection selects the texts of all the files that lie directly in a tree.
+const folderSelection = "... on Tree { files: entries { object { oid ... on Blob { text } } } }"
+
 // An objectNode is a blob or a tree as GraphQL gives it.
 type objectNode struct {
 	OID     string
 	Text    *string
 	Entries []treeEntry
+	Files   []struct{ Object *objectNode } // set only by folderSelection
 }
 
 // keepObject keeps an object only if its content has its id. GraphQL cuts long
@@ -111,21 +115,29 @@ func (c *Client) keepObject(n *objectNode) {
 		if data := []byte(*n.Text); objectID("blob", data, n.OID) == n.OID {
 			c.keepBlob(n.OID, data)
 		}
+	case n.Files != nil:
+		for _, file := range n.Files {
+			c.keepObject(file.Object)
+		}
 	case n.Entries != nil && isWholeTree(n.OID, n.Entries):
 		c.keepTree(n.OID, n.Entries)
 	}
 }
 
 // readObjects asks in one request for the objects that some expressions of git name, and keeps those that arrive whole.
-// It returns the answer, with nil for what does not exist.
-func (c *Client) readObjects(ctx context.Context, operation string, expressions []string) (map[string]*objectNode, error) {
+// It also asks for the files in some folders, given by their ids. It returns the answer, with nil for what does not exist.
+func (c *Client) readObjects(ctx context.Context, operation string, expressions []string, folders ...string) (map[string]*objectNode, error) {
 	variables := map[string]string{"owner": c.Owner, "name": c.Name}
 	var declarations, selections strings.Builder
-	for i, expression := range expressions {
+	for i, expression := range slices.Concat(expressions, folders) {
 		alias := fmt.Sprint("o", i)
 		variables[alias] = expression
 		fmt.Fprintf(&declarations, ", $%s: String!", alias)
-		fmt.Fprintf(&selections, " %[1]s: object(expression: $%[1]s) { ...object }", alias)
+		selection := "...object"
+		if i >= len(expressions) {
+			selection = folderSelection
+		}
+		fmt.Fprintf(&selections, " %[1]s: object(expression: $%[1]s) { %s }", alias, selection)
 	}
 	query := fmt.Sprintf("query %s($owner: String!, $name: String!%s) { repository(owner: $owner, name: $name) {%s } }",
 		operation, &declarations, &selections)

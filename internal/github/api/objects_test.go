@@ -21,7 +21,7 @@ func TestExpectedFilesComeTogetherAndUnaltered(t *testing.T) {
 		"long.md": strings.Repeat("x", 512_001), "binary": "a\x00b", "latin.md": "caf\xe9\n",
 		"windows.md": "\ufeffa\r\n", "empty.md": "",
 	}
-	for i := range 300 {
+	for i := range 300 { // These are more than a batch names, so they must come as a folder.
 		want[fmt.Sprintf("docs/%d.md", i)] = fmt.Sprintln(i)
 	}
 	tip := f.client.At(f.repo.Commit("main", "Add", want))
@@ -35,7 +35,7 @@ func TestExpectedFilesComeTogetherAndUnaltered(t *testing.T) {
 			}
 		}
 	})
-	same(t, "requests for two batches and the three files that GraphQL cannot give", requests, 5)
+	same(t, "requests for one batch and the three files that GraphQL cannot give", requests, 4)
 }
 
 func TestNothingIsMissedPastTheCapOnEntries(t *testing.T) {

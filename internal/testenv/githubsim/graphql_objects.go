@@ -76,6 +76,14 @@ func (e *treeEntryResolver) Size() int {
 	return e.repo.repo.git.Size(e.OID)
 }
 
+// Object is null for a submodule.
+func (e *treeEntryResolver) Object() any {
+	if e.Type == "commit" {
+		return nil
+	}
+	return e.repo.object(e.Type, e.OID)
+}
+
 type refResolver struct {
 	Name   string
 	Target any
