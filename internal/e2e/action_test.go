@@ -213,10 +213,12 @@ func TestGitHubFails(t *testing.T) {
 	wantPass(t, w.Run(job))
 
 	for _, broken := range w.GitHub.Requests()[before:] {
-		w.GitHub.Intercept(failing(broken.Path))
+		w.GitHub.Intercept(failing(broken.Endpoint()))
 		result := w.Run(job)
-		if result.ExitCode != 3 || result.Outputs["ok"] != "false" || !strings.Contains(result.Summary, "GitHub answered 502") {
-			t.Errorf("with %s failing: exit %d\n%s", broken.Path, result.ExitCode, result.Log)
+		if broken.Operation == "Folders" { // It only reads early what REST can give too.
+			wantPass(t, result)
+		} else if result.ExitCode != 3 || result.Outputs["ok"] != "false" || !strings.Contains(result.Summary, "GitHub answered 502") {
+			t.Errorf("with %s failing: exit %d\n%s", broken.Endpoint(), result.ExitCode, result.Log)
 		}
 	}
 }

@@ -19,6 +19,9 @@ const (
 	maxBatchFiles = 250
 	maxBatchBytes = 2 << 20
 
+	// maxFailedBatches is how many of those requests may fail before the job does.
+	maxFailedBatches = 3
+
 	// A folder is asked for as a whole if it has at least minFolderFiles that are expected.
 	// All the folders of one request have at most maxFolderFiles.
 	minFolderFiles = 50
@@ -38,15 +41,11 @@ func (c *commit) Read(ctx context.Context, file contract.Entry) ([]byte, error) 
 	if data, ok := client.knownBlob(file.ID); ok {
 		return data, nil
 	}
-	if batch := c.batchWith(file); len(batch.ids)+len(batch.folders) > 1 {
-		// After any failure the file is still read on its own, which gives the better error.
-		_, err := client.readObjects(ctx, "Files", batch.ids, batch.folders...)
-		if _, throttled := errors.AsType[*Throttled](err); throttled {
-			return nil, failure(err, "read %s", file.Path)
-		}
-		if data, ok := client.knownBlob(file.ID); ok {
-			return data, nil
-		}
+	if err := c.readBatch(ctx, file); err != nil {
+		return nil, failure(err, "read %s", file.Path)
+	}
+	if data, ok := client.knownBlob(file.ID); ok {
+		return data, nil
 	}
 	data, _, err := client.rest.Git.GetBlobRaw(ctx, client.Owner, client.Name, file.ID)
 	if err != nil {
@@ -59,17 +58,51 @@ func (c *commit) Read(ctx context.Context, file contract.Entry) ([]byte, error) 
 	return data, nil
 }
 
+// readBatch asks for a file together with others, if there are any. If that fails, the
+// answer may have been too large. Later batches are then smaller, and the file is left to REST.
+func (c *commit) readBatch(ctx context.Context, file contract.Entry) error {
+	batch := c.batchWith(file)
+	if len(batch.ids)+len(batch.folders) < 2 {
+		return nil
+	}
+	_, err := c.client.readObjects(ctx, "Files", batch.ids, batch.folders...)
+	if err == nil {
+		return nil
+	}
+	c.client.failedBatches++
+	if _, throttled := errors.AsType[*Throttled](err); throttled || c.client.failedBatches > maxFailedBatches {
+		return err
+	}
+	for _, id := range batch.ids {
+		delete(c.client.asked, id)
+	}
+	for _, taken := range batch.taken {
+		taken.in.expected = slices.Concat(taken.paths, taken.in.expected)
+	}
+	return nil
+}
+
+// expectedFiles are some files of a commit.
+type expectedFiles struct {
+	in    *commit
+	paths []string
+}
+
 // A fileBatch is the blobs to ask for in one request.
 type fileBatch struct {
 	client *Client
 	ids    []string
 	size   int64
+	taken  []expectedFiles // what it has taken off the lists of expected files
 
 	folders     []string        // the trees whose files are all asked for
 	folderFiles map[string]bool // the ids of those files
 }
 
-func (b *fileBatch) isFull() bool { return len(b.ids) >= maxBatchFiles || b.size >= maxBatchBytes }
+func (b *fileBatch) isFull() bool {
+	halvings := b.client.failedBatches
+	return len(b.ids) >= maxBatchFiles>>halvings || b.size >= maxBatchBytes>>halvings
+}
 
 // add adds a blob, unless it is known, has been asked for before, or would be cut.
 func (b *fileBatch) add(id string, size int64) {
@@ -133,10 +166,12 @@ func (c *commit) batchWith(file contract.Entry) fileBatch {
 	batch.addPath(c, file.Path)
 	batch.addFolders(c)
 	for _, other := range append([]*commit{c}, c.client.expecting...) {
-		for len(other.expected) > 0 && !batch.isFull() {
-			batch.addPath(other, other.expected[0])
-			other.expected = other.expected[1:]
+		n := 0
+		for ; n < len(other.expected) && !batch.isFull(); n++ {
+			batch.addPath(other, other.expected[n])
 		}
+		batch.taken = append(batch.taken, expectedFiles{other, other.expected[:n]})
+		other.expected = other.expected[n:]
 	}
 	return batch
 }

@@ -75,7 +75,8 @@ type Client struct {
 	compared      []*commit       // the commits that the job has lately compared
 	expecting     []*commit       // the commits in which files have been expected
 	likelyFolders map[string]bool // the folders in which the compared commits may differ
-	asked         map[string]bool // the blobs that GraphQL has been asked for
+	asked         map[string]bool // the blobs and folders whose texts GraphQL has been asked for
+	failedBatches int
 
 	moves []Move
 }

@@ -4,8 +4,11 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
+	"maps"
 	"net/http"
 	"net/http/httptest"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -36,6 +39,31 @@ func TestExpectedFilesComeTogetherAndUnaltered(t *testing.T) {
 		}
 	})
 	same(t, "requests for one batch and the three files that GraphQL cannot give", requests, 4)
+}
+
+func TestABatchThatFailsIsMadeSmaller(t *testing.T) {
+	f := newFixture(t)
+	want := files{}
+	for i := range 200 {
+		want[fmt.Sprintf("docs/%d.md", i)] = fmt.Sprintln(i)
+	}
+	tip := f.client.At(f.repo.Commit("main", "Add", want))
+	contract.Expect(tip, slices.Sorted(maps.Keys(want))...)
+	f.Intercept(func(w http.ResponseWriter, r *http.Request) bool {
+		tooLarge := r.Body != nil && strings.Contains(string(succeed(io.ReadAll(r.Body))), "files: entries")
+		if tooLarge {
+			_, _ = io.WriteString(w, `{"errors": [{"message": "Something went wrong while executing your query."}]}`)
+		}
+		return tooLarge
+	})
+	requests := f.requests(func() {
+		for _, path := range slices.Sorted(maps.Keys(want)) {
+			if _, data, err := contract.ReadFile(t.Context(), tip, path, 1<<20); err != nil || string(data) != want[path] {
+				t.Errorf("%s is %q: %v", path, data, err)
+			}
+		}
+	})
+	same(t, "requests for the commit, its tree, the folder, one file and two batches", requests, 6)
 }
 
 func TestNothingIsMissedPastTheCapOnEntries(t *testing.T) {
