@@ -116,7 +116,10 @@ func (j *job) openRepo(ctx context.Context) (*repo.Repo, error) {
 }
 
 func (j *job) checker(r *repo.Repo) checkrun.Checker {
-	return checkrun.Checker{Repo: r, FailOn: j.failOn, WaitUntil: j.waitUntil}
+	return checkrun.Checker{
+		Repo: r, FailOn: j.failOn, WaitUntil: j.waitUntil,
+		StatusChanged: func(ctx context.Context) { j.refreshDashboard(ctx, r, r.Self(ctx)) },
+	}
 }
 
 func (a Action) setOutputs(ok bool, errs, warnings int, drift contract.DriftStatus) error {

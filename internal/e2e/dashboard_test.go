@@ -69,6 +69,17 @@ func TestDashboardForTriage(t *testing.T) {
 	wantNotOnDashboard(w, "The guard", "Remedy")
 }
 
+func TestCheckPutsItsPullRequestOnTheDashboard(t *testing.T) {
+	w := newWorld(t)
+	w.watch(false)
+	w.Switch("work", "main")
+	w.Stateward("skip", "F12", "--by", "owner", "--reason", "said in the chat")
+	job := w.Job(w.Propose("main", "Skip").PullRequestEvent("pull_request", "opened"))
+	job.Inputs["token"] = w.Repo.WorkflowToken(githubsim.Permissions{"contents": "read", "issues": "write", "pull_requests": "write"})
+	w.Run(job)
+	wantText(t, w.dashboard().Read().Body, "1 decision to confirm or reject")
+}
+
 func TestDashboardSurvivesAListThatOmitsIt(t *testing.T) {
 	w := newWorld(t)
 	w.Repo.Commit("main", "Drift", githubsim.Files{"Makefile": "check:\n"})

@@ -38,6 +38,9 @@ type Checker struct {
 	// Even if that time has passed, the checker asks a few times within two seconds.
 	WaitUntil time.Time
 
+	// StatusChanged is [status.Keeper.Changed] for the status comments that the checker keeps.
+	StatusChanged func(context.Context)
+
 	before int64 // see [proof.Proposal.Before]
 }
 

@@ -37,6 +37,7 @@ func (c Checker) keepStatus(ctx context.Context, result Result, mayAdd bool) (er
 		keeper := status.Keeper{
 			GitHub: c.Repo, Pull: result.pull, Bots: c.Repo.Config.Bots,
 			MayAdd:    mayAdd && !c.awaitsOurReply(result, comments),
+			Changed:   c.StatusChanged,
 			IsCurrent: func(ctx context.Context) (bool, error) { return c.isHead(ctx, result.pull, result.head) },
 		}
 		waiting := waitingIn(result.Result)

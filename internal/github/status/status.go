@@ -37,6 +37,9 @@ type Keeper struct {
 
 	// IsCurrent reports whether the text is still about the pull request's head. It is asked just before a write.
 	IsCurrent func(context.Context) (bool, error)
+
+	// Changed, if it is not nil, is called after a write that changed the marker, which is what the dashboard shows.
+	Changed func(context.Context)
 }
 
 // Keep makes the status comment say what waits, given the pull request's comments.
@@ -51,6 +54,7 @@ func (k Keeper) Keep(ctx context.Context, comments []api.Comment, waiting Waitin
 	if current, err := k.IsCurrent(ctx); !current || err != nil {
 		return err
 	}
+	markerChanges := len(found) == 0 || !strings.HasPrefix(found[0].Body, waiting.Marker())
 	if len(found) == 0 {
 		if _, err := k.GitHub.AddComment(ctx, k.Pull.Number, body); err != nil {
 			return err
@@ -65,6 +69,9 @@ func (k Keeper) Keep(ctx context.Context, comments []api.Comment, waiting Waitin
 		if err := k.GitHub.EditComment(ctx, found[0].ID, body); err != nil {
 			return err
 		}
+	}
+	if markerChanges && k.Changed != nil {
+		k.Changed(ctx)
 	}
 	return k.removeDuplicates(ctx, found[1:])
 }
