@@ -38,6 +38,7 @@ func JSON(r *check.Result) ([]byte, error) {
 	}
 	type decision struct {
 		Code    string   `json:"code"`
+		Title   string   `json:"title,omitempty"`
 		Summary string   `json:"summary"`
 		Details []string `json:"details,omitempty"`
 		File    string   `json:"file"`
@@ -52,7 +53,8 @@ func JSON(r *check.Result) ([]byte, error) {
 	}{OK: r.OK(), Problems: r.Problems}
 	for _, d := range r.Decisions {
 		out.Decisions = append(out.Decisions, decision{
-			Code: d.Code(), Summary: d.Summary, Details: d.Details, File: d.File, Line: d.Line, Proven: d.Proof != "",
+			Code: d.Code(), Title: d.Title, Summary: d.Summary, Details: d.Details,
+			File: d.File, Line: d.Line, Proven: d.Proof != "",
 		})
 	}
 	for _, d := range r.Documents {

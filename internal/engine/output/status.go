@@ -24,7 +24,7 @@ func Status(r *check.Result, page Page) string {
 		fmt.Fprintf(&mentions, "@%s ", strings.TrimPrefix(name, "@"))
 	}
 	questions := r.NewQuestions()
-	blocks := []string{"### " + asked(len(entriesOf(r.Awaiting())), len(questions)) + "\n"}
+	blocks := []string{"### " + asked(countWaiting(r), len(questions)) + "\n"}
 	if len(r.Awaiting()) > 0 {
 		blocks = append(blocks, mentions.String()+confirmation(r))
 	} else if mentions.Len() > 0 {
@@ -109,9 +109,9 @@ func howToReject(r *check.Result, entries []entry) string {
 func listQuestions(r *check.Result, questions []contract.Question, limit int) string {
 	items := make([]string, len(questions))
 	for i, question := range questions {
-		blocks := []string{heading("", question.Text)}
+		blocks := []string{paragraph(question.Text)}
 		if question.Title != "" {
-			blocks = append(blocks, paragraph(question.Title))
+			blocks = append(blocks, quote(paragraph(question.Title)))
 		}
 		var commands []string
 		for _, command := range question.Commands {
@@ -153,12 +153,3 @@ func fitting(items []string, limit int) string {
 	}
 	return strings.Join(shown, "\n")
 }
-
-// withoutWaiting returns a copy of a result without the problems that only say that a decision is not proven.
-func withoutWaiting(r *check.Result) *check.Result {
-	rest := *r
-	rest.Problems = slices.DeleteFunc(slices.Clone(r.Problems), isWaiting)
-	return &rest
-}
-
-func isWaiting(p contract.Problem) bool { return p.Rule == check.Unproven.ID }

@@ -24,18 +24,24 @@ func Line(p contract.Problem) string {
 
 // Text prints the result for a terminal.
 func Text(step githubactions.Step, r *check.Result) {
-	for _, p := range r.Problems {
+	for _, p := range Problems(r) {
 		step.Print(Line(p))
+		if isWaiting(p) {
+			printWaiting(step, r)
+		}
 	}
 	printConclusion(step, r)
 }
 
 // Annotations prints the result for the Actions runner.
 func Annotations(step githubactions.Step, r *check.Result) {
-	for _, p := range r.Problems {
+	for _, p := range Problems(r) {
 		step.Annotate(githubactions.Annotation{
 			Level: string(p.Severity), Title: p.Rule, File: p.File, Line: p.Line, Message: p.Message,
 		})
+		if isWaiting(p) {
+			printWaiting(step, r)
+		}
 	}
 	printConclusion(step, r)
 }
@@ -48,16 +54,4 @@ func printConclusion(step githubactions.Step, r *check.Result) {
 		}
 	}
 	step.Print("Check " + Headline(r) + ".")
-}
-
-// Headline says whether the check passed, and how many decisions await the owner.
-func Headline(r *check.Result) string {
-	switch n := len(r.Awaiting()); n {
-	case 0:
-		return r.Conclusion()
-	case 1:
-		return r.Conclusion() + "; 1 decision awaits the owner"
-	default:
-		return fmt.Sprintf("%s; %d decisions await the owner", r.Conclusion(), n)
-	}
 }

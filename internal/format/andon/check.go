@@ -67,7 +67,7 @@ func (Format) Check(ctx context.Context, change contract.Change, base, head *Sto
 	board := r.head.Board(change.Now)
 	r.Documents = []contract.Document{{
 		Name: Name, Path: r.head.LogPath(), ViewPath: r.head.LogPath(), Changes: r.changes(),
-		Progress: board.Progress(), Details: board.Markdown(), Questions: r.questions(),
+		Progress: board.Progress(), Details: board.Markdown(), Questions: r.questions(), Finished: r.finished(),
 	}}
 	return r.Report, nil
 }
@@ -136,7 +136,7 @@ func (r *review) checkRemovals(ctx context.Context) error {
 // checkRemoval judges one record that is gone. Kept is true if the folder of retired records has it.
 func (r *review) checkRemoval(was *Record, kept bool) {
 	name, title := was.folder+"/"+was.Slug, was.Fields.Text("title")
-	d := contract.Decision{Key: name}
+	d := contract.Decision{Key: name, Title: title}
 	needsOwner, why := was.verdict() != green, "holds the loop up"
 	if was.folder == "gaps" {
 		needsOwner = !was.closed()
@@ -205,4 +205,21 @@ func (r *review) changes() (lines []string) {
 		}
 	}
 	return lines
+}
+
+// finished returns the gaps that the change closes, with their evidence.
+func (r *review) finished() []contract.Work {
+	var finished []contract.Work
+	for _, gap := range r.head.Gaps {
+		was := find(r.base.Gaps, gap.Slug)
+		if r.Base == nil || !gap.closed() || was != nil && was.closed() {
+			continue
+		}
+		work := contract.Work{Name: gap.Slug, Title: gap.identity().title, Verification: "There is no evidence."}
+		if e := find(r.head.Evidence, linked(gap.Fields.Text("resolved_by"))); e != nil {
+			work.Verification = fmt.Sprintf("The evidence %s finds %s %s: %s", e.Slug, e.wire(), e.verdict(), e.Fields.Text("title"))
+		}
+		finished = append(finished, work)
+	}
+	return finished
 }

@@ -21,7 +21,7 @@ func (r *review) checkGap(gap *Record) {
 	}
 	if was != nil && was.hasRadius() && (!gap.hasRadius() || rank(Radii, gap.radius()) < rank(Radii, was.radius())) {
 		r.Decide(Name, gap.Path, gap.line("blast_radius"), contract.Decision{
-			Key: "radius of " + gap.Slug, Old: was.radius(), New: gap.radius(),
+			Key: "radius of " + gap.Slug, Old: was.radius(), New: gap.radius(), Title: gap.identity().title,
 			Summary: fmt.Sprintf("Lower the blast radius of %s from %s to %s", gap.Slug, was.radius(), cmp.Or(gap.radius(), "none")),
 		})
 	}

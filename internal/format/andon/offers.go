@@ -53,20 +53,21 @@ func askOwner(command string) string {
 // questions returns what waits for the owner.
 func (r *review) questions() []contract.Question {
 	var questions []contract.Question
-	ask := func(text string, commands ...string) {
+	ask := func(text string, isNew bool, commands ...string) {
 		if !slices.Contains(commands, "") {
-			questions = append(questions, contract.Question{Text: text, Commands: commands})
+			questions = append(questions, contract.Question{Text: text, Commands: commands, IsNew: isNew})
 		}
 	}
 	for _, wire := range slices.Sorted(maps.Keys(r.wires)) {
 		if s := r.wires[wire]; s.verdict != green && !s.held && !r.head.overridden(wire, s) {
-			ask(fmt.Sprintf("The wire %s is %s.", wire, s.verdict), overrideCommand(wire))
+			ask(fmt.Sprintf("The wire %s is %s.", wire, s.verdict), false, overrideCommand(wire))
 		}
 	}
 	for _, gap := range r.head.open() {
 		if !r.head.authorized(gap, r.level) {
 			text := fmt.Sprintf("The gap %s is %s: %s", gap.Slug, gap.radius(), gap.Fields.Text("title"))
-			ask(text, authorizeCommand(gap), withReason(gapCommand("skip", "gaps/"+gap.Slug)))
+			isNew := r.Base != nil && find(r.base.Gaps, gap.Slug) == nil
+			ask(text, isNew, authorizeCommand(gap), withReason(gapCommand("skip", "gaps/"+gap.Slug)))
 		}
 	}
 	return questions

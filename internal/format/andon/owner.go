@@ -55,23 +55,26 @@ func (l *Ledger) overridden(wire Wire, s standing) bool {
 
 // summary says in plain words what an entry in the owner's name decides.
 func (e entry) summary() string {
-	var what string
+	if reason := e.bullets["reason"]; reason != "" {
+		return fmt.Sprintf("%s: %q", e.action(), reason)
+	}
+	return e.action()
+}
+
+// action is [entry.summary] without the reason.
+func (e entry) action() string {
 	switch e.kind {
 	case authorize:
-		what = fmt.Sprintf("Authorize the gap %s, with the blast radius %s", e.subject, e.bullets["blast-radius"])
+		return fmt.Sprintf("Authorize the gap %s, with the blast radius %s", e.subject, e.bullets["blast-radius"])
 	case override:
-		what = fmt.Sprintf("Override the wire %s, whose evidence is %s", e.subject, e.bullets["evidence"])
+		return fmt.Sprintf("Override the wire %s, whose evidence is %s", e.subject, e.bullets["evidence"])
 	case deferral:
-		what = "Defer the gap " + e.subject
+		return "Defer the gap " + e.subject
 	case skip:
-		what = "Skip the gap " + e.subject
+		return "Skip the gap " + e.subject
 	default:
-		what = "Take up the gap " + e.subject + " again"
+		return "Take up the gap " + e.subject + " again"
 	}
-	if reason := e.bullets["reason"]; reason != "" {
-		return fmt.Sprintf("%s: %q", what, reason)
-	}
-	return what
 }
 
 // ownerKeys are the bullets that mean something in an owner's entry.
@@ -104,6 +107,7 @@ func (e entry) codeText() string {
 func (r *review) decideEntry(e entry) {
 	d := contract.Decision{
 		Key: string(e.kind) + " " + e.subject, New: e.codeText(), Subject: e.decides(), Summary: e.summary(),
+		Action: e.action(), Reason: e.bullets["reason"],
 		Comment: e.comment(), NeedsReply: true,
 		MadeBy: func(said map[int64][]contract.Call) bool { return r.head.madeBy(e, said[e.comment()]) },
 	}
@@ -112,10 +116,16 @@ func (r *review) decideEntry(e entry) {
 		d.Covers = []contract.Coverage{coverageOf(r.head.overrideHolding(e))}
 	case resume:
 		d.Covers = []contract.Coverage{{Subject: e.decides()}}
+		if gap := find(r.head.Gaps, e.subject); gap != nil {
+			d.Title = gap.identity().title
+		}
 	default:
 		if gap := r.gapMeantBy(e); gap != nil {
 			d.Covers = []contract.Coverage{coverageOf(gapHolding(e, gap))}
-			d.Details = []string{"The gap is " + gap.identity().String()}
+			d.Title = gap.identity().title
+			if proposal := gap.identity().proposal; proposal != "" {
+				d.Details = []string{"The proposal is " + proposal}
+			}
 		}
 	}
 	for _, p := range e.parts {

@@ -160,6 +160,9 @@ func (r *review) check(found run) {
 	if found.was != now {
 		h := &history{review: r, was: cmp.Or(found.was, &File{}), now: now}
 		doc.Changes = h.compare()
+		if r.Base != nil {
+			h.markNews(&doc)
+		}
 	}
 	r.Documents = append(r.Documents, doc)
 }
@@ -170,7 +173,7 @@ func (r *review) checkRemoval(f *File) {
 		return
 	}
 	d := contract.Decision{
-		Key: f.Path, Old: f.linesDigest(), Subject: f.subject(""),
+		Key: f.Path, Old: f.linesDigest(), Subject: f.subject(""), Title: f.Title,
 		Summary: fmt.Sprintf("Remove the run %q, which is %s", f.Title, f.State), Details: f.view().describe(),
 	}
 	for _, held := range f.holdings() {

@@ -32,6 +32,7 @@ func (h *history) decide(line int, d contract.Decision) {
 	if h.now.unlisted { // commands do not write to such a file, so an entry that cites one is a copy
 		d.Comment = 0
 	}
+	d.Title = h.now.Title
 	h.Decide(documentName(h.now.Path), h.now.Path, line, d)
 }
 
@@ -201,4 +202,27 @@ func (h *history) compareSuspension() {
 			Summary: fmt.Sprintf("Resume %q, which the owner suspended", h.now.Title), Details: []string{meaning(standing)},
 		})
 	}
+}
+
+// markNews marks the question that the change raises, and lists the run as finished if the change completes it.
+func (h *history) markNews(doc *contract.Document) {
+	var stepBefore string
+	if h.was.text != nil {
+		stepBefore, _ = h.was.nextStep()
+	}
+	step, _ := h.now.nextStep()
+	for i := range doc.Questions {
+		doc.Questions[i].Title = h.now.Title
+		doc.Questions[i].IsNew = step != stepBefore && h.now.State != Suspended // A suspension is the owner's own doing.
+	}
+	if h.now.State != Completed || h.was.State == Completed {
+		return
+	}
+	work := contract.Work{Name: h.now.Path, Title: h.now.Title, Verification: "There is no round of tests."}
+	if latest := h.now.latestRound(); latest.line > 0 {
+		passed, _ := latest.passing(h.now.criteria)
+		work.Verification = fmt.Sprintf("Round %d passes %d of %s, and its judgment is %s.",
+			latest.number, len(passed), contract.Count(len(h.now.criteria), "criterion"), cmp.Or(latest.judgment, "missing"))
+	}
+	doc.Finished = []contract.Work{work}
 }

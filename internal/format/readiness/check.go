@@ -117,7 +117,10 @@ func (r *review) check(ctx context.Context, base, head *Document) error {
 		if doc.Details, err = r.closeOut(ctx, base, head); err != nil {
 			return err
 		}
-		doc.Questions = head.questions(len(r.heads) > 1)
+		if doc.Finished, err = r.checkFinished(ctx, base, head); err != nil {
+			return err
+		}
+		doc.Questions = head.questions(len(r.heads) > 1, func(it state.Item) bool { return r.raisesQuestion(base, head, it) })
 		r.checkDebt(base, head)
 		r.checkTouched(head)
 		if doc.Drift, err = r.checkDrift(ctx, head); err != nil {

@@ -1,6 +1,7 @@
 package readiness
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -69,6 +70,7 @@ func (r *review) decide(doc *Document, pointer string, d contract.Decision) {
 	if doc.State != nil {
 		line = doc.State.Line(pointer)
 	}
+	d.Title = cmp.Or(d.Title, doc.titleOf(cmp.Or(d.Subject.Name, d.Key)))
 	r.Decide(doc.id(), doc.Path, line, d)
 }
 
@@ -102,26 +104,29 @@ func (r *review) checkNewState(ctx context.Context, head *Document) (*state.Stat
 	}
 
 	first.Log = nil
-	decideFromAudit := func(pointer, finding, value, summary string) {
+	decideFromAudit := func(pointer, finding, value string, w wording) {
 		findings := sources[0].report.Findings
 		f := findings[slices.IndexFunc(findings, func(f audit.Finding) bool { return f.ID == finding })]
 		r.decide(head, pointer, contract.Decision{
 			Key: finding, Old: fmt.Sprintf("%s %s %q", f.Check, f.Severity, f.Statement), New: value,
-			Covers:  []contract.Coverage{head.coverDecisionInForce(first, state.Subject{Kind: state.AboutFinding, ID: finding}, nil)},
-			Summary: summary, Details: []string{describeFinding(finding, f.Statement)},
+			Covers: []contract.Coverage{head.coverDecisionInForce(first, state.Subject{Kind: state.AboutFinding, ID: finding}, nil)},
+			Title:  f.Statement, Summary: w.summary, Action: w.action, Reason: w.reason,
 		})
 	}
 	for i, it := range first.Items {
 		if it.Status == state.Deferred {
 			decideFromAudit(fmt.Sprintf("/items/%d/status", i), it.Finding, fmt.Sprintf("deferred %q", it.Reason),
-				fmt.Sprintf("Defer %s, as the audit report says: %q", identify(&it), it.Reason))
+				findingWording("Defer %s, as the audit report says", &it, string(it.Reason)))
 		}
 	}
 	for i, rejected := range first.NotQueued {
 		decideFromAudit(fmt.Sprintf("/not_queued/%d/finding", i), rejected.Finding, fmt.Sprintf("rejected %q", rejected.Note),
-			fmt.Sprintf(
-				"Reject %s (%s, %s), as the audit report says: %q",
-				rejected.Finding, rejected.Check, rejected.Severity, rejected.Note))
+			wording{
+				summary: fmt.Sprintf("Reject %s (%s, %s), as the audit report says: %q",
+					rejected.Finding, rejected.Check, rejected.Severity, rejected.Note),
+				action: "Leave out " + thisFinding(rejected.Severity) + ", which was rejected in the audit",
+				reason: rejected.Note,
+			})
 	}
 	return first, nil
 }
@@ -136,9 +141,6 @@ func (r *review) replace(head *Document, old, why string) {
 			"the state's history cannot be checked, because %s; only an owner can accept it as it is", why)},
 	})
 }
-
-// describeFinding tells the owner what a finding is about, for one that is new to them.
-func describeFinding(id, statement string) string { return fmt.Sprintf("%s is: %q", id, statement) }
 
 func (r *review) checkRemovals() {
 	for _, base := range r.bases {

@@ -60,6 +60,9 @@ var (
 		"A finding is cut from the Markdown", "Restore it; a new audit gets new files.")
 	doneUnverified = rules.Add("done-unverified", contract.Error, "An item is newly `done` without a verification.",
 		"Its `verification` is `null`", "Record one.")
+	doneWithoutWork = rules.Add("done-without-work", contract.Warning,
+		"A pull request marks an item `done`, and changes nothing but the state's own files.",
+		"An agent only runs `set-status F4 done`", "Add the work, or say where it was done.")
 	partialNoDebt = rules.Add("partial-no-debt", contract.Error, "An item is newly `partial` without debt.",
 		"Its `debt` is empty", "Record what is left.")
 	stateRemoved = rules.Add("state-removed", contract.Error, "A state was deleted or renamed.",

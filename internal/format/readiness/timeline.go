@@ -47,9 +47,12 @@ func (r *review) decideTimeline(from *state.State, head *Document, h state.Histo
 	t := &timeline{subject: h.Subject, from: from, head: head, all: r.heads}
 	t.isNew = withLabel(r.bases, head.Label) == nil
 	t.groupSteps(h)
+	wordings := t.stepWordings()
 	for i, s := range t.steps {
 		if s.needsOwner {
-			r.decide(head, fmt.Sprintf("/log/%d/event", s.index), t.stepDecision(i))
+			d := t.stepDecision(i)
+			wordings[i].applyTo(&d)
+			r.decide(head, fmt.Sprintf("/log/%d/event", s.index), d)
 		}
 	}
 
@@ -87,17 +90,11 @@ func (t *timeline) stepDecision(i int) contract.Decision {
 		Comment: s.comment, NeedsReply: t.needsReply(),
 		MadeBy: func(said map[int64][]contract.Call) bool { return t.replay(said).made[i] && !t.undoesLaterCommand(s) },
 	}
-	var sentences []string
 	for _, entry := range s.entries {
 		d.New += entry.Event + "\n"
-		sentences = append(sentences, t.summarize(entry.Event))
 		if e := state.ParseEvent(entry.Event); isNoteEvent(e) {
 			d.Covers = append(d.Covers, t.head.coverAddedNote(e))
 		}
-	}
-	d.Summary = strings.Join(sentences, ". Then: ")
-	if it := t.head.State.Item(t.subject.ID); it != nil && t.isNew {
-		d.Details = []string{describeFinding(it.Finding, it.Statement)}
 	}
 	isLast := !slices.ContainsFunc(t.steps[i+1:], func(later step) bool { return later.needsOwner && later.decides })
 	if s.decides && isLast {
@@ -129,9 +126,9 @@ func (t *timeline) unloggedDecision(part string, in func(field) bool, sets func(
 	d := contract.Decision{
 		Key: t.subject.String() + " " + part, Old: identity(t.head.State, t.subject), New: strings.Join(changes, "\n"),
 		Subject: t.head.subject(t.subject), NeedsReply: t.needsReply(),
-		Summary: fmt.Sprintf("Let %s say more in the owner's name than the log does: %s", t.subject, strings.Join(changes, "; ")),
-		MadeBy:  func(said map[int64][]contract.Call) bool { return len(t.unlogged(t.replay(said), in)) == 0 },
+		MadeBy: func(said map[int64][]contract.Call) bool { return len(t.unlogged(t.replay(said), in)) == 0 },
 	}
+	t.unloggedWording(in, changes).applyTo(&d)
 	for _, s := range t.steps {
 		if sets(s) {
 			d.Comment = s.comment
@@ -213,34 +210,4 @@ func (t *timeline) undoesLaterCommand(s step) bool {
 		e := state.ParseEvent(entry.Event)
 		return e.Subject == t.subject && e.By == state.Owner && decides(e)
 	})
-}
-
-// summarize says in plain words what one entry decides.
-func (t *timeline) summarize(event string) string {
-	e, it := state.ParseEvent(event), t.head.State.Item(t.subject.ID)
-	if t.subject.Kind == state.AboutPreference {
-		return fmt.Sprintf("Preference %s, %s", t.subject.ID, e.Text)
-	}
-	if it == nil {
-		return fmt.Sprintf("Log this in the owner's name: %q", event)
-	}
-	what := fmt.Sprintf("Move %s from %s to %s in the owner's name", identify(it), e.From, e.To)
-	switch from, to := state.Status(e.From), state.Status(e.To); {
-	case to == "":
-		what = "Add a note to " + identify(it)
-	case to == state.Skipped:
-		what = "Skip " + identify(it)
-	case to == state.Deferred:
-		what = "Defer " + identify(it)
-	case from == state.Blocked && e.By == state.Agent:
-		what = "Lift the owner's block of " + identify(it)
-	case from == state.Skipped:
-		what = "Unskip " + identify(it)
-	case from == state.Deferred:
-		what = "Undefer " + identify(it)
-	}
-	if e.Text == "" {
-		return what
-	}
-	return fmt.Sprintf("%s: %q", what, e.Text)
 }

@@ -89,8 +89,8 @@ func (d *Document) qualify(id string, labelled bool) string {
 	return id
 }
 
-// questions returns what waits for the owner.
-func (d *Document) questions(labelled bool) []contract.Question {
+// questions returns what waits for the owner. The function says which items' questions the change raises.
+func (d *Document) questions(labelled bool, isNew func(state.Item) bool) []contract.Question {
 	var questions []contract.Question
 	for _, it := range deferredLast(d.State.Items) {
 		id := d.qualify(it.Finding, labelled)
@@ -108,6 +108,7 @@ func (d *Document) questions(labelled bool) []contract.Question {
 		questions = append(questions, contract.Question{
 			Text:     fmt.Sprintf("%s is %s: %s", id, it.Status, it.Reason),
 			Commands: []string{resume, "/skip " + id + " REASON"},
+			Title:    it.Statement, IsNew: isNew(it),
 		})
 	}
 	for _, t := range d.State.Themes {

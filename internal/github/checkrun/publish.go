@@ -27,7 +27,8 @@ func (c Checker) PublishResult(ctx context.Context, t Target, result Result) err
 	}
 	return c.Repo.Publish(ctx, api.CheckRun{
 		Name: t.CheckName(), SHA: result.head, ID: t.ID(), OK: result.OK(),
-		Title: "Check " + output.Headline(result.Result), Summary: result.Summary(api.MaxCheckSummary), Problems: result.Problems,
+		Title: "Check " + output.Headline(result.Result), Summary: result.Summary(api.MaxCheckSummary),
+		Problems: output.Problems(result.Result),
 	})
 }
 
