@@ -29,6 +29,7 @@ func (job Job) droppedByMerge(ctx context.Context, ours []Decision) ([]Decision,
 		}
 		for _, d := range without(added, slices.Concat(ours, dropped)) {
 			d.Summary += " (this merges " + branch + ", but leaves out what that has; merge it again and keep both sides)"
+			d.Action, d.Reason = "", "" // Only the summary says so.
 			dropped = append(dropped, d)
 		}
 	}

@@ -93,18 +93,6 @@ func (r *Result) Localize(command string) string {
 	return prefix + strings.TrimPrefix(command, "/")
 }
 
-// ConfirmLine returns the command that confirms the first n decisions that await the owner.
-func (r *Result) ConfirmLine(n int) string {
-	words := []string{"/confirm"}
-	if r.requirePrefix {
-		words = []string{"/stateward confirm"}
-	}
-	for _, decision := range r.Awaiting()[:n] {
-		words = append(words, decision.Code())
-	}
-	return strings.Join(words, " ")
-}
-
 // Actionable returns the number of things, such as findings, that still need work and whose files have changed since the audit.
 func (r *Result) Actionable() (n int) {
 	for _, doc := range r.Documents {

@@ -26,7 +26,7 @@ func Status(r *check.Result, page Page) string {
 	questions := r.NewQuestions()
 	blocks := []string{"### " + asked(countWaiting(r), len(questions)) + "\n"}
 	if len(r.Awaiting()) > 0 {
-		blocks = append(blocks, mentions.String()+confirmation(r))
+		blocks = append(blocks, mentions.String()+Confirmation(r))
 	} else if mentions.Len() > 0 {
 		blocks = append(blocks, mentions.String()+"The work on this waits for your answer.\n")
 	}
@@ -63,9 +63,13 @@ func asked(decisions, questions int) string {
 	return strings.Join(parts, " and ") + " wait for an owner"
 }
 
-// confirmation returns the line that confirms the waiting decisions, how to turn one down, and their entries.
-func confirmation(r *check.Result) string {
+// Confirmation returns the line that confirms the waiting decisions, how to turn one down, and
+// their entries. It has at most 40,000 bytes, and is empty if no decision waits.
+func Confirmation(r *check.Result) string {
 	awaiting := r.Awaiting()
+	if len(awaiting) == 0 {
+		return ""
+	}
 	listed := Listed(awaiting)
 	entries := entriesOf(listed)
 

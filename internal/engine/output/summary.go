@@ -3,6 +3,7 @@ package output
 import (
 	"fmt"
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/stateward/stateward/internal/contract"
@@ -12,22 +13,25 @@ import (
 
 // A Page says where a summary will be shown.
 type Page struct {
-	Limit   int                      // the most bytes that the summary may have; at least 32 KiB
+	Limit   int                      // the most bytes that the summary may have; at least 60,000
 	FileURL func(path string) string // returns the link to a file; nil if there are no links
 	Pull    bool                     // whether there is a pull request on which to confirm decisions
 	Mention []string                 // the logins and teams to call on if something waits for the owner
 }
 
 // Summary returns the result as Markdown, with what needs someone's action first.
+// If a pull request waits for the owner, it starts with the [Status].
 func Summary(r *check.Result, page Page) string {
 	mark := "❌"
 	if r.OK() {
 		mark = "✅"
+	} else if onlyWaits(r) {
+		mark = "⏳"
 	}
 	var toMend, notices, proven []string
 	for _, p := range r.Problems {
 		switch {
-		case p.Rule == check.Unproven.ID: // These are listed with the decisions.
+		case isWaiting(p): // These are listed with the decisions.
 		case p.Severity == contract.Notice:
 			notices = append(notices, page.problem(p))
 		default:
@@ -44,13 +48,25 @@ func Summary(r *check.Result, page Page) string {
 		return markdown
 	}
 
-	// Each section gets a fixed share of the limit, so that a long one cannot crowd out the others.
 	blocks := []string{fmt.Sprintf("## %s stateward %s\n", mark, Headline(r))}
-	if len(toMend) > 0 {
-		blocks = append(blocks, "### To mend\n", list(toMend, page.Limit/6))
+	leadsWithStatus := page.Pull && r.WaitsForOwner()
+	owners := ""
+	if leadsWithStatus {
+		blocks = slices.Insert(blocks, 0, Status(r, Page{Limit: page.Limit * 5 / 6, Mention: page.Mention}))
+	} else if awaiting := r.Awaiting(); len(awaiting) > 0 {
+		owners = "### For the owner\n\n" + listEntries(entriesOf(Listed(awaiting)))
 	}
-	if len(r.Awaiting()) > 0 {
-		blocks = append(blocks, "### For the owner\n", Confirmation(r, page.Pull, page.Limit/3))
+
+	// Each section gets a fixed share of the room that is left, so that a long one cannot crowd out the others.
+	page.Limit -= len(blocks[0]) + len(owners)
+	if len(toMend) > 0 {
+		blocks = append(blocks, "### To mend\n", list(toMend, page.Limit/4))
+	}
+	if owners != "" {
+		blocks = append(blocks, owners)
+	}
+	if finished := listFinished(r, page.Limit/6); finished != "" && !leadsWithStatus {
+		blocks = append(blocks, finished)
 	}
 	if documents, _ := Cut(page.documents(r.Documents), page.Limit/3); documents != "" {
 		blocks = append(blocks, documents)
@@ -103,32 +119,4 @@ func (page Page) documents(docs []contract.Document) string {
 		}
 	}
 	return strings.Join(blocks, "\n")
-}
-
-// Confirmation lists the decisions that await the owner, in about limit bytes. For a pull request
-// it adds the /confirm line to paste. That line has the codes of the listed decisions only, so that
-// nobody confirms a decision that was cut from the list.
-func Confirmation(r *check.Result, pull bool, limit int) string {
-	awaiting := r.Awaiting()
-	if len(awaiting) == 0 {
-		return ""
-	}
-	items := make([]string, len(awaiting))
-	for i, decision := range awaiting {
-		items[i] = fmt.Sprintf("%s `%s`", Excerpt(decision.Summary), decision.Code())
-		if details, _ := Bullets(Excerpts(decision.Details), limit/2); details != "" {
-			items[i] += strings.ReplaceAll("\n"+strings.TrimSuffix(details, "\n"), "\n", "\n  ")
-		}
-		if decision.Doubt != "" {
-			items[i] += "\n  - Not proven: " + Excerpt(decision.Doubt) + "."
-		}
-	}
-	// The first is always listed, or a long one could never be confirmed.
-	list, shown := Bullets(items, max(limit*3/4, len(items[0])))
-	if !pull {
-		return list
-	}
-	return list + "\nAn owner who agrees posts this line as a comment on the pull request, " +
-		"leaving out the code of anything else. " +
-		"An agent never posts it: stop and ask.\n\n" + Fence(r.ConfirmLine(shown))
 }

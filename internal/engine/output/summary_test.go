@@ -2,7 +2,6 @@ package output_test
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -30,39 +29,44 @@ func crowded(n int, text string) *check.Result {
 }
 
 func TestSummaryOfACrowdedResult(t *testing.T) {
-	const limit = 32 << 10
-	var (
-		gfm  = goldmark.New(goldmark.WithExtensions(extension.GFM), goldmark.WithRendererOptions(html.WithUnsafe()))
-		code = regexp.MustCompile(`[0-9a-f]{24}`)
-	)
+	const limit = 60000
+	gfm := goldmark.New(goldmark.WithExtensions(extension.GFM), goldmark.WithRendererOptions(html.WithUnsafe()))
 	for name, r := range map[string]*check.Result{
-		"short":   crowded(200, "a"),
+		"short":   crowded(2000, "a"),
 		"markup":  crowded(1000, "</details><img>\n```\n<!--"),
 		"swollen": crowded(3, strings.Repeat("\x01", 2000)),
+		"endless": crowded(3, strings.Repeat("\x01", 20000)),
 	} {
 		summary := output.Summary(r, output.Page{Limit: limit, Pull: true})
 		var b strings.Builder
 		if err := gfm.Convert([]byte(summary), &b); err != nil || len(summary) > limit {
 			t.Errorf("%s: %d bytes, %v", name, len(summary), err)
 		}
-		for tag, want := range map[string]int{"<details>": 2, "</details>": 2, "<pre>": 1, "<img>": 0, "<!--": 0} {
+		for tag, want := range map[string]int{"</details>": strings.Count(b.String(), "<details>"), "<pre>": 1, "<img>": 0, "<!--": 0} {
 			if got := strings.Count(b.String(), tag); got != want {
 				t.Errorf("%s: %s occurs %d times, want %d", name, tag, got, want)
 			}
 		}
-		list, line, _ := strings.Cut(summary, "\n/confirm")
-		listed := code.FindAllString(list, -1)
-		if confirmed := code.FindAllString(line, -1); len(listed) == 0 || !slices.Equal(listed, confirmed) {
-			t.Errorf("%s: %d decisions are listed and %d confirmed", name, len(listed), len(confirmed))
+		// The first code is the list's, and any others are those of the decisions that are shown.
+		codes := codePattern.FindAllString(summary, -1)
+		listed := output.Listed(r.Awaiting())
+		if len(listed) == 1 {
+			codes = append(codes, listed[0].Code())
 		}
-		if want := fmt.Sprintf("- and %d more\n\nAn owner", len(r.Awaiting())-len(listed)); !strings.Contains(list, want) {
-			t.Errorf("%s: the summary lacks %q", name, want)
+		if len(codes) != len(listed)+1 || codes[0] != check.ListCode(codes[1:]) {
+			t.Errorf("%s: the line to post does not cover exactly the %d decisions that are listed", name, len(listed))
+		}
+		if !strings.Contains(summary, "more follows once that is confirmed") {
+			t.Errorf("%s: the summary does not say that decisions are left out", name)
+		}
+		if isCut := strings.Contains(summary, "too long to show whole"); isCut != (name == "endless") {
+			t.Errorf("%s: whether a decision is cut: %t", name, isCut)
 		}
 	}
 }
 
 func TestSummaryWithoutAPullRequest(t *testing.T) {
-	summary := output.Summary(crowded(1, "a"), output.Page{Limit: 32 << 10, FileURL: func(path string) string { return "/blob/" + path }})
+	summary := output.Summary(crowded(1, "a"), output.Page{Limit: 60000, FileURL: func(path string) string { return "/blob/" + path }})
 	if strings.Contains(summary, "/confirm") || !strings.Contains(summary, "[a.json:1](/blob/a.json#L1)") {
 		t.Errorf("want a link and nothing to paste:\n%s", summary)
 	}

@@ -42,7 +42,7 @@ func Problems(r *check.Result) []contract.Problem {
 		return r.Problems
 	}
 	all := r.Problems[first]
-	all.Message = awaitOwner(countWaiting(r)) + "; an agent must stop and ask the owner, who can confirm or reject on the pull request"
+	all.Message = awaitOwner(countWaiting(r)) + "; an agent must stop and ask the owner"
 	return slices.Insert(withoutWaiting(r).Problems, first, all)
 }
 

@@ -212,7 +212,7 @@ func (h *history) markNews(doc *contract.Document) {
 	}
 	step, _ := h.now.nextStep()
 	for i := range doc.Questions {
-		doc.Questions[i].Title = h.now.Title
+		doc.Questions[i].Title = h.now.Title + ": " + h.now.view().goal
 		doc.Questions[i].IsNew = step != stepBefore && h.now.State != Suspended // A suspension is the owner's own doing.
 	}
 	if h.now.State != Completed || h.was.State == Completed {

@@ -120,6 +120,6 @@ func (r *reply) acknowledge(c *confirmation) {
 // addAwaiting lists the decisions that are still unproven, with the line that confirms them.
 func (r *reply) addAwaiting(result *check.Result) {
 	if len(result.Awaiting()) > 0 {
-		r.add("These decisions await an owner:", output.Confirmation(result, true, listLimit))
+		r.add("These decisions await an owner:", output.Confirmation(result))
 	}
 }
