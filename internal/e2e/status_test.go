@@ -12,7 +12,7 @@ import (
 
 // proposeRealStart opens a pull request with the first 23 log entries of a real run: the new state,
 // and the owner's first answers. It returns the pull request and its state. It needs the corpus.
-func proposeRealStart(t *testing.T) (*world, *githubsim.PullRequest, *state.State) {
+func proposeRealStart(t *testing.T) (*world, *githubsim.Thread, *state.State) {
 	t.Helper()
 	const name, entries = "digital-assistant-server-agentic-readiness-state.json", 23
 	var run state.State
@@ -64,7 +64,6 @@ func proposeRealStart(t *testing.T) (*world, *githubsim.PullRequest, *state.Stat
 }
 
 func TestRealStartTakesOneLine(t *testing.T) {
-	t.Parallel()
 	w, pull, s := proposeRealStart(t)
 	result := w.Check(pull)
 	wantFail(t, result, "decision-unproven")
@@ -106,12 +105,12 @@ func TestRealStartTakesOneLine(t *testing.T) {
 }
 
 func TestQuestionsAndFinishedWork(t *testing.T) {
-	t.Parallel()
 	w := newWorld(t)
 	w.configure("require-prefix: true\n")
 	w.Switch("work", "main")
 	w.Stateward("set-status", "F2", "in_progress")
-	w.Stateward("set-status", "F2", "done", "--verify-cmd", "make lint", "--verify-result", "no findings")
+	w.Stateward("set-status", "F2", "done", "--verification-command", "make lint", "--verification-result", "no findings")
+	w.Stateward("set-status", "F5", "in_progress")
 	w.Stateward("set-status", "F5", "blocked", "--reason", "which vault do we use?")
 	pull := w.Propose("main", "Some work")
 

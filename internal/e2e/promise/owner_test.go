@@ -92,23 +92,31 @@ func (h *history) decide(p *pull, subject string) bool {
 	return true
 }
 
-// An offer is a decision that the check's summary lists for the owner.
+// An offer is an entry that the check's summary lists for the owner, with the codes that confirm it.
 type offer struct{ code, text string }
 
 var (
-	codePattern  = regexp.MustCompile("`([0-9a-f]{24})`")
-	doubtPattern = regexp.MustCompile(`(?m)^\s*- Not proven: .*$`)
+	codePattern    = regexp.MustCompile("[0-9a-f]{24}")
+	doubtPattern   = regexp.MustCompile(`(?m)^Not proven: .*$`)
+	headingPattern = regexp.MustCompile("(?m)^(`[^`]+` )?\\*\\*")
 )
 
-// offersIn returns the list items of a summary that have a code, each with the lines below it.
+// offersIn returns the entries of a summary. They stand between two rules, and their codes follow in the same order.
 func offersIn(summary string) []offer {
-	_, section, _ := strings.Cut(summary, "### For the owner\n")
-	section, _, _ = strings.Cut(section, "\nAn owner who agrees")
+	sections := strings.SplitN(summary, "\n---\n", 3)
+	if len(sections) < 3 {
+		return nil
+	}
+	lead, list := sections[0], sections[1]
+	codeLines := []string{lead} // The code of a list of one decision is that decision's own.
+	if fold, _, _ := strings.Cut(sections[2], "<sub>"); strings.Contains(fold, "\n- ") {
+		codeLines = strings.Split(fold, "\n- ")[1:]
+	}
 	var offers []offer
-	for item := range strings.SplitSeq(section, "\n- ") {
-		if match := codePattern.FindStringSubmatch(item); match != nil {
-			offers = append(offers, offer{match[1], strings.TrimSpace(doubtPattern.ReplaceAllString(item, ""))})
-		}
+	for i, heading := range slices.Backward(headingPattern.FindAllStringIndex(list, -1)) {
+		codes := strings.Join(codePattern.FindAllString(codeLines[i], -1), " ")
+		offers = slices.Insert(offers, 0, offer{codes, strings.TrimSpace(doubtPattern.ReplaceAllString(list[heading[0]:], ""))})
+		list = list[:heading[0]]
 	}
 	return offers
 }
@@ -136,6 +144,9 @@ var _ = addMove(move{
 		var codes, texts []string
 		for _, o := range chosen {
 			codes, texts = append(codes, o.code), append(texts, o.text)
+		}
+		if len(chosen) == len(offers) {
+			codes = []string{codePattern.FindString(result.summary)} // the one code for the whole list
 		}
 		proposed := h.proposedChanges(p)
 		comment, reply := h.say(p.Thread, testenv.Owner, "/confirm "+strings.Join(codes, " "))

@@ -162,7 +162,7 @@ func (r *record) noteConfirmation(thread int, comment int64, texts []string, pro
 		r.confirmations = append(r.confirmations, confirmation{text, comment, thread})
 		for _, a := range r.agreements {
 			quoted := a.text != "" && strings.Contains(plain(text), plain(a.text))
-			if strings.HasPrefix(text, "Give up") && (quoted || strings.Contains(text, fmt.Sprint(a.comment))) {
+			if strings.Contains(text, "**Give up") && (quoted || strings.Contains(text, fmt.Sprint(a.comment))) {
 				a.givenUp = true
 			}
 		}

@@ -219,18 +219,18 @@ func (e entry) shortened() string {
 		"\n**This is too long to show whole. Read it in the diff before you confirm it.**\n"
 }
 
-// codes returns a list item for each decision, with its own code.
+// codes returns a list item with the code of each of the entry's decisions.
 func (e entry) codes() string {
-	const mostRunes = 60
-	var b strings.Builder
-	for _, d := range e {
-		name, rest := splitText(action(d), mostRunes)
-		if rest != "" {
-			name += " …"
-		}
-		fmt.Fprintf(&b, "- %s `%s`\n", render.Text(strings.TrimSpace(e.handle()+" "+name)), d.Code())
+	const mostRunes = 40
+	name, rest := splitText(action(e.outcome()), mostRunes)
+	if rest != "" {
+		name += " …"
 	}
-	return b.String()
+	item := "- " + render.Text(e.handle()+" "+name) + ":"
+	for _, d := range e {
+		item += " `" + d.Code() + "`"
+	}
+	return item + "\n"
 }
 
 // doubts returns a paragraph for each reason why what the entry offers as proof is none.

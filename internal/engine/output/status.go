@@ -89,7 +89,7 @@ func Confirmation(r *check.Result) string {
 		for _, e := range entries {
 			codes.WriteString(e.codes())
 		}
-		lead := "Post " + render.Code(r.Localize("/confirm")) + " with the codes of those that you agree to.\n\n"
+		lead := "Post " + render.Code(r.Localize("/confirm")) + " with the codes of what you agree to. Each step has its own.\n\n"
 		blocks = append(blocks, Fold("Confirm only some", lead+codes.String()))
 	}
 	return strings.Join(append(blocks, "<sub>Only an owner answers this. An agent never does: stop and ask.</sub>\n"), "\n")

@@ -90,13 +90,10 @@ The tests are slow.
 
 <details><summary>Confirm only some</summary>
 
-Post '/confirm' with the codes of those that you agree to.
+Post '/confirm' with the codes of what you agree to. Each step has its own.
 
-- F4 Skip 'CODE'
-- F4 Unskip 'CODE'
-- F4 Skip 'CODE'
-- F5 Defer 'CODE'
-- F5 Defer 'CODE'
+- F4 Skip: 'CODE' 'CODE' 'CODE'
+- F5 Defer: 'CODE' 'CODE'
 
 </details>
 
