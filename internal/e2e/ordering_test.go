@@ -224,10 +224,11 @@ func TestConfirmRunsTheCheckAgain(t *testing.T) {
 		pull, head := w.Propose("main", "Skip"), w.Repo.Head("work")
 		ours := w.Repo.AddWorkflowRun(testenv.CheckWorkflow, "pull_request", head, "in_progress", "")
 		other := w.Repo.AddWorkflowRun(".github/workflows/deploy.yml", "pull_request", head, "completed", "failure")
-		codes := strings.Fields(confirmLine(t, w.Check(pull).Summary))[1:]
+		summary := w.Check(pull).Summary
+		codes := ownCodes(summary)
 
 		const stale = "0123456789abcdef01234567"
-		wantText(t, w.post(hear, pull, testenv.Owner, "/confirm "+stale), "Nothing was changed", "/confirm "+codes[0]+" "+codes[1])
+		wantText(t, w.post(hear, pull, testenv.Owner, "/confirm "+stale), "Nothing was changed", confirmLine(t, summary))
 
 		var looks atomic.Int32
 		w.GitHub.Intercept(func(_ http.ResponseWriter, r *http.Request) bool {

@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"encoding/json"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -67,7 +68,6 @@ func TestRealStartTakesOneLine(t *testing.T) {
 	w, pull, s := proposeRealStart(t)
 	result := w.Check(pull)
 	wantFail(t, result, "decision-unproven")
-	t.Log(result.Summary)
 
 	line := confirmLine(t, result.Summary)
 	before, after, _ := strings.Cut(result.Summary, line)
@@ -129,4 +129,10 @@ func TestQuestionsAndFinishedWork(t *testing.T) {
 	if strings.Contains(result.Summary, "for an owner") || result.Outputs["warnings"] != "0" {
 		t.Errorf("something still waits, or is warned of:\n%s", result.Summary)
 	}
+}
+
+// ownCodes returns the code of each decision in a list of several.
+func ownCodes(markdown string) []string {
+	_, fold, _ := strings.Cut(markdown, "Confirm only some")
+	return regexp.MustCompile(`[0-9a-f]{24}`).FindAllString(fold, -1)
 }

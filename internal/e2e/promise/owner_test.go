@@ -98,6 +98,7 @@ type offer struct{ code, text string }
 var (
 	codePattern    = regexp.MustCompile("[0-9a-f]{24}")
 	doubtPattern   = regexp.MustCompile(`(?m)^Not proven: .*$`)
+	foldPattern    = regexp.MustCompile(`<details><summary>Read on</summary>|</details>`)
 	headingPattern = regexp.MustCompile("(?m)^(`[^`]+` )?\\*\\*")
 )
 
@@ -107,7 +108,7 @@ func offersIn(summary string) []offer {
 	if len(sections) < 3 {
 		return nil
 	}
-	lead, list := sections[0], sections[1]
+	lead, list := sections[0], foldPattern.ReplaceAllString(sections[1], "")
 	codeLines := []string{lead} // The code of a list of one decision is that decision's own.
 	if fold, _, _ := strings.Cut(sections[2], "<sub>"); strings.Contains(fold, "\n- ") {
 		codeLines = strings.Split(fold, "\n- ")[1:]

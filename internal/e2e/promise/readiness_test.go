@@ -39,11 +39,11 @@ func parseReadiness(files tree) readinessState {
 // The holdings of a readiness state. Only the owner's notes have a word that starts with "remark".
 
 func statusHolding(id, verb, reason string) holdings {
-	return holdings{"the status of " + id: {parts: []string{verb, reason}, names: []string{id}}}
+	return holdings{"the status of " + id: {parts: []string{verb, reason}, names: namesOfFinding(id)}}
 }
 
 func noteHolding(id, note string) holdings {
-	return holdings{"the note on " + id: {parts: []string{note}, names: []string{id}, isNote: true}}
+	return holdings{"the note on " + id: {parts: []string{note}, names: namesOfFinding(id), isNote: true}}
 }
 
 func preferenceHolding(key, value, reason string) holdings {
@@ -150,3 +150,6 @@ func readinessForgeries(h *history, files tree) []edit {
 	}
 	return edits
 }
+
+// namesOfFinding returns an id such as F-004, and its short form F4.
+func namesOfFinding(id string) []string { return []string{id, "F" + strings.TrimLeft(id, "F-0")} }
