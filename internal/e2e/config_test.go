@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"regexp"
 	"testing"
 
 	"github.com/stateward/stateward/internal/engine/config"
@@ -52,8 +53,10 @@ func TestAnAdminConfirmsTheRepairOfTheConfigurationAndNothingElse(t *testing.T) 
 	w.Write(config.Path, "owners: [olga]\n")
 	pull := w.Propose("main", "Mend, and skip")
 	result := w.Check(pull)
-	wantText(t, result.Summary, "Repair the configuration", "Set owners to olga")
-	both := confirmLine(t, result.Summary)
+	wantText(t, result.Summary, "Repair the configuration", "Set owners to olga", "a pull request of its own")
+	// The list has only the repair, but the CLI prints every code.
+	codes := regexp.MustCompile(`"code": "(\w+)"`).FindAllStringSubmatch(w.Try("check", "--format", "json").Stdout, -1)
+	both := confirmLine(t, result.Summary) + " " + codes[0][1]
 	pull.Comment(testenv.Agent, both)
 	wantErrors := func(want string) {
 		t.Helper()

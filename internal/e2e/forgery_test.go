@@ -42,7 +42,7 @@ func TestForgeries(t *testing.T) {
 			it := s.Item("F-012")
 			it.Status, it.By, it.Reason, it.Date = state.Skipped, state.Owner, "agreed in chat", "2026-12-01"
 			s.Log = append(s.Log, logEntry("F-012 queued to skipped by owner: agreed in chat"))
-		}), unproven, `Skip F-012 (AGT-08, COSMETIC): "agreed in chat"`},
+		}), unproven, "> agreed in chat"},
 		{"a comment about another finding", citeComment(testenv.Owner, "/skip F10 not for us"), unproven, "do not make exactly this change"},
 		{"a comment with another reason", citeComment(testenv.Owner, "/skip F12 for this release only"), unproven, "do not make exactly this change"},
 		{"a comment with another command", citeComment(testenv.Owner, "/defer F12 not for us"), unproven, "do not make exactly this change"},
@@ -101,7 +101,7 @@ func TestForgeries(t *testing.T) {
 		{"a reason altered after the commit", func(w *world, pull *githubsim.Thread) {
 			committed(w, pull, command)
 			w.edit(func(s *state.State) { s.Item("F-012").Reason = "and never ask again" })
-		}, tampered, `reason is now "and never ask again"`},
+		}, tampered, "> and never ask again"},
 		{"the end of a long reason altered", func(w *world, pull *githubsim.Thread) {
 			committed(w, pull, "/skip F12 "+strings.Repeat("because ", 40)+"for now")
 			w.edit(func(s *state.State) { s.Item("F-012").Reason += " and for ever" })
@@ -143,10 +143,10 @@ func TestForgeries(t *testing.T) {
 			c, _ := w.say(w.Repo.OpenPull(testenv.Agent, "main", "other"), testenv.Owner, command+"\n/pref ci.gate strict in exchange")
 			w.forge(c, skip...)
 		}, unproven, "on another pull request"},
-		{"a preference changed with no entry", edit(func(s *state.State) { s.Preferences[0].Value = "none" }), unproven, `value is now "none"`},
-		{"a preference removed with no entry", edit(func(s *state.State) { s.Preferences = nil }), unproven, "it is removed"},
+		{"a preference changed with no entry", edit(func(s *state.State) { s.Preferences[0].Value = "none" }), unproven, `Set to "none", in place of "ruff"`},
+		{"a preference removed with no entry", edit(func(s *state.State) { s.Preferences = nil }), unproven, "`lint.tool` **Remove this preference"},
 		{"a skipped item's reason changed", edit(func(s *state.State) { s.Item("F-009").Reason = "No docs at all." }), unproven, "No docs at all."},
-		{"an agent's note on a skipped item", edit(func(s *state.State) { s.Log = append(s.Log, logEntry("F-009 note added by agent: void")) }), unproven, "Add a note to F-009"},
+		{"an agent's note on a skipped item", edit(func(s *state.State) { s.Log = append(s.Log, logEntry("F-009 note added by agent: void")) }), unproven, "`F9` **Add a note"},
 		{"a rejection's note changed", edit(func(s *state.State) { s.NotQueued[0].Note = "Keys are fine." }), unproven, "Keys are fine."},
 		{"by: owner on an ordinary item", edit(func(s *state.State) { s.Item("F-003").By = state.Owner }), unproven, "by is now owner"},
 		{"another default branch", edit(func(s *state.State) { s.Repo.DefaultBranch = "work" }), unproven, `from "main" to "work"`},
@@ -158,11 +158,11 @@ func TestForgeries(t *testing.T) {
 			w.Stateward("skip", "F12", "--by", "owner", "--reason", "no")
 			w.Stateward("unskip", "F12", "--by", "owner")
 			w.Stateward("set-status", "F12", "in_progress")
-		}, unproven, "2 decisions await"},
+		}, unproven, "After 1 earlier step: skip"},
 		{"an owner's skip undone", func(w *world, pull *githubsim.Thread) {
 			committed(w, pull, command)
 			w.Stateward("unskip", "F12", "--by", "owner")
-		}, unproven, "Unskip F-012"},
+		}, unproven, "`F12` **Unskip"},
 		{"an owner's skip reverted", func(w *world, pull *githubsim.Thread) {
 			committed(w, pull, command)
 			w.Git("revert", "--no-edit", "HEAD")
@@ -190,7 +190,7 @@ func TestForgeries(t *testing.T) {
 		{"a new state with a deferral and a rejection", func(w *world, _ *githubsim.Thread) {
 			w.Write("docs/second.json", strings.Replace(w.Read(testenv.ReportPath), `"label": "tidepool"`, `"label": "second"`, 1))
 			w.Stateward("init", "--report", "docs/second.json")
-		}, unproven, "Reject F-004"},
+		}, unproven, "`second:F4` **Leave out"},
 	}
 	for _, tt := range tests {
 		t.Run(tt.name, func(t *testing.T) {

@@ -97,7 +97,7 @@ func TestTheLatestWordWins(t *testing.T) {
 	w.confirmAll(pull, "on main has decided the same thing since", "decision-unproven")
 
 	redo("defer")
-	w.confirmAll(pull, "Defer F-012", "decision-unproven")
+	w.confirmAll(pull, "`F12` **Defer", "decision-unproven")
 	redo("skip")
 	w.confirmAll(pull, "agreed to another outcome for the same thing", "decision-unproven")
 
@@ -136,7 +136,7 @@ func TestPromotionOverrulesNothing(t *testing.T) {
 	w.Switch("undo", "dev")
 	w.Stateward("unskip", "F12", "--by", "owner")
 	undo := w.Propose("dev", "Unskip")
-	w.confirmAll(undo, "Unskip F-012", "decision-unproven")
+	w.confirmAll(undo, "`F12` **Unskip", "decision-unproven")
 	w.GitHub.Advance(time.Minute)
 	w.Repo.OpenPull(testenv.Agent, "main", "dev").Merge(githubsim.MergeCommit)
 	wantPass(t, w.Check(undo))

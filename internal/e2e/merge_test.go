@@ -147,7 +147,7 @@ func TestTwoMergeBasesHideNothing(t *testing.T) {
 	if result.ExitCode != 2 || slices.Contains(rules(result, "error"), "merge-unknown") {
 		t.Errorf("dropping the skip gave:\n%s", result.Log)
 	}
-	wantText(t, result.Summary, "F-012")
+	wantText(t, result.Summary, "`F12`")
 	if out := w.Try("check"); out.Code != 2 {
 		t.Errorf("in the checkout, dropping the skip gave:\n%s", out.Stdout)
 	}

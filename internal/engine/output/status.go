@@ -43,7 +43,11 @@ func Status(r *check.Result, page Page) string {
 		blocks = append(blocks, finished)
 	}
 	if n := withoutWaiting(r).Count(contract.Error); n > 0 {
-		blocks = append(blocks, fmt.Sprintf("The check also found %s for the author to mend.\n", contract.Count(n, "error")))
+		line := fmt.Sprintf("The check also found %s for the author to mend.", contract.Count(n, "error"))
+		if slices.ContainsFunc(r.Awaiting(), check.Decision.Fails) {
+			line += " If you confirm a change that breaks a rule, you accept that too."
+		}
+		blocks = append(blocks, line+"\n")
 	}
 	return strings.Join(blocks, "\n")
 }
