@@ -226,11 +226,11 @@ func (e entry) codes() string {
 	if rest != "" {
 		name += " …"
 	}
-	item := "- " + render.Text(e.handle()+" "+name) + ":"
+	var codes []string
 	for _, d := range e {
-		item += " `" + d.Code() + "`"
+		codes = append(codes, render.Code(d.Code()))
 	}
-	return item + "\n"
+	return "- " + render.Text(e.handle()+" "+name) + ": " + strings.Join(codes, " ") + "\n"
 }
 
 // doubts returns a paragraph for each reason why what the entry offers as proof is none.
