@@ -38,7 +38,7 @@ var Invalid = contract.Rule{
 // A Config is a repository's settings. The zero Config is the default.
 type Config struct {
 	Owners        []string                     `json:"owners"` // logins and org/team; if empty, the admins
-	Bots          []string                     `json:"bots"`   // each as name[bot]; nil if it is not set, which an empty list is not
+	Bots          Bots                         `json:"bots"`   // each as name[bot]; nil if it is not set, which an empty list is not
 	Branch        string                       `json:"branch"` // the integration branch; if empty, the default branch
 	OwnerProof    Proof                        `json:"owner-proof"`
 	Severity      map[string]contract.Severity `json:"severity"` // by rule; a value may be [Off]

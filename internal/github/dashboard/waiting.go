@@ -103,11 +103,7 @@ func (d Dashboard) statusComment(thread api.OpenThread) (api.Comment, status.Wai
 // mayBeStateward reports whether an account is ours, or may be that of the Action or the App beside us.
 // A person is neither, and nor is another bot that opened the pull request.
 func (d Dashboard) mayBeStateward(account, pullAuthor api.User) bool {
-	isAccount := func(login string) bool {
-		return strings.EqualFold(strings.TrimSuffix(login, "[bot]"), strings.TrimSuffix(account.Login, "[bot]"))
-	}
-	isAllowed := d.Repo.Config.Bots == nil || slices.ContainsFunc(d.Repo.Config.Bots, isAccount)
-	return account.IsBot() && (account.Login == d.Self || isAllowed && account.Login != pullAuthor.Login)
+	return account.IsBot() && (account.Login == d.Self || d.Repo.Config.Bots.Admits(account.Login, pullAuthor.Login))
 }
 
 // pullEntry says what waits in a pull request. It offers no commands, since they would have to be posted there.

@@ -2,6 +2,7 @@ package dispatch
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -135,22 +136,53 @@ func (c *conversation) removeDuplicates(ctx context.Context) error {
 	replies := slices.SortedStableFunc(slices.Values(c.replies), func(a, b receipt.Reply) int {
 		return slices.Index(keepOrder, a.Status) - slices.Index(keepOrder, b.Status)
 	})
-	answeredComments := make(map[int64]bool)
-	deniedAuthors := make(map[int64]bool)
+	keptFor := make(map[int64]receipt.Reply)    // by the comment that it answers
+	keptDenial := make(map[int64]receipt.Reply) // by the author whom it denies
 	for _, r := range replies {
 		if r.By.Login != c.self {
 			continue
 		}
-		isDenial := r.Status == receipt.Denied
-		if answeredComments[r.Comment] || isDenial && deniedAuthors[r.Author] {
-			if err := c.client.DeleteComment(ctx, r.ID); err != nil {
+		kept, isDuplicate := keptFor[r.Comment]
+		if !isDuplicate && r.Status == receipt.Denied {
+			kept, isDuplicate = keptDenial[r.Author]
+		}
+		if isDuplicate {
+			if err := c.deleteDuplicate(ctx, r, kept); err != nil {
 				return err
 			}
+			continue
 		}
-		answeredComments[r.Comment] = true
-		if isDenial {
-			deniedAuthors[r.Author] = true
+		keptFor[r.Comment] = r
+		if r.Status == receipt.Denied {
+			keptDenial[r.Author] = r
 		}
 	}
 	return nil
+}
+
+// deleteDuplicate deletes a reply that repeats another, unless one of them has been edited.
+// A writer could otherwise disguise a reply as a duplicate, and have us erase it without a trace of who did that.
+func (c *conversation) deleteDuplicate(ctx context.Context, duplicate, kept receipt.Reply) error {
+	for _, id := range []int64{duplicate.ID, kept.ID} {
+		comment, err := c.lookUp(ctx, id)
+		edited := false
+		if err == nil {
+			edited, err = c.client.Edited(ctx, comment)
+		}
+		if edited || c.isGone(ctx, id, err) {
+			return nil
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return c.client.DeleteComment(ctx, duplicate.ID)
+}
+
+// isGone reports whether asking about a comment failed because another dispatcher has just deleted it.
+func (c *conversation) isGone(ctx context.Context, id int64, err error) bool {
+	if err != nil && !errors.Is(err, api.ErrNoComment) {
+		_, err = c.client.Comment(ctx, id)
+	}
+	return errors.Is(err, api.ErrNoComment)
 }

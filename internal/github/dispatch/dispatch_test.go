@@ -92,6 +92,19 @@ func TestTheBetterOfTwoRepliesIsKept(t *testing.T) {
 	f.want("main: skip a 1", "#1: 1 is recalled", "#1: 1 is done", "delete comment 2", "dashboard")
 }
 
+func TestAnEditedReplyIsNoDuplicate(t *testing.T) {
+	for _, edited := range []int64{2, 3} {
+		f := newFake(t)
+		f.edited = edited
+		c := f.say(1, owner, "/skip a")
+		f.beforeWrite = func() {
+			f.beforeWrite = func() { f.handle(c) }
+		}
+		f.handle(c)
+		f.want("main: skip a 1", "#1: 1 is recalled", "#1: 1 is done", "dashboard")
+	}
+}
+
 func TestAReplyThatOnlySeemedToFailIsNotRepeated(t *testing.T) {
 	f := newFake(t)
 	f.replyErr = errors.New("timeout")

@@ -102,6 +102,7 @@ type fake struct {
 	pulls    []api.Pull
 	comments map[int][]api.Comment
 	lastID   int64
+	edited   int64 // the comment that someone has edited, if any
 
 	isApp       bool
 	reject      map[string]error // for commits to a branch
@@ -200,7 +201,7 @@ func (f *fake) Comments(_ context.Context, thread int) ([]api.Comment, error) {
 	return slices.Clone(f.comments[thread]), nil
 }
 
-func (f *fake) Edited(context.Context, api.Comment) (bool, error) { return false, nil }
+func (f *fake) Edited(_ context.Context, c api.Comment) (bool, error) { return c.ID == f.edited, nil }
 
 func (f *fake) AddComment(_ context.Context, thread int, body string) (api.Comment, error) {
 	runOnce(&f.beforeWrite)

@@ -97,10 +97,7 @@ func (s *search) altered(ctx context.Context, c comment, t *thread, r receipt.Re
 
 // isKnownBot reports whether an account is stateward's own, or one that the setting bots lists.
 func (s *search) isKnownBot(ctx context.Context, bot api.User) bool {
-	isBot := func(login string) bool {
-		return strings.EqualFold(strings.TrimSuffix(login, "[bot]"), strings.TrimSuffix(bot.Login, "[bot]"))
-	}
-	return slices.ContainsFunc(s.config.Bots, isBot) || isBot(s.github.Self(ctx))
+	return s.config.Bots.Lists(bot.Login) || strings.EqualFold(bot.Login, s.github.Self(ctx))
 }
 
 // isProposer reports whether a bot opened the pull request, and so may be the agent whose work is checked.

@@ -13,6 +13,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/stateward/stateward/internal/engine/config"
 	"github.com/stateward/stateward/internal/github/api"
 )
 
@@ -30,7 +31,7 @@ type GitHub interface {
 type Keeper struct {
 	GitHub GitHub
 	Pull   api.Pull
-	Bots   []string // the setting bots; if it is nil, any bot may be another stateward
+	Bots   config.Bots // the setting bots; if it is nil, any bot may be another stateward
 
 	// MayAdd is false if only a comment that exists already is kept up to date.
 	MayAdd bool
@@ -95,11 +96,7 @@ func (k Keeper) mayBeStateward(ctx context.Context, author api.User) bool {
 	if !author.IsBot() {
 		return false
 	}
-	isAuthor := func(login string) bool {
-		return strings.EqualFold(strings.TrimSuffix(login, "[bot]"), strings.TrimSuffix(author.Login, "[bot]"))
-	}
-	isAllowed := k.Bots == nil || slices.ContainsFunc(k.Bots, isAuthor)
-	if isAllowed && author.Login != k.Pull.Author.Login {
+	if k.Bots.Admits(author.Login, k.Pull.Author.Login) {
 		return true
 	}
 	return author.Login == k.GitHub.Self(ctx)

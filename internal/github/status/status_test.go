@@ -43,8 +43,8 @@ func TestWhoseCommentIsKept(t *testing.T) {
 	}{
 		{"the author's", "agent[bot]", nil, []api.Comment{by(1, "agent[bot]")}, "add"},
 		{"ours, on our own pull request", "us[bot]", nil, []api.Comment{by(1, "us[bot]")}, "edit 1"},
-		{"a listed bot's", "robin", []string{"app"}, []api.Comment{by(1, "app[bot]")}, "edit 1"},
-		{"an unlisted bot's", "robin", []string{"app"}, []api.Comment{by(1, "other[bot]")}, "add"},
+		{"a listed bot's", "robin", []string{"app[bot]"}, []api.Comment{by(1, "app[bot]")}, "edit 1"},
+		{"an unlisted bot's", "robin", []string{"app[bot]"}, []api.Comment{by(1, "other[bot]")}, "add"},
 		{"duplicates", "robin", nil, []api.Comment{by(1, "us[bot]"), by(2, "app[bot]"), by(3, "us[bot]"), by(9, "us[bot]")}, "edit 1, delete 3"},
 	} {
 		github := &fake{}
