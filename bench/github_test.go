@@ -21,7 +21,10 @@ func BenchmarkPullRequest(b *testing.B) {
 		s.Write(fmt.Sprintf("src/%d.go", i), "")
 	}
 	pull := s.Propose("main", "Work")
-	s.Run(s.Job(pull.Comment(testenv.Owner, "/skip F12 not for us").Event("created")))
+	before := s.Repo.Head("work")
+	if result := s.Run(s.Job(pull.Comment(testenv.Owner, "/skip F12 not for us").Event("created"))); s.Repo.Head("work") == before {
+		b.Fatal(result.Log, pull.Comments())
+	}
 	s.Repo.Commit("main", "Move on", githubsim.Files{".github/stateward.yml": "branch: main\n"})
 	countCheck(b, s, pull)
 }

@@ -47,13 +47,18 @@ func (b *batch) isNeeded(ctx context.Context, t *task) bool {
 }
 
 func (b *batch) checkTarget(ctx context.Context, target checkrun.Target, waitUntil time.Time) error {
-	if target.Kind == checkrun.Push && target.Ref == "refs/heads/"+b.repo.Integration {
+	stateless, err := checkrun.Checker{Repo: b.repo}.ConcernsNoState(ctx, target)
+	if err != nil {
+		return err
+	}
+	mayHaveDashboard := !stateless || b.repo.Config.Found
+	if target.Kind == checkrun.Push && target.Ref == "refs/heads/"+b.repo.Integration && mayHaveDashboard {
 		if err := b.queueRefresh(ctx); err != nil {
 			return err
 		}
 	}
 	switch {
-	case !b.installation.writesChecks:
+	case stateless, !b.installation.writesChecks:
 		return nil
 	case target.Kind == checkrun.Push:
 		if err := b.queueOutdated(ctx, target); err != nil {

@@ -72,7 +72,11 @@ func (b *batch) run(ctx context.Context) (errs []error) {
 	if first.kind() == "check" && !isPush && !b.installation.writesChecks {
 		return b.forAll(nil) // the App is only installed for commands
 	}
-	if b.repo, err = repo.Open(ctx, host, first.Repo, b.Formats, true); err != nil {
+	var commits []string
+	if first.Check != nil {
+		commits = first.Check.Commits()
+	}
+	if b.repo, err = repo.Open(ctx, host, first.Repo, b.Formats, true, commits...); err != nil {
 		return b.forAll(err)
 	}
 	b.repo.ReadsTeams = b.installation.readsTeams

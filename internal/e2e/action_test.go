@@ -139,7 +139,7 @@ func TestRequestsDoNotGrowWithTheState(t *testing.T) {
 	pull := w.work()
 	w.Repo.Commit("main", "Move on", githubsim.Files{".github/stateward.yml": "branch: main\n"})
 	wantPass(t, w.Check(pull))
-	if requests := w.GitHub.Requests(); len(requests) > 22 {
+	if requests := w.GitHub.Requests(); len(requests) > 12 {
 		t.Errorf("the check made %d requests: %v", len(requests), requests)
 	}
 }

@@ -39,7 +39,7 @@ type cacheKey struct {
 
 // cached is one value of a [Cache]. Only one of its fields is set.
 type cached struct {
-	data        []byte // a blob, or the body of an answer
+	data        []byte // a blob, the id of a commit's tree, or the body of an answer
 	entries     []treeEntry
 	listingSize int // how many entries a commit of the repository had; it only chooses how trees are read
 }

@@ -25,7 +25,8 @@ func (c *Client) remember(sha, tree string) *commit {
 		c.commits[sha] = &commit{client: c, sha: sha}
 	}
 	if tree != "" {
-		c.commits[sha].tree = tree
+		c.commits[sha].tree, c.commits[sha].seen = tree, true
+		c.shared.put(sha, cached{data: []byte(tree)})
 	}
 	return c.commits[sha]
 }
@@ -36,6 +37,9 @@ func (c *Client) rememberListed(listed *github.RepositoryCommit) *commit {
 
 // Commit implements [contract.Repository].
 func (c *Client) Commit(ctx context.Context, id string) (contract.Snapshot, error) {
+	if known := c.commits[id]; known != nil && known.seen {
+		return known, nil
+	}
 	found, _, err := c.rest.Repositories.GetCommit(ctx, c.Owner, c.Name, id, &onlyOne)
 	if answered(err, noCommitStatuses...) {
 		return nil, contract.ErrNoCommit

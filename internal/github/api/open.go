@@ -5,16 +5,18 @@ import (
 	"context"
 	"fmt"
 	"net/http"
+	"regexp"
 	"strings"
 
 	"github.com/stateward/stateward/internal/contract"
 )
 
 // openQuery reads a repository, and with it the objects that lead to its configuration.
-// They only fill the cache: which of them count is decided by the ids in the tip's tree.
+// It lacks the selection of any further commits. The objects
+// only fill the cache: which of them count is decided by the ids in the tip's tree.
 const openQuery = `
 query Open($owner: String!, $name: String!, $withShared: Boolean!) {
-  repository(owner: $owner, name: $name) { ...opened }
+  repository(owner: $owner, name: $name) { ...opened }%s
   shared: repository(owner: $owner, name: ".github") @include(if: $withShared) { ...opened }
   viewer { login }
 }
@@ -25,31 +27,51 @@ fragment opened on Repository {
   config: object(expression: "HEAD:.github/stateward.yml") { ...object }
 }` + objectFragment
 
+// A rootedNode is a commit with the entries of its tree.
+type rootedNode struct {
+	OID  string
+	Tree objectNode
+}
+
+var fullID = regexp.MustCompile(`^([0-9a-f]{40}|[0-9a-f]{64})$`)
+
+// commitsSelection returns the part of openQuery that looks for some commits.
+func commitsSelection(commits []string) string {
+	var fields strings.Builder
+	for i, sha := range commits {
+		if fullID.MatchString(sha) {
+			fmt.Fprintf(&fields, " c%d: object(oid: %q) { oid ... on Commit { tree { ...object } } }", i, sha)
+		}
+	}
+	if fields.Len() == 0 {
+		return ""
+	}
+	return "\n  commits: repository(owner: $owner, name: $name) {" + fields.String() + " }"
+}
+
 type openedNode struct {
 	ID, NameWithOwner, URL string
 	DefaultBranchRef       *struct {
 		Name   string
-		Target struct {
-			OID  string
-			Tree objectNode
-		}
+		Target rootedNode
 	}
 	Folder, Config *objectNode
 }
 
 // Open returns a client for the repository owner/name, or [ErrNotFound].
-func Open(ctx context.Context, host Host, fullName string) (*Client, error) {
-	c, _, err := open(ctx, host, fullName, false)
+// The commits are the full ids of those that the job will need. Looking for them now spares it a request for each.
+func Open(ctx context.Context, host Host, fullName string, commits ...string) (*Client, error) {
+	c, _, err := open(ctx, host, fullName, false, commits)
 	return c, err
 }
 
 // OpenWithShared is like [Open]. In the same request it opens the owner's
 // repository named .github, which is nil if the token cannot see one.
-func OpenWithShared(ctx context.Context, host Host, fullName string) (c, shared *Client, _ error) {
-	return open(ctx, host, fullName, true)
+func OpenWithShared(ctx context.Context, host Host, fullName string, commits ...string) (c, shared *Client, _ error) {
+	return open(ctx, host, fullName, true, commits)
 }
 
-func open(ctx context.Context, host Host, fullName string, withShared bool) (c, shared *Client, _ error) {
+func open(ctx context.Context, host Host, fullName string, withShared bool, commits []string) (c, shared *Client, _ error) {
 	const doing = "read the repository %s"
 	c, err := Attach(host, fullName)
 	if err != nil {
@@ -62,9 +84,10 @@ func open(ctx context.Context, host Host, fullName string, withShared bool) (c, 
 	}{c.Owner, c.Name, withShared}
 	var data struct {
 		Repository, Shared *openedNode
+		Commits            map[string]*rootedNode
 		Viewer             struct{ Login string }
 	}
-	failures, err := c.queryPartial(ctx, openQuery, variables, &data)
+	failures, err := c.queryPartial(ctx, fmt.Sprintf(openQuery, commitsSelection(commits)), variables, &data)
 	if err != nil {
 		return nil, nil, failure(err, doing, fullName)
 	}
@@ -81,9 +104,14 @@ func open(ctx context.Context, host Host, fullName string, withShared bool) (c, 
 	if err := c.adopt(ctx, data.Repository); err != nil {
 		return nil, nil, err
 	}
+	for _, n := range data.Commits {
+		if n != nil && n.Tree.OID != "" {
+			c.adoptCommit(n)
+		}
+	}
 	if withShared && !strings.EqualFold(c.Owner, variables.Owner) {
 		// The repository has been transferred, so its former owner's configuration does not apply.
-		return open(ctx, host, c.Owner+"/"+c.Name, true)
+		return open(ctx, host, c.Owner+"/"+c.Name, true, commits)
 	}
 	if data.Shared == nil {
 		return c, nil, nil
@@ -103,11 +131,15 @@ func (c *Client) adopt(ctx context.Context, n *openedNode) error {
 		return c.readDetails(ctx) // Only REST names the default branch of an empty repository.
 	}
 	c.DefaultBranch = ref.Name
-	c.openedTip = c.remember(ref.Target.OID, ref.Target.Tree.OID)
-	for _, object := range []*objectNode{&ref.Target.Tree, n.Folder, n.Config} {
-		c.keepObject(object)
-	}
+	c.openedTip = c.adoptCommit(&ref.Target)
+	c.keepObject(n.Folder)
+	c.keepObject(n.Config)
 	return nil
+}
+
+func (c *Client) adoptCommit(n *rootedNode) *commit {
+	c.keepObject(&n.Tree)
+	return c.remember(n.OID, n.Tree.OID)
 }
 
 // rename takes the name that GitHub gives the repository, which may have been renamed or transferred.

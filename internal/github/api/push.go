@@ -133,7 +133,7 @@ func (c *Client) isCommitOf(
 	if !sameParent || strings.TrimSpace(found.GetMessage()) != strings.TrimSpace(message) {
 		return false, nil
 	}
-	tip.tree = found.GetTree().GetSHA()
+	c.remember(tip.sha, found.GetTree().GetSHA())
 	for _, e := range edits {
 		entry, err := contract.Stat(ctx, tip, e.Path)
 		if err != nil && !contract.IsUnusable(err) {

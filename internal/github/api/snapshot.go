@@ -18,6 +18,7 @@ type commit struct {
 	client *Client
 	sha    string
 	tree   string // empty until it is known
+	seen   bool   // GitHub has shown it to this client
 
 	expected []string // the files that will be read, and have not been asked for
 	guessed  bool     // its likely folders have been asked for
@@ -28,6 +29,10 @@ func (c *commit) Commit() string { return c.sha }
 func (c *commit) Immutable() bool { return true }
 
 func (c *commit) root(ctx context.Context) (string, error) {
+	if c.tree == "" {
+		known, _ := c.client.shared.get(c.sha)
+		c.tree = string(known.data)
+	}
 	if c.tree == "" {
 		object, _, err := c.client.rest.Git.GetCommit(ctx, c.client.Owner, c.client.Name, c.sha)
 		if err != nil {

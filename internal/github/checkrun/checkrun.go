@@ -91,7 +91,8 @@ func (c Checker) Check(ctx context.Context, t Target) (Result, error) {
 func (c Checker) pullTarget(ctx context.Context, t Target) (Result, error) {
 	// The base is the one that the pull request has now. An old run that is
 	// started again must not pass on the strength of a base that has since changed.
-	pull, err := c.Repo.Pull(ctx, t.Pull)
+	state, err := c.Repo.PullState(ctx, t.Pull)
+	pull := state.Pull
 	if errors.Is(err, api.ErrForbidden) && t.Ref != "" {
 		// Without that permission, only a repository with no state passes.
 		pull = api.Pull{Number: t.Pull, Open: true, Base: t.Ref, BaseSHA: t.Base, HeadSHA: t.SHA}
@@ -106,10 +107,11 @@ func (c Checker) pullTarget(ctx context.Context, t Target) (Result, error) {
 			return Result{}, err
 		}
 		if len(open) > 0 {
-			pull = open[0]
+			pull, state = open[0], api.PullState{}
 		}
 	}
-	result, err := c.pullAt(ctx, pull, sha)
+	state.Pull = pull
+	result, err := c.pullAt(ctx, state, sha)
 	if err != nil {
 		return Result{}, err
 	}
@@ -118,7 +120,7 @@ func (c Checker) pullTarget(ctx context.Context, t Target) (Result, error) {
 
 // Pull checks one pull request, whatever other pull requests have the same head.
 func (c Checker) Pull(ctx context.Context, pull api.Pull) (Result, error) {
-	return c.pullAt(ctx, pull, pull.HeadSHA)
+	return c.pullAt(ctx, api.PullState{Pull: pull}, pull.HeadSHA)
 }
 
 // PullBefore is [Checker.Pull] as if people had posted nothing from a comment on. It shows what that comment's author saw.
@@ -127,10 +129,10 @@ func (c Checker) PullBefore(ctx context.Context, pull api.Pull, comment int64) (
 	return c.Pull(ctx, pull)
 }
 
-// pullAt checks a pull request as if a commit were its head.
-func (c Checker) pullAt(ctx context.Context, pull api.Pull, sha string) (Result, error) {
-	head := c.Repo.At(sha)
-	found, err := c.awaitMerge(ctx, pull, head)
+// pullAt checks a pull request as if a commit were its head. It asks for whatever the state lacks.
+func (c Checker) pullAt(ctx context.Context, state api.PullState, sha string) (Result, error) {
+	pull, head := state.Pull, c.Repo.At(sha)
+	found, err := c.awaitMerge(ctx, state, head)
 	if err != nil {
 		return Result{}, err
 	}

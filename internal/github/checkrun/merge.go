@@ -44,10 +44,11 @@ type mergeChange struct {
 }
 
 // awaitMerge repeats findMerge until the outcome is no longer pending, or the time is up.
-func (c Checker) awaitMerge(ctx context.Context, pull api.Pull, head contract.Snapshot) (mergeChange, error) {
+func (c Checker) awaitMerge(ctx context.Context, state api.PullState, head contract.Snapshot) (mergeChange, error) {
 	pause := firstPause
 	for requests := 1; ; requests++ {
-		found, err := c.findMerge(ctx, pull, head)
+		found, err := c.findMerge(ctx, state, head)
+		state = api.PullState{Pull: state.Pull} // Each later look asks for the tip and the test merge again.
 		timeIsUp := requests >= minRequests && !time.Now().Before(c.WaitUntil)
 		if err != nil || found.outcome != pending || timeIsUp {
 			return found, err
@@ -60,9 +61,12 @@ func (c Checker) awaitMerge(ctx context.Context, pull api.Pull, head contract.Sn
 }
 
 // findMerge looks once for the change that merging a head would make to the base
-// branch. It asks for that branch's tip, since the pull request's can be hours old.
-func (c Checker) findMerge(ctx context.Context, pull api.Pull, head contract.Snapshot) (mergeChange, error) {
-	tip, err := c.Repo.Branch(ctx, pull.Base)
+// branch. It uses that branch's own tip, since the pull request's BaseSHA can be hours old.
+func (c Checker) findMerge(ctx context.Context, state api.PullState, head contract.Snapshot) (_ mergeChange, err error) {
+	pull, tip := state.Pull, state.BaseTip
+	if tip == nil {
+		tip, err = c.Repo.Branch(ctx, pull.Base)
+	}
 	if errors.Is(err, contract.ErrNoCommit) {
 		tip = c.Repo.At(pull.BaseSHA)
 	} else if err != nil {
@@ -89,7 +93,7 @@ func (c Checker) findMerge(ctx context.Context, pull api.Pull, head contract.Sna
 		return mergeChange{own, judgeable}, err
 	}
 
-	found, err := c.readTestMerge(ctx, pull, own)
+	found, err := c.readTestMerge(ctx, state, own)
 	if err != nil || needed || found.outcome == judgeable {
 		return found, err
 	}
@@ -147,14 +151,18 @@ func (c Checker) commitsReachGuarded(ctx context.Context, own contract.Change) (
 	return check.ReachesGuarded(ctx, c.Repo.Formats, own, slices.Compact(touched))
 }
 
-// readTestMerge asks GitHub once for the test merge. Own is the change from the merge base to the head.
-func (c Checker) readTestMerge(ctx context.Context, pull api.Pull, own contract.Change) (mergeChange, error) {
+// readTestMerge asks GitHub once for the test merge, unless the state has that of this
+// very tip and head. Own is the change from the merge base to the head.
+func (c Checker) readTestMerge(ctx context.Context, state api.PullState, own contract.Change) (mergeChange, error) {
+	pull, merge := state.Pull, state.Merge
 	if !pull.Open {
 		return mergeChange{own, abandoned}, nil
 	}
-	merge, err := c.Repo.TestMerge(ctx, pull.Number)
-	if err != nil {
-		return mergeChange{}, err
+	if merge.Base != own.BaseTip.Commit() || merge.Head != own.Head.Commit() {
+		var err error
+		if merge, err = c.Repo.TestMerge(ctx, pull.Number); err != nil {
+			return mergeChange{}, err
+		}
 	}
 	if merge.Conflicts {
 		return mergeChange{own, conflicting}, nil

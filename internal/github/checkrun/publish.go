@@ -41,8 +41,7 @@ func (c Checker) hasState(ctx context.Context) (bool, error) {
 	if err != nil {
 		return false, err
 	}
-	report, err := c.Repo.Formats.Check(ctx, contract.Change{Head: tip})
-	return len(report.Documents) > 0, err
+	return c.holdsState(ctx, tip)
 }
 
 // PublishFailure publishes a failure on a target's commit, which says why it could not be checked.

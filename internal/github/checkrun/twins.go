@@ -41,7 +41,7 @@ func (c Checker) withTwinsOf(ctx context.Context, pull api.Pull, result Result) 
 		if !sameHead || twin.Number == pull.Number || !c.Repo.Trusts(twin.Base) {
 			continue
 		}
-		other, err := c.pullAt(ctx, twin, result.head)
+		other, err := c.pullAt(ctx, api.PullState{Pull: twin}, result.head)
 		if err != nil {
 			return Result{}, err
 		}

@@ -33,6 +33,19 @@ type tip struct {
 
 func (t *tip) cites(comment int64) bool { return t.citations[comment] != "" }
 
+// A roundRepository shows the formats each branch as the round has read it.
+type roundRepository struct {
+	contract.Repository
+	tips map[string]*tip
+}
+
+func (r roundRepository) Branch(ctx context.Context, name string) (contract.Snapshot, error) {
+	if known := r.tips[name]; known != nil {
+		return known.Snapshot, nil
+	}
+	return r.Repository.Branch(ctx, name)
+}
+
 // A target is a branch that a thread's commits may go to. It is the branch of the
 // thread's own pull request, the standing branch or the integration branch.
 type target struct {

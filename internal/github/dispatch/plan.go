@@ -105,7 +105,7 @@ func (r *round) apply(ctx context.Context, c *pendingComment, to target) (contra
 }
 
 func (r *round) request(c *pendingComment) contract.Request {
-	return contract.Request{Calls: c.script.FormatCalls(), Comment: c.ID, Now: r.Now(), Repo: r.github}
+	return contract.Request{Calls: c.script.FormatCalls(), Comment: c.ID, Now: r.Now(), Repo: roundRepository{r.github, r.tips}}
 }
 
 // nameBranch makes a refusal say which branch it is about, unless the fault is in the command's own words.

@@ -44,15 +44,18 @@ type Repo struct {
 
 // Open reads a repository's configuration. With inherit, a repository that has none
 // takes that of its owner's repository named .github, if the token can see that.
-func Open(ctx context.Context, host api.Host, fullName string, newFormats config.NewFormats, inherit bool) (*Repo, error) {
+// The commits are those of [api.Open].
+func Open(
+	ctx context.Context, host api.Host, fullName string, newFormats config.NewFormats, inherit bool, commits ...string,
+) (*Repo, error) {
 	var (
 		client, shared *api.Client
 		err            error
 	)
 	if inherit {
-		client, shared, err = api.OpenWithShared(ctx, host, fullName)
+		client, shared, err = api.OpenWithShared(ctx, host, fullName, commits...)
 	} else {
-		client, err = api.Open(ctx, host, fullName)
+		client, err = api.Open(ctx, host, fullName, commits...)
 	}
 	if err != nil {
 		return nil, err

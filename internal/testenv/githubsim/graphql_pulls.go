@@ -2,6 +2,7 @@ package githubsim
 
 import (
 	"slices"
+	"time"
 
 	"github.com/stateward/stateward/internal/testenv/githubsim/internal/graphql"
 )
@@ -79,6 +80,18 @@ func (r *repoResolver) pull(t *Thread) *pullResolver {
 		thread:            t,
 	}
 }
+
+func (p *pullResolver) URL() string { return p.thread.webURL() }
+
+func (p *pullResolver) MergedAt() *time.Time {
+	if !p.Merged {
+		return nil
+	}
+	return &p.thread.pull.merged
+}
+
+// BaseRefOID goes stale, as base.sha does in REST.
+func (p *pullResolver) BaseRefOID() string { return p.thread.pull.baseSHA }
 
 // BaseRef is the base branch as it is now, or null if that is deleted.
 func (p *pullResolver) BaseRef() (*refResolver, *graphql.Error) { return p.repo.branch(p.BaseRefName) }

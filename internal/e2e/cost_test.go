@@ -1,0 +1,42 @@
+package e2e
+
+import (
+	"testing"
+
+	"github.com/stateward/stateward/internal/testenv"
+	"github.com/stateward/stateward/internal/testenv/githubsim"
+)
+
+// The repository has a multi-select custom property, which is in every answer that describes it.
+func TestTheAppSpendsLittleUntilThereIsAState(t *testing.T) {
+	w := newWorld(t)
+	repo := w.GitHub.AddRepo("acme/plain", githubsim.RepoOptions{Private: true})
+	repo.SetProperty("teams", "red", "blue")
+	repo.Commit("main", "Start", githubsim.Files{"src/a.go": ""})
+	bot := w.startBot(testenv.AppPermissions())
+	bot.Install(repo)
+	push := func(branch string, files githubsim.Files) (requests int) {
+		from, before := repo.Head("main"), len(w.GitHub.Requests())
+		bot.Queue(repo, repo.PushEvent(branch, from, repo.Commit(branch, "Work", files)))
+		bot.Settle()
+		return len(w.GitHub.Requests()) - before
+	}
+	push("main", githubsim.Files{"src/b.go": ""})
+	for _, branch := range []string{"main", "work"} {
+		if requests := push(branch, githubsim.Files{"src/" + branch + ".go": ""}); requests > 3 {
+			t.Errorf("a push to %s took %d requests", branch, requests)
+		}
+	}
+
+	// Both the arrival of a state and its removal are checked.
+	push("main", githubsim.Files{testenv.StatePath: w.Read(testenv.StatePath)})
+	withState := repo.Head("main")
+	removal := repo.Git("-c", "user.name=a", "-c", "user.email=a@example.com", "commit-tree", "-m", "Remove", "-p", "main", "main~^{tree}")
+	repo.Git("update-ref", "refs/heads/main", removal)
+	bot.Queue(repo, repo.PushEvent("main", withState, removal))
+	bot.Settle()
+	runs := repo.CheckRuns()
+	if len(runs) != 2 || runs[0].HeadSHA != withState || runs[1].HeadSHA != removal || runs[1].Conclusion != "failure" {
+		t.Errorf("the checks are %+v", runs)
+	}
+}
