@@ -16,14 +16,14 @@ import (
 
 // The pull request is behind its base, has 300 other files, and holds a decision that a comment proves.
 func BenchmarkPullRequest(b *testing.B) {
-	s := working(b, 1000)
+	s := working(b, 999) // With 1,000 items the log would be full.
 	for i := range 300 {
 		s.Write(fmt.Sprintf("src/%d.go", i), "")
 	}
 	pull := s.Propose("main", "Work")
 	before := s.Repo.Head("work")
 	if result := s.Run(s.Job(pull.Comment(testenv.Owner, "/skip F12 not for us").Event("created"))); s.Repo.Head("work") == before {
-		b.Fatal(result.Log, pull.Comments())
+		b.Fatal(result.Log)
 	}
 	s.Repo.Commit("main", "Move on", githubsim.Files{".github/stateward.yml": "branch: main\n"})
 	countCheck(b, s, pull)

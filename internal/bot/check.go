@@ -51,6 +51,7 @@ func (b *batch) checkTarget(ctx context.Context, target checkrun.Target, waitUnt
 	if err != nil {
 		return err
 	}
+	b.app.noteStateless(b.tasks[0].Repo, stateless)
 	mayHaveDashboard := !stateless || b.repo.Config.Found
 	if target.Kind == checkrun.Push && target.Ref == "refs/heads/"+b.repo.Integration && mayHaveDashboard {
 		if err := b.queueRefresh(ctx); err != nil {

@@ -17,7 +17,7 @@ func (b *batch) connect(ctx context.Context) (api.Host, error) {
 	var err error
 	readInstallation := func(api.Host) { b.installation, err = b.app.installation(ctx, t.Installation) }
 	reads := []func(api.Host){readInstallation}
-	if known && len(b.tasks) == 1 && t.Comment != nil && !t.Comment.InReview {
+	if known && !b.app.wasStateless(t.Repo) && len(b.tasks) == 1 && t.Comment != nil && !t.Comment.InReview {
 		reads = append(reads, commandReads(ctx, t)...)
 	}
 	host := api.ReadAhead(b.app.host(t.Installation), reads...)
@@ -25,6 +25,21 @@ func (b *batch) connect(ctx context.Context) (api.Host, error) {
 		host = b.app.host(t.Installation) // drop the answers, since the old token may have seen less than a new one does
 	}
 	return host, err
+}
+
+// noteStateless notes whether a repository's latest check concerned no state.
+// That only decides whether reading ahead is worth its requests.
+func (a *app) noteStateless(repo string, stateless bool) {
+	if stateless {
+		a.stateless.Store(repo, true)
+	} else {
+		a.stateless.Delete(repo)
+	}
+}
+
+func (a *app) wasStateless(repo string) bool {
+	_, found := a.stateless.Load(repo)
+	return found
 }
 
 // commandReads returns the reads for a comment that do not depend on one another.

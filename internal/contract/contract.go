@@ -23,6 +23,9 @@ type Formats interface {
 	// Decisions returns the decisions that Check would, with less work.
 	Decisions(ctx context.Context, change Change) ([]Decision, error)
 
+	// Present reports whether a snapshot has a document that takes commands. It reads less than Check.
+	Present(ctx context.Context, snap Snapshot) (bool, error)
+
 	// Guarded returns those of some paths that are guarded in a snapshot. See [Format.Guarded].
 	Guarded(ctx context.Context, snap Snapshot, paths Paths) (Paths, error)
 

@@ -28,15 +28,16 @@ func TestTheAppSpendsLittleUntilThereIsAState(t *testing.T) {
 		}
 	}
 
-	// Both the arrival of a state and its removal are checked.
+	// Both the arrival of a state and its removal are checked. The state fails for lack of its report.
 	push("main", githubsim.Files{testenv.StatePath: w.Read(testenv.StatePath)})
 	withState := repo.Head("main")
 	removal := repo.Git("-c", "user.name=a", "-c", "user.email=a@example.com", "commit-tree", "-m", "Remove", "-p", "main", "main~^{tree}")
 	repo.Git("update-ref", "refs/heads/main", removal)
 	bot.Queue(repo, repo.PushEvent("main", withState, removal))
 	bot.Settle()
-	runs := repo.CheckRuns()
-	if len(runs) != 2 || runs[0].HeadSHA != withState || runs[1].HeadSHA != removal || runs[1].Conclusion != "failure" {
-		t.Errorf("the checks are %+v", runs)
+	for _, commit := range []string{withState, removal} {
+		if runs := repo.CheckRuns(commit); len(runs) != 1 || runs[0].Conclusion != "failure" {
+			t.Errorf("the checks of %s are %+v", commit, runs)
+		}
 	}
 }

@@ -41,6 +41,15 @@ func (s set) Decisions(ctx context.Context, change contract.Change) ([]contract.
 	return sum, nil
 }
 
+func (s set) Present(ctx context.Context, snap contract.Snapshot) (bool, error) {
+	for _, f := range s {
+		if present, err := f.Present(ctx, snap); present || err != nil {
+			return present, err
+		}
+	}
+	return false, nil
+}
+
 func (s set) Guarded(ctx context.Context, snap contract.Snapshot, paths contract.Paths) (contract.Paths, error) {
 	var sum contract.Paths
 	for _, f := range s {

@@ -13,9 +13,8 @@ import (
 type Bound interface {
 	contract.Formats
 
-	// Describe, Present and Has are those of [contract.Format].
+	// Describe and Has are those of [contract.Format].
 	Describe() contract.Description
-	Present(ctx context.Context, snap contract.Snapshot) (bool, error)
 	Has(ctx context.Context, snap contract.Snapshot, call contract.Call) (bool, error)
 }
 

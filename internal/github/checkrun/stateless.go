@@ -37,6 +37,10 @@ func (c Checker) ConcernsNoState(ctx context.Context, t Target) (bool, error) {
 	if err != nil {
 		return false, err
 	}
+	// Most states are found without checking them.
+	if found, err := r.Formats.Present(ctx, tip); found || err != nil {
+		return false, err
+	}
 	if found, err := c.holdsState(ctx, tip); found || err != nil {
 		return false, err
 	}
