@@ -100,6 +100,10 @@ type Description struct {
 	// no settings. It may refer to #/$defs/path and #/$defs/line.
 	SettingsSchema string
 
+	// OptIn is true if the format is off until the configuration has its section. Until then it declares no
+	// command. Turning it on changes the meaning of no other command: if another format has what a line names, that one gets it.
+	OptIn bool
+
 	// Note is Markdown for the help, on what holds for all of the format's commands. It may be empty.
 	Note string
 

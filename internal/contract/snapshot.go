@@ -125,5 +125,12 @@ type Repository interface {
 	Diff(ctx context.Context, from, to Snapshot) ([]string, error)
 }
 
+// A FileHistory is a [Repository] that can also read the earlier versions of a file in one batch.
+type FileHistory interface {
+	// FileVersions returns what a file held after each of the last few commits of a snapshot that changed it,
+	// newest first. A version is nil if its commit removed the file. One that is too large to read is left out.
+	FileVersions(ctx context.Context, head Snapshot, file string, most int) ([][]byte, error)
+}
+
 // ErrNoCommit says that a [Repository] has no such commit.
 var ErrNoCommit = errors.New("no such commit")

@@ -41,10 +41,14 @@ func TestGeneratedDocumentationIsFresh(t *testing.T) {
 	}
 	fmt.Fprintf(&permissions, "\nIt subscribes to `%s`.\n", strings.Join(registration.Events(), "`, `"))
 
+	withTasks, err := config.Parse([]byte("tasks: [{preset: checklist}]"))
+	if err != nil {
+		t.Fatal(err)
+	}
 	const begin, end = "<!-- generated: go test ./internal/e2e -run Documentation -update -->\n", "<!-- end -->\n"
 	for page, want := range map[string]string{
 		"docs/rules.md": rules.String(), "docs/bot.md": permissions.String(), "docs/cli.md": cliTable(t), "README.md": checkWorkflow(t),
-		"docs/commands.md": command.NewLanguage(format.For(config.Config{}), false).Table(),
+		"docs/commands.md": command.NewLanguage(format.For(withTasks), false).Table(),
 	} {
 		file := filepath.Join(programs.Module, page)
 		data, err := os.ReadFile(file)

@@ -13,6 +13,7 @@ import (
 	"github.com/stateward/stateward/internal/format/odd"
 	"github.com/stateward/stateward/internal/format/readiness"
 	"github.com/stateward/stateward/internal/format/runstate"
+	"github.com/stateward/stateward/internal/format/tasks"
 )
 
 // all is the list of formats. In a repository that has no document, the first answers a command that several declare.
@@ -22,6 +23,7 @@ func all(c config.Config) set {
 		kit.Bind(andon.Format{}, c.SettingsOf),
 		kit.Bind(odd.Format{}, c.SettingsOf),
 		kit.Bind(runstate.Format{}, c.SettingsOf),
+		kit.Bind(tasks.Format{}, c.SettingsOf),
 	}
 }
 

@@ -114,11 +114,12 @@ func (s set) choose(ctx context.Context, snap contract.Snapshot, readings []cont
 	naming := slices.DeleteFunc(slices.Clone(present), func(r contract.Call) bool { return len(r.Args) == 0 })
 	switch len(naming) {
 	case 0:
-		return present, nil
+		return s.withoutOptIn(present, func(r contract.Call) bool { return r.Mistake != nil }), nil
 	case 1:
 		return naming, nil
 	}
 	having, err := filter(naming, func(r contract.Call) (bool, error) { return s.declarer(r).Has(ctx, snap, r) })
+	having = s.withoutOptIn(having, func(contract.Call) bool { return true })
 	switch {
 	case err != nil || len(having) == 0:
 		return naming[:1], err
@@ -127,6 +128,15 @@ func (s set) choose(ctx context.Context, snap contract.Snapshot, readings []cont
 			having[0].Name, having[0].Format, having[1].Format)
 	}
 	return having, nil
+}
+
+// withoutOptIn leaves out those readings of opt-in formats for which a function is true, unless none would be left.
+func (s set) withoutOptIn(readings []contract.Call, givesWay func(contract.Call) bool) []contract.Call {
+	rest := slices.DeleteFunc(slices.Clone(readings), func(r contract.Call) bool { return s.declarer(r).Describe().OptIn && givesWay(r) })
+	if len(rest) == 0 {
+		return readings
+	}
+	return rest
 }
 
 func filter(calls []contract.Call, keep func(contract.Call) (bool, error)) ([]contract.Call, error) {

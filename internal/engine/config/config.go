@@ -73,7 +73,7 @@ func (c Config) LineOf(setting string) int {
 	return 1
 }
 
-// NewFormats returns the formats with a repository's settings. Their commands are the same with any settings.
+// NewFormats returns the formats with a repository's settings. The names of their commands are the same with any settings.
 type NewFormats func(Config) contract.Formats
 
 // Off is the severity of a rule that is not reported.

@@ -120,6 +120,9 @@ func (b *bound[Docs]) Loosenings(ctx context.Context, changeFor func(string) con
 func (b *bound[Docs]) Rules() []contract.Rule { return b.description.Rules }
 
 func (b *bound[Docs]) Commands() []contract.Command {
+	if b.description.OptIn && b.settings.Section == nil {
+		return nil
+	}
 	commands := b.format.Commands()
 	for i := range commands {
 		commands[i].Format = b.description.Name

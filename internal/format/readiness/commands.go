@@ -152,8 +152,11 @@ func (Format) Has(ctx context.Context, states *States, call contract.Call) (bool
 	docs, err := states.read(ctx)
 	_, typed := targetsOf(call)
 	return slices.ContainsFunc(typed, func(word string) bool {
-		_, id := splitTarget(withFindingMark(word))
+		label, id := splitTarget(withFindingMark(word))
 		_, g, _ := readGroup(word)
+		if label != "" && withLabel(docs, label) == nil {
+			return false
+		}
 		return slices.ContainsFunc(docs, func(d *Document) bool {
 			return d.State == nil || g.isIn(d.State) || d.State.Item(id) != nil || d.State.Rejection(id) != nil || d.State.Theme(id) != nil
 		})

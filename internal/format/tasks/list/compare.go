@@ -165,7 +165,7 @@ func (d *Diff) Fate() Fate {
 			added++
 		}
 	}
-	if added > 0 && gone > 1 && 5*gone >= 4*len(d.Old.Tasks) {
+	if (added > 0 || len(d.New.Tasks) == 0) && gone > 1 && 5*gone >= 4*len(d.Old.Tasks) {
 		return Replaced
 	}
 	return Kept

@@ -13,29 +13,29 @@ import (
 
 // A Description says where one kind of list is, and how it is written. [Schema] explains each key.
 type Description struct {
-	Preset  string   `yaml:"preset"`
-	Name    string   `yaml:"name"` // the preset's, unless it has its own
-	Files   []string `yaml:"files"`
-	Archive []string `yaml:"archive"`
-	Frozen  bool     `yaml:"frozen"`
+	Preset  string   `yaml:"preset,omitempty"`
+	Name    string   `yaml:"name,omitempty"` // the preset's, unless it has its own
+	Files   []string `yaml:"files,omitempty"`
+	Archive []string `yaml:"archive,omitempty"`
+	Frozen  bool     `yaml:"frozen,omitempty"`
 
-	Reader   Reader             `yaml:"reader"`
-	Statuses map[State][]string `yaml:"statuses"`
-	Strict   bool               `yaml:"strict"`
-	Skip     Skip               `yaml:"skip"`
+	Reader   Reader             `yaml:"reader,omitempty"`
+	Statuses map[State][]string `yaml:"statuses,omitempty"`
+	Strict   bool               `yaml:"strict,omitempty"`
+	Skip     Skip               `yaml:"skip,omitempty"`
 
 	// These are for Markdown.
-	RequireID bool `yaml:"require-id"`
-	Fenced    bool `yaml:"fenced"`
+	RequireID bool `yaml:"require-id,omitempty"`
+	Fenced    bool `yaml:"fenced,omitempty"`
 
 	// These are for JSON and YAML.
-	Items    []string `yaml:"items"`
-	ID       string   `yaml:"id"`
-	Title    []string `yaml:"title"`
-	Criteria []string `yaml:"criteria"`
-	Notes    []string `yaml:"notes"`
-	Status   []string `yaml:"status"`
-	Children string   `yaml:"children"`
+	Items    []string `yaml:"items,omitempty"`
+	ID       string   `yaml:"id,omitempty"`
+	Title    []string `yaml:"title,omitempty"`
+	Criteria []string `yaml:"criteria,omitempty"`
+	Notes    []string `yaml:"notes,omitempty"`
+	Status   []string `yaml:"status,omitempty"`
+	Children string   `yaml:"children,omitempty"`
 }
 
 // A Reader is a syntax in which lists are written.
@@ -50,9 +50,9 @@ const (
 
 // Skip says how a skip or a deferral is written.
 type Skip struct {
-	By   Method `yaml:"by"`
-	At   string `yaml:"at"`   // the key under which the method writes
-	Note string `yaml:"note"` // what the owner should know of it, in plain text
+	By   Method `yaml:"by,omitempty"`
+	At   string `yaml:"at,omitempty"`   // the key under which the method writes
+	Note string `yaml:"note,omitempty"` // what the owner should know of it, in plain text
 }
 
 // A Method is a way to write a skip.
@@ -78,8 +78,8 @@ var Schema string
 //go:embed presets/*.yml
 var presetFiles embed.FS
 
-// presetNames is in the order in which the presets claim a file.
-var presetNames = []string{"spec-kit", "openspec", "kiro", "taskmaster", "ralph", "feature-list", "bmad", "checklist"}
+// presetNames is in the order in which the presets claim a file. Kiro's lists would also pass for spec-kit's in a folder.
+var presetNames = []string{"kiro", "openspec", "spec-kit", "taskmaster", "ralph", "feature-list", "bmad", "checklist"}
 
 // Presets returns the descriptions that come with stateward.
 func Presets() []Description {
@@ -186,4 +186,41 @@ func (d Description) stateOf(status string) (state State, known bool) {
 func (d Description) KnownStatuses() []string {
 	s := d.Statuses
 	return slices.Concat(s[Open], s[Done], s[Skipped], s[Deferred], s[Optional])
+}
+
+// Expectation says how the list's tasks must be written, for a file in which none was found.
+func (l *List) Expectation() string {
+	d := l.Description
+	if d.readerOf(l.Path) == Markdown {
+		return `no line outside code and comments is a checkbox, such as "- [ ] text"`
+	}
+	return fmt.Sprintf("%s looks for them at %q, and the setting items names another place", d.Name, d.Items)
+}
+
+// Covers reports whether the description's files surely include all that a glob matches.
+func (d Description) Covers(glob string) bool {
+	return slices.ContainsFunc(d.Files, func(own string) bool {
+		isLiteral := !strings.ContainsAny(glob, "*?[{")
+		return own == glob || own == "**/"+glob || isLiteral && matchesAny([]string{own}, path.Clean(glob))
+	})
+}
+
+// GuardsAsWellAs reports whether the description reads a list just as another does, and is no more lenient.
+func (d Description) GuardsAsWellAs(other Description) bool {
+	hasNewArchive := slices.ContainsFunc(d.Archive, func(glob string) bool { return !slices.Contains(other.Archive, glob) })
+	if hasNewArchive || other.Frozen && !d.Frozen || other.Strict && !d.Strict {
+		return false
+	}
+	d.Archive, d.Frozen, d.Strict = other.Archive, other.Frozen, other.Strict
+	return d.Rules() == other.Rules()
+}
+
+// Rules returns, on one line, the keys that say how a list is read and judged.
+func (d Description) Rules() string {
+	d.Preset, d.Name, d.Files, d.Skip.Note = "", "", nil, ""
+	var flow yaml.Node
+	_ = flow.Encode(d) // strings and lists of them cannot fail
+	flow.Style = yaml.FlowStyle
+	text, _ := yaml.Marshal(&flow)
+	return strings.TrimSpace(string(text))
 }

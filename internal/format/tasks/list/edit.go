@@ -92,20 +92,29 @@ func (l *List) Reopen(t *Task, undo Undo) (Edited, error) {
 	return edited, err
 }
 
-// apply edits a task, reads the file again, and makes sure that no task has changed in any other way.
-func (l *List) apply(edited *Task, splices []splice) (Edited, error) {
+// edited returns the list as it reads after some edits.
+func (l *List) edited(splices ...splice) (*List, error) {
 	slices.SortStableFunc(splices, func(a, b splice) int { return cmp.Compare(a.start, b.start) })
 	var data []byte
 	done := 0
 	for _, s := range splices {
 		if s.start < done || s.end < s.start {
-			return Edited{}, errLayout
+			return nil, errLayout
 		}
 		data = append(append(data, l.Data[done:s.start]...), s.text...)
 		done = s.end
 	}
 	next := Read(l.Description, l.Path, append(data, l.Data[done:]...))
-	if next.Fault != nil || len(next.Tasks) != len(l.Tasks) {
+	if next.Fault != nil {
+		return nil, errLayout
+	}
+	return next, nil
+}
+
+// apply edits a task, reads the file again, and makes sure that no task has changed in any other way.
+func (l *List) apply(edited *Task, splices []splice) (Edited, error) {
+	next, err := l.edited(splices...)
+	if err != nil || len(next.Tasks) != len(l.Tasks) {
 		return Edited{}, errLayout
 	}
 	isInPlace := l.method() != ByMove
@@ -157,14 +166,18 @@ func (l *List) setBoxAside(c *checkbox, state State, reason string) ([]splice, U
 	return append([]splice{{withSpace, ""}}, splices...), Undo{Status: l.text(withSpace)}
 }
 
-func (l *List) reopenBox(t *Task, undo Undo) []splice {
-	c := t.box
-	box := openBox + " "
+// openBoxOf returns the box that a task gets when its skip is taken back, with any space that went with it.
+func (l *List) openBoxOf(undo Undo) string {
 	if was := strings.TrimRight(undo.Status, " \t"); boxPattern.MatchString(was) {
 		if state, _, _ := l.Description.stateOfBox(was); state == Open || state == Optional {
-			box = undo.Status
+			return undo.Status
 		}
 	}
+	return openBox + " "
+}
+
+func (l *List) reopenBox(t *Task, undo Undo) []splice {
+	c, box := t.box, l.openBoxOf(undo)
 	var splices []splice
 	if c.box.start == c.box.end {
 		splices = append(splices, insertAt(c.box.start, box))

@@ -73,6 +73,7 @@ func (f *Finder) Paths(ctx context.Context) (contract.Paths, error) {
 // Read returns the lists at some paths, and passes over the paths that have none.
 // A file that cannot be read, such as a symbolic link, is a list with a fault.
 func (f *Finder) Read(ctx context.Context, files ...string) ([]*List, error) {
+	contract.Expect(f.snap, slices.DeleteFunc(slices.Clone(files), func(file string) bool { return !f.Matches(file) })...)
 	var lists []*List
 	for _, file := range files {
 		l, known := f.lists[file]
@@ -104,8 +105,9 @@ func (f *Finder) read(ctx context.Context, file string) (*List, error) {
 	}
 	data, err := contract.ReadEntry(ctx, f.snap, entry, MaxSize)
 	if unusable, ok := errors.AsType[contract.Unusable](err); ok {
-		fault := faultAt(1, "the list %v; put a regular file within the limit in its place", unusable)
-		return &List{Path: file, Description: d, Archived: matchesAny(d.Archive, file), Fault: fault}, nil
+		l := Empty(d, file)
+		l.Fault = faultAt(1, "the list %v; put a regular file within the limit in its place", unusable)
+		return l, nil
 	}
 	if err != nil {
 		return nil, err

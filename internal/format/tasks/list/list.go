@@ -55,29 +55,33 @@ func (s State) IsOwed() bool { return s == Open || s == Deferred }
 
 // A Task is one item of a list. Its texts are on one line.
 type Task struct {
-	ID       string   `json:"id,omitempty"`
-	Group    string   `json:"group,omitempty"`   // the part of the file that has ids of its own, such as a tag of Task Master
-	Section  string   `json:"section,omitempty"` // the heading above it, or the title of the task that it is a part of
-	Title    string   `json:"title"`             // without its id and the marks of a skip
-	Criteria []string `json:"criteria,omitempty"`
-	State    State    `json:"state"`
-	Reason   string   `json:"reason,omitempty"` // why it is skipped or deferred, if the file says
+	ID       string
+	Group    string // the part of the file that has ids of its own, such as a tag of Task Master
+	Section  string // the heading above it, or the title of the task that it is a part of
+	Title    string // without its id and the marks of a skip
+	Criteria []string
+	State    State
+	Reason   string // why it is skipped or deferred, if the file says
 
 	// Hints are the places where the task's words say that it is skipped, deferred or optional, such as "(N/A)".
 	// Such words may also be a part of what the task asks for, so they only count in the change that adds them.
-	Hints []Hint `json:"hints,omitempty"`
+	Hints []Hint
 
 	// Incidental is true for a checkbox that is no task, because it has no id in a list whose tasks have one.
-	Incidental bool `json:"incidental,omitempty"`
+	Incidental bool
 
-	Status  string `json:"-"` // as it is written
-	Unknown bool   `json:"-"` // the description does not list that status
-	Line    int    `json:"-"`
+	Status  string // as it is written
+	Unknown bool   // the description does not list that status
+	Line    int
 
 	// Name tells the task from the others in its list. Ticking, renumbering and adding other tasks leave it alone.
-	Name string `json:"-"`
+	Name string
+
+	// Word names the task in a command: its full id, or the start of its Name if it has no id of its own.
+	Word string
 
 	titleKey string
+	source   *List     // the file that it was read from; nil if there is none
 	box      *checkbox // where it is in a Markdown file
 	item     *item     // where it is in a JSON or YAML file
 }
@@ -130,9 +134,15 @@ func faultAt(line int, format string, args ...any) *Fault {
 	return &Fault{Line: max(1, line), Message: fmt.Sprintf(format, args...)}
 }
 
+// Empty returns a list at a path that has no tasks.
+func Empty(d Description, file string) *List {
+	return &List{Path: file, Description: d, Archived: matchesAny(d.Archive, file)}
+}
+
 // Read reads a file as a description says. If that fails, the list has a Fault.
 func Read(d Description, file string, data []byte) *List {
-	l := &List{Path: file, Description: d, Archived: matchesAny(d.Archive, file), Data: data}
+	l := Empty(d, file)
+	l.Data = data
 	var tasks []*Task
 	switch l.Fault = checkText(data); {
 	case l.Fault != nil:
@@ -147,7 +157,11 @@ func Read(d Description, file string, data []byte) *List {
 	if l.Fault != nil {
 		return l
 	}
-	return l.WithTasks(tasks)
+	l.Tasks = l.WithTasks(tasks).Tasks
+	for _, t := range l.Tasks {
+		t.source = l
+	}
+	return l
 }
 
 // WithTasks returns a list like this one that has copies of other tasks.
@@ -155,13 +169,34 @@ func (l *List) WithTasks(tasks []*Task) *List {
 	next := *l
 	next.Tasks = make([]*Task, len(tasks))
 	seen := make(map[string]int, len(tasks))
+	withID := make(map[string]int, len(tasks))
+	for _, t := range tasks {
+		withID[t.FullID()]++
+	}
 	for i, original := range tasks {
 		t := *original
 		t.titleKey = Key(t.Title)
 		identity := t.titleKey + "\n" + letters(t.Section)
 		seen[identity]++
 		t.Name = Digest(identity, fmt.Sprint(seen[identity]))
+		t.Word = t.FullID()
+		if t.Word == "" || withID[t.Word] > 1 || strings.ContainsAny(t.Word, ` ,:"`) {
+			t.Word = t.Name[:6]
+		}
 		next.Tasks[i] = &t
+	}
+	return &next
+}
+
+// WithTasksOf returns a list like this one that also has those tasks of a later version which it lacks.
+func (l *List) WithTasksOf(later *List) *List {
+	next := *l
+	next.Tasks = slices.Clone(l.Tasks)
+	known := Match(later.Tasks, l.Tasks)
+	for _, t := range later.Tasks {
+		if known[t] == nil {
+			next.Tasks = append(next.Tasks, t)
+		}
 	}
 	return &next
 }

@@ -22,6 +22,7 @@ type span struct{ start, end int }
 // A checkbox is where the parts of a task are in a Markdown file.
 type checkbox struct {
 	indent string // what a line needs before it to belong to the task
+	lines  span   // from the start of its first line to the end of its last detail before any subtask
 	box    span   // with a star after it; empty if the task has no box
 	text   span   // after the id, to the end of the paragraph
 	struck span   // the title inside the text, if that is struck out
@@ -205,6 +206,7 @@ func (r *markdownReader) addTask(lines []span, parent *Task) *Task {
 		box:    r.trim(span{start + match[5], start + match[1]}),
 	}
 	c.text = r.trim(span{c.box.end, lines[len(lines)-1].end})
+	c.lines = span{start, lineEnd(r.data, c.text.end)}
 	t := &Task{Section: r.heading, Line: r.lines.lineOf(start), box: c}
 	if id := idPattern.FindSubmatch(r.data[c.text.start:c.text.end]); id != nil {
 		t.ID = string(id[1]) + string(id[2])
@@ -295,6 +297,9 @@ func (d Description) stateOfBox(box string) (state State, mark string, known boo
 func (r *markdownReader) addDetail(t *Task, lines []span) {
 	whole := span{lines[0].start, lines[len(lines)-1].end}
 	detail := r.join(lines, whole)
+	if t == r.tasks[len(r.tasks)-1] {
+		t.box.lines.end = lineEnd(r.data, whole.end)
+	}
 	if match := reasonPattern.FindStringSubmatch(detail); match != nil && t.State == Optional {
 		t.State, t.Reason = stateOfWord(match[1]), unescape(match[2])
 		t.box.reason = span{endOfLineBefore(r.data, whole.start), whole.end}

@@ -97,8 +97,8 @@ func stateOfWord(status string) State {
 
 // A Hint is words in a task that say that it need not be done now.
 type Hint struct {
-	State State  `json:"state"`
-	Text  string `json:"text"` // the line that has them
+	State State
+	Text  string // the line that has them
 }
 
 const hintWords = `skipped|deferred|postponed|cancell?ed|descoped|dropped|obsolete|superseded|abandoned|won['’]?t[ -]?(?:do|fix)|n/a|` +

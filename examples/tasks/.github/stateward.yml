@@ -1,0 +1,3 @@
+tasks:
+  - preset: spec-kit
+  - preset: ralph

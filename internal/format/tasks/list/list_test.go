@@ -1,0 +1,120 @@
+package list
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/stateward/stateward/internal/contract"
+	ct "github.com/stateward/stateward/internal/contract/contracttest"
+	"github.com/stateward/stateward/internal/engine/config"
+)
+
+func read(t testing.TB, preset, text string) *List {
+	t.Helper()
+	d, err := Preset(preset)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return Read(d, "list", []byte(text))
+}
+
+func TestAPresetIsADescriptionThatAUserCouldWrite(t *testing.T) {
+	for _, name := range presetNames {
+		text, _ := presetFiles.ReadFile("presets/" + name + ".yml")
+		entry := strings.ReplaceAll("name: own\n"+string(text), "\n", "\n    ")
+		if _, err := config.Parse([]byte("tasks:\n  - preset: " + name + "\n  - " + entry)); err != nil {
+			t.Errorf("%s: %v", name, err)
+		}
+	}
+}
+
+func TestIrregularLists(t *testing.T) {
+	for _, tt := range []struct{ preset, text, want string }{
+		{"spec-kit", "- [ ] T007b a\n- [X] T027A b\n- [ ] T013.1 c\n- [ ] T158-1 d\n- [ ] T031-MIN e\n- [ ] T1: f",
+			"T007b a open; T027A b done; T013.1 c open; T158-1 d open; T031-MIN e open; T1 f open"},
+		{"spec-kit", "- [ ] **T001** [P] [US1] a\r\n  b\r\n- ✅ T002 c\r\n- ✅ not a task\r\n", "T001 a b open; T002 c done"},
+		{"spec-kit", "- [P] tasks run at once\n- [a](link)\n```\n- [ ] T001 a\n```\n#### T002: b\n", ""},
+		{"spec-kit", "### [ ] T001 a\n<details>\n- [ ] T002 b\n</details>\n\n        - [x] T003 c\r- [ ] T004 d", "T001 a open; T002 b open; T003 c done; T004 d open"},
+		{"openspec", "1. [ ] a\n+ [-] 1.2 b\n\n```\n- [x] c\n```\n- ~~plain~~", "a open; 1.2 b open; c done"},
+		{"openspec", "- [x] 1.1 ~~a~~\n- [ ] ~~1.2 b~~\n- 1.3 ~~c~~ (deferred: later)", "1.1 a done; 1.2 b skipped; 1.3 c deferred"},
+		{"kiro", "- [~] 2. a\n- [-] 2.1 b\n  - [ ]* **2.2** c\n- [ ]\\* 2.3 d\n- [ ] **3. e**", "2 a open; 2.1 b open; 2.2 c optional; 2.3 d optional; 3 e** open"},
+		{"taskmaster", `{"tasks": [{"id": 1, "title": "a", "status": "completed", "subtasks": [{"id": "1.2", "title": "b"}]}]}`, "1 a done; 1.2 b open"},
+		{"ralph", `[{"id": 1, "title": "a", "started": true, "complete": true}]`, "1 a done"},
+		{"feature-list", `{"rules": {"a": 1}, "features": [{"description": "a", "status": "done"}, {"name": "b", "status": "Won't fix"}]}`, "a done; b skipped"},
+		{"bmad", "development_status:\n  epic-1a: done\n  1a-2b-3d-view: on-hold # why\n  se1-1-x: drafted\n  chore: 'review'\n",
+			"epic-1a done; 1a-2b 3d view deferred; se1-1 x open; chore open"},
+	} {
+		l := read(t, tt.preset, tt.text)
+		var got []string
+		for _, task := range l.Tasks {
+			got = append(got, fmt.Sprint(task.Label(), " ", task.State))
+		}
+		if l.Fault != nil || strings.Join(got, "; ") != tt.want {
+			t.Errorf("%q: want %q, got %q and %v", tt.text, tt.want, got, l.Fault)
+		}
+	}
+}
+
+func TestMatchingRewordedTasksIsLinear(t *testing.T) {
+	const n = 5000
+	for name, tt := range map[string]struct {
+		before, after string // with the task's number
+		matched       int
+	}{
+		"with ids":       {"T%d Check the gauge number %[1]d daily", "T%d Inspect the gauge number %[1]d weekly", n},
+		"without ids":    {"Check the old gauge number %d daily", "Inspect the old gauge number %d daily", n},
+		"all unrelated":  {"T1 Check gauge a%d", "T1 Check buoy b%d", 0},
+		"all nearly one": {"Check gauge north pier a%d", "Check gauge north pier b%d", n},
+	} {
+		var before, after strings.Builder
+		for i := range n {
+			fmt.Fprintf(&before, "- [ ] "+tt.before+"\n", i)
+			fmt.Fprintf(&after, "- [ ] "+tt.after+"\n", n-1-i)
+		}
+		m := newMatcher(read(t, "checklist", before.String()).Tasks, read(t, "checklist", after.String()).Tasks)
+		m.run()
+		if len(m.newOf) != tt.matched || m.comparisons > 60*n {
+			t.Errorf("%s: %d tasks were matched in %d comparisons", name, len(m.newOf), m.comparisons)
+		}
+	}
+}
+
+func TestDiscovery(t *testing.T) {
+	found, err := Discover(t.Context(), ct.Files{
+		"specs/1/tasks.md": "- [ ] T1 a", "web/.kiro/specs/x/tasks.md": "- [ ] 1. a", "TODO.md": "Nothing.",
+		"node_modules/x/prd.json": `[{"title": "a"}]`, "openspec/changes/archive/x/tasks.md": "- [ ] a",
+	}, contract.Settings{})
+	var got []string
+	for _, f := range found {
+		got = append(got, fmt.Sprint(f.Preset.Name, " ", len(f.Lists), " ", f.NeedsFiles))
+	}
+	if err != nil || strings.Join(got, ", ") != "kiro 1 true, spec-kit 1 false" {
+		t.Errorf("it found %v and %v", got, err)
+	}
+}
+
+// FuzzList wants any file to be read or refused, and no edit of it to go wrong unnoticed.
+func FuzzList(f *testing.F) {
+	f.Add(uint8(2), "- [ ] T001 a\n  - b\n- [x] T002 c\n")
+	f.Add(uint8(1), "> - [-] 1.1 a\r\n> b\r\n")
+	f.Add(uint8(0), "- [ ]* 1. a\n  - Skipped: b\n- [ ] 2. c")
+	f.Add(uint8(3), `{"a": {"tasks": [{"id": 1, "title": "a", "status": "pending", "subtasks": [{"id": 2}]}]}}`)
+	f.Add(uint8(4), `{"userStories": [{"title": "a", "passes": false}], "skippedStories": [{"title": "b"}]}`)
+	f.Add(uint8(6), "development_status:\n  1-1-a: backlog\n  1-2-b: review\nskipped_stories:\n  1-2: c\n")
+	f.Fuzz(func(t *testing.T, preset uint8, text string) {
+		l := read(t, presetNames[int(preset)%len(presetNames)], text)
+		for _, task := range l.Tasks[:min(3, len(l.Tasks))] {
+			_, _ = l.Reopen(task, Undo{})
+			_, _ = read(t, l.Description.Name, "{}").PutBack(Pair{Old: task})
+			skipped, err := l.SetAside(task, Skipped, "why")
+			if err != nil || task.State != Open {
+				continue
+			}
+			if kinds := kindsOf(l, skipped.List); kinds[SetAside] == 0 && !task.Incidental {
+				t.Errorf("the skip of %q reads as %v", task.Label(), kinds)
+			}
+			_, _ = skipped.List.PutBack(Pair{Old: task, New: skipped.Task})
+		}
+	})
+}
