@@ -128,12 +128,12 @@ func BenchmarkLargeRepository(b *testing.B) {
 }
 
 // withoutState starts the App on a second repository, which has some files and no state.
-func withoutState(b *testing.B, s *testenv.Env, files githubsim.Files) (*githubsim.Repo, *testenv.Bot) {
+func withoutState(b *testing.B, s *testenv.Env, files githubsim.Files, env ...string) (*githubsim.Repo, *testenv.Bot) {
 	repo := s.GitHub.AddRepo("acme/plain", githubsim.RepoOptions{Private: true})
 	repo.Commit("main", "Start", files)
 	app := s.GitHub.AddApp("stateward", testenv.AppPermissions())
 	app.Install(repo)
-	bot := s.StartBot(app, "STATEWARD_WATCH_EVERY=24h")
+	bot := s.StartBot(app, env...)
 	b.Cleanup(func() { bot.Kill() })
 	return repo, bot
 }
@@ -146,7 +146,7 @@ func push(repo *githubsim.Repo, bot *testenv.Bot, branch, file string) {
 // The App has seen the repository before.
 func BenchmarkNoState(b *testing.B) {
 	s := newStage(b)
-	repo, bot := withoutState(b, s, githubsim.Files{"README.md": "Hello\n", "src/a.go": ""})
+	repo, bot := withoutState(b, s, githubsim.Files{"README.md": "Hello\n", "src/a.go": ""}, "STATEWARD_WATCH_EVERY=24h")
 	push(repo, bot, "main", "src/first.go")
 	bot.Settle()
 	measure := func(event string) { count(b, s, event+"-requests", func() { bot.Settle() }) }
@@ -162,7 +162,7 @@ func BenchmarkNoState(b *testing.B) {
 	measure("comment")
 }
 
-// Eight branches of a repository with 80,000 files are pushed at once.
+// Eight branches of a repository with 80,000 files are pushed at once. The App has not seen it before.
 func BenchmarkEightPushes(b *testing.B) {
 	s := newStage(b)
 	repo, bot := withoutState(b, s, crowd(400))

@@ -95,6 +95,7 @@ func newWorldWith(t *testing.T, options githubsim.Options) *world {
 	// The test's own context ends before its clean-ups, which stop the bot in good order.
 	w := &world{testenv.New(context.WithoutCancel(t.Context()), programs, t.TempDir(), options), t}
 	t.Cleanup(w.GitHub.Close)
+	w.Repo.SetProperty("teams", "red", "blue") // go-github cannot decode a repository with such a property.
 	return w
 }
 

@@ -10,6 +10,9 @@ import (
 // ReadAhead runs the reads concurrently and saves GitHub's responses. It returns a host
 // for a job that is about to make the same requests one after another.
 //
+// It is for a few reads that no single query can replace, since only REST says who has which
+// permission and whether an App posted a comment. It saves time, and no requests.
+//
 // Each saved response is used once, and all are dropped at the job's first write.
 // So whatever the job reads a second time, or after a write, comes from GitHub.
 // A read that fails is not saved, and the job repeats it.

@@ -71,11 +71,12 @@ type Client struct {
 	comparisons map[commitRange]comparison
 
 	// These decide what is read together. They never decide what a snapshot holds.
-	listingSize   int             // how many entries a commit has; 0 until one has been listed
-	compared      []*commit       // the commits that the job has lately compared
-	expecting     []*commit       // the commits in which files have been expected
-	likelyFolders map[string]bool // the folders in which the compared commits may differ
-	asked         map[string]bool // the blobs and folders whose texts GraphQL has been asked for
+	listingSize   int                   // how many entries a commit has; 0 until one has been listed
+	compared      []*commit             // the commits that the job has lately compared
+	expecting     []*commit             // the commits in which files have been expected
+	likelyFolders map[string]bool       // the folders in which the compared commits may differ
+	asked         map[string]bool       // the blobs and folders whose texts GraphQL has been asked for
+	listed        map[string]listingEnd // the trees that REST has listed recursively
 	failedBatches int
 
 	moves []Move
@@ -97,7 +98,7 @@ func Attach(host Host, fullName string) (*Client, error) {
 		graphQL: cmp.Or(host.GraphQL, strings.TrimSuffix(strings.TrimRight(host.API, "/"), "/v3")+"/graphql"),
 		commits: map[string]*commit{}, trees: map[string][]treeEntry{}, folders: map[folder][]contract.Entry{},
 		blobs: map[string][]byte{}, comparisons: map[commitRange]comparison{},
-		likelyFolders: map[string]bool{}, asked: map[string]bool{},
+		likelyFolders: map[string]bool{}, asked: map[string]bool{}, listed: map[string]listingEnd{},
 	}, err
 }
 

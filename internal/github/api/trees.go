@@ -31,6 +31,9 @@ const (
 	maxBatchTrees   = 250
 	maxBatchEntries = 25_000
 
+	// maxListedFolders is the most folders that are listed one by one to complete a listing that was cut short.
+	maxListedFolders = 12
+
 	// maxLikelyFolders is how many folders of each compared commit are read before they are needed.
 	maxLikelyFolders = 20
 )
@@ -42,7 +45,7 @@ func (c *Client) readTrees(ctx context.Context, ids []string, in ...*commit) err
 		func() error { return c.readLikely(ctx, in) },
 	}
 	for _, commit := range slices.Backward(in) {
-		steps = append(steps, func() error { return c.listIfSmall(ctx, commit) })
+		steps = append(steps, func() error { return c.listIfCheaper(ctx, commit, len(c.unknownTrees(ids))) })
 	}
 	for _, step := range steps {
 		if len(c.unknownTrees(ids)) == 0 {
@@ -83,8 +86,19 @@ func (c *Client) listFirst(ctx context.Context, in *commit) error {
 	return c.listCommit(ctx, in)
 }
 
-func (c *Client) listIfSmall(ctx context.Context, in *commit) error {
-	if c.listingSize >= largeListing || len(c.missingBelow(in.tree)) == 0 {
+// listIfCheaper lists a commit if the repository is small, or if more trees are wanted than one request gives.
+func (c *Client) listIfCheaper(ctx context.Context, in *commit, wanted int) error {
+	_, listed := c.listed[in.tree]
+	levelsAreCheaper := c.listingSize >= largeListing && wanted <= maxBatchTrees
+	if listed || levelsAreCheaper || len(c.missingBelow(in.tree)) == 0 {
+		return nil
+	}
+	unlock, err := c.shared.lock(ctx)
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	if len(c.missingBelow(in.tree)) == 0 { // Another job has listed it meanwhile.
 		return nil
 	}
 	return c.listCommit(ctx, in)
@@ -166,14 +180,36 @@ func (c *Client) missingBelow(root string) []string {
 // readAll reads every tree of a commit.
 func (c *Client) readAll(ctx context.Context, in *commit) error {
 	root, err := in.root(ctx)
-	for err == nil {
+	if err != nil {
+		return err
+	}
+	for {
 		missing := c.missingBelow(root)
 		if len(missing) == 0 {
-			break
+			return nil
 		}
-		err = c.readTrees(ctx, missing, in)
+		if c.listed[root] == cutShort && len(missing) <= maxListedFolders {
+			if err := c.listEach(ctx, missing); err != nil {
+				return err
+			}
+		}
+		if err := c.readTrees(ctx, missing, in); err != nil {
+			return err
+		}
 	}
-	return err
+}
+
+// listEach lists everything below each of some trees, except for those that have been listed before.
+func (c *Client) listEach(ctx context.Context, ids []string) error {
+	for _, id := range ids {
+		if _, listed := c.listed[id]; listed {
+			continue
+		}
+		if _, err := c.list(ctx, id, true); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // readLevel reads some trees, but not those below them.
@@ -205,6 +241,14 @@ func (c *Client) readLevel(ctx context.Context, ids []string) error {
 	}
 	return nil
 }
+
+// A listingEnd says how the listing of everything below a tree has ended.
+type listingEnd int
+
+const (
+	whole listingEnd = iota + 1
+	cutShort
+)
 
 // A listing is the entries in REST's answer about a tree.
 type listing struct {
@@ -278,7 +322,11 @@ func (c *Client) list(ctx context.Context, id string, recursive bool) (int, erro
 		}
 	}
 	if answer.Truncated {
+		c.listed[id] = cutShort
 		return max(found.size, largeListing), nil
+	}
+	if recursive {
+		c.listed[id] = whole
 	}
 	return found.size, nil
 }
