@@ -97,11 +97,14 @@ func TestBotCanBeWatched(t *testing.T) {
 	guid := bot.Settle()[1].GUID
 	for _, metric := range []string{
 		`stateward_deliveries_total{outcome="ignored"}`, `stateward_deliveries_total{outcome="stored"}`,
-		`stateward_tasks_total{outcome="done",task="command"}`, `stateward_github_requests_total{code="200",method="patch"}`,
+		`stateward_tasks_total{outcome="done",task="command"}`,
 	} {
 		if got := bot.Metric(metric); got != "1" {
 			t.Errorf("%s is %q", metric, got)
 		}
+	}
+	if got := bot.Metric(`stateward_github_requests_total{code="201",method="post"}`); got != "2" {
+		t.Errorf("the requests for the token and the reply count as %q", got)
 	}
 	var story []string
 	for line := range strings.Lines(bot.Stop().Stderr) {

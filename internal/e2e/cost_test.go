@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"fmt"
 	"testing"
 
 	"github.com/stateward/stateward/internal/testenv"
@@ -39,5 +40,23 @@ func TestTheAppSpendsLittleUntilThereIsAState(t *testing.T) {
 		if runs := repo.CheckRuns(commit); len(runs) != 1 || runs[0].Conclusion != "failure" {
 			t.Errorf("the checks of %s are %+v", commit, runs)
 		}
+	}
+}
+
+func TestEveryFormatReadsItsFilesTogether(t *testing.T) {
+	w := newWorld(t)
+	for _, example := range []string{"andon", "odd", "runs"} {
+		w.adopt(example)
+	}
+	before, after := githubsim.Files{}, githubsim.Files{}
+	for i := range 60 { // Any of these could be an ODD state file.
+		page := fmt.Sprintf("manual/%d/page.md", i)
+		before[page], after[page] = fmt.Sprintln("Old", i), fmt.Sprintln("New", i)
+	}
+	w.Repo.Commit("main", "Write", before)
+	w.Repo.Commit("work", "Rewrite", after)
+	wantPass(t, w.Check(w.Repo.OpenPull(testenv.Agent, "main", "work")))
+	if requests := w.GitHub.Requests(); len(requests) > 16 {
+		t.Errorf("the check made %d requests: %v", len(requests), requests)
 	}
 }
