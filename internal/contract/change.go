@@ -66,6 +66,9 @@ type Question struct {
 
 	Title string // what the question is about, in its own words, unless Text says so
 	IsNew bool   // whether the change raises the question
+
+	// IsPutOff is true if the owner has put the matter off, so that it waits only until they choose to take it up.
+	IsPutOff bool
 }
 
 // A Work is something that is finished, such as a finding that is done. Its fields are plain text.

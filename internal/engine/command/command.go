@@ -27,7 +27,7 @@ var (
 	Confirm = contract.Command{
 		Name: "confirm", Who: contract.Owners, Common: true, Example: "5f0c8e1d9a7b3c2e4f6a8b0d",
 		Params: []contract.Param{{Name: "codes", Kind: contract.List, Pattern: regexp.MustCompile(`(?i)^[0-9a-f]{24}$`)}},
-		Help:   "Stand behind decisions in this pull request. The check lists them, with the line to paste.",
+		Help:   "Agree to what waits in this pull request. The status comment has the line to post.",
 	}
 	Sync = contract.Command{
 		Name: "sync", Who: contract.Writers, Prefixed: true,

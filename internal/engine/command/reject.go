@@ -15,7 +15,7 @@ const rejectParam = "what and why"
 var Reject = contract.Command{
 	Name: "reject", Who: contract.Owners, Common: true, Example: "F4 we still want this fixed",
 	Params: []contract.Param{{Name: rejectParam, Kind: contract.Rest, Optional: true}},
-	Help:   "Turn down what this pull request decides about something, and take it out. Alone, it turns down all that waits.",
+	Help:   "Say no, and take the change out of this pull request. `/reject F4 REASON` turns down one thing, and `/reject` alone all that waits.",
 }
 
 // A Rejection is one call of /reject.

@@ -59,16 +59,3 @@ func (d *Document) exampleRange() string {
 	}
 	return strings.Join(ends, "-")
 }
-
-// deferredLast moves the deferred items to the end, so that they do not bury what an agent is waiting for.
-func deferredLast(items []state.Item) []state.Item {
-	var others, deferred []state.Item
-	for _, it := range items {
-		if it.Status == state.Deferred {
-			deferred = append(deferred, it)
-		} else {
-			others = append(others, it)
-		}
-	}
-	return append(others, deferred...)
-}

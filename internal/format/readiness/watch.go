@@ -92,7 +92,7 @@ func (d *Document) qualify(id string, labelled bool) string {
 // questions returns what waits for the owner. The function says which items' questions the change raises.
 func (d *Document) questions(labelled bool, isNew func(state.Item) bool) []contract.Question {
 	var questions []contract.Question
-	for _, it := range deferredLast(d.State.Items) {
+	for _, it := range d.State.Items {
 		id := d.qualify(it.Finding, labelled)
 		var resume string
 		switch it.Status {
@@ -108,7 +108,7 @@ func (d *Document) questions(labelled bool, isNew func(state.Item) bool) []contr
 		questions = append(questions, contract.Question{
 			Text:     fmt.Sprintf("%s is %s: %s", id, it.Status, it.Reason),
 			Commands: []string{resume, "/skip " + id + " REASON"},
-			Title:    it.Statement, IsNew: isNew(it),
+			Title:    it.Statement, IsNew: isNew(it), IsPutOff: it.Status == state.Deferred,
 		})
 	}
 	for _, t := range d.State.Themes {

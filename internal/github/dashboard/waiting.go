@@ -65,10 +65,15 @@ func (d Dashboard) waiting(in *watch.Inspection, pulls openPulls) string {
 			longThreads = append(longThreads, pullLink(thread.Pull))
 		}
 	}
-	var questions []string
+	var questions, putOff []string
 	for _, doc := range in.Result.Documents {
 		for _, question := range doc.Questions {
-			questions = append(questions, output.Excerpt(question.Text)+d.offer(question.Commands))
+			entry := output.Excerpt(question.Text) + d.offer(question.Commands)
+			if question.IsPutOff {
+				putOff = append(putOff, entry)
+			} else {
+				questions = append(questions, entry)
+			}
 		}
 	}
 
@@ -87,7 +92,12 @@ func (d Dashboard) waiting(in *watch.Inspection, pulls openPulls) string {
 	if list == "" && caveat == "" && drift == "" {
 		list = "Nothing.\n"
 	}
-	return joinBlocks("## Waiting for the owner\n", list, caveat, drift)
+	var later string
+	if len(putOff) > 0 {
+		entries, _ := output.Bullets(putOff, max(0, pullsLimit+questionsLimit-len(list))/2)
+		later = output.Fold(fmt.Sprintf("%d put off until you say otherwise", len(putOff)), entries)
+	}
+	return joinBlocks("## Waiting for the owner\n", list, later, caveat, drift)
 }
 
 // statusComment returns the status comment that is kept up to date on a pull request, which is the oldest.
