@@ -41,6 +41,10 @@ type Report struct {
 	Problems  []Problem
 	Decisions []Decision
 
+	// Completions are the pieces of work that the change marks as finished. That is an agent's
+	// own move, so each only counts as a decision once an owner has rejected it.
+	Completions []Decision
+
 	// Unreadable is [Holdings.Unreadable] of the head. A format leaves it empty.
 	Unreadable []string
 }

@@ -45,6 +45,9 @@ type Formats interface {
 	// Apply works out what the calls of one comment would do. All of them apply, or none.
 	Apply(ctx context.Context, snap Snapshot, req Request) (Outcome, error)
 
+	// TakeBack returns the edits that remove some decisions from the head of a change. See [Format.TakeBack].
+	TakeBack(ctx context.Context, req TakeBack) ([]Edit, error)
+
 	// Citations returns the comments that a snapshot's documents cite, each
 	// with the [Fingerprint] of what the documents record as its effect. A later
 	// legal change may shorten a fingerprint, but only tampering alters it.

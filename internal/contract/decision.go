@@ -31,6 +31,10 @@ type Decision struct {
 	// IsNote is true if the decision only adds a remark. It then overrules no earlier decision about its subject.
 	IsNote bool
 
+	// Declines is true if the decision is to do without another, which a file that must not change
+	// would bring, such as an audit report. It is what taking that other decision back leaves.
+	Declines bool
+
 	// Covers lists the values that the decision gives to holdings. Each must follow from what
 	// its code is a digest of, be named in its Summary or Details, and be what its proof vouches for.
 	// If the head holds any other value, the check makes that a further decision.

@@ -62,6 +62,11 @@ type Format[Docs any] interface {
 	// Apply works out what the calls of one comment would do. All of them apply, or none.
 	Apply(ctx context.Context, docs Docs, req Request) (Outcome, error)
 
+	// TakeBack returns the edits that remove some of the format's decisions from the head of a change.
+	// The request's Touched is filled in. Of several edits of one file, the last counts.
+	// A decision that no edit can remove is left as it is.
+	TakeBack(ctx context.Context, req TakeBack, base, head Docs) ([]Edit, error)
+
 	// Citations is [Formats.Citations] for this format.
 	Citations(ctx context.Context, docs Docs) (map[int64]string, error)
 

@@ -15,6 +15,10 @@ type Request struct {
 	// Changed is the files that the comment's pull request changes.
 	// It is only set if the snapshot is that pull request's head.
 	Changed Paths
+
+	// TakenBack are the subjects about which decisions have just been taken back for this comment.
+	// If that has left one as a call wants it, the call does nothing to it, and is not refused.
+	TakenBack []Subject
 }
 
 // An Outcome is what a [Request] comes to.
@@ -22,6 +26,9 @@ type Outcome struct {
 	// Documents are the paths of the documents that the request concerns, even
 	// if it is refused. There are none if the snapshot has no document.
 	Documents []string
+
+	// Subjects are what the calls decide, even if they are refused. A note or a question decides nothing.
+	Subjects []Subject
 
 	// Refusal says why nothing can be done. If it is set, the fields below are empty.
 	Refusal *Refusal

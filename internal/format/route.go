@@ -40,6 +40,7 @@ func joinOutcomes(outcomes []contract.Outcome) contract.Outcome {
 	var fingerprints, scopes, subjects []string
 	for _, o := range outcomes {
 		sum.Documents = append(sum.Documents, o.Documents...)
+		sum.Subjects = append(sum.Subjects, o.Subjects...)
 		if sum.Refusal == nil {
 			sum.Refusal = o.Refusal
 		}
@@ -67,7 +68,7 @@ func joinOutcomes(outcomes []contract.Outcome) contract.Outcome {
 			Documents: sum.Documents, Recorded: true, NeedsReply: sum.NeedsReply, Fingerprint: sum.Fingerprint, Views: sum.Views,
 		}
 	case sum.Refusal != nil:
-		return contract.Outcome{Documents: sum.Documents, Refusal: sum.Refusal}
+		return contract.Outcome{Documents: sum.Documents, Subjects: sum.Subjects, Refusal: sum.Refusal}
 	}
 	return sum
 }

@@ -23,6 +23,7 @@ func (s set) Check(ctx context.Context, change contract.Change) (contract.Report
 		sum.Documents = append(sum.Documents, report.Documents...)
 		sum.Problems = append(sum.Problems, report.Problems...)
 		sum.Decisions = append(sum.Decisions, confine(report.Decisions, f, cited)...)
+		sum.Completions = append(sum.Completions, report.Completions...)
 		sum.Unreadable = append(sum.Unreadable, report.Unreadable...)
 	}
 	return sum, nil
@@ -190,6 +191,18 @@ func (s set) Setup(ctx context.Context, snap contract.Snapshot) (contract.Setup,
 		sum.DriverPatterns = append(sum.DriverPatterns, setup.DriverPatterns...)
 		sum.Advice = append(sum.Advice, setup.Advice...)
 		sum.Branch = cmp.Or(sum.Branch, setup.Branch)
+	}
+	return sum, nil
+}
+
+func (s set) TakeBack(ctx context.Context, req contract.TakeBack) ([]contract.Edit, error) {
+	var sum []contract.Edit
+	for _, f := range s {
+		edits, err := f.TakeBack(ctx, req)
+		if err != nil {
+			return nil, err
+		}
+		sum = append(sum, edits...)
 	}
 	return sum, nil
 }

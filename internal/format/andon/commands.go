@@ -128,7 +128,13 @@ func (Format) Apply(ctx context.Context, stored *Stored, req contract.Request) (
 	if err != nil {
 		return contract.Outcome{}, err
 	}
-	return handlers().Apply(ctx, &draft{Request: req, ledger: l.copy()}, req.Calls)
+	outcome, err := handlers().Apply(ctx, &draft{Request: req, ledger: l.copy()}, req.Calls)
+	for _, call := range req.Calls {
+		if o := orderOf(call); o.kind != "" {
+			outcome.Subjects = append(outcome.Subjects, l.subjectOf(o))
+		}
+	}
+	return outcome, err
 }
 
 // A draft is the ledger as one comment adds to its log. It implements [kit.Draft].
@@ -160,6 +166,9 @@ func (d *draft) Documents() []string {
 
 // addEntry records an owner's decision.
 func (d *draft) addEntry(_ context.Context, call contract.Call) error {
+	if d.isMetByTakingBack(orderOf(call)) {
+		return nil
+	}
 	err := kit.CheckReason(call.Arg("reason"))
 	if err == nil {
 		err = d.ledger.decide(orderOf(call), contract.Citation(d.Comment), d.Now)

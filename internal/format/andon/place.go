@@ -73,7 +73,7 @@ func (s *Stored) placeHoldings(ctx context.Context, touched contract.Paths) ([]c
 			return nil, err
 		}
 		holdings = append(holdings, contract.Holding{
-			Subject: subjectNamed("look-alike " + file), Value: file,
+			Subject: subjectNamed(lookalikePrefix + file), Value: file,
 			Name: "the file " + file, Text: "its path differs from the andon ledger's only in letter case", File: file,
 			AgentMayRemove: true,
 		})

@@ -72,6 +72,7 @@ func (b *bound[Docs]) Check(ctx context.Context, change contract.Change) (contra
 		return contract.Report{}, err
 	}
 	report.Decisions = b.name(head, completeDecisions(report.Decisions, before, after))
+	report.Completions = b.name(head, report.Completions)
 	report.Unreadable = after.Unreadable
 	return report, nil
 }

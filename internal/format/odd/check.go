@@ -42,17 +42,10 @@ func (Format) Check(ctx context.Context, change contract.Change, base, head *Sto
 	}
 	r.addFaults(head.tooManyGuesses())
 
-	var runs []run
-	for _, file := range sortedSet(slices.Concat(head.index.listed, affected)) {
-		found, err := r.read(ctx, file)
-		if err != nil {
-			return contract.Report{}, err
-		}
-		if found != (run{}) {
-			runs = append(runs, found)
-		}
+	runs, err := r.readRuns(ctx, sortedSet(slices.Concat(head.index.listed, affected)))
+	if err != nil {
+		return contract.Report{}, err
 	}
-	followRenames(runs)
 	for _, found := range runs {
 		if found.now != nil {
 			r.check(found)
@@ -61,6 +54,22 @@ func (Format) Check(ctx context.Context, change contract.Change, base, head *Sto
 		}
 	}
 	return r.Report, nil
+}
+
+// readRuns returns the runs that are at some paths, in the base or in the head.
+func (r *review) readRuns(ctx context.Context, files []string) ([]run, error) {
+	var runs []run
+	for _, file := range files {
+		found, err := r.read(ctx, file)
+		if err != nil {
+			return nil, err
+		}
+		if found != (run{}) {
+			runs = append(runs, found)
+		}
+	}
+	followRenames(runs)
+	return runs, nil
 }
 
 // read returns the state file at a path in the base and in the head. It reports a file that should be one and is not.

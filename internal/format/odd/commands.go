@@ -86,7 +86,10 @@ func citations(files []*File) map[int64]string {
 
 // Apply implements [contract.Format].
 func (Format) Apply(ctx context.Context, stored *Stored, req contract.Request) (contract.Outcome, error) {
-	return handlers().Apply(ctx, &draft{Request: req, stored: stored}, req.Calls)
+	d := &draft{Request: req, stored: stored}
+	outcome, err := handlers().Apply(ctx, d, req.Calls)
+	outcome.Subjects = d.subjects
+	return outcome, err
 }
 
 // A draft is the state files as one comment changes them. It implements [kit.Draft].
@@ -98,8 +101,9 @@ type draft struct {
 	changed  []*File
 	showsAll bool // the reply is about every file, and not only about those that changed
 
-	verbs   []string // the names of the commands that have changed a file
-	changes []string
+	verbs    []string // the names of the commands that have changed a file
+	changes  []string
+	subjects []contract.Subject // that the comment decides
 }
 
 func (d *draft) Open(ctx context.Context) (recorded bool, _ error) {
@@ -116,6 +120,7 @@ func (d *draft) Open(ctx context.Context) (recorded bool, _ error) {
 	for _, f := range files {
 		d.files = append(d.files, Parse(f.Path, f.text.Clone()))
 	}
+	d.subjects = d.decidedSubjects()
 	d.showsAll = citations(d.files)[d.Comment] != ""
 	return d.showsAll, nil
 }
@@ -142,6 +147,10 @@ func (d *draft) showAll(context.Context, contract.Call) error {
 func handlerOf(change func(f *File, call contract.Call, citation string)) func(*draft, context.Context, contract.Call) error {
 	return func(d *draft, _ context.Context, call contract.Call) error {
 		f, err := choose(d.files, call, d.Changed)
+		if err == nil && d.isMetByTakingBack(f, call) {
+			d.showsAll = true
+			return nil
+		}
 		if err == nil {
 			err = f.checkCall(call)
 		}

@@ -82,23 +82,29 @@ func (a agentsFile) mentionsUnreal(p passage, docs []*Document) bool {
 	})
 }
 
-// checkAgentsWording records a change to the passages of AGENTS.md that lead agents to a view, real or not.
+// rewordedPassages returns the passages that a change removes and adds, of those that lead agents to a view, real or not.
 //
 // It is no decision to add the line that we write ourselves, to word the line freely
 // along with a repository's first state, or to remove what leads to no view of the head.
-func (r *review) checkAgentsWording(before, after agentsFile) {
+func (r *review) rewordedPassages(before, after agentsFile) (removed, added []passage) {
 	isFirst := len(r.bases) == 0
 	genuine := slices.Concat(r.heads, r.states.excluded)
-	removed := slices.DeleteFunc(missingFrom(after, before), func(p passage) bool {
+	removed = slices.DeleteFunc(missingFrom(after, before), func(p passage) bool {
 		return isFirst || !before.mentionsView(p, r.heads)
 	})
-	added := slices.DeleteFunc(missingFrom(before, after), func(p passage) bool {
+	added = slices.DeleteFunc(missingFrom(before, after), func(p passage) bool {
 		isOurs := slices.ContainsFunc(r.heads, func(d *Document) bool { return p.wording() == passage{source: d.agentsLine()}.wording() })
 		if isOurs && len(removed) == 0 {
 			return true
 		}
 		return !after.mentionsUnreal(p, genuine) && (isFirst || !after.mentionsView(p, r.heads))
 	})
+	return removed, added
+}
+
+// checkAgentsWording records a change to those passages of AGENTS.md.
+func (r *review) checkAgentsWording(before, after agentsFile) {
+	removed, added := r.rewordedPassages(before, after)
 	if len(removed)+len(added) == 0 {
 		return
 	}

@@ -17,7 +17,9 @@ import (
 // Apply implements [contract.Format].
 func (Format) Apply(ctx context.Context, states *States, req contract.Request) (contract.Outcome, error) {
 	d := &draft{Request: req, stored: states, shown: map[*Document]bool{}}
-	return handlers().Apply(ctx, d, req.Calls)
+	outcome, err := handlers().Apply(ctx, d, req.Calls)
+	outcome.Subjects = d.subjects
+	return outcome, err
 }
 
 // A draft is the states as one comment changes them. It implements [kit.Draft].
@@ -30,6 +32,7 @@ type draft struct {
 	shown     map[*Document]bool // those whose views the reply shows
 	done      []action           // one for each subject that was changed
 	answers   []string
+	subjects  []contract.Subject // that the comment decides
 }
 
 // labelled reports whether a finding must be named with its state's label.
@@ -52,6 +55,8 @@ func (d *draft) Open(ctx context.Context) (recorded bool, err error) {
 			d.concerned = append(d.concerned, doc)
 		}
 	}
+
+	d.subjects = decidedSubjects(actions)
 
 	// A citation alone is not enough, or an agent could block a command by citing it somewhere else.
 	changing := slices.DeleteFunc(actions, action.isQuery)
@@ -96,6 +101,10 @@ func (d *draft) run(ctx context.Context, call contract.Call) error {
 
 // move makes an action's moves in the owner's name.
 func (d *draft) move(a action) error {
+	if d.isMetByTakingBack(a) {
+		d.shown[a.doc] = true
+		return nil
+	}
 	subjects, err := a.requireSubjects()
 	if err != nil {
 		return err

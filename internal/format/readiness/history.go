@@ -51,6 +51,7 @@ func (r *review) checkHistory(ctx context.Context, base, head *Document) (change
 				"Change the state's default branch from %q to %q", from.Repo.DefaultBranch, head.State.Repo.DefaultBranch),
 		})
 	}
+	r.addCompletions(from, head)
 	for _, h := range state.Compare(from, head.State) {
 		if len(h.Breaches) > 0 {
 			r.rewrite(from, head, h)
@@ -86,11 +87,8 @@ func (r *review) checkNewState(ctx context.Context, head *Document) (*state.Stat
 		r.replace(head, "", "it is new and its report is missing, edited or not valid")
 		return nil, nil
 	}
-	origin := audit.Origin{ReportPath: head.State.SourceReports[0].Path, DefaultBranch: head.State.Repo.DefaultBranch}
-	if len(head.State.Log) > 0 {
-		origin.Date = head.State.Log[0].Date
-	}
-	first, err := sources[0].report.Import(origin)
+	declined := declinedIn(head.State, sources[0].report)
+	first, err := head.firstState(sources[0].report, declined)
 	if faults, ok := errors.AsType[schema.Faults](err); ok {
 		r.replace(head, "", "it is new and its report allows no state ("+faults[0].Message+")")
 		return nil, nil
@@ -104,6 +102,7 @@ func (r *review) checkNewState(ctx context.Context, head *Document) (*state.Stat
 	}
 
 	first.Log = nil
+	r.decideDeclined(head, sources[0].report, declined)
 	decideFromAudit := func(pointer, finding, value string, w wording) {
 		findings := sources[0].report.Findings
 		f := findings[slices.IndexFunc(findings, func(f audit.Finding) bool { return f.ID == finding })]

@@ -117,7 +117,7 @@ func (r *review) checkLookalike(ctx context.Context, file string, genuine []stri
 		return nil
 	}
 	r.Decide(Folder, file, 1, contract.Decision{
-		Key: "look-alike " + file, New: textDigest(data),
+		Key: lookalikePrefix + file, New: textDigest(data),
 		Summary: fmt.Sprintf(
 			"Accept %+q as it now is, though agents could take it for a readiness state, its view or %s", file, agentsPath),
 		Breaches: contract.Problems{stateLookalike.At(file, 1,

@@ -15,7 +15,8 @@ import (
 
 // A passage is a paragraph, heading, table row, block of HTML or line of code in a Markdown file.
 type passage struct {
-	line    int
+	line, lastLine int
+
 	source  string // as it is written, on one line; agents read this
 	visible string // what a person sees of it once it is rendered, with the targets of its links
 	place   string // such as "in a quotation", if that is not ordinary text
@@ -112,7 +113,8 @@ func (r *passageReader) add(lines []text.Segment, visible, place string) {
 	if strings.TrimSpace(visible) == "" {
 		place = "hidden"
 	}
-	r.passages = append(r.passages, passage{line: r.line, source: r.join(lines), visible: visible, place: place})
+	lastLine := r.line + bytes.Count(r.source[lines[0].Start:lines[len(lines)-1].Start], []byte("\n"))
+	r.passages = append(r.passages, passage{line: r.line, lastLine: lastLine, source: r.join(lines), visible: visible, place: place})
 }
 
 // readInline returns the visible text in a node.

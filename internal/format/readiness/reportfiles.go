@@ -58,7 +58,7 @@ func (r *review) checkReportFiles(ctx context.Context, base, head *Document) err
 			verb, done = "Remove", "removed"
 		}
 		r.decide(head, "/source_reports", contract.Decision{
-			Key: "file " + f.recorded, Old: was, New: now, OnlyBreaches: true,
+			Key: reportFilePrefix + f.recorded, Old: was, New: now, OnlyBreaches: true,
 			Summary: verb + " the report file " + f.recorded,
 			Breaches: contract.Problems{reportEdited.At(f.path, 1,
 				"this file of a recorded report was %s; restore it, and give a new audit files of its own", done)},

@@ -52,7 +52,7 @@ func (r *review) decideTimeline(from *state.State, head *Document, h state.Histo
 		if s.needsOwner {
 			d := t.stepDecision(i)
 			wordings[i].applyTo(&d)
-			r.decide(head, fmt.Sprintf("/log/%d/event", s.index), d)
+			r.decide(head, logPointer(s.index), d)
 		}
 	}
 
@@ -80,6 +80,9 @@ func (r *review) decideTimeline(from *state.State, head *Document, h state.Histo
 		r.decideNotes(from, head, h)
 	}
 }
+
+// logPointer returns the JSON Pointer of a log entry's text.
+func logPointer(index int) string { return fmt.Sprintf("/log/%d/event", index) }
 
 // stepDecision returns the decision to take one of the steps.
 func (t *timeline) stepDecision(i int) contract.Decision {
