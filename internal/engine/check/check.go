@@ -74,6 +74,9 @@ func Run(ctx context.Context, job Job) (*Result, error) {
 
 	r := &Result{FailOn: job.FailOn, Documents: report.Documents, requirePrefix: job.Config.RequirePrefix}
 	r.Problems = job.configure(report.Problems)
+	for _, d := range report.Completions {
+		r.Completions = append(r.Completions, Decision{Decision: d, IsCompletion: true})
+	}
 	if err := job.checkConfig(ctx, r); err != nil {
 		return nil, err
 	}

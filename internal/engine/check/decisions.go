@@ -24,6 +24,9 @@ type Decision struct {
 	Proof string // how it is proven; empty if it is not
 	Doubt string // why what it offers as proof is none, if it offers any
 
+	// IsCompletion is true for one of [contract.Report.Completions]. A prover clears it if an owner has rejected that.
+	IsCompletion bool
+
 	// Warnings say what is weak about the proof, and how to mend that.
 	Warnings []contract.Problem
 }
@@ -83,9 +86,10 @@ func (job Job) prove(ctx context.Context, r *Result, decisions []Decision) (err 
 	}
 	// The prover is asked even if there is no decision, since one may be missing.
 	if job.Prover != nil && (wantsProof || len(r.Decisions) > 0) {
-		if r.Decisions, err = job.Prover.Prove(ctx, job.Change, r.Decisions); err != nil {
+		if r.Decisions, err = job.Prover.Prove(ctx, job.Change, slices.Concat(r.Decisions, r.Completions)); err != nil {
 			return fmt.Errorf("prove the owner's decisions: %w", err)
 		}
+		r.Decisions = slices.DeleteFunc(r.Decisions, func(d Decision) bool { return d.IsCompletion })
 	}
 	for _, d := range r.Decisions {
 		for _, warning := range job.configure(d.Warnings) {

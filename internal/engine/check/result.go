@@ -15,6 +15,9 @@ type Result struct {
 	Problems  []contract.Problem // sorted by severity, errors first, and then by place
 	Decisions []Decision
 
+	// Completions are the finished pieces of work that an owner can reject. Those that were rejected are among the Decisions too.
+	Completions []Decision
+
 	requirePrefix bool // whether commands must start with /stateward
 }
 

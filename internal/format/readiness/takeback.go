@@ -18,6 +18,10 @@ func (r *review) addCompletions(from *state.State, head *Document) {
 			continue
 		}
 		subject := state.Subject{Kind: state.AboutFinding, ID: it.Finding}
+		isOwnersMove := func(e state.Event) bool { return state.Status(e.To) == state.Done && e.By == state.Owner }
+		if slices.ContainsFunc(eventsAbout(head.State, subject), isOwnersMove) {
+			continue // That is a decision already.
+		}
 		d := contract.Decision{
 			Document: head.id(), Key: it.Finding + " done", Old: identity(head.State, subject),
 			Subject: head.subject(subject), Title: it.Statement, Summary: "Accept " + identify(&it) + " as done",

@@ -18,9 +18,10 @@ type commitRange struct{ base, head string }
 // A comparison is what GitHub says about a commitRange.
 type comparison struct {
 	mergeBase *commit
-	commits   []string // at most 100, oldest first
-	truncated bool     // whether the range has more commits
-	hasMerge  bool     // whether one of those listed is a merge
+	commits   []string       // at most 100, oldest first
+	log       []LoggedCommit // of the same commits
+	truncated bool           // whether the range has more commits
+	hasMerge  bool           // whether one of those listed is a merge
 }
 
 // compare asks GitHub once for each range. It returns [contract.ErrNoCommit] if the commits are unrelated.
@@ -43,6 +44,7 @@ func (c *Client) compare(ctx context.Context, base, head contract.Snapshot) (com
 	}
 	for _, listed := range answer.Commits {
 		result.commits = append(result.commits, c.rememberListed(listed).sha)
+		result.log = append(result.log, newLoggedCommit(listed))
 		if len(listed.Parents) > 1 {
 			result.hasMerge = true
 		}

@@ -55,6 +55,9 @@ type target struct {
 	pull    *api.Pull // set for the branch of the thread's own pull request
 	changed []string  // the files that this pull request changes
 
+	// These are set together with pull: the tip of its base branch, and where the two parted.
+	baseTip, mergeBase contract.Snapshot
+
 	standing *standingBranch // set for the standing branch, but never together with pull
 }
 
@@ -137,7 +140,7 @@ func (b *branches) ownTarget(ctx context.Context, t *thread) (*target, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &target{branch: pull.Head, tip: head, pull: &pull, changed: changed}, nil
+	return &target{branch: pull.Head, tip: head, pull: &pull, changed: changed, baseTip: base.Snapshot, mergeBase: mergeBase}, nil
 }
 
 // tipOf returns a branch's tip, or nil if the branch does not exist.

@@ -36,7 +36,11 @@ func (t *thread) confirm(ctx context.Context, comment *pendingComment) (*confirm
 	if !pull.Open {
 		return nil, &contract.Refusal{Cause: "this pull request is closed, so there is nothing to confirm"}
 	}
-	before, err := t.checker.PullBefore(ctx, pull, comment.ID)
+	seen, err := t.asAuthorSawIt(ctx, pull, comment)
+	if err != nil {
+		return nil, err
+	}
+	before, err := t.checker.PullBefore(ctx, seen, comment.ID)
 	if err != nil {
 		return nil, err
 	}

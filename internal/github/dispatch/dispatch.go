@@ -18,6 +18,9 @@
 // never takes effect out of turn, because a refusal is posted before anything
 // later in its thread is committed.
 //
+// A /reject takes decisions out of a pull request (reject.go), and so may an
+// owner's other commands before they apply (takeback.go).
+//
 // A dispatcher also merges a pull request's base into it on request (sync.go),
 // and records merged pull requests in the documents that track them (record.go).
 package dispatch

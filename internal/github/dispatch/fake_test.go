@@ -331,3 +331,6 @@ func (f *fake) Recheck(_ context.Context, pull api.Pull) (bool, error) {
 	f.wrote("recheck #%d at %s", pull.Number, pull.HeadSHA)
 	return true, nil
 }
+
+// Log has no commit that takes a decision back, since the tests' format has no decisions.
+func (f *fake) Log(context.Context, string, string) ([]api.LoggedCommit, error) { return nil, nil }

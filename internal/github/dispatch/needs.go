@@ -62,12 +62,15 @@ type Branches interface {
 		ctx context.Context, branch string, parent contract.Snapshot, message string, edits []contract.Edit,
 	) (contract.Snapshot, error)
 	Merge(ctx context.Context, m api.Merge) (contract.Snapshot, error)
+	Log(ctx context.Context, base, head string) ([]api.LoggedCommit, error)
+	MadeBy(ctx context.Context, sha string) (api.User, error)
 	DeleteBranch(ctx context.Context, branch string) error
 }
 
 // Pulls finds and opens pull requests.
 type Pulls interface {
 	Pull(ctx context.Context, number int) (api.Pull, error)
+	PullHistory(ctx context.Context, number int, head string) (api.PullHistory, error)
 	OpenPulls(ctx context.Context) ([]api.Pull, error)
 	LastPull(ctx context.Context, base, head string) (*api.Pull, error)
 	PullsChanging(ctx context.Context, pulls []api.Pull, files []string) []api.Pull

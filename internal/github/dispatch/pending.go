@@ -48,7 +48,7 @@ func (t *thread) screen(ctx context.Context, c *pendingComment) error {
 		}
 	case err != nil:
 		return err
-	case len(c.script.FormatCalls()) == 0 && !c.script.Syncs():
+	case len(c.script.FormatCalls())+len(c.script.Rejections()) == 0 && !c.script.Syncs():
 		c.fixedReply = &reply{status: receipt.Done} // it only confirms, or asks for help
 	}
 	c.screened = true

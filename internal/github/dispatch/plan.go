@@ -16,6 +16,9 @@ type plan struct {
 	to      target
 	outcome contract.Outcome
 
+	takeBack *takeBack // nil unless the comment takes decisions back
+	waits    bool      // it may do so, which needs a commit of its own, and this round has one already
+
 	// passedOver is why the pull request's own branch rejected the commit, if it did.
 	passedOver error
 }
@@ -24,13 +27,23 @@ func (p plan) hasEdits() bool { return len(p.outcome.Edits) > 0 }
 
 // refused returns the plan with a refusal in place of its outcome.
 func (p plan) refused(format string, args ...any) plan {
-	p.outcome = contract.Outcome{Refusal: contract.Refuse(format, args...)}
+	p.outcome, p.takeBack = contract.Outcome{Refusal: contract.Refuse(format, args...)}, nil
 	return p
 }
 
 // plan tries a comment on each of its thread's targets, best first, and stops at the first that has an answer.
 func (r *round) plan(ctx context.Context, t *thread, c *pendingComment, targets []target) (plan, error) {
 	p := plan{thread: t, comment: c}
+	var own *target
+	if len(targets) > 0 && targets[0].pull != nil {
+		own = &targets[0]
+		if recalled, found, err := r.recallTakeBack(ctx, p, *own); err != nil || found {
+			return recalled, err
+		}
+	}
+	if len(c.script.Rejections()) > 0 {
+		return r.planRejection(ctx, p, own)
+	}
 	if recorded, found, err := r.findRecorded(ctx, p, targets); err != nil || found {
 		return recorded, err
 	}
@@ -45,6 +58,16 @@ func (r *round) plan(ctx context.Context, t *thread, c *pendingComment, targets 
 		p.to, p.outcome = to, outcome
 		if !to.concerns(outcome.Documents) {
 			continue
+		}
+		contested, err := r.holdsDecisionAbout(ctx, to, outcome.Subjects)
+		if err != nil {
+			return plan{}, err
+		}
+		if contested {
+			first, err := r.planTakeBack(ctx, p, to)
+			if err != nil || first.waits || first.takeBack != nil || first.outcome.Refusal != nil {
+				return first, err
+			}
 		}
 		if outcome.Refusal != nil {
 			nameBranch(outcome.Refusal, to.branch)

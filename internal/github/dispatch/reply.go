@@ -39,6 +39,7 @@ type reply struct {
 	isProof     bool   // the check can prove the commit only once this reply exists
 
 	confirmed receipt.Confirmation
+	takeBack  *takeBack // nil unless the comment takes decisions back
 }
 
 // A view is a document rendered for people, with the address of the whole of it.
@@ -83,6 +84,7 @@ func (r *reply) render(to api.Comment) string {
 	if record := r.confirmed.String(); len(record) <= recordLimit {
 		b.WriteString(record)
 	}
+	b.WriteString(r.takeBackRecord(b.Len()))
 	fmt.Fprintf(&b, "In reply to [%s](%s):\n", render.Text(to.User.Login), to.URL)
 	for _, block := range r.blocks {
 		block = "\n" + strings.TrimRight(block, "\n") + "\n"
@@ -111,6 +113,9 @@ func (r *reply) render(to api.Comment) string {
 func (d *Dispatcher) planReply(p plan, head contract.Snapshot) *reply {
 	if p.outcome.Refusal != nil {
 		return d.refusalReply(p.outcome.Refusal)
+	}
+	if p.takeBack != nil {
+		return d.takeBackReply(p, head)
 	}
 	r := &reply{status: receipt.Done, isProof: p.outcome.NeedsReply && p.outcome.Fingerprint != ""}
 	branch, commit := p.to.describe(), d.linkCommit(head.Commit())

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/stateward/stateward/internal/contract"
+	"github.com/stateward/stateward/internal/engine/check"
 )
 
 // A round makes at most one commit, to one branch.
@@ -23,12 +24,17 @@ type round struct {
 	to      target            // the branch to commit to
 	overlay *contract.Overlay // its tip, with the staged edits on top
 
+	decided map[string][]check.Decision // by the branch of a pull request, as far as they were needed
+
 	staged   []plan
 	stagedIn map[*thread]int // how many of each thread's pending comments are staged
 }
 
 func (d *Dispatcher) newRound(retry *retries) *round {
-	return &round{branches: d.newBranches(retry.rejections), oneAtATime: retry.oneAtATime, stagedIn: make(map[*thread]int)}
+	return &round{
+		branches: d.newBranches(retry.rejections), oneAtATime: retry.oneAtATime,
+		decided: make(map[string][]check.Decision), stagedIn: make(map[*thread]int),
+	}
 }
 
 // take stages or answers a thread's pending comments in order, until one has to wait for the next round.
@@ -67,6 +73,9 @@ func (r *round) takeCalls(ctx context.Context, t *thread, c *pendingComment) (bo
 	if err != nil {
 		return false, c.failed(err)
 	}
+	if p.waits {
+		return false, nil
+	}
 	if t.answered(c.Comment) { // another dispatcher was quicker
 		return r.answerInTurn(ctx, t, nil)
 	}
@@ -96,6 +105,7 @@ func (r *round) takeSync(ctx context.Context, t *thread, c *pendingComment) (boo
 		return false, c.failed(err)
 	}
 	r.branches = r.newBranches(r.rejections) // the tips that we have read are out of date
+	clear(r.decided)
 	return true, t.answer(ctx, answer)
 }
 
@@ -115,7 +125,7 @@ func (r *round) stage(p plan) bool {
 	if len(r.staged) == 0 {
 		r.to = p.to
 		r.overlay = &contract.Overlay{Snapshot: p.to.tip}
-	} else if r.oneAtATime || !r.isStagingOn(p.to) {
+	} else if r.oneAtATime || r.staged[0].takeBack != nil || !r.isStagingOn(p.to) {
 		return false
 	}
 	r.overlay.Add(p.outcome.Edits)
@@ -174,6 +184,10 @@ func (r *round) replies(ctx context.Context, head contract.Snapshot, plans ...pl
 func (r *round) commitMessage() string {
 	first := r.staged[0]
 	prefix := r.commitPrefix(first.outcome.CommitScope)
+	if first.takeBack != nil {
+		id := first.comment.ID
+		return fmt.Sprintf("%s: %s\n\nAsked for in comment %d.\n\n%s\n", prefix, first.outcome.CommitSubject, id, takeBackTrailer(id))
+	}
 	if len(r.staged) == 1 {
 		return fmt.Sprintf("%s: %s\n\nAsked for in comment %d.\n", prefix, first.outcome.CommitSubject, first.comment.ID)
 	}

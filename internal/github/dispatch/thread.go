@@ -64,7 +64,7 @@ func (t *thread) addDelivered(ctx context.Context, posted event.Comment) error {
 	if t.answered(posted.Comment) {
 		// The run that answered a confirmation may have died before it asked for the check.
 		t.needsRecheck = t.needsRecheck || slices.ContainsFunc(t.replies, func(r receipt.Reply) bool {
-			return r.Comment == posted.ID && r.Fingerprint == "" && len(r.Confirmation.Decisions) > 0
+			return r.Comment == posted.ID && r.Fingerprint == "" && (len(r.Confirmation.Decisions) > 0 || r.TakeBack != nil)
 		})
 		return t.recallNewHead(ctx, posted.Comment)
 	}
@@ -98,7 +98,7 @@ func (t *thread) answerReview(ctx context.Context, c api.Comment) error {
 // was committed to. The run that answered may have died before it got that far.
 func (t *thread) recallNewHead(ctx context.Context, c api.Comment) error {
 	i := slices.IndexFunc(t.replies, func(r receipt.Reply) bool {
-		return r.Comment == c.ID && (r.Fingerprint != "" || r.Pull != 0)
+		return r.Comment == c.ID && (r.Fingerprint != "" || r.Pull != 0 || r.TakeBack != nil && r.Commit != "")
 	})
 	if i < 0 || t.Program.CommitsStartChecks() {
 		return nil
@@ -186,7 +186,7 @@ func (t *thread) answer(ctx context.Context, r *reply) error {
 	}
 	if r.carriedOut() {
 		if c.confirmation != nil {
-			r.acknowledge(c.confirmation)
+			r.acknowledge(c.confirmation.without(r.takeBack))
 		}
 		if c.script.WantsHelp() {
 			help, err := t.helpText(ctx)
@@ -225,6 +225,9 @@ func (t *thread) mayVoidProof(c *pendingComment, r *reply) bool {
 	startsCheck := r.ownPull != nil || r.carriedOut() && c.confirmation != nil
 	if !t.isPull || startsCheck || c.script.Needs != contract.Owners || r.status == receipt.Denied {
 		return false
+	}
+	if len(c.script.Rejections()) > 0 {
+		return true // it also counts against finished work, which had no proof
 	}
 	return slices.ContainsFunc(t.comments, func(earlier api.Comment) bool {
 		return earlier.ID < c.ID && !earlier.User.IsBot() && t.language.Parse(earlier.Body).Needs == contract.Owners

@@ -41,7 +41,7 @@ func (s *search) addLost(ctx context.Context) ([]loss, error) {
 			if err != nil {
 				return nil, err
 			}
-			if intact(r, inHead) || inBase[r.Comment] != "" {
+			if s.stands(r, inHead) || inBase[r.Comment] != "" {
 				continue
 			}
 			reported[r.Comment] = true

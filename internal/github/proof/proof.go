@@ -13,6 +13,7 @@
 //     decision there overrules any proof about the same subject (branches.go).
 //   - So does a later command in the thread (latercommands.go), or a later
 //     confirmation of something else (laterconfirmations.go).
+//   - An owner has rejected the decision since (rejections.go).
 //   - Someone who is no owner has edited or deleted an owner's comment (tampering.go).
 //
 // An overruled proof still counts for a step that the owner's later word builds
@@ -94,6 +95,9 @@ func (s *search) provePull(ctx context.Context, number int, head string) ([]chec
 			return nil, err
 		}
 	}
+	if err := s.readTakeBacks(ctx); err != nil {
+		return nil, err
+	}
 	lost, err := s.addLost(ctx)
 	if err != nil {
 		return nil, err
@@ -112,6 +116,9 @@ func (s *search) provePull(ctx context.Context, number int, head string) ([]chec
 
 // settle finds the confirmations, and gives each claim its proof or its doubt.
 func (s *search) settle(ctx context.Context, losses []loss) error {
+	if err := s.doubtRejected(ctx); err != nil {
+		return err
+	}
 	if err := s.findConfirmations(ctx); err != nil {
 		return err
 	}

@@ -42,7 +42,7 @@ func (s *search) evidenceOfEffect(ctx context.Context, c comment) (evidence, err
 	best := evidence{whyNot: "stateward has not answered it with this very entry (if it has by now, run the check again)"}
 	for _, t := range s.threadsAround(c) {
 		for _, r := range t.replies {
-			if r.Comment != c.ID || !intact(r, inHead) {
+			if r.Comment != c.ID || inHead[c.ID] == "" || r.Fingerprint == "" || !s.stands(r, inHead) {
 				continue
 			}
 			e, err := s.weighReply(ctx, c, t, r)

@@ -12,6 +12,7 @@ import (
 	"github.com/stateward/stateward/internal/engine/command"
 	"github.com/stateward/stateward/internal/engine/config"
 	"github.com/stateward/stateward/internal/github/api"
+	"github.com/stateward/stateward/internal/github/receipt"
 	"github.com/stateward/stateward/internal/github/repo"
 )
 
@@ -66,6 +67,9 @@ type search struct {
 	before int64               // people's comments count only if their ids are lower
 	lists  map[string][]string // the members of each known list, by its code
 
+	completions []check.Decision    // each becomes a claim if an owner has rejected it
+	reductions  []receipt.Reduction // of earlier comments' effects, oldest first
+
 	threads   map[int]*thread
 	branches  []*branch                    // nil until they are needed
 	citations map[string]map[int64]string  // by commit
@@ -97,7 +101,11 @@ func newSearch(github gitHub, settings settings, change contract.Change, decisio
 		subjects:  make(map[int64][]contract.Subject),
 	}
 	for _, d := range decisions {
-		s.claims = append(s.claims, &claim{Decision: d})
+		if d.IsCompletion {
+			s.completions = append(s.completions, d)
+		} else {
+			s.claims = append(s.claims, &claim{Decision: d})
+		}
 	}
 	return s
 }
@@ -121,6 +129,9 @@ func (s *search) weighAll(ctx context.Context) error {
 	for _, c := range s.unproven() {
 		for _, o := range c.offers {
 			reason, err := s.tamperedSince(ctx, o.comment)
+			if reason == "" && err == nil {
+				reason, err = s.rejectedSince(ctx, c, o)
+			}
 			if err != nil {
 				return err
 			}

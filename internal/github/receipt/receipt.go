@@ -73,6 +73,7 @@ type Reply struct {
 
 	Commit       string       // the first commit that its text links, or ""
 	Confirmation Confirmation // empty unless it answers a /confirm
+	TakeBack     *TakeBack    // nil unless it answers a comment that took decisions back
 }
 
 // Find returns the replies among comments, in order. A marker counts only at
@@ -85,6 +86,7 @@ func Find(comments []api.Comment) []Reply {
 			continue
 		}
 		r := Reply{ID: c.ID, By: c.User, Confirmation: readConfirmation(c.Body[len(m[0]):])}
+		r.TakeBack = readTakeBack(c.Body[len(m[0]):])
 		r.Status, r.Fingerprint = Status(m[3]), m[4]
 		r.Comment, _ = strconv.ParseInt(m[1], 10, 64) // The pattern admits only numbers that fit.
 		r.Author, _ = strconv.ParseInt(m[2], 10, 64)
