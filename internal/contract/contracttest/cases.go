@@ -63,7 +63,7 @@ type Case struct {
 	Says       string // a part of some message, after its file and line, or of a decision's summary
 }
 
-// Run checks each case on a copy of an example.
+// Run checks each case on a copy of an example, and that an owner could reject each of its decisions.
 func Run(t *testing.T, c contract.Formats, example Files, cases []Case) {
 	for _, tt := range cases {
 		t.Run(tt.Name, func(t *testing.T) {
@@ -79,6 +79,7 @@ func Run(t *testing.T, c contract.Formats, example Files, cases []Case) {
 			if found != tt.Want || !strings.Contains(words, tt.Says) {
 				t.Errorf("want %q, saying %q; got %q:\n%s", tt.Want, tt.Says, found, words)
 			}
+			WantRejectable(t, c, base, head)
 		})
 	}
 }

@@ -51,6 +51,7 @@ func (s Suite) Run(t *testing.T) {
 	t.Run("only a proposal that leaves a fault alone is excused", s.inheritedFaults)
 	t.Run("removing a document is a decision", s.removalIsADecision)
 	t.Run("a command is applied once, and proves its own decisions", s.commandsProveThemselves)
+	t.Run("a decision can be rejected", s.decisionsCanBeRejected)
 	t.Run("one refusal refuses the whole comment", s.allOrNone)
 	t.Run("a failed read is an error", s.failedReadsAreErrors)
 }

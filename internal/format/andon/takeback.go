@@ -19,6 +19,7 @@ type undoing struct {
 
 	dropped     map[int]bool // the indexes of the entries that go
 	restoresLog bool         // the base's entries come back as they were
+	movesBack   bool         // the ledger returns to the base's folder
 	files       []string     // to restore as they are
 }
 
@@ -33,13 +34,16 @@ func (Format) TakeBack(ctx context.Context, req contract.TakeBack, base, head *S
 	for _, d := range req.Decisions {
 		u.takeBack(d)
 	}
+	if u.movesBack {
+		u.files = append(u.files, settingsPath)
+	}
 	edits, err := req.Restore(ctx, u.files...)
 	if err != nil {
 		return nil, err
 	}
 	ofLog, err := u.logEdits(ctx)
 	edits = append(edits, ofLog...)
-	if err != nil || len(req.About(subjectNamed("place"))) == 0 {
+	if err != nil || !u.movesBack {
 		return edits, err
 	}
 	return u.moveBack(ctx, edits)
@@ -69,11 +73,16 @@ func (u *undoing) takeBack(d contract.Decision) {
 			u.files = append(u.files, stage.Path)
 		}
 	case name == "place":
-		u.files = append(u.files, settingsPath)
+		u.movesBack = true
 	case evidence != "", strings.HasPrefix(name, lookalikePrefix):
 		u.files = append(u.files, d.File)
 	case gap != "":
 		u.restoreGap(gap, d)
+	case d.OnlyBreaches: // an agent's entry that breaks a rule of the loop
+		u.drop(func(e entry) bool { return e.line == d.Line })
+	}
+	if (isRemoval || name == "stream") && u.base.Dir != u.head.Dir {
+		u.movesBack = true // what is missing is still in the old folder
 	}
 }
 

@@ -78,7 +78,9 @@ func (u *undoing) takeBack(decisions []contract.Decision, extent contract.Extent
 		return
 	}
 
-	if has("goal", "terms", "holding") || dropsClaim && u.was.pastGate() {
+	// Without its approval, the text that the change has put in place of an approved one cannot stay.
+	losesApproval := has("gate") && u.was.pastGate() && u.file.lastApproval().comment == u.was.lastApproval().comment
+	if has("goal", "terms", "holding") || losesApproval {
 		u.restoreTerms(decisions)
 	}
 	if u.was.text != nil && has("log", "round", "order") {
@@ -138,7 +140,10 @@ func (u *undoing) restoreTerms(decisions []contract.Decision) {
 	if slices.ContainsFunc(decisions, func(d contract.Decision) bool { return d.Key != "goal" }) {
 		sections = append(sections, constraintsSection)
 	}
-	if slices.ContainsFunc(decisions, func(d contract.Decision) bool { return d.Key == "terms" && d.Breaches != nil || d.Key == "gate" }) {
+	coversCriteria := func(d contract.Decision) bool {
+		return d.Key == "terms" && d.Breaches != nil || strings.HasPrefix(d.Key, "gate")
+	}
+	if slices.ContainsFunc(decisions, coversCriteria) {
 		sections = append(sections, criteriaSection)
 	}
 	for _, name := range sections {

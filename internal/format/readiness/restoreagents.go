@@ -9,10 +9,10 @@ import (
 	"github.com/stateward/stateward/internal/format/textfile"
 )
 
-// restoreAgents returns the edit that gives AGENTS.md the base's passages about some states.
+// restoreAgents returns the edit that gives AGENTS.md the base's passages about some files.
 // With wording, it also takes back what [review.checkAgentsWording] finds. Other passages stay if they can.
-func (r *review) restoreAgents(ctx context.Context, wording bool, docs []*Document) ([]contract.Edit, error) {
-	if !wording && len(docs) == 0 {
+func (r *review) restoreAgents(ctx context.Context, wording bool, files []string) ([]contract.Edit, error) {
+	if !wording && len(files) == 0 {
 		return nil, nil
 	}
 	before, err := readAgents(ctx, r.Base)
@@ -27,7 +27,7 @@ func (r *review) restoreAgents(ctx context.Context, wording bool, docs []*Docume
 		if wording {
 			removed, added = r.rewordedPassages(before, now)
 		}
-		return withMentions(removed, now, before, docs), withMentions(added, before, now, docs)
+		return withMentions(removed, now, before, files), withMentions(added, before, now, files)
 	}
 	removed, added := differences(after)
 	if len(removed)+len(added) == 0 {
@@ -52,10 +52,13 @@ func (r *review) restoreAgents(ctx context.Context, wording bool, docs []*Docume
 	return r.Restore(ctx, after.path)
 }
 
-// withMentions adds to some passages those of another file that a file lacks, and that name the view of one of some states.
-func withMentions(passages []passage, file, other agentsFile, docs []*Document) []passage {
+// withMentions adds to some passages those of another file that a file lacks, and that name one of some files.
+func withMentions(passages []passage, file, other agentsFile, files []string) []passage {
 	for _, p := range missingFrom(file, other) {
-		if other.mentionsView(p, docs) && !slices.Contains(passages, p) {
+		isNamed := func(name string) bool {
+			return slices.ContainsFunc(words(p.source+" "+p.visible), func(word string) bool { return other.names(word, name) })
+		}
+		if slices.ContainsFunc(files, isNamed) && !slices.Contains(passages, p) {
 			passages = append(passages, p)
 		}
 	}

@@ -44,12 +44,15 @@ func (Format) TakeBack(ctx context.Context, req contract.TakeBack, base, head *S
 	var files []string       // to restore as they are
 	var restored []*Document // the states among them
 	var labels []string      // of the states that lose only a part
+	var mentioned []string   // the files about which AGENTS.md must say what it did
 	rewordsAgents := false
 	for _, d := range req.Decisions {
 		label, isInState := strings.CutPrefix(d.Subject.Document, Folder+"/")
 		switch {
 		case d.Subject.Document == agentsPath:
 			rewordsAgents = true
+		case !isInState && !req.Touched.Has(d.File): // an old look-alike that AGENTS.md now points at
+			mentioned = append(mentioned, d.File)
 		case !isInState:
 			files = append(files, d.File)
 		case strings.HasPrefix(d.Subject.Name, reportFilePrefix):
@@ -79,7 +82,10 @@ func (Format) TakeBack(ctx context.Context, req contract.TakeBack, base, head *S
 		}
 		edits = append(edits, ofState...)
 	}
-	ofAgents, err := r.restoreAgents(ctx, rewordsAgents, restored)
+	for _, d := range restored {
+		mentioned = append(mentioned, d.ViewPath)
+	}
+	ofAgents, err := r.restoreAgents(ctx, rewordsAgents, mentioned)
 	return append(edits, ofAgents...), err
 }
 

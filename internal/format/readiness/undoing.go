@@ -139,13 +139,17 @@ func (u *undoing) dropSteps(h state.History, decisions []contract.Decision) {
 		last := slices.Index(h.Added, s.index)
 		u.dropped = append(u.dropped, h.Added[last+1-len(s.entries):last+1]...)
 	}
+	if len(kept) == 0 {
+		u.copyValue(u.to, h.Subject)
+		return
+	}
 	t.steps = kept
 	result := t.replay(nil).state
 	if p := result.Preference(h.Subject.ID); p != nil {
 		p.By = state.Owner
 	}
 	if it := result.Item(h.Subject.ID); it != nil {
-		addUnlogged(it, u.head.State.Item(h.Subject.ID), kept, gone, len(left) == 0)
+		addUnlogged(it, u.head.State.Item(h.Subject.ID), gone, len(left) == 0)
 	}
 	u.copyValue(result, h.Subject)
 }
@@ -167,10 +171,7 @@ func (s step) span(status state.Status) (from, to state.Status) {
 
 // addUnlogged gives a replayed item what the steps that are kept have left in the head, and the log does not tell.
 // TextsStand is false if the head's reason or notes are themselves taken back.
-func addUnlogged(it, head *state.Item, kept, gone []step, textsStand bool) {
-	if len(kept) == 0 {
-		return
-	}
+func addUnlogged(it, head *state.Item, gone []step, textsStand bool) {
 	it.Commits, it.Verification, it.Debt = head.Commits, head.Verification, head.Debt
 	if !textsStand {
 		return

@@ -153,10 +153,18 @@ func (r *round) planTakeBack(ctx context.Context, p plan, own target) (plan, err
 	isOvertaken := slices.ContainsFunc(t.replies, func(reply receipt.Reply) bool {
 		return reply.Comment > c.ID && (reply.Status == receipt.Done || reply.Status == receipt.Recalled)
 	})
-	if isOvertaken || proof.ReplyRemovedSince(history, c.ID) {
-		return p.refused("this comment may have been answered before, or a later one has taken effect, " +
-			"so it could take back what its author never saw; post it again if it still stands"), nil
+	if !isOvertaken && !proof.ReplyRemovedSince(history, c.ID) {
+		return p, nil
 	}
+	const tooLate = "this comment may have been answered before, or a later one has taken effect, " +
+		"so it could take back what its author never saw; post it again if it still stands"
+	if len(c.script.FormatCalls()) > 0 {
+		return p.refused("%s", tooLate), nil
+	}
+	// A refusal would void a /confirm in the same comment.
+	tb := p.takeBack
+	p.takeBack = &takeBack{rejected: tb.rejected, record: receipt.TakeBack{Kept: tb.record.Kept}, whyNoCommit: tooLate}
+	p.outcome = contract.Outcome{}
 	return p, nil
 }
 
