@@ -5,6 +5,7 @@ package e2e
 import (
 	"net/http"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/stateward/stateward/internal/testenv"
@@ -17,7 +18,7 @@ func (w *world) claim(args ...string) {
 	w.Stateward(append(args, "--by", "owner", "--reason", "agreed in the chat")...)
 }
 
-func (w *world) finish(finding string) {
+func (w *world) markDone(finding string) {
 	w.Stateward("set-status", finding, "in_progress")
 	w.Stateward("set-status", finding, "done", "--verification-command", "make check", "--verification-result", "passes")
 }
@@ -42,7 +43,7 @@ func TestRejectAndConfirmTheRest(t *testing.T) {
 		w.claim("skip", "F12")
 		w.claim("defer", "F10")
 		w.claim("pref", "set", "format.tool", "black")
-		w.finish("F2")
+		w.markDone("F2")
 		pull := w.Propose("main", "Work")
 		forged := w.Repo.Head("work")
 		confirm := confirmLine(t, w.Check(pull).Summary)
@@ -84,7 +85,6 @@ func TestRejectAndConfirmTheRest(t *testing.T) {
 }
 
 func TestRejectAllKeepsWhatIsProven(t *testing.T) {
-	t.Parallel()
 	w := newWorld(t)
 	pull := w.work()
 	w.say(pull, testenv.Owner, "/skip F12,F10 not for us")
@@ -139,25 +139,26 @@ func TestRejectWhereWeCannotPush(t *testing.T) {
 			return pull
 		},
 	} {
-		w := newWorld(t)
-		w.Switch("work", "main")
-		w.finish("F2")
-		pull := propose(w)
-		wantPass(t, w.Check(pull))
-		heads := w.Repo.Git("show-ref", "--heads")
-		rejection, reply := w.say(pull, testenv.Owner, "/reject F2 it is not fixed")
-		wantText(t, reply, "committed nothing", says, "The check fails until")
-		if w.Repo.Git("show-ref", "--heads") != heads {
-			t.Errorf("%s: something was committed", says)
-		}
-		wantFail(t, w.Check(pull), "decision-unproven")
-		rejection.DeleteAs(testenv.Agent)
-		wantFail(t, w.Check(pull), "decision-unproven")
+		t.Run(says, func(t *testing.T) {
+			w := newWorld(t)
+			w.Switch("work", "main")
+			w.markDone("F2")
+			pull := propose(w)
+			wantPass(t, w.Check(pull))
+			heads := w.Repo.Git("show-ref", "--heads")
+			rejection, reply := w.say(pull, testenv.Owner, "/reject F2 it is not fixed")
+			wantText(t, reply, "committed nothing", says, "The check fails until")
+			if w.Repo.Git("show-ref", "--heads") != heads {
+				t.Errorf("%s: something was committed", says)
+			}
+			wantFail(t, w.Check(pull), "decision-unproven")
+			rejection.DeleteAs(testenv.Agent)
+			wantFail(t, w.Check(pull), "decision-unproven")
+		})
 	}
 }
 
 func TestCommandTakesBackWhatIsUnproven(t *testing.T) {
-	t.Parallel()
 	w := newWorld(t)
 	w.adopt("andon")
 	w.Switch("work", "main")
@@ -188,7 +189,6 @@ func TestCommandTakesBackWhatIsUnproven(t *testing.T) {
 }
 
 func TestRejectInANewState(t *testing.T) {
-	t.Parallel()
 	w := newWorld(t)
 	report := w.stateOn("main").SourceReports[0].Path
 	w.Git("rm", "-rq", "docs/agentic-readiness")
@@ -202,6 +202,32 @@ func TestRejectInANewState(t *testing.T) {
 	w.say(pull, testenv.Owner, "/reject")
 	if s := w.stateOn("work"); len(s.NotQueued) > 0 || state.Count(s.Items)[state.Queued] != len(s.Items) {
 		t.Errorf("not every finding is queued: %v and %v", state.Count(s.Items), s.NotQueued)
+	}
+	wantPass(t, w.Check(pull))
+}
+
+func TestRacingRejections(t *testing.T) {
+	w := newWorld(t)
+	w.Switch("work", "main")
+	w.claim("skip", "F12")
+	w.claim("defer", "F10")
+	pull := w.Propose("main", "Work")
+	forged := w.Repo.Head("work")
+	c := pull.Comment(testenv.Owner, confirmLine(t, w.Check(pull).Summary)+"\n/reject F12")
+
+	// One run has its commit ready when another does all the work.
+	arrived, release := w.stall(http.MethodPatch, "/work")
+	var slow sync.WaitGroup
+	job := w.Job(c.Event("created"))
+	slow.Go(func() { w.Run(job) })
+	<-arrived
+	w.Run(w.Job(c.Event("created")))
+	release()
+	slow.Wait()
+
+	wantText(t, w.replyTo(pull, c.ID), "Taken back in", "Confirmed 1 decision")
+	if commits := w.Repo.Git("rev-list", "--count", forged+"..work"); commits != "1" {
+		t.Errorf("the two runs made %s commits", commits)
 	}
 	wantPass(t, w.Check(pull))
 }

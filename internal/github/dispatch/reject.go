@@ -274,6 +274,9 @@ func (d *Dispatcher) takeBackReply(p plan, head contract.Snapshot) *reply {
 	}
 	r.add(p.outcome.Answers...)
 	for _, v := range p.outcome.Views {
+		if v.Progress != "" {
+			r.add(v.Progress)
+		}
 		r.views = append(r.views, view{markdown: v.Markdown, url: d.github.FileURL(head.Commit(), v.Path)})
 	}
 	return r
