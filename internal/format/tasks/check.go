@@ -40,7 +40,7 @@ func (Format) Check(ctx context.Context, change contract.Change, base, head *Sto
 			return contract.Report{}, err
 		}
 	}
-	r.Decisions = c.decisions()
+	r.Decisions, r.Completions = c.decisions(), c.completions()
 	for _, d := range c.diffs {
 		r.checkDiff(d)
 	}

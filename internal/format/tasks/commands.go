@@ -78,7 +78,42 @@ func (Format) Has(ctx context.Context, s *Stored, call contract.Call) (bool, err
 
 // Apply implements [contract.Format].
 func (Format) Apply(ctx context.Context, s *Stored, req contract.Request) (contract.Outcome, error) {
-	return handlers().Apply(ctx, &draft{Request: req, stored: s}, req.Calls)
+	d := &draft{Request: req, stored: s}
+	outcome, err := handlers().Apply(ctx, d, req.Calls)
+	if err == nil && !outcome.Recorded {
+		outcome.Subjects = d.subjects()
+	}
+	return outcome, err
+}
+
+// subjects returns what the calls decide, whether or not they can run.
+// An id that no task has may be that of a task which the pull request has dropped.
+func (d *draft) subjects() []contract.Subject {
+	var subjects []contract.Subject
+	for _, call := range d.Calls {
+		if call.Name == approveCommand {
+			for _, l := range d.listsNamed(targetOf(call)) {
+				subjects = append(subjects, contract.Subject{Document: l.Identity(), Name: approvalSubject})
+			}
+			continue
+		}
+		for _, word := range wordsOf(targetOf(call)) {
+			found := d.candidates(d.before, call, word)
+			if len(found) == 1 {
+				subjects = append(subjects, found[0].subject())
+			}
+			lists, id := cutList(d.before, word)
+			for _, l := range lists {
+				if d.Changed.Has(l.Path) && findTasks([]*list.List{l}, id) == nil {
+					subjects = append(subjects, contract.Subject{Document: l.Identity(), Name: id})
+					if upper := strings.ToUpper(id); upper != id {
+						subjects = append(subjects, contract.Subject{Document: l.Identity(), Name: upper})
+					}
+				}
+			}
+		}
+	}
+	return subjects
 }
 
 // A draft is the lists as one comment changes them. It implements [kit.Draft].
@@ -158,6 +193,9 @@ func (d *draft) decide(ctx context.Context, call contract.Call) error {
 }
 
 func (d *draft) decideTask(ctx context.Context, call contract.Call, t target) error {
+	if stateAfter[call.Name] == list.Open && !t.task.State.IsSetAside() && slices.Contains(d.TakenBack, t.subject()) {
+		return nil // taking back the agent's skip has done what the call asks for
+	}
 	if why := objection(call.Name, t.task); why != "" {
 		return contract.Refuse("%s %s", quoted(t.task), why)
 	}
@@ -233,9 +271,7 @@ func (d *draft) noteLimits(edited list.Edited) {
 }
 
 func (d *draft) approve(ctx context.Context, call contract.Call) error {
-	lists := where(d.lists, func(l *list.List) bool { return isNamed(l, targetOf(call)) })
-	lists = prefer(lists, func(l *list.List) bool { return l.Path == targetOf(call) })
-	lists = prefer(lists, func(l *list.List) bool { return d.Changed.Has(l.Path) })
+	lists := d.listsNamed(targetOf(call))
 	if len(lists) != 1 {
 		refusal := contract.Refuse("%.80q names %s; give the path of one", targetOf(call), contract.Count(len(lists), "task list"))
 		offered := prefer(prefer(d.lists, func(l *list.List) bool { return slices.Contains(lists, l) }),

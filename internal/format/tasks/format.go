@@ -41,8 +41,11 @@ func (Format) Describe() contract.Description {
 
 // Stored is the lists and the records of one snapshot. It reads each file when that is first needed.
 type Stored struct {
+	descriptions []list.Description
+	settings     contract.Settings
+	isOn         bool // there are descriptions
+
 	snap    contract.Snapshot
-	isOn    bool // the configuration describes some lists
 	lists   *list.Finder
 	records map[string]*record // by path; nil for a file that is missing
 }
@@ -55,9 +58,14 @@ func Descriptions(settings contract.Settings) ([]list.Description, error) {
 // Load implements [contract.Format].
 func (Format) Load(_ context.Context, snap contract.Snapshot, settings contract.Settings) (*Stored, error) {
 	descriptions, err := Descriptions(settings)
-	return &Stored{
-		snap: snap, isOn: len(descriptions) > 0, lists: list.NewFinder(snap, descriptions, settings), records: map[string]*record{},
-	}, err
+	unread := Stored{descriptions: descriptions, settings: settings, isOn: len(descriptions) > 0}
+	return unread.at(snap), err
+}
+
+// at returns the lists and the records of another snapshot, with the same settings.
+func (s Stored) at(snap contract.Snapshot) *Stored {
+	s.snap, s.lists, s.records = snap, list.NewFinder(snap, s.descriptions, s.settings), map[string]*record{}
+	return &s
 }
 
 // Guarded implements [contract.Format].

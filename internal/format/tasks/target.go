@@ -20,6 +20,10 @@ type target struct {
 	task *list.Task
 }
 
+func (t target) subject() contract.Subject {
+	return contract.Subject{Document: t.list.Identity(), Name: t.task.Word}
+}
+
 // targetOf returns the word by which a call names its tasks or its list.
 func targetOf(call contract.Call) string { return call.Arg("task") + call.Arg("file") }
 
@@ -136,13 +140,24 @@ func objection(command string, t *list.Task) string {
 	return ""
 }
 
-// chooseTask returns the one task that a word of a call means. Among several it prefers those in
+// listsNamed returns the lists that a word can mean. Among several it prefers those that the pull request changes.
+func (d *draft) listsNamed(word string) []*list.List {
+	lists := where(d.lists, func(l *list.List) bool { return isNamed(l, word) })
+	lists = prefer(lists, func(l *list.List) bool { return l.Path == word })
+	return prefer(lists, func(l *list.List) bool { return d.Changed.Has(l.Path) })
+}
+
+// candidates returns the tasks that a word of a call can mean. Among several it prefers those in
 // the lists that the pull request changes, and then those that the command makes sense for.
+func (d *draft) candidates(lists []*list.List, call contract.Call, word string) []target {
+	found := prefer(findTasks(lists, word), func(t target) bool { return d.Changed.Has(t.list.Path) })
+	return prefer(found, func(t target) bool { return objection(call.Name, t.task) == "" })
+}
+
+// chooseTask returns the one task that a word of a call means.
 func (d *draft) chooseTask(call contract.Call, word string) (target, error) {
 	makesSense := func(t target) bool { return objection(call.Name, t.task) == "" }
-	found := findTasks(d.lists, word)
-	found = prefer(found, func(t target) bool { return d.Changed.Has(t.list.Path) })
-	found = prefer(found, makesSense)
+	found := d.candidates(d.lists, call, word)
 	switch len(found) {
 	case 1:
 		return found[0], nil
