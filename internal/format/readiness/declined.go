@@ -68,7 +68,7 @@ func (r *review) decideDeclined(head *Document, report *audit.Report, declined [
 			Key: f.ID + " declined", Old: fmt.Sprintf("%s %q %q", f.Disposition, f.Note, f.Statement), Declines: true,
 			Subject: head.subject(state.Subject{Kind: state.AboutFinding, ID: f.ID}),
 			Summary: fmt.Sprintf("Queue %s, though the audit report says that it was %s", f.ID, f.Disposition),
-			Details: []string{describeFinding(f.ID, f.Statement)},
+			Title:   f.Statement,
 			Breaches: contract.Problems{head.problem(rule, pointer,
 				"the audit report says that %s was %s, but the state starts it as queued; restore that, or ask the owner", f.ID, f.Disposition)},
 		})
