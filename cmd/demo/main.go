@@ -3,10 +3,13 @@
 // It builds the real programs and runs them on examples/tidepool, against a
 // simulated GitHub on loopback. It fails if any step does not end as the demo
 // says that it will.
+//
+// With -picture FILE it also photographs the status comment, which takes Chromium.
 package main
 
 import (
 	"context"
+	"flag"
 	"fmt"
 	"os"
 	"os/signal"
@@ -16,13 +19,15 @@ import (
 )
 
 func main() {
-	if err := run(); err != nil {
+	picture := flag.String("picture", "", "write a picture of the status comment on a phone to this PNG `file`; it needs chromium")
+	flag.Parse()
+	if err := run(*picture); err != nil {
 		fmt.Fprintln(os.Stderr, "demo:", err)
 		os.Exit(1)
 	}
 }
 
-func run() (err error) {
+func run(picture string) (err error) {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
 	defer stop()
 	dir, err := os.MkdirTemp("", "stateward-demo-")
@@ -47,5 +52,9 @@ func run() (err error) {
 	defer bot.Stop()
 	d := &demo{Env: env, bot: bot}
 	d.run()
-	return nil
+	if picture == "" {
+		return nil
+	}
+	const height = 600 // CSS pixels, which the whole comment fits in
+	return testenv.Photograph(ctx, picture, "stateward[bot]", d.status, height)
 }

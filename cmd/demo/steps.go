@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"path"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/stateward/stateward/internal/testenv"
@@ -16,6 +17,8 @@ type demo struct {
 	*testenv.Env
 	bot   *testenv.Bot
 	steps int // how many have been started
+
+	status string // the first status comment, as Markdown
 }
 
 func (d *demo) run() {
@@ -24,7 +27,7 @@ func (d *demo) run() {
 	d.badPullRequest()
 	d.goodPullRequest()
 	d.skipFromIssue()
-	d.forgedSkipThenConfirm()
+	d.forgedDecisions()
 }
 
 func (d *demo) badPullRequest() {
@@ -60,19 +63,36 @@ func (d *demo) skipFromIssue() {
 	printQuoted(commit + "\n\n" + diff)
 }
 
-func (d *demo) forgedSkipThenConfirm() {
-	d.step("A forged skip: the agent writes \"by owner\" itself")
+func (d *demo) forgedDecisions() {
+	d.step("Forged decisions: the agent writes \"by owner\" itself")
 	d.Switch("fewer-tests", "main")
 	d.runCLI("skip", "F8", "--by", "owner", "--reason", "one test is enough")
-	forged := d.Propose("main", "Skip F-008")
-	run := d.Repo.AddWorkflowRun(testenv.CheckWorkflow, "pull_request", d.Repo.Head("fewer-tests"), "completed", "failure")
-	summary := d.check(forged, false).Summary
-	confirmLine := regexp.MustCompile(`(?m)^/confirm .*`).FindString(summary)
+	d.runCLI("pref", "set", "format.tool", "black", "--by", "owner", "--reason", "we agreed on it in the chat")
+	forged := d.Propose("main", "Record what we decided")
+	d.check(forged, false)
+	d.status = d.statusComment(forged)
 
-	d.step("The owner agrees after all, and pastes the line from the check's summary")
-	d.comment(forged, testenv.Owner, confirmLine)
+	d.step("The owner never agreed to the skip, and says no")
+	d.comment(forged, testenv.Owner, "/reject F8 we do want more tests")
+	state, _ := d.Repo.File("fewer-tests", testenv.StatePath)
+	expect(!strings.Contains(state, "one test is enough"), "the skip is still there")
+	run := d.Repo.AddWorkflowRun(testenv.CheckWorkflow, "pull_request", d.Repo.Head("fewer-tests"), "completed", "failure")
+	d.check(forged, false)
+
+	d.step("The owner agrees to the rest, and pastes the line from the status comment")
+	d.comment(forged, testenv.Owner, regexp.MustCompile(`(?m)^/confirm .*`).FindString(d.statusComment(forged)))
 	expect(run.Attempts() == 2, "the check was not run again")
 	d.check(forged, true)
+}
+
+// statusComment prints a pull request's status comment, and returns its Markdown.
+func (d *demo) statusComment(pull *githubsim.Thread) string {
+	comments := pull.Comments()
+	i := slices.IndexFunc(comments, func(c *githubsim.Comment) bool { return strings.HasPrefix(c.Body, "<!-- stateward:status") })
+	expect(i >= 0, "there is no status comment")
+	fmt.Printf("\n  The status comment on #%d:\n", pull.Number)
+	printQuoted(plainText(comments[i].Body))
+	return comments[i].Body
 }
 
 // step prints the heading of the next step.
@@ -99,7 +119,11 @@ func (d *demo) check(pull *githubsim.Thread, pass bool) *runner.Result {
 	result := d.Check(pull)
 	fmt.Printf("\n  The Action on pull request #%d exits with %d:\n", pull.Number, result.ExitCode)
 	for _, a := range result.Annotations {
-		printQuoted(fmt.Sprintf("%s:%d: %s: %s [%s]", path.Base(a.File), a.Line, a.Level, a.Message, a.Title))
+		place := ""
+		if a.File != "" {
+			place = fmt.Sprintf("%s:%d: ", path.Base(a.File), a.Line)
+		}
+		printQuoted(fmt.Sprintf("%s%s: %s [%s]", place, a.Level, a.Message, a.Title))
 	}
 	log := strings.TrimSpace(result.Log)
 	lastLine := log[strings.LastIndex(log, "\n")+1:]
@@ -108,24 +132,24 @@ func (d *demo) check(pull *githubsim.Thread, pass bool) *runner.Result {
 	return result
 }
 
-// markup matches the parts of a reply that are only noise in a terminal: the receipt, folds and links.
-var markup = regexp.MustCompile(`<!--.*-->\n|</?details>|<summary>.*</summary>\n\n|\(https://[^)]*\)`)
+// markup matches the parts of a comment that are only noise in a terminal: hidden markers, folds, links and small print.
+var markup = regexp.MustCompile(`<!--.*-->\n|(?s:<details>.*?</details>\n*)|\[Open the full view\]|\(https://[^)]*\)|</?sub>`)
+
+func plainText(markdown string) string { return markup.ReplaceAllString(markdown, "") }
 
 // comment posts a comment, delivers it to the bot, and prints both sides.
 func (d *demo) comment(thread *githubsim.Thread, login, body string) {
 	posted := thread.Comment(login, body)
 	d.bot.Settle()
 	comments := thread.Comments()
-	reply := comments[len(comments)-1]
-	expect(reply.ID != posted.ID, "the bot did not reply")
-	text, _, cut := strings.Cut(markup.ReplaceAllString(reply.Body, ""), "## Debt")
-	if cut {
-		text += "(the view goes on)"
-	}
+	marker := fmt.Sprintf("<!-- stateward:reply comment=%d ", posted.ID)
+	i := slices.IndexFunc(comments, func(c *githubsim.Comment) bool { return strings.HasPrefix(c.Body, marker) })
+	expect(i >= 0, "the bot did not reply")
+	reply := comments[i]
 	fmt.Printf("\n  %s on #%d:\n", login, thread.Number)
 	printQuoted(body)
 	fmt.Printf("\n  %s on #%d:\n", reply.Author, thread.Number)
-	printQuoted(text)
+	printQuoted(plainText(reply.Body))
 }
 
 func printQuoted(text string) {

@@ -214,5 +214,6 @@ func TestDemo(t *testing.T) {
 	if err != nil {
 		t.Fatalf("%v\n%s", err, out)
 	}
-	wantText(t, string(out), "[move-unlogged]", "Check passed", "chore(readiness): skip F-012", "[decision-unproven]", "Confirmed 1 decision")
+	wantText(t, string(out), "[move-unlogged]", "Check passed", "chore(readiness): skip F-012", "[decision-unproven]",
+		"2 decisions wait for an owner", "Taken back in", "Confirmed 1 decision")
 }

@@ -19,8 +19,8 @@ type confirmation struct {
 	pull      api.Pull
 	result    *check.Result // as it was before the comment, but with the confirmed decisions proven
 	record    receipt.Confirmation
-	summaries []string // of the confirmed decisions
-	unknown   []string // codes that match no decision and no list
+	decisions []check.Decision // those that are confirmed
+	unknown   []string         // codes that match no decision and no list
 }
 
 // confirm finds the decisions of the thread's pull request that a comment's codes stand for.
@@ -58,10 +58,10 @@ func (t *thread) confirm(ctx context.Context, comment *pendingComment) (*confirm
 				"an admin can confirm only the repair of the configuration, with its code alone")
 		}
 		c.result.Decisions[i].Proof = "confirmed by " + comment.User.Login
-		c.summaries = append(c.summaries, decision.Summary)
+		c.decisions = append(c.decisions, decision)
 		c.unknown = slices.DeleteFunc(c.unknown, func(other string) bool { return other == code })
 	}
-	if len(c.summaries) > 0 {
+	if len(c.decisions) > 0 {
 		return c, nil
 	}
 	cause := "that code does not match what waits here now; a code changes when its list does, as after a push"
@@ -107,8 +107,18 @@ func (u *unknownCodes) Unwrap() error { return u.Refusal }
 // acknowledge adds an account of a confirmation to the reply. It names each decision,
 // because the text that the owner saw beside the code may have been edited.
 func (r *reply) acknowledge(c *confirmation) {
-	r.add(fmt.Sprintf("Confirmed %s:", contract.Count(len(c.summaries), "decision")))
-	r.addList(c.summaries)
+	const mostUnfolded = 5
+	summaries := slices.Compact(describeAll(c.decisions)) // a long reason is a second decision with the same summary
+	count := contract.Count(len(output.Handles(c.decisions)), "decision")
+	switch {
+	case len(summaries) == 0: // the same comment has rejected them all
+	case len(summaries) <= mostUnfolded:
+		r.add(fmt.Sprintf("Confirmed %s:", count))
+		r.addList(summaries)
+	default:
+		list, _ := output.Bullets(output.Excerpts(summaries), listLimit)
+		r.add(fmt.Sprintf("Confirmed %s.", count), output.Fold("What you agreed to", list))
+	}
 	r.confirmed = c.record
 	if len(c.unknown) > 0 {
 		r.add("No decision here has the code " + contract.Enumerate(c.unknown) + ". A code changes when its decision does.")

@@ -297,9 +297,9 @@ func (c *confirmation) without(tb *takeBack) *confirmation {
 		return c
 	}
 	rest := *c
-	rest.summaries, rest.record.Decisions = slices.Clone(c.summaries), slices.Clone(c.record.Decisions)
+	rest.decisions, rest.record.Decisions = slices.Clone(c.decisions), slices.Clone(c.record.Decisions)
 	for _, d := range slices.Concat(tb.rejected, tb.removed) {
-		rest.summaries = slices.DeleteFunc(rest.summaries, func(summary string) bool { return summary == d.Summary })
+		rest.decisions = slices.DeleteFunc(rest.decisions, func(other check.Decision) bool { return other.Code() == d.Code() })
 		for i, entry := range rest.record.Decisions {
 			if entry.Code == d.Code() {
 				rest.record.Decisions[i].Subject = contract.Subject{}
