@@ -55,6 +55,6 @@ func run(picture string) (err error) {
 	if picture == "" {
 		return nil
 	}
-	const height = 600 // CSS pixels, which the whole comment fits in
+	const height = 635 // CSS pixels, which the whole comment fits in
 	return testenv.Photograph(ctx, picture, "stateward[bot]", d.status, height)
 }
