@@ -285,7 +285,9 @@ func TestRateLimits(t *testing.T) {
 			c := issue.Comment(testenv.Owner, "/skip F12 not for us")
 			limit(installation)
 			bot.Settle()
-			if wantText(t, w.replyTo(issue, c.ID), "Recorded in"); installation.Throttled() > 1 {
+			w.wantStatus("main", "F-012", state.Skipped)
+			// The limit may fall between the commit and the reply, which then says that it is recorded already.
+			if wantText(t, strings.ToLower(w.replyTo(issue, c.ID)), "recorded "); installation.Throttled() > 1 {
 				t.Errorf("it ran into the limit %d times", installation.Throttled())
 			}
 		})

@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"runtime"
 	"slices"
 	"strings"
 	"sync"
@@ -28,6 +29,8 @@ var racePrograms = flag.Bool("race-programs", false, "build the bot and the CLI,
 func TestMain(m *testing.M) { os.Exit(buildAndRun(m)) }
 
 func buildAndRun(m *testing.M) int {
+	// Many tests wait for a process or a timer, so by default more run at once than there are cores.
+	_ = flag.Set("test.parallel", fmt.Sprint(runtime.GOMAXPROCS(0)+4)) // the testing package defines the flag
 	dir, err := os.MkdirTemp("", "stateward-e2e-")
 	if err == nil {
 		defer os.RemoveAll(dir)

@@ -33,6 +33,7 @@ func TestRules(t *testing.T) {
 		says   string   // a part of its message
 	}{
 		{name: "queued to done in one pull request", change: func(w *world) {
+			w.Write(".python-version", "3.13\n")
 			w.Stateward("set-status", "F3", "in_progress")
 			w.Stateward("set-status", "F3", "done", "--verification-command", "true", "--verification-result", "ok")
 			w.Stateward("theme", "T2", "--status", "pr_open", "--branch", "work", "--pr", "1")
@@ -102,7 +103,7 @@ func TestRules(t *testing.T) {
 		{name: "done without a verification", change: edit(func(s *state.State) {
 			s.Item("F-003").Status = state.Done
 			s.Log = append(s.Log, logEntry("F-003 queued to in_progress by agent"), logEntry("F-003 in_progress to done by agent"))
-		}), want: []string{"error done-unverified"}, line: `"verification": null`},
+		}), want: []string{"error done-unverified", "warning done-without-work"}, line: `"verification": null`},
 		{name: "partial without debt", change: edit(func(s *state.State) { s.Item("F-007").Debt = nil }), want: []string{"error partial-no-debt"}, line: `"debt": []`},
 		{name: "an unreadable base", before: replace(`"count": 14,`, `"count": 14,,`), change: replace(`14,,`, `14,`), want: []string{"error history-unknown"}},
 
