@@ -8,9 +8,15 @@ import (
 	"github.com/stateward/stateward/internal/format/tasks/list"
 )
 
+// maxSteps is how many entries the records of one change may have.
+const maxSteps = 2000
+
 // A comparison is the head's lists beside what the base and the change's records say that they should hold.
 type comparison struct {
 	base, head *Stored
+
+	// refusal is the error for a change that is too large. Nothing is compared then.
+	refusal *contract.Problem
 
 	diffs   []*list.Diff
 	records []*record // that the change adds
@@ -37,7 +43,17 @@ func compare(ctx context.Context, base, head *Stored, touched contract.Paths) (*
 		return nil, err
 	}
 	files := touched.Where(head.lists.Matches)
+	if len(files) > list.MaxLists {
+		c.refusal = new(invalid.At(files[0], 1, "the change touches %d task lists, and only %d can be compared; split it", len(files), list.MaxLists))
+		return c, nil
+	}
+	entries := 0
 	for _, r := range c.records {
+		entries += len(r.Entries)
+		if entries > maxSteps {
+			c.refusal = new(invalid.At(r.path, 1, "the change records over %d decisions about tasks; split it", maxSteps))
+			return c, nil
+		}
 		for _, e := range r.Entries {
 			files = append(files, e.List)
 		}

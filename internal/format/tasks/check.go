@@ -30,15 +30,15 @@ func (Format) Check(ctx context.Context, change contract.Change, base, head *Sto
 		return contract.Report{}, err
 	}
 	r := &review{Review: started, head: head}
-	if files := r.Touched.Where(head.lists.Matches); len(files) > list.MaxLists {
-		r.Add(invalid.At(files[0], 1, "the change touches %d task lists, and only %d can be compared; split it", len(files), list.MaxLists))
-		return r.Report, nil
-	}
 	c := &comparison{}
 	if change.Base != nil {
 		if c, err = compare(ctx, base, head, r.Touched); err != nil {
 			return contract.Report{}, err
 		}
+	}
+	if c.refusal != nil {
+		r.Add(*c.refusal)
+		return r.Report, nil
 	}
 	r.Decisions, r.Completions = c.decisions(), c.completions()
 	for _, d := range c.diffs {

@@ -20,7 +20,7 @@ func (Format) Decisions(ctx context.Context, change contract.Change, base, head 
 		return nil, nil
 	}
 	touched, err := change.Paths(ctx)
-	if err != nil || len(touched.Where(head.lists.Matches)) > list.MaxLists { // the check fails for that alone
+	if err != nil {
 		return nil, err
 	}
 	c, err := compare(ctx, base, head, touched)

@@ -6,7 +6,8 @@ var rules contract.Rulebook
 
 var (
 	invalid = rules.AddFixed("tasks-invalid",
-		"A task list or a record of a decision cannot be read. A list may have 4 MiB and 10,000 tasks, and a change may touch 1,000 lists.",
+		"A task list or a record of a decision cannot be read. A list may have 4 MiB and 10,000 tasks. "+
+			"A change may touch 1,000 lists, and record 2,000 decisions.",
 		"`prd.json` has conflict markers", "Mend the named line. If the file is no task list, list it under `exclude`.")
 	unknownStatus = rules.Add("tasks-status", contract.Error, "A task has a new status that its tool would refuse.",
 		"`won't do` in BMAD", "Use a status that the message lists. To give the task up, ask an owner to `/skip` it.")

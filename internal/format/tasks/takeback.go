@@ -24,7 +24,7 @@ type undoing struct {
 func (Format) TakeBack(ctx context.Context, req contract.TakeBack, base, head *Stored) ([]contract.Edit, error) {
 	u := &undoing{TakeBack: req, base: base, head: head}
 	c, err := compare(ctx, base, head, req.Touched)
-	if err != nil {
+	if err != nil || c.refusal != nil {
 		return nil, err
 	}
 	u.dropEntries(c)

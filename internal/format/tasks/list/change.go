@@ -96,8 +96,8 @@ func (p Pair) isDropped() bool {
 	if p.New == nil {
 		return p.Old.State.IsOwed()
 	}
-	hasLostItsID := p.New.Incidental && p.Old.ID != ""
-	return p.Old.State == Open && p.New.State == Open && (p.In.Archived || hasLostItsID)
+	isNoLongerTask := p.New.Incidental && (p.Old.ID != "" || letters(p.Old.Section) != letters(p.New.Section))
+	return p.Old.State == Open && p.New.State == Open && (p.In.Archived || isNoLongerTask)
 }
 
 func (p Pair) changesOfState() []Change {

@@ -48,14 +48,14 @@ func (l *List) readItems() (_ []*Task, fault *Fault) {
 			r.reasons[reason.key] = reason
 		}
 	}
-	var read []*node
+	isRead := map[*node]bool{} // two paths may lead to one place
 	for _, path := range r.Items {
 		for _, c := range containersAt(l.root, path) {
 			// An object at the top is the file's frame, unless the description has no other place for tasks.
 			isFrame := c.node == l.root && c.kind == objectNode && len(r.Items) > 1
-			if !isFrame && !slices.Contains(read, c.node) {
+			if !isFrame && !isRead[c.node] {
 				r.addAll(c, nil)
-				read = append(read[max(0, len(read)-maxDepth):], c.node)
+				isRead[c.node] = true
 			}
 		}
 	}
@@ -84,9 +84,9 @@ func (r *itemReader) addAll(c container, parent *Task) {
 		}
 		t.Group = c.group
 		if parent != nil {
-			t.Section = parent.Title
+			t.Section = shortened(parent.Title)
 			if t.ID != "" && parent.ID != "" && !strings.HasPrefix(t.ID, parent.ID+".") {
-				t.ID = parent.ID + "." + t.ID
+				t.ID = shortened(parent.ID) + "." + t.ID
 			}
 		}
 		if reason := r.reasons[t.FullID()]; reason != nil {

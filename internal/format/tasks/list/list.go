@@ -67,7 +67,7 @@ type Task struct {
 	// Such words may also be a part of what the task asks for, so they only count in the change that adds them.
 	Hints []Hint
 
-	// Incidental is true for a checkbox that is no task, because it has no id in a list whose tasks have one.
+	// Incidental is true for a checkbox that is no task, because the list's tasks have ids and nothing in its section has.
 	Incidental bool
 
 	Status  string // as it is written

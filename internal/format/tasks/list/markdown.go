@@ -81,9 +81,14 @@ func readMarkdown(d Description, data []byte) ([]*Task, *Fault) {
 	}
 	r.walk(blockParser.Parse(text.NewReader(source)), nil)
 
-	hasIDs := slices.ContainsFunc(r.tasks, func(t *Task) bool { return t.ID != "" })
+	hasIDs := map[string]bool{} // by section
 	for _, t := range r.tasks {
-		t.Incidental = t.Incidental && hasIDs
+		if t.ID != "" {
+			hasIDs[t.Section] = true
+		}
+	}
+	for _, t := range r.tasks {
+		t.Incidental = t.Incidental && len(hasIDs) > 0 && !hasIDs[t.Section]
 	}
 	return r.tasks, nil
 }
@@ -161,7 +166,7 @@ func (r *markdownReader) readHeading(heading *ast.Heading, parent *Task) *Task {
 	if task := r.addTask(lines, parent); task != nil {
 		return task
 	}
-	r.heading = r.join(lines, span{0, len(r.data)})
+	r.heading = shortened(r.join(lines, span{0, len(r.data)}))
 	r.headingHints = slices.DeleteFunc(r.headingHints, func(h headingHint) bool { return h.level >= heading.Level })
 	r.headingHints = append(r.headingHints, headingHint{heading.Level, hintsIn(r.heading)})
 	return nil
@@ -217,7 +222,7 @@ func (r *markdownReader) addTask(lines []span, parent *Task) *Task {
 		return nil
 	}
 	if parent != nil {
-		t.Section = parent.Title
+		t.Section = shortened(parent.Title)
 	}
 	t.Incidental = r.description.RequireID && t.ID == "" && (parent == nil || parent.Incidental)
 	for _, h := range r.headingHints {
@@ -309,7 +314,8 @@ func (r *markdownReader) addDetail(t *Task, lines []span) {
 		detail = tableRule.ReplaceAllString(detail, "-") // formatters pad a table's rule
 	}
 	t.Criteria = append(t.Criteria, detail)
-	t.Hints = append(t.Hints, hintsIn(detail)...)
+	isAboutTheDetail := func(h Hint) bool { return h.State == Optional }
+	t.Hints = append(t.Hints, slices.DeleteFunc(hintsIn(detail), isAboutTheDetail)...)
 }
 
 // endOfLineBefore returns the offset of the line end before the line that holds an offset, or 0 on the first line.

@@ -278,7 +278,7 @@ func containersAt(root *node, path string) []container {
 				switch {
 				case c.kind != objectNode || child.kind == scalarNode:
 				case key == "*":
-					next = append(next, container{child, strings.TrimPrefix(c.group+"/"+child.key, "/")})
+					next = append(next, container{child, shortened(strings.TrimPrefix(c.group+"/"+child.key, "/"))})
 				case key == child.key:
 					next = append(next, container{child, c.group})
 				}

@@ -45,6 +45,12 @@ func extends(longer, key string) bool {
 	return ok && (rest == "" || rest[0] == ' ')
 }
 
+// shortened returns the start of a text that many tasks repeat, such as a heading, so that a long one cannot slow them all.
+func shortened(text string) string {
+	const most = 300 // bytes
+	return strings.ToValidUTF8(text[:min(len(text), most)], "")
+}
+
 // letters returns only the letters of a text, in lower case.
 func letters(text string) string {
 	return strings.Map(func(r rune) rune {
