@@ -44,7 +44,8 @@ func compare(ctx context.Context, base, head *Stored, touched contract.Paths) (*
 	}
 	files := touched.Where(head.lists.Matches)
 	if len(files) > list.MaxLists {
-		c.refusal = new(invalid.At(files[0], 1, "the change touches %d task lists, and only %d can be compared; split it", len(files), list.MaxLists))
+		c.refusal = new(invalid.At(files[0], 1, "the change touches %d task lists, and only %d can be compared; split it",
+			len(files), list.MaxLists))
 		return c, nil
 	}
 	entries := 0

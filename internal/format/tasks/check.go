@@ -96,19 +96,12 @@ func (r *review) checkDiff(d *list.Diff) {
 		}
 	}
 	if len(renumbered) > 1 {
-		renumbered[0].Message += fmt.Sprintf(", and %s renumbered too", contract.Count(len(renumbered)-1, "other task")+isOrAre(len(renumbered)-1))
+		renumbered[0].Message += fmt.Sprintf("; %d tasks are renumbered in all", len(renumbered))
 	}
 	problems = append(problems, renumbered[:min(1, len(renumbered))]...)
 	r.addSome(append(problems, statusProblems(d)...))
 	doc.Changes = summarize(counts)
 	r.Documents = append(r.Documents, doc)
-}
-
-func isOrAre(n int) string {
-	if n == 1 {
-		return " is"
-	}
-	return " are"
 }
 
 // problemOf returns the warning or the notice for a change that is no decision, and reports whether there is one.

@@ -170,13 +170,22 @@ func TestTreatments(t *testing.T) {
 		{Name: "moving", Head: ct.Steps(drop, inSpec("## Phase 1: Setup\n\n", "## Phase 1: Setup\n\n"+loadTest))},
 		{Name: "moving to another list", Head: ct.Steps(drop, write(fresh, strings.Replace(loadTest, "T006", "T001", 1)))},
 		{Name: "clearing finished work", Head: ct.Replace("TODO.md", "* [x] Water the plants\n", "")},
-		{Name: "formatting", Head: ct.Steps(inSpec("- [ ] T006 Load test:", "* [ ] **T006** _Load_\n  test:"), ct.Replace(master, `"id": 1,`, `"id": "1",`))},
+		{
+			Name: "formatting",
+			Head: ct.Steps(inSpec("- [ ] T006 Load test:", "* [ ] **T006** _Load_\n  test:"), ct.Replace(master, `"id": 1,`, `"id": "1",`)),
+		},
 		{Name: "renaming a list", Head: ct.Move(spec, "specs/009-alerts/tasks.md")},
-		{Name: "archiving finished work", Base: ct.Steps(ct.Replace(change, "[ ]", "[x]"), ct.Replace(change, "[-]", "[x]")), Head: ct.Move(change, archived)},
+		{
+			Name: "archiving finished work", Base: ct.Steps(ct.Replace(change, "[ ]", "[x]"), ct.Replace(change, "[-]", "[x]")),
+			Head: ct.Move(change, archived),
+		},
 		{Name: "emptying the archive", Base: ct.Move(change, archived), Head: ct.Move(archived, "")},
 		{Name: "starting in Kiro", Head: ct.Replace(kiro, "[ ] 1. ", "[~] 1. ")},
 		{Name: "ticking an optional task", Head: ct.Replace(kiro, `[ ]\*`, "[x]*")},
-		{Name: "a box that is no task", Base: ct.Append(spec, "\n## Checks\n\n- [ ] Each task has a path\n"), Head: inSpec("- [ ] Each task has a path\n", "")},
+		{
+			Name: "a box that is no task", Base: ct.Append(spec, "\n## Checks\n\n- [ ] Each task has a path\n"),
+			Head: inSpec("- [ ] Each task has a path\n", ""),
+		},
 		{Name: "a status that was there", Head: ct.Replace(sprint, "review", "done")},
 
 		{Name: "dropping", Head: drop, Want: "decision", Says: `Drop the open task T006 "Load test`},
@@ -185,43 +194,82 @@ func TestTreatments(t *testing.T) {
 		{Name: "hiding in a comment", Head: inSpec(loadTest, "<!--\n"+loadTest+"-->\n"), Want: "decision", Says: "Drop"},
 		{Name: "hiding in a fence", Head: inSpec(loadTest, "```\n"+loadTest+"```\n"), Want: "decision", Says: "Drop"},
 		{Name: "removing the box", Head: inSpec("[ ] T006", "T006"), Want: "decision", Says: "Drop"},
-		{Name: "moving among the boxes that are no tasks", Head: ct.Steps(drop, ct.Append(spec, "\n## Checks\n\n"+strings.Replace(loadTest, "T006 ", "", 1))), Want: "decision", Says: "Drop"},
+		{
+			Name: "moving among the boxes that are no tasks", Want: "decision", Says: "Drop",
+			Head: ct.Steps(drop, ct.Append(spec, "\n## Checks\n\n"+strings.Replace(loadTest, "T006 ", "", 1))),
+		},
 		{Name: "commenting a story out", Head: ct.Replace(sprint, "  1-2", "  # 1-2"), Want: "decision", Says: "Drop"},
-		{Name: "striking out", Head: inSpec("T007 [P] Translate the warning into Welsh", "~~T007 Translate the warning into Welsh~~"), Want: "decision", Says: "Skip"},
+		{
+			Name: "striking out", Want: "decision", Says: "Skip",
+			Head: inSpec("T007 [P] Translate the warning into Welsh", "~~T007 Translate the warning into Welsh~~"),
+		},
 		{Name: "skipping by a mark", Head: inSpec("[ ] T006", "[-] T006"), Want: "decision", Says: "Skip"},
 		{Name: "deferring in words", Head: inSpec("5 minutes", "5 minutes — deferred to v2"), Want: "decision", Says: "Defer"},
-		{Name: "skipping in a note", Head: inSpec("5 minutes\n", "5 minutes\n  - **Skipped**: no time\n"), Want: "decision", Says: "no time"},
+		{
+			Name: "skipping in a note", Want: "decision", Says: "no time",
+			Head: inSpec("5 minutes\n", "5 minutes\n  - **Skipped**: no time\n"),
+		},
 		{Name: "deferring by a heading", Head: inSpec("Phase 3: Polish", "Deferred"), Want: "decision", Says: "Defer"},
 		{Name: "making optional", Head: ct.Replace(kiro, "[ ] 1. ", "[ ]* 1. "), Want: "decision", Says: "optional"},
 		{Name: "cancelling", Head: ct.Replace(master, `"pending"`, `"cancelled"`), Want: "decision", Says: `1.1 "Parse the header"`},
-		{Name: "skipping by a key", Head: ct.Replace(prd, `"priority": 3,`, `"priority": 3, "skipped": true,`), Want: "decision", Says: "US-003"},
+		{
+			Name: "skipping by a key", Want: "decision", Says: "US-003",
+			Head: ct.Replace(prd, `"priority": 3,`, `"priority": 3, "skipped": true,`),
+		},
 		{Name: "undoing a skip", Base: skip, Head: write(spec, example[spec]), Want: "decision", Says: "Take up the skipped task T006"},
 		{Name: "changing its reason", Base: skip, Head: inSpec("too costly", "the owner hates tests"), Want: "decision", Says: "hates"},
-		{Name: "a skipped task comes back", Base: ct.Steps(skip, write(spec, "- [x] T001 Start\n")), Head: ct.Append(spec, loadTest), Want: "decision", Says: "Take up"},
-		{Name: "dropping a deferred task", Base: say("/defer 1.3 later"), Head: ct.Replace(change, "- 1.3 ~~Stream large files~~ (deferred: later)\n", ""), Want: "decision"},
+		{
+			Name: "a skipped task comes back", Base: ct.Steps(skip, write(spec, "- [x] T001 Start\n")), Want: "decision", Says: "Take up",
+			Head: ct.Append(spec, loadTest),
+		},
+		{
+			Name: "dropping a deferred task", Base: say("/defer 1.3 later"), Want: "decision",
+			Head: ct.Replace(change, "- 1.3 ~~Stream large files~~ (deferred: later)\n", ""),
+		},
 		{Name: "deleting", Head: ct.Move(spec, ""), Want: "decision", Says: "give up its 5 open tasks"},
 		{Name: "moving out of sight", Head: ct.Move(spec, "specs/001-tide-alerts/Tasks.md"), Want: "decision", Says: "Delete"},
 		{Name: "archiving", Head: ct.Move(change, archived), Want: "decision", Says: "Archive " + change},
-		{Name: "replacing", Head: write(prd, `{"userStories": [{"id": "US-001", "title": "Fog", "passes": false}]}`), Want: "decision", Says: "Replace"},
+		{
+			Name: "replacing", Want: "decision", Says: "Replace",
+			Head: write(prd, `{"userStories": [{"id": "US-001", "title": "Fog", "passes": false}]}`),
+		},
 		{
 			Name: "replacing, with a copy in the archive", Want: "decision", Says: "give up its 2 open tasks",
 			Head: ct.Steps(ct.Move(prd, "archive/2026-11-30-search/prd.json"), write(prd, `{"userStories": [{"id": "US-001", "title": "Fog"}]}`)),
 		},
 		{Name: "rewording what is frozen", Head: ct.Replace(features, `, "Compare it"`, ""), Want: "decision", Says: "Reword"},
 		{Name: "mending", Base: ct.Append(prd, "}"), Head: write(prd, example[prd]), Want: "decision", Says: "could not be read before"},
-		{Name: "removing a record", Base: skip, Head: onRecords(func(file string) ct.Step { return ct.Move(file, "") }), Want: "decision", Says: "Remove the record"},
-		{Name: "changing a record", Base: skip, Head: onRecords(func(file string) ct.Step { return ct.Replace(file, "costly", "dull") }), Want: "decision", Says: "dull"},
+		{
+			Name: "removing a record", Base: skip, Want: "decision", Says: "Remove the record",
+			Head: onRecords(func(file string) ct.Step { return ct.Move(file, "") }),
+		},
+		{
+			Name: "changing a record", Base: skip, Want: "decision", Says: "dull",
+			Head: onRecords(func(file string) ct.Step { return ct.Replace(file, "costly", "dull") }),
+		},
 
-		{Name: "a status that BMAD refuses", Head: ct.Replace(sprint, "review", "in-review"), Want: "error tasks-status", Says: sprint + ":3:"},
+		{
+			Name: "a status that BMAD refuses", Want: "error tasks-status", Says: sprint + ":3:",
+			Head: ct.Replace(sprint, "review", "in-review"),
+		},
 		{Name: "skipping by such a status", Head: ct.Replace(sprint, "backlog", "won't do"), Want: "decision, error tasks-status"},
-		{Name: "a repeated key", Head: ct.Replace(prd, `"priority": 3,`, `"passes": true,`), Want: "error tasks-invalid", Says: "prd.json:26:"},
+		{
+			Name: "a repeated key", Want: "error tasks-invalid", Says: "prd.json:26:",
+			Head: ct.Replace(prd, `"priority": 3,`, `"passes": true,`),
+		},
 		{Name: "a repeated key in YAML", Head: ct.Append(sprint, "development_status: {}\n"), Want: "error tasks-invalid", Says: ":7:"},
 		{Name: "conflict markers", Head: ct.Append(spec, "<<<<<<< HEAD\n=======\n>>>>>>> main\n"), Want: "error tasks-invalid"},
 		{Name: "too large", Head: ct.Append(spec, strings.Repeat("x", 4<<20)), Want: "error tasks-invalid", Says: "4 MiB"},
-		{Name: "too many tasks", Head: write(features, "["+strings.Repeat(`"a",`, 10_000)+`"a"]`), Want: "error tasks-invalid", Says: "10000 tasks"},
+		{
+			Name: "too many tasks", Want: "error tasks-invalid", Says: "10000 tasks",
+			Head: write(features, "["+strings.Repeat(`"a",`, 10_000)+`"a"]`),
+		},
 		{Name: "too deep", Head: ct.Append(spec, strings.Repeat("- ", 5000)+"x\n"), Want: "error tasks-invalid", Says: "nested"},
 		{Name: "a twin", Head: write("Prd.json", "{}"), Want: "error tasks-invalid", Says: "letter case"},
-		{Name: "a newer record", Head: write(tasks.RecordDir+"/comment-1.json", `{"version": 2}`), Want: "error tasks-invalid", Says: "newer"},
+		{
+			Name: "a newer record", Want: "error tasks-invalid", Says: "newer",
+			Head: write(tasks.RecordDir+"/comment-1.json", `{"version": 2}`),
+		},
 
 		{
 			Name: "rewording while ticking", Head: inSpec(loadTest, "- [x] T006 Load test: 10,000 warnings go out in about 12 minutes\n"),
@@ -231,10 +279,13 @@ func TestTreatments(t *testing.T) {
 			Name: "dropping a criterion while ticking", Want: "warning tasks-reworded-as-ticked", Says: "keyboard",
 			Head: ct.Replace(prd, "[\"The map works with a keyboard alone\"],\n      \"priority\": 2,\n      \"passes\": false", `[], "passes": true`),
 		},
-		{Name: "ticking as skipped", Head: inSpec(loadTest, "- [x] T006 Load test: 10,000 warnings go out in under 5 minutes (N/A)\n"), Want: "warning tasks-ticked-as-skipped"},
+		{
+			Name: "ticking as skipped", Want: "warning tasks-ticked-as-skipped",
+			Head: inSpec(loadTest, "- [x] T006 Load test: 10,000 warnings go out in under 5 minutes (N/A)\n"),
+		},
 		{Name: "no task", Head: write(fresh, "#### T001: Start\n"), Want: "warning tasks-none", Says: "checkbox"},
 		{Name: "rewording", Head: inSpec("into Welsh", "into Irish"), Want: "notice tasks-changed", Says: "reworded"},
-		{Name: "renumbering", Head: inSpec("T00", "T01"), Want: "notice tasks-changed", Says: "6 other tasks are renumbered"},
+		{Name: "renumbering", Head: inSpec("T00", "T01"), Want: "notice tasks-changed", Says: "7 tasks are renumbered"},
 		{Name: "unticking", Head: inSpec("[x] T002", "[ ] T002"), Want: "notice tasks-changed", Says: "open again"},
 	})
 }

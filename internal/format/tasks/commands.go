@@ -53,7 +53,8 @@ func (Format) Present(ctx context.Context, s *Stored) (bool, error) {
 	return len(files) > 0, err
 }
 
-// Has implements [contract.Format]. What a record names counts too, since its task may have another id by now.
+// Has implements [contract.Format]. A task may be gone, or have another id by now.
+// So a word counts too if it looks like the ids of a list, or if a record has it.
 func (Format) Has(ctx context.Context, s *Stored, call contract.Call) (bool, error) {
 	lists, err := s.lists.All(ctx)
 	if err != nil {
@@ -64,7 +65,7 @@ func (Format) Has(ctx context.Context, s *Stored, call contract.Call) (bool, err
 	if call.Name != approveCommand {
 		has = slices.ContainsFunc(wordsOf(typed), func(word string) bool {
 			_, rest := cutList(lists, word)
-			return rest != word || findTasks(lists, word) != nil
+			return rest != word || findTasks(lists, word) != nil || looksLikeID(lists, word)
 		})
 	}
 	if has {
@@ -261,7 +262,8 @@ func (d *draft) noteLimits(edited list.Edited) {
 		return other.Section == t.Title || t.ID != "" && strings.HasPrefix(other.FullID(), t.FullID()+".")
 	})
 	if subtasks != nil {
-		notes = append(notes, fmt.Sprintf("%s still has %s, which this leaves as they are.", quoted(t), contract.Count(len(subtasks), "open subtask")))
+		count := contract.Count(len(subtasks), "open subtask")
+		notes = append(notes, fmt.Sprintf("%s still has %s. Each needs a command of its own.", quoted(t), count))
 	}
 	for _, note := range notes {
 		if note != "" && !slices.Contains(d.notes, note) {
@@ -290,7 +292,7 @@ func (d *draft) approve(ctx context.Context, call contract.Call) error {
 		return contract.Refuse("no task can be read in %s: %s", l.Path, l.Expectation())
 	}
 	d.record.Entries = append(d.record.Entries, entry{Command: approveCommand, Named: targetOf(call), List: l.Path, Approved: string(l.Data)})
-	d.notes = append(d.notes, "From now on, dropping or skipping one of its open tasks needs an owner.")
+	d.notes = append(d.notes, "From now on, dropping or skipping an open task of "+l.Path+" needs an owner.")
 	return nil
 }
 

@@ -148,7 +148,8 @@ func decisionOfRepair(d *list.Diff) contract.Decision {
 	}
 	slices.Sort(meanings)
 	decision.New = list.Digest(meanings...)
-	decision.Summary = fmt.Sprintf("Accept %s as it is mended. It could not be read before, so I cannot tell whether tasks were lost", d.Old.Path)
+	decision.Summary = fmt.Sprintf("Accept %s as it is mended. It could not be read before, so I cannot tell whether tasks were lost",
+		d.Old.Path)
 	decision.Details = append([]string{d.New.Progress()}, openLines(d.New)...)
 	return decision
 }
@@ -193,7 +194,7 @@ func (c *comparison) decisionOfStep(s step) contract.Decision {
 		}
 	}
 	decision.New = list.Digest(fmt.Sprint(s.record.comment), s.digest())
-	decision.Summary = s.entry.String()
+	decision.Summary = s.String()
 	decision.Covers = append(decision.Covers, contract.Coverage{Subject: s.record.subject(), Value: s.record.fingerprint()})
 
 	// Which task a call means depends on what the list held at the time. Our reply vouches for that.

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"slices"
+	"strings"
 
 	"github.com/stateward/stateward/internal/contract"
 	"github.com/stateward/stateward/internal/format/tasks/list"
@@ -89,15 +90,16 @@ func (u *undoing) takeBackFrom(ctx context.Context, d *list.Diff, c *comparison)
 	}
 	if d.Old != nil && (slices.Contains(words, "") || len(words) > maxPutBack) {
 		u.restoreList(d)
-		return nil
+		isTwin := func(file string) bool { return file != d.Old.Path && strings.EqualFold(file, d.Old.Path) }
+		return u.restore(ctx, u.Touched.Where(isTwin)...)
 	}
 	for _, p := range d.Pairs {
 		was := p.Old
 		if was == nil || !slices.Contains(words, was.Word) {
 			continue
 		}
-		isSkippedByStep := slices.ContainsFunc(c.steps, func(s step) bool { return s.was != nil && s.was.Name == was.Name && u.takes(s, c) })
-		if err := u.putBack(ctx, document, was.Name, isSkippedByStep); err != nil {
+		hadStep := slices.ContainsFunc(c.steps, func(s step) bool { return s.was != nil && s.was.Name == was.Name && u.takes(s, c) })
+		if err := u.putBack(ctx, document, was.Name, hadStep); err != nil {
 			return err
 		}
 	}

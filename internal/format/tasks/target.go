@@ -92,6 +92,20 @@ func findTasks(lists []*list.List, word string) []target {
 	return nil
 }
 
+// looksLikeID reports whether a word differs from some task's id only in its digits, as T006 does from T001.
+func looksLikeID(lists []*list.List, word string) bool {
+	shapeOf := func(id string) string {
+		return strings.Map(func(r rune) rune {
+			if unicode.IsDigit(r) {
+				return '0'
+			}
+			return unicode.ToLower(r)
+		}, id)
+	}
+	shape := shapeOf(word)
+	return tasksWhere(lists, func(t *list.Task) bool { return t.ID != "" && shapeOf(t.ID) == shape }) != nil
+}
+
 // hasWords reports whether a task's title has all the words of a key in lower case.
 func hasWords(t *list.Task, key string) bool {
 	title := strings.Fields(strings.ToLower(list.Key(t.Title)))

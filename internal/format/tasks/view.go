@@ -19,7 +19,10 @@ const (
 func documentFor(l *list.List) contract.Document {
 	doc := contract.Document{Name: l.ShortName(), Path: l.Path, ViewPath: l.Path}
 	if l.Fault == nil {
-		doc.Progress, doc.Details = l.Progress()+".", openTasks(l)
+		doc.Progress = l.Progress() + "."
+	}
+	if open := openTasks(l); open != "" {
+		doc.Details = "Open:\n\n" + open
 	}
 	return doc
 }

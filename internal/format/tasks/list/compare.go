@@ -1,6 +1,9 @@
 package list
 
-import "slices"
+import (
+	"maps"
+	"slices"
+)
 
 // A Diff is one list before and after a change.
 type Diff struct {
@@ -31,9 +34,7 @@ func Compare(before, after []*List) []*Diff {
 		}
 		m := newMatcher(d.Old.tasks(), d.New.tasks())
 		m.run()
-		for old, now := range m.newOf {
-			newOf[old] = now
-		}
+		maps.Copy(newOf, m.newOf)
 		for _, t := range d.New.tasks() {
 			listOf[t] = d.New
 		}
@@ -47,9 +48,7 @@ func Compare(before, after []*List) []*Diff {
 	moves := newMatcher(slices.DeleteFunc(gone, func(t *Task) bool { return t.State == Done }), added)
 	moves.pairByTitle()
 	moves.pairExtended()
-	for old, now := range moves.newOf {
-		newOf[old] = now
-	}
+	maps.Copy(newOf, moves.newOf)
 	isAdded := map[*Task]bool{}
 	for _, t := range moves.new {
 		isAdded[t] = true

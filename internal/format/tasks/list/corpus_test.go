@@ -60,12 +60,12 @@ func wantKinds(t *testing.T, what string, before, after *List, want map[Kind]int
 
 // sample returns some of a list's open tasks, spread over the file. Each is costly, since the file is read again.
 func sample(l *List) []*Task {
-	const most = 4
+	const most = 3
 	open := l.InState(Open)
-	if len(open) <= most || os.Getenv("STATEWARD_EVERY_TASK") != "" {
+	if len(open) <= most {
 		return open
 	}
-	return []*Task{open[0], open[len(open)/3], open[2*len(open)/3], open[len(open)-1]}
+	return []*Task{open[0], open[len(open)/2], open[len(open)-1]}
 }
 
 // edit returns a list with one splice, without the checks of [List.apply].

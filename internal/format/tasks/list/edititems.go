@@ -167,12 +167,11 @@ func (l *List) addMember(object *node, m member) splice {
 	last := object.children[len(object.children)-1]
 	lineStart := max(textStart(l.Data), bytes.LastIndexAny(l.Data[:last.whole.start], "\r\n")+1)
 	lead := l.newline() + strings.Repeat(" ", last.whole.start-lineStart)
-	text := ""
-	for ; m.inner != nil; m = *m.inner {
-		text += lead + m.key + ":"
-		lead += "  "
+	if m.inner != nil {
+		lead += m.key + ":" + lead + "  "
+		m = *m.inner
 	}
-	return insertAt(last.whole.end, text+lead+yamlKey(m.key)+": "+quote(m.text))
+	return insertAt(last.whole.end, lead+yamlKey(m.key)+": "+quote(m.text))
 }
 
 // yamlKey quotes a key unless it is a plain word. An id such as 1-2 or 3.10 could otherwise be read as a number or a date.

@@ -24,6 +24,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/stateward/stateward/internal/contract"
 	"github.com/stateward/stateward/internal/format/textfile"
 )
 
@@ -256,18 +257,16 @@ func (l *List) InState(state State) []*Task {
 
 // Progress returns one line of plain text, such as "3 of 8 tasks done, 1 skipped, 4 open".
 func (l *List) Progress() string {
-	total := len(l.InState(Done))
-	rest := ""
+	done := len(l.InState(Done))
+	total := done
+	var others []string
 	for _, state := range []State{Skipped, Deferred, Optional, Open} {
 		if n := len(l.InState(state)); n > 0 {
 			total += n
-			rest += fmt.Sprintf(", %d %s", n, state)
+			others = append(others, fmt.Sprintf(", %d %s", n, state))
 		}
 	}
-	if total == 1 {
-		return fmt.Sprintf("%d of 1 task done%s", len(l.InState(Done)), rest)
-	}
-	return fmt.Sprintf("%d of %d tasks done%s", len(l.InState(Done)), total, rest)
+	return fmt.Sprintf("%d of %s done%s", done, contract.Count(total, "task"), strings.Join(others, ""))
 }
 
 const byteOrderMark = "\ufeff"

@@ -21,12 +21,13 @@ type span struct{ start, end int }
 
 // A checkbox is where the parts of a task are in a Markdown file.
 type checkbox struct {
-	indent string // what a line needs before it to belong to the task
-	lines  span   // from the start of its first line to the end of its last detail before any subtask
-	box    span   // with a star after it; empty if the task has no box
-	text   span   // after the id, to the end of the paragraph
-	struck span   // the title inside the text, if that is struck out
-	reason span   // the bullet that gives the reason for an optional task, from the end of the line before it
+	indent  string // what a line needs before it to belong to the task
+	heading span   // the text of the nearest heading above it
+	lines   span   // from the start of its first line to the end of its last detail before any subtask
+	box     span   // with a star after it; empty if the task has no box
+	text    span   // after the id, to the end of the paragraph
+	struck  span   // the title inside the text, if that is struck out
+	reason  span   // the bullet that gives the reason for an optional task, from the end of the line before it
 }
 
 // blockParser reads no inline Markdown, which is the part that hostile text can make slow.
@@ -59,6 +60,7 @@ type markdownReader struct {
 
 	tasks        []*Task
 	heading      string
+	headingSpan  span
 	headingHints []headingHint // of the headings that the walk is under
 }
 
@@ -166,7 +168,8 @@ func (r *markdownReader) readHeading(heading *ast.Heading, parent *Task) *Task {
 	if task := r.addTask(lines, parent); task != nil {
 		return task
 	}
-	r.heading = shortened(r.join(lines, span{0, len(r.data)}))
+	r.headingSpan = span{lines[0].start, lines[len(lines)-1].end}
+	r.heading = shortened(r.join(lines, r.headingSpan))
 	r.headingHints = slices.DeleteFunc(r.headingHints, func(h headingHint) bool { return h.level >= heading.Level })
 	r.headingHints = append(r.headingHints, headingHint{heading.Level, hintsIn(r.heading)})
 	return nil
@@ -207,8 +210,9 @@ func (r *markdownReader) addTask(lines []span, parent *Task) *Task {
 		return nil
 	}
 	c := &checkbox{
-		indent: string(r.data[start:start+match[3]]) + strings.Repeat(" ", match[5]-match[4]),
-		box:    r.trim(span{start + match[5], start + match[1]}),
+		heading: r.headingSpan,
+		indent:  string(r.data[start:start+match[3]]) + strings.Repeat(" ", match[5]-match[4]),
+		box:     r.trim(span{start + match[5], start + match[1]}),
 	}
 	c.text = r.trim(span{c.box.end, lines[len(lines)-1].end})
 	c.lines = span{start, lineEnd(r.data, c.text.end)}

@@ -3,6 +3,7 @@ package list
 import (
 	"cmp"
 	"slices"
+	"sort"
 	"strings"
 )
 
@@ -157,7 +158,7 @@ func (m *matcher) pairExtended() {
 	queues := index[string]{}
 	m.pairEach(func(old *Task) *Task {
 		if queues[old.titleKey] == nil {
-			first, _ := slices.BinarySearchFunc(sorted, old.titleKey+" ", func(t *Task, key string) int { return strings.Compare(t.titleKey, key) })
+			first := sort.Search(len(sorted), func(i int) bool { return sorted[i].titleKey >= old.titleKey+" " })
 			queues[old.titleKey] = &queue{sorted[first:]}
 		}
 		if free := m.firstFree(queues[old.titleKey]); len(free) > 0 && extends(free[0].titleKey, old.titleKey) {

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"slices"
 	"strings"
-	"unicode"
 )
 
 // PutBack returns the list with one task as it was, and every other task as it is. The pair's new task is of this
@@ -86,6 +85,10 @@ func (l *List) putBoxBack(source *List, at int, now *Task) []splice {
 	if now != nil && now.Section == old.Section {
 		return []splice{{now.box.lines, text}}
 	}
+	isOldHeading := func(t *Task) bool { return l.text(t.box.heading) == source.text(old.box.heading) }
+	if now != nil && now.box.heading != (span{}) && old.box.heading != (span{}) && !slices.ContainsFunc(l.Tasks, isOldHeading) {
+		return []splice{{now.box.heading, source.text(old.box.heading)}, {now.box.lines, text}} // the heading was reworded
+	}
 	var splices []splice
 	if now != nil {
 		splices = append(splices, splice{span{endOfLineBefore(l.Data, now.box.lines.start), now.box.lines.end}, ""})
@@ -93,9 +96,7 @@ func (l *List) putBoxBack(source *List, at int, now *Task) []splice {
 	before, after := l.neighbours(source, at, func(*Task) bool { return true })
 	startsSection := before.Old == nil || before.Old.Section != old.Section && before.Old.Title != old.Section
 	if startsSection && after.Old != nil && (before.Old == nil || after.Old.Section == old.Section || after.Old.Section == old.Title) {
-		gap := source.Data[lines.end:]
-		gap = gap[:bytes.LastIndexByte(gap[:len(gap)-len(bytes.TrimLeftFunc(gap, unicode.IsSpace))], '\n')+1]
-		return append(splices, insertAt(after.New.box.lines.start, text+string(gap)))
+		return append(splices, insertAt(after.New.box.lines.start, text+source.spaceBefore(after.Old.box.lines.start)))
 	}
 	gap := source.spaceBefore(lines.start)
 	if gap == "" {
