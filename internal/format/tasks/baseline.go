@@ -196,22 +196,31 @@ func (c *comparison) take(s step) step {
 	return s
 }
 
-// pairOf returns the index of the pair that a task is in, or -1. It prefers the head, which is what the command saw.
-func pairOf(d *list.Diff, t *list.Task) int {
-	var candidates []*list.Task
-	indexOf := map[*list.Task]int{}
+// pairOf returns the index of the pair that an entry's task is in, or -1.
+// The title must be the same on one side, or the skip of one task could be passed off as that of a similar one.
+func pairOf(d *list.Diff, named *list.Task) int {
+	best, highest := -1, 0
 	for i, p := range d.Pairs {
-		candidate := p.New
-		if candidate == nil {
-			candidate = p.Old
+		for _, t := range []*list.Task{p.New, p.Old} {
+			if t == nil || !t.HasTitleOf(named) {
+				continue
+			}
+			score := 1
+			for _, fits := range []bool{ // each outweighs all that follow it
+				t.FullID() == named.FullID(),
+				t.Section == named.Section,
+				p.New != nil && p.New.State == named.State,
+				p.Old == nil || p.Old.State != named.State,
+			} {
+				score *= 2
+				if fits {
+					score++
+				}
+			}
+			if score > highest {
+				best, highest = i, score
+			}
 		}
-		withoutCriteria := *candidate
-		withoutCriteria.Criteria = nil
-		candidates = append(candidates, &withoutCriteria)
-		indexOf[&withoutCriteria] = i
 	}
-	if found := list.Match([]*list.Task{t}, candidates)[t]; found != nil {
-		return indexOf[found]
-	}
-	return -1
+	return best
 }

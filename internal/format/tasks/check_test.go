@@ -347,6 +347,16 @@ func TestAnApprovedListIsTheBaseline(t *testing.T) {
 	}
 }
 
+func TestASkipDoesNotServeForASimilarTask(t *testing.T) {
+	const irish = "- [ ] T008 Translate the warning into Irish\n"
+	base := ct.Example(t, "tasks")
+	skipped := after(t, base, ct.Append(spec, irish), say("/skip T008 no"))
+	head := after(t, skipped, write(spec, base[spec]), ct.Replace(spec, "- [ ] T007 [P] Translate the warning into Welsh\n", ""))
+	if got := uncited(check(t, base, head)); !strings.Contains(got, "Drop the open task T007") {
+		t.Errorf("it asks for %q", got)
+	}
+}
+
 // withHistory is a repository in which every file has had the same versions, oldest first.
 type withHistory struct {
 	contract.Repository

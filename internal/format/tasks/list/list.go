@@ -105,6 +105,9 @@ func (t *Task) FullID() string {
 	return t.Group + "/" + t.ID
 }
 
+// HasTitleOf reports whether two tasks of any lists have one title, however it is formatted.
+func (t *Task) HasTitleOf(other *Task) bool { return t.titleKey == other.titleKey }
+
 // Text returns all that the task asks for: its title and its criteria.
 func (t *Task) Text() string { return strings.Join(append([]string{t.Title}, t.Criteria...), "; ") }
 
