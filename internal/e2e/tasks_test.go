@@ -26,7 +26,7 @@ func TestATaskListIsGuarded(t *testing.T) {
 	result := w.Check(pull)
 	wantFail(t, result, "decision-unproven")
 	wantText(t, result.Log, "tasks-lost-on-branch", "Sound the horn")
-	wantText(t, result.Summary, `Drop the open task T007 "Translate the warning into Welsh"`)
+	wantText(t, result.Summary, "Drop this open task", "Translate the warning into Welsh", "Newly finished")
 	w.sayWith("done", pull, confirmLine(t, result.Summary))
 
 	// The owner's own skip takes the place of a drop. Two more changes of the agent's are turned down.

@@ -82,7 +82,7 @@ func (r *review) checkDiff(d *list.Diff) {
 	for _, change := range d.Changes() {
 		counts[change.Kind]++
 		if change.Kind == list.Ticked {
-			doc.Finished = append(doc.Finished, contract.Work{Name: change.Old.FullID(), Title: change.New.Title})
+			doc.Finished = append(doc.Finished, contract.Work{Name: change.Old.Word, Title: change.New.Title})
 		}
 		if _, isOwners := decisionOfChange(d, change); isOwners {
 			continue
