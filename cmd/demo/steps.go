@@ -9,7 +9,6 @@ import (
 
 	"github.com/stateward/stateward/internal/testenv"
 	"github.com/stateward/stateward/internal/testenv/githubsim"
-	"github.com/stateward/stateward/internal/testenv/githubsim/runner"
 )
 
 // A demo runs the steps and prints what happens in them.
@@ -115,7 +114,7 @@ func (d *demo) runCLI(args ...string) {
 }
 
 // check runs the Action on a pull request and prints what it reports. Pass says whether the check must pass.
-func (d *demo) check(pull *githubsim.Thread, pass bool) *runner.Result {
+func (d *demo) check(pull *githubsim.Thread, pass bool) {
 	result := d.Check(pull)
 	fmt.Printf("\n  The Action on pull request #%d exits with %d:\n", pull.Number, result.ExitCode)
 	for _, a := range result.Annotations {
@@ -129,7 +128,6 @@ func (d *demo) check(pull *githubsim.Thread, pass bool) *runner.Result {
 	lastLine := log[strings.LastIndex(log, "\n")+1:]
 	printQuoted(lastLine)
 	expect((result.ExitCode == 0) == pass, "the check came out the other way")
-	return result
 }
 
 // markup matches the parts of a comment that are only noise in a terminal: hidden markers, folds, links and small print.

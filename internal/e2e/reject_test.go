@@ -23,17 +23,17 @@ func (w *world) markDone(finding string) {
 	w.Stateward("set-status", finding, "done", "--verification-command", "make check", "--verification-result", "passes")
 }
 
-// wantLogged compares how many entries the log of a branch's state has gained about something.
-func (w *world) wantLogged(branch, about string, want int) {
+// wantLogged compares how many entries the state's log on the branch "work" has gained about something.
+func (w *world) wantLogged(about string, want int) {
 	w.t.Helper()
 	got := 0
-	for _, entry := range w.stateOn(branch).Log[len(w.stateOn("main").Log):] {
+	for _, entry := range w.stateOn("work").Log[len(w.stateOn("main").Log):] {
 		if strings.Contains(entry.Event, about) {
 			got++
 		}
 	}
 	if got != want {
-		w.t.Errorf("the log of %s has gained %d entries about %s, want %d", branch, got, about, want)
+		w.t.Errorf("the log has gained %d entries about %s, want %d", got, about, want)
 	}
 }
 
@@ -58,8 +58,8 @@ func TestRejectAndConfirmTheRest(t *testing.T) {
 
 		reply := w.post(hear, pull, testenv.Owner, confirm+"\n/reject f-012, 2: we want both done properly")
 		wantText(t, reply, "Taken back in", "Skip F-012", "as done", "Confirmed 2 decisions")
-		w.wantLogged("work", "F-012", 0)
-		w.wantLogged("work", "F-002", 0)
+		w.wantLogged("F-012", 0)
+		w.wantLogged("F-002", 0)
 		w.wantStatus("work", "F-002", state.Queued)
 		w.wantStatus("work", "F-010", state.Deferred)
 		wantPass(t, w.Check(pull))
@@ -121,7 +121,7 @@ func TestRejectAllKeepsWhatIsProven(t *testing.T) {
 
 	// A part of the owner's own command goes too, and is not lost.
 	w.say(pull, testenv.Owner, "/reject F3 F10")
-	w.wantLogged("work", "F-010", 0)
+	w.wantLogged("F-010", 0)
 	wantPass(t, w.Check(pull))
 	w.wantNoEffect(func() { w.rerunJobs(pull) })
 }
@@ -173,10 +173,10 @@ func TestCommandTakesBackWhatIsUnproven(t *testing.T) {
 	w.wantStatus("work", "F-012", state.Skipped)
 	_, reply := w.say(pull, testenv.Owner, "/unskip F3")
 	wantText(t, reply, "Taken back in", "Skip F-003")
-	w.wantLogged("work", "F-003", 0)
+	w.wantLogged("F-003", 0)
 	w.say(pull, testenv.Owner, "/skip F5 my reason\n/defer F10 later\n/pref format.tool black why\n/unskip F12\n/unskip store-utc")
 	for _, about := range []string{"F-005", "F-010", "format.tool", "F-012"} {
-		w.wantLogged("work", about, 1)
+		w.wantLogged(about, 1)
 	}
 	w.wantStatus("work", "F-010", state.Deferred)
 	w.wantStatus("work", "F-012", state.Queued)
@@ -184,7 +184,7 @@ func TestCommandTakesBackWhatIsUnproven(t *testing.T) {
 
 	// What is proven stays, so this is a move of its own.
 	w.say(pull, testenv.Owner, "/unskip F5")
-	w.wantLogged("work", "F-005", 2)
+	w.wantLogged("F-005", 2)
 	wantPass(t, w.Check(pull))
 }
 

@@ -138,7 +138,11 @@ func listFinished(r *check.Result, limit int) string {
 	var items []string
 	for _, doc := range r.Documents {
 		for _, work := range doc.Finished {
-			items = append(items, render.Code(work.Name)+" "+paragraph(work.Title)+"\n"+quote(paragraph(work.Verification)))
+			item := render.Code(work.Name) + " " + paragraph(work.Title)
+			if work.Verification != "" {
+				item += "\n" + quote(paragraph(work.Verification))
+			}
+			items = append(items, item)
 		}
 	}
 	if len(items) == 0 {
