@@ -103,7 +103,7 @@ func (v *invocation) root() *cobra.Command {
 	root.PersistentFlags().StringVar(&v.format, "format", "",
 		"the `FORMAT` of the output: text or json (default: $STATEWARD_FORMAT, else text)")
 	root.AddCommand(v.check(), v.setup(), v.merge(), v.resolve(), v.watch(), v.conformance())
-	root.AddCommand(v.andonGroup(), v.oddGroup(), v.runGroup())
+	root.AddCommand(v.andonGroup(), v.oddGroup(), v.runGroup(), v.tasksGroup())
 
 	// The readiness format's commands are at the top level, as they are in its framework's tools.
 	root.AddCommand(v.initialize(), v.upgrade(), v.render(), v.show(), v.next(), v.drift(), v.compare())
