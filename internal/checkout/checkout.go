@@ -47,21 +47,9 @@ func Open(dir string) (*Checkout, error) {
 		return nil, fmt.Errorf("%s is not a directory", dir)
 	}
 	if dir == "" {
-		root = enclosingRepository(root)
+		root, _ = enclosingRepository(root)
 	}
 	return &Checkout{Root: root}, nil
-}
-
-// enclosingRepository returns the nearest directory at or above dir that has a .git, or dir if there is none.
-func enclosingRepository(dir string) string {
-	for up := dir; ; up = filepath.Dir(up) {
-		if _, err := os.Lstat(filepath.Join(up, ".git")); err == nil {
-			return up
-		}
-		if up == filepath.Dir(up) {
-			return dir
-		}
-	}
 }
 
 // Abs returns the absolute form of a path of the checkout.
@@ -156,6 +144,12 @@ func (c *Checkout) Uncommitted(ctx context.Context, file string) bool {
 	return len(out) > 0
 }
 
+// IsShallow implements [contract.Clone].
+func (c *Checkout) IsShallow(ctx context.Context) bool {
+	out, _ := c.git(ctx, "rev-parse", "--is-shallow-repository") // A failure leaves the output empty.
+	return strings.TrimSpace(string(out)) == "true"
+}
+
 // Origin returns the address of the remote named origin, or "".
 func (c *Checkout) Origin(ctx context.Context) string {
 	out, _ := c.git(ctx, "config", "--get", "remote.origin.url") // A failure leaves the output empty.
@@ -196,7 +190,7 @@ func (c *Checkout) symbolicRef(ctx context.Context, ref, prefix string) string {
 func (c *Checkout) command(ctx context.Context, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, "git", args...)
 	cmd.Dir = c.Root
-	cmd.Env = append(os.Environ(),
+	cmd.Env = append(c.inheritedEnvironment(),
 		"GIT_OPTIONAL_LOCKS=0",     // Do not block another git that is running in this clone.
 		"GIT_NO_REPLACE_OBJECTS=1", // Ignore `git replace`, as GitHub does.
 	)

@@ -6,7 +6,10 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
+
+	"github.com/stateward/stateward/internal/contract"
 )
 
 // An Unmerged is a file that git could not merge.
@@ -73,10 +76,23 @@ func (c *Checkout) readVersion(ctx context.Context, id string) ([]byte, error) {
 	return blob.data, nil
 }
 
-// Stage adds files to the index, which marks them as resolved.
-func (c *Checkout) Stage(ctx context.Context, paths ...string) error {
-	_, err := c.git(ctx, append([]string{"--literal-pathspecs", "add", "--force", "--"}, paths...)...)
-	return err
+// Resolve is like [Checkout.Update], but also adds the edited files to the index, which marks them as resolved.
+// For that reason it may write outside a sparse checkout. It returns the paths of the files.
+func (c *Checkout) Resolve(
+	ctx context.Context, edit func(context.Context, contract.Snapshot) ([]contract.Edit, error),
+) (paths []string, _ error) {
+	err := c.writeLocked(func() ([]contract.Edit, error) {
+		edits, err := edit(ctx, c.WorkTree(nil))
+		for _, e := range edits {
+			paths = append(paths, e.Path)
+		}
+		return edits, err
+	})
+	if err != nil || paths == nil {
+		return nil, err
+	}
+	_, err = c.git(ctx, slices.Concat([]string{"--literal-pathspecs"}, c.addCommand("--force", "--"), paths)...)
+	return paths, err
 }
 
 // operationFiles lists the files that git keeps in its directory while a command is interrupted.
@@ -92,17 +108,22 @@ var operationFiles = []struct{ file, command string }{
 
 // Operation returns the git command that waits for --continue, or "".
 func (c *Checkout) Operation(ctx context.Context) string {
-	out, err := c.git(ctx, "rev-parse", "--absolute-git-dir")
-	if err != nil {
+	gitDir := c.gitDir(ctx)
+	if gitDir == "" {
 		return ""
 	}
-	gitDir := strings.TrimSpace(string(out))
 	for _, operation := range operationFiles {
 		if _, err := os.Stat(filepath.Join(gitDir, operation.file)); err == nil {
 			return operation.command
 		}
 	}
 	return ""
+}
+
+// gitDir returns the directory that git keeps for this work tree, or "".
+func (c *Checkout) gitDir(ctx context.Context) string {
+	out, _ := c.git(ctx, "rev-parse", "--absolute-git-dir") // A failure leaves the output empty.
+	return strings.TrimSpace(string(out))
 }
 
 // Configure sets a git setting in this clone, unless it has a value already. It reports whether it set it.

@@ -117,7 +117,8 @@ func (s *Scratch) commitWorkTree(ctx context.Context, work contract.Snapshot) (s
 		return "", err
 	}
 	staging := s.with("GIT_INDEX_FILE=" + index)
-	if _, err := staging.git(ctx, "-c", "core.splitIndex=false", "-c", "core.safecrlf=false", "add", "--all"); err != nil {
+	add := append([]string{"-c", "core.splitIndex=false", "-c", "core.safecrlf=false"}, s.addCommand("--all")...)
+	if _, err := staging.git(ctx, add...); err != nil {
 		return "", err
 	}
 	tree, err := staging.git(ctx, "-c", "core.splitIndex=false", "write-tree")

@@ -103,7 +103,7 @@ func (c *Checkout) WorkTree(head contract.Snapshot) contract.Snapshot {
 	return w
 }
 
-// A workTree is a snapshot of the files on disk.
+// A workTree is a snapshot of the files on disk, and of those that a sparse checkout leaves out.
 type workTree struct {
 	checkout *Checkout
 	head     string
@@ -111,6 +111,10 @@ type workTree struct {
 
 	mu     sync.Mutex
 	listed *listing // nil until git has been asked
+
+	sparseOnce sync.Once
+	leftOut    leftOut
+	leftOutErr error
 }
 
 // A listing is the files of a work tree that git does not ignore.
@@ -142,7 +146,19 @@ func (w *workTree) Commit() string { return w.head }
 
 func (w *workTree) Immutable() bool { return false }
 
-func (w *workTree) List(_ context.Context, dir contract.Entry) ([]contract.Entry, error) {
+func (w *workTree) List(ctx context.Context, dir contract.Entry) ([]contract.Entry, error) {
+	leftOut, err := w.leftOutOf(ctx, dir.Path)
+	if err != nil {
+		return nil, err
+	}
+	onDisk, err := w.listDisk(dir)
+	if leftOut == nil || err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return onDisk, err
+	}
+	return w.withLeftOut(ctx, onDisk, leftOut)
+}
+
+func (w *workTree) listDisk(dir contract.Entry) ([]contract.Entry, error) {
 	found, err := os.ReadDir(w.checkout.Abs(dir.Path))
 	if err != nil {
 		return nil, err
@@ -200,7 +216,10 @@ func kindOf(mode fs.FileMode) contract.Kind {
 	}
 }
 
-func (w *workTree) Read(_ context.Context, file contract.Entry) ([]byte, error) {
+func (w *workTree) Read(ctx context.Context, file contract.Entry) ([]byte, error) {
+	if file.ID != "" { // Only a file that is left out has an id.
+		return w.checkout.readVersion(ctx, file.ID)
+	}
 	if file.Kind == contract.Symlink {
 		target, err := os.Readlink(w.checkout.Abs(file.Path))
 		return []byte(filepath.ToSlash(target)), err

@@ -22,14 +22,28 @@ import (
 // is written in full before any is renamed into place, and they are renamed
 // in order: a process that dies leaves each file either old or new, and the
 // last one old unless all are new. If a rename fails, those before it are undone.
+//
+// It refuses to write where a sparse checkout leaves files out.
 func (c *Checkout) Update(ctx context.Context, edit func(context.Context, contract.Snapshot) ([]contract.Edit, error)) error {
+	work := &workTree{checkout: c, diffs: diffCache{}}
+	return c.writeLocked(func() ([]contract.Edit, error) {
+		edits, err := edit(ctx, work)
+		if err != nil {
+			return nil, err
+		}
+		return edits, work.refuseLeftOut(ctx, edits)
+	})
+}
+
+// writeLocked takes the checkout's lock, calls edit, and writes the edits that it returns.
+func (c *Checkout) writeLocked(edit func() ([]contract.Edit, error)) error {
 	lock := c.lock()
 	if err := lock.Lock(); err != nil {
 		return fmt.Errorf("lock %s: %w", c.Root, err)
 	}
 	defer lock.Close()
 
-	edits, err := edit(ctx, c.WorkTree(nil))
+	edits, err := edit()
 	if err != nil {
 		return err
 	}

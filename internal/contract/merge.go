@@ -31,6 +31,16 @@ type StoppedMerge struct {
 
 	// Versions returns the versions of a conflicted file, and the way to settle conflicts in it.
 	Versions func(ctx context.Context, path string) (FileMerge, error)
+
+	// AutoMerge returns how git merged a file that is not conflicted, or nil if only one side changed it or git cannot tell.
+	AutoMerge func(ctx context.Context, path string) (*AutoMerge, error)
+}
+
+// An AutoMerge is a file in which git found no conflict. Unless a merge driver ran, git only compared lines,
+// so its result may be invalid, or may hide a conflict of meaning.
+type AutoMerge struct {
+	FileMerge
+	Result []byte
 }
 
 // A MergeableFile is a file that its format can merge by meaning.

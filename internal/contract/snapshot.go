@@ -132,5 +132,17 @@ type FileHistory interface {
 	FileVersions(ctx context.Context, head Snapshot, file string, most int) ([][]byte, error)
 }
 
+// A Clone is a [Repository] that is a copy of another, and may hold only a part of it.
+type Clone interface {
+	// IsShallow reports whether the clone was made without the older commits.
+	IsShallow(ctx context.Context) bool
+}
+
+// IsShallow reports whether a repository is a shallow [Clone], so that a commit which it lacks may only need fetching.
+func IsShallow(ctx context.Context, repo Repository) bool {
+	clone, ok := repo.(Clone)
+	return ok && clone.IsShallow(ctx)
+}
+
 // ErrNoCommit says that a [Repository] has no such commit.
 var ErrNoCommit = errors.New("no such commit")

@@ -130,25 +130,59 @@ func (b *bound[Docs]) Resolve(ctx context.Context, workTree contract.Snapshot, s
 
 // resolveFile returns the edits for a file that is in conflict, or whose generated files are in conflict or out of date.
 func (b *bound[Docs]) resolveFile(ctx context.Context, workTree contract.Snapshot, stopped contract.StoppedMerge, file contract.MergeableFile) ([]contract.Edit, error) {
-	var merged contract.MergedFile
-	if stopped.Conflicted.Has(file.Path) {
-		versions, err := stopped.Versions(ctx, file.Path)
-		if err != nil {
-			return nil, err
-		}
-		_, versions.OnDisk, err = contract.ReadFile(ctx, workTree, file.Path, file.MaxSize)
-		if err != nil && !contract.IsUnusable(err) {
-			return nil, err
-		}
-		merged, err = b.format.MergeFile(versions)
-		if err != nil || merged.Data == nil {
-			return nil, err
-		}
-	}
-	edits, stale, err := b.rewrite(ctx, workTree, file.Path, merged.Data)
-	conflicted := slices.ContainsFunc(edits, func(e contract.Edit) bool { return stopped.Conflicted.Has(e.Path) })
-	if err != nil || !stale && !conflicted {
+	_, onDisk, err := contract.ReadFile(ctx, workTree, file.Path, file.MaxSize)
+	if err != nil && !contract.IsUnusable(err) {
 		return nil, err
 	}
-	return edits, nil
+	if !stopped.Conflicted.Has(file.Path) {
+		return b.resolveAutoMerged(ctx, workTree, stopped, file.Path, onDisk)
+	}
+	versions, err := stopped.Versions(ctx, file.Path)
+	if err != nil {
+		return nil, err
+	}
+	versions.OnDisk = onDisk
+	merged, err := b.format.MergeFile(versions)
+	if err != nil || merged.Data == nil {
+		return nil, err
+	}
+	edits, _, err := b.rewrite(ctx, workTree, file.Path, merged.Data)
+	return edits, err
 }
+
+// resolveAutoMerged is resolveFile for a file that git does not list as conflicted.
+func (b *bound[Docs]) resolveAutoMerged(
+	ctx context.Context, workTree contract.Snapshot, stopped contract.StoppedMerge, path string, onDisk []byte,
+) ([]contract.Edit, error) {
+	edits, stale, errAsItIs := b.rewrite(ctx, workTree, path, nil)
+	conflicted := slices.ContainsFunc(edits, func(e contract.Edit) bool { return stopped.Conflicted.Has(e.Path) })
+	if errAsItIs == nil && !stale && !conflicted {
+		return nil, nil
+	}
+	auto, err := stopped.AutoMerge(ctx, path)
+	if err != nil {
+		return nil, err
+	}
+	if auto == nil {
+		return edits, errAsItIs
+	}
+	merged, err := b.mergeAgain(auto, onDisk)
+	if err != nil {
+		return nil, err
+	}
+	edits, _, err = b.rewrite(ctx, workTree, path, merged.Data)
+	return edits, err
+}
+
+// mergeAgain merges by meaning what git has merged already. It keeps what has been done to the file on disk since then.
+func (b *bound[Docs]) mergeAgain(auto *contract.AutoMerge, onDisk []byte) (contract.MergedFile, error) {
+	merged, err := b.format.MergeFile(auto.FileMerge)
+	untouched := bytes.Equal(withLF(onDisk), withLF(auto.Result))
+	if err != nil || merged.Data == nil || untouched {
+		return merged, err
+	}
+	return b.format.MergeFile(contract.FileMerge{Path: auto.Path, Base: auto.Result, Ours: onDisk, Theirs: merged.Data, Settle: auto.Settle})
+}
+
+// withLF undoes the conversion of line ends that git may make when it checks a file out.
+func withLF(data []byte) []byte { return bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n")) }
