@@ -1,8 +1,10 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"os"
 
 	"github.com/spf13/cobra"
 
@@ -49,19 +51,32 @@ func readableLedger(ctx context.Context, co *checkout.Checkout, dir string) (*an
 
 // withRootArgument lets a command take the repository as its first argument, as the plugin's commands do.
 func (v *invocation) withRootArgument(cmd *cobra.Command) *cobra.Command {
-	cmd.Args = cobra.MaximumNArgs(2)
-	cmd.PreRun = func(_ *cobra.Command, args []string) {
-		if len(args) > 0 {
-			v.target = args[0]
+	cmd.PreRunE = func(_ *cobra.Command, args []string) error {
+		if len(args) == 0 {
+			return nil
 		}
+		return v.setTarget(args[0])
 	}
 	return cmd
+}
+
+// setTarget makes an argument the repository to work in. It refuses if --target names another.
+func (v *invocation) setTarget(dir string) error {
+	if v.target != "" {
+		flagged, flagErr := os.Stat(v.target)
+		given, argErr := os.Stat(cmp.Or(dir, "."))
+		if flagErr != nil || argErr != nil || !os.SameFile(flagged, given) {
+			return refuse("--target is %q, but an argument gives %q; name the repository once", v.target, dir)
+		}
+	}
+	v.target = dir
+	return nil
 }
 
 func (v *invocation) andonTopology() *cobra.Command {
 	cmd := v.withRootArgument(&cobra.Command{
 		Use: "topology [ROOT]", Short: "Propose the stages: those declared, else the brief's phases, else one for each manifest",
-		Annotations: map[string]string{pluginAnnotation: "andon"},
+		Args: cobra.MaximumNArgs(1), Annotations: map[string]string{pluginAnnotation: "andon"},
 	})
 	stages := cmd.Flags().StringSlice("stages", nil, "the stages' `NAMES`, in order (default: andon.stages in the configuration)")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error { return v.printTopology(cmd.Context(), *stages) }
@@ -95,7 +110,7 @@ func (v *invocation) andonConfig(ctx context.Context) (*checkout.Checkout, andon
 
 func (v *invocation) andonStatus() *cobra.Command {
 	return v.withRootArgument(&cobra.Command{
-		Use: "status [ROOT [LEDGER]]", Short: "Show the board for people",
+		Use: "status [ROOT [LEDGER]]", Short: "Show the board for people", Args: cobra.MaximumNArgs(2),
 		RunE: v.showBoard,
 	})
 }

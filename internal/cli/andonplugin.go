@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -31,16 +32,17 @@ type checkoutHandler func(ctx context.Context, co *checkout.Checkout, args []str
 // It requires one argument for each word that follows the name in use.
 func (v *invocation) pluginCommand(use, short string, run pluginHandler) *cobra.Command {
 	names := strings.Fields(use)[1:]
-	takesNumber := slices.Contains(names, "DEPTH") || slices.Contains(names, "CLOSED")
-	return &cobra.Command{
-		Use: use, Short: short, Annotations: map[string]string{pluginAnnotation: "andon"},
-		DisableFlagParsing: takesNumber, // otherwise cobra would take -1 for a flag
-		RunE: func(cmd *cobra.Command, args []string) error {
-			if slices.Contains(args, "--help") || slices.Contains(args, "-h") {
+	cmd := &cobra.Command{
+		Use: use, Short: short, Annotations: map[string]string{pluginAnnotation: "andon"}, Args: exactArgs(names...),
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if cmd.Flags().Changed("help") { // Cobra sees this flag only if it parses the flags itself.
 				return cmd.Help()
 			}
-			if err := exactArgs(names...)(cmd, args); err != nil {
-				return refuse("%v; see `%s --help`", err, cmd.CommandPath())
+			args := cmd.Flags().Args()
+			if i := slices.Index(names, "ROOT"); i >= 0 {
+				if err := v.setTarget(args[i]); err != nil {
+					return err
+				}
 			}
 			result, err := run(cmd.Context(), args)
 			if err != nil {
@@ -48,6 +50,29 @@ func (v *invocation) pluginCommand(use, short string, run pluginHandler) *cobra.
 			}
 			return v.print(output.Marshal(result))
 		},
+	}
+	if slices.Contains(names, "DEPTH") || slices.Contains(names, "CLOSED") {
+		allowNegativeNumbers(cmd)
+	}
+	return cmd
+}
+
+var negativeNumber = regexp.MustCompile(`^-[0-9]+$`)
+
+// allowNegativeNumbers keeps a command from taking an argument such as -1 for a flag.
+// The argument gains a space in front, which [parseNumber] ignores.
+func allowNegativeNumbers(cmd *cobra.Command) {
+	checkArgs := cmd.Args
+	cmd.DisableFlagParsing = true
+	cmd.Args = func(cmd *cobra.Command, words []string) error {
+		words = slices.Clone(words)
+		for i, word := range words {
+			words[i] = negativeNumber.ReplaceAllString(word, " $0")
+		}
+		if err := cmd.Flags().Parse(words); err != nil || cmd.Flags().Changed("help") {
+			return err
+		}
+		return checkArgs(cmd, cmd.Flags().Args())
 	}
 }
 
@@ -95,7 +120,7 @@ func openRoot(root string) (*checkout.Checkout, error) {
 }
 
 func parseNumber(text string) (int, error) {
-	n, err := strconv.Atoi(text)
+	n, err := strconv.Atoi(strings.TrimSpace(text))
 	if err != nil {
 		return 0, refuse("%q is not a whole number", text)
 	}

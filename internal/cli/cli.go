@@ -53,6 +53,8 @@ type invocation struct {
 
 // Run runs a command line and returns the exit code.
 func (c CLI) Run(ctx context.Context, args []string) (code int) {
+	stdout := &checkedWriter{w: c.Stdout}
+	c.Stdout = stdout
 	v := &invocation{CLI: c, outLog: githubactions.Step{Log: c.Stdout}, errLog: githubactions.Step{Log: c.Stderr}}
 	root := v.root()
 	root.SetArgs(args)
@@ -65,6 +67,9 @@ func (c CLI) Run(ctx context.Context, args []string) (code int) {
 		}
 	}()
 	cmd, err := root.ExecuteContextC(ctx)
+	if stdout.err != nil {
+		return v.failToWrite(stdout.err)
+	}
 	if err == nil {
 		return v.exitCode
 	}

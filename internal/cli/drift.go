@@ -45,7 +45,9 @@ func (v *invocation) drift() *cobra.Command {
 func (v *invocation) showDrift(cmd *cobra.Command, args []string) error {
 	ctx := cmd.Context()
 	if len(args) == 2 {
-		v.target = args[1]
+		if err := v.setTarget(args[1]); err != nil {
+			return err
+		}
 	}
 	co, err := v.checkout()
 	if err != nil {
@@ -87,6 +89,9 @@ func (v *invocation) showDrift(cmd *cobra.Command, args []string) error {
 		if unrelated || diverged {
 			v.warn("the audited commit is not an ancestor of HEAD; the two trees were compared all the same")
 		}
+	}
+	if drift.Status == contract.SHAMissing && co.IsShallow(ctx) {
+		v.warn("this clone is shallow; `git fetch --unshallow` fetches the older commits")
 	}
 	truncated := d.fill(drift)
 	d.Dirty = <-dirty

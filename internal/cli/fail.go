@@ -1,8 +1,10 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"io"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -51,6 +53,24 @@ func (v *invocation) fail(cmd *cobra.Command, err error) int {
 		}
 	}
 	return exitCode
+}
+
+// A checkedWriter remembers the first error of a writer, so that the code which prints need not check each line.
+type checkedWriter struct {
+	w   io.Writer
+	err error
+}
+
+func (c *checkedWriter) Write(data []byte) (int, error) {
+	n, err := c.w.Write(data)
+	c.err = cmp.Or(c.err, err)
+	return n, err
+}
+
+// failToWrite reports that standard output is incomplete, and returns the exit code.
+func (v *invocation) failToWrite(err error) int {
+	v.errLog.Print(fmt.Sprintf("stateward: the output could not be written (%v); any change to a file has been made all the same", err))
+	return exit.Internal
 }
 
 // failureOf describes an error, and chooses the exit code by its type.

@@ -72,11 +72,13 @@ func (v *invocation) printOrFail(result any, lines []string) error {
 // updateLedger runs a check under the lock of a ledger's checkout, and stores the
 // edits that it returns. Once the result is out, a failure to store them is only a warning.
 func (v *invocation) updateLedger(ctx context.Context, co *checkout.Checkout, check editFunc) error {
-	var checkErr error
-	err := co.Update(ctx, func(ctx context.Context, snap contract.Snapshot) (edits []contract.Edit, _ error) {
-		if edits, checkErr = check(ctx, snap); checkErr != nil {
-			return nil, checkErr
+	answered := false
+	err := co.Update(ctx, func(ctx context.Context, snap contract.Snapshot) ([]contract.Edit, error) {
+		edits, err := check(ctx, snap)
+		if err != nil {
+			return nil, err
 		}
+		answered = true
 		for _, e := range edits {
 			if isReadOnly(co.Abs(e.Path)) {
 				return nil, fmt.Errorf("write %s: %w", e.Path, fs.ErrPermission)
@@ -84,10 +86,11 @@ func (v *invocation) updateLedger(ctx context.Context, co *checkout.Checkout, ch
 		}
 		return edits, nil
 	})
-	if err != nil && checkErr == nil {
+	if err != nil && answered {
 		v.errLog.Print(fmt.Sprintf("warning: the ledger was not kept, so this will be told again: %v", err))
+		return nil
 	}
-	return checkErr
+	return err
 }
 
 func isReadOnly(file string) bool {

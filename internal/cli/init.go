@@ -48,7 +48,7 @@ func (v *invocation) initialize() *cobra.Command {
 		case *name == "":
 			return refuse("init needs --report, with the path of an audit's JSON report")
 		case origin.Revision != "" && (len(origin.Revision) < 12 || checkCommits("", origin.Revision) != nil):
-			return refuse("--framework-rev %q is not a commit id of 12 to 40 lower-case hex digits", origin.Revision)
+			return refuse("--framework-rev %q is not a commit id of 12 to 64 lower-case hex digits", origin.Revision)
 		}
 		origin.Date, origin.Phase = stamp.Date, stamp.Phase
 		return v.initState(cmd, *name, origin)

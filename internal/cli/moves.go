@@ -97,7 +97,7 @@ func (v *invocation) applyMove(cmd *cobra.Command, move func(*state.State) error
 func checkCommits(flag string, commits ...string) error {
 	for _, commit := range commits {
 		if !readiness.CommitPattern.MatchString(commit) {
-			return refuse("%s %q is not a commit id; give 7 to 40 lower-case hex digits", flag, commit)
+			return refuse("%s %q is not a commit id; give 7 to 64 lower-case hex digits", flag, commit)
 		}
 	}
 	return nil

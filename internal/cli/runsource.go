@@ -30,6 +30,8 @@ func (f sourceFlags) freeze(ctx context.Context) (*runstate.Source, error) {
 		return f.freezeCommit(ctx)
 	case f.Capture != "":
 		return f.freezeCapture()
+	case f.Revision != "" || f.Identity != "":
+		return nil, errors.New("--revision and --identity need --git or --capture")
 	}
 	return nil, nil
 }

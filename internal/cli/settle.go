@@ -30,6 +30,12 @@ func (s *settlement) addFlags(cmd *cobra.Command) *cobra.Command {
 	cmd.Flags().StringSliceVar(&s.ours, "ours", nil, "keep our side of the conflict about this `ID`; repeatable")
 	cmd.Flags().StringSliceVar(&s.theirs, "theirs", nil, "keep their side of the conflict about this `ID`; repeatable")
 	cmd.Flags().StringVar(&s.by, "by", "agent", "`WHO` chose: agent or owner")
+	cmd.PreRunE = func(*cobra.Command, []string) error {
+		if s.by != "agent" && s.by != "owner" {
+			return refuse("--by is %q; give agent or owner", s.by)
+		}
+		return nil
+	}
 	s.used = make(map[string]bool)
 	return cmd
 }

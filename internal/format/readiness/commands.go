@@ -22,8 +22,8 @@ var (
 	numberPattern = regexp.MustCompile(`^#?[1-9][0-9]{0,8}$`)
 	debtPattern   = regexp.MustCompile(`^what=(.+?),count=([0-9]+)(?:,baseline=(.+))?$`)
 
-	// CommitPattern matches a commit id as a state accepts it.
-	CommitPattern = regexp.MustCompile(`^[0-9a-f]{7,40}$`)
+	// CommitPattern matches a commit id of SHA-1 or SHA-256, whole or abbreviated. A state keeps its first 12 digits.
+	CommitPattern = regexp.MustCompile(`^[0-9a-f]{7,64}$`)
 )
 
 // A command is the declaration of a command together with what it does. It has either move or answer.

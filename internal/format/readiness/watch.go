@@ -48,10 +48,7 @@ func (d *Document) watch(ctx context.Context, repo contract.Repository, report *
 	drift, err := report.Drift(ctx, repo, d.snap)
 	if audited := report.Provenance.Target.GitSHA; drift.Status == contract.SHAMissing {
 		w.Unreadable = append(w.Unreadable, d.Path)
-		w.News = append(w.News, contract.News{Document: d.Path, Facts: []string{"missing " + audited},
-			Text: fmt.Sprintf(
-				"The audited commit %.12s of %s is not in the repository, so drift cannot be measured. Push it, or audit again.",
-				audited, d.Label)})
+		w.News = append(w.News, d.missingCommitNews(audited, contract.IsShallow(ctx, repo)))
 	}
 
 	first, paths, inspector := len(w.News), map[string]bool{}, audit.NewInspector(drift, d.snap)
@@ -76,6 +73,18 @@ func (d *Document) watch(ctx context.Context, repo contract.Repository, report *
 		w.News[i].Facts = slices.Clone(w.News[i].Facts[:1])
 	}
 	return err
+}
+
+// missingCommitNews says that a repository lacks the audited commit, and what to do about it.
+func (d *Document) missingCommitNews(audited string, shallow bool) contract.News {
+	fact, place, remedy := "missing ", "the repository", "Push it, or audit again."
+	if shallow {
+		fact, place, remedy = "not fetched ", "this shallow clone", "Run `git fetch --unshallow`."
+	}
+	return contract.News{
+		Document: d.Path, Facts: []string{fact + audited},
+		Text: fmt.Sprintf("The audited commit %.12s of %s is not in %s, so drift cannot be measured. %s", audited, d.Label, place, remedy),
+	}
 }
 
 // awaitsWork reports whether drift in what an item cites is actionable.
