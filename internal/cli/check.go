@@ -19,12 +19,13 @@ func (v *invocation) check() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "check", Short: "Check that every state is valid and that its change is legal", Args: exactArgs(),
 		Long: "Check that every state is valid and that its change is legal, and report drift.\n" +
-			"The owner's decisions can only be proven on GitHub, so here they are warnings.\n" +
+			"Only the check on GitHub can prove an owner's decision. Here, one that cites the owner's comment is a notice.\n" +
+			"Any other awaits the owner, which is a warning, and fails the check with --fail-on decision.\n" +
 			"Besides text and json, --format takes sarif, and github for a workflow's annotations.",
 	}
 	cmd.Flags().StringVar(&options.Base, "base", "", "check the result of merging into this `REV` (default: the integration branch)")
 	cmd.Flags().StringVar(&options.Head, "head", "", "check this `REV` (default: the work tree)")
-	failOn := cmd.Flags().String("fail-on", string(check.OnError), "`WHAT` fails the check: error, warning, drift or never")
+	failOn := cmd.Flags().String("fail-on", string(check.OnError), "`WHAT` fails the check: error, warning, drift, decision or never")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) (err error) {
 		if options.FailOn, err = check.ParseFailOn(*failOn); err != nil {
 			return refuse("--%v", err)

@@ -81,13 +81,15 @@ func (c CLI) Run(ctx context.Context, args []string) (code int) {
 }
 
 func (v *invocation) root() *cobra.Command {
+	cobra.EnableCommandSorting = false // Each group lists its commands in the order in which they are used.
 	var describe bool
 	root := &cobra.Command{
 		Use:   "stateward",
 		Short: "Keep the state files of coding agents valid, and their owner's decisions the owner's",
 		Example: `  stateward setup                        wire a repository up
-  stateward init --report audit.json     start a state from an audit's report
+  stateward next                         see what to work on
   stateward set-status F12 in_progress   record work on a finding
+  stateward ask F12 "which linter?"      put a question to the owner
   stateward check                        see what the pull request's check will say`,
 		Version:       version(),
 		SilenceErrors: true,
@@ -107,15 +109,24 @@ func (v *invocation) root() *cobra.Command {
 	root.PersistentFlags().StringVar(&v.target, "target", "", "the repository's `DIR` (default: the enclosing repository)")
 	root.PersistentFlags().StringVar(&v.format, "format", "",
 		"the `FORMAT` of the output: text or json (default: $STATEWARD_FORMAT, else text)")
-	root.AddCommand(v.check(), v.setup(), v.merge(), v.resolve(), v.watch(), v.conformance())
-	root.AddCommand(v.andonGroup(), v.oddGroup(), v.runGroup(), v.tasksGroup())
-
 	// The readiness format's commands are at the top level, as they are in its framework's tools.
-	root.AddCommand(v.initialize(), v.upgrade(), v.render(), v.show(), v.next(), v.drift(), v.compare())
-	root.AddCommand(v.setStatus(), v.pref(), v.theme())
-	root.AddCommand(v.decisions()...)
+	addGroup(root, "Start:", v.setup(), v.initialize(), v.upgrade())
+	addGroup(root, "Do the work:", v.next(), v.show(), v.setStatus(), v.theme(), v.ask(), v.check())
+	addGroup(root, "Record what the owner decided:", append(v.decisions(), v.pref())...)
+	addGroup(root, "Join branches:", v.resolve(), v.merge(), v.render())
+	addGroup(root, "See what has changed:", v.drift(), v.compare(), v.watch(), v.conformance())
+	addGroup(root, "Work with task lists and other kinds of state file:", v.tasksGroup(), v.andonGroup(), v.oddGroup(), v.runGroup())
 	v.complete(root)
 	return root
+}
+
+// addGroup adds commands under one heading of the help.
+func addGroup(root *cobra.Command, title string, commands ...*cobra.Command) {
+	root.AddGroup(&cobra.Group{ID: title, Title: title})
+	for _, cmd := range commands {
+		cmd.GroupID = title
+	}
+	root.AddCommand(commands...)
 }
 
 func version() string {

@@ -12,7 +12,7 @@ import (
 // flagWords are what a shell offers for the flags that take one of a few words.
 var flagWords = map[string][]string{
 	"format":   {"text", "json"},
-	"fail-on":  {"error", "warning", "drift", "never"},
+	"fail-on":  {"error", "warning", "drift", "decision", "never"},
 	"by":       {"agent", "owner"},
 	"judgment": {"RETRY", "REPLAN", "ESCALATE"},
 }
@@ -46,7 +46,7 @@ func (v *invocation) wordsFor(cmd *cobra.Command, argument string) (words []cobr
 		for _, status := range state.Statuses() {
 			words = append(words, string(status))
 		}
-	case "FINDING":
+	case "FINDING", "[FINDING]":
 		if _, doc, err := v.document(cmd.Context()); err == nil {
 			for _, it := range doc.State.Items {
 				words = append(words, cobra.CompletionWithDesc(it.Finding, fmt.Sprint(it.Check, ", ", it.Status)))

@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/stateward/stateward/internal/checkout"
 	"github.com/stateward/stateward/internal/contract"
 	"github.com/stateward/stateward/internal/format/readiness"
 	"github.com/stateward/stateward/state"
@@ -60,38 +61,66 @@ func (v *invocation) moveCommand(cmd *cobra.Command, move moveFunc) *cobra.Comma
 		if stamp.By != state.Agent && stamp.By != state.Owner {
 			return refuse("--by is %q; use agent or owner", *by)
 		}
-		return v.applyMove(cmd, func(s *state.State) error { return move(s, stamp, args) })
+		return v.reportMove(cmd, func(ctx context.Context, co *checkout.Checkout, doc *readiness.Document) error {
+			if isAboutFinding(cmd) {
+				if err := heedTrunk(ctx, co, doc, readiness.CanonicalID(args[0])); err != nil {
+					return err
+				}
+			}
+			return move(doc.State, stamp, args)
+		})
 	}
 	return v.withLabelFlag(cmd)
 }
 
-// applyMove changes the state under the checkout's lock, renders its view, and prints the first new log entry.
-func (v *invocation) applyMove(cmd *cobra.Command, move func(*state.State) error) error {
-	co, err := v.checkout()
+// isAboutFinding reports whether a command's first argument is a finding.
+func isAboutFinding(cmd *cobra.Command) bool {
+	return strings.HasPrefix(cmd.Use, cmd.Name()+" FINDING")
+}
+
+// A changeFunc changes the state of a document in memory.
+type changeFunc func(context.Context, *checkout.Checkout, *readiness.Document) error
+
+// moveData is the envelope's data for a command that changed the state.
+type moveData struct {
+	State    string       `json:"state"`
+	Label    string       `json:"label"`
+	Statuses statusCounts `json:"statuses"`
+	Markdown string       `json:"markdown"`
+}
+
+// reportMove changes the state, and prints the first new log entry.
+func (v *invocation) reportMove(cmd *cobra.Command, change changeFunc) error {
+	data, logged, err := v.changeState(cmd.Context(), change)
 	if err != nil {
 		return err
 	}
+	return v.succeed(cmd, answer{lines: []string{logged[0].Event}, data: data})
+}
+
+// changeState changes the state under the checkout's lock, renders its view, and returns the new log entries.
+func (v *invocation) changeState(ctx context.Context, change changeFunc) (moveData, []state.LogEntry, error) {
+	co, err := v.checkout()
+	if err != nil {
+		return moveData{}, nil, err
+	}
 	var doc *readiness.Document
 	var logged int
-	err = co.Update(cmd.Context(), func(ctx context.Context, snap contract.Snapshot) ([]contract.Edit, error) {
+	err = co.Update(ctx, func(ctx context.Context, snap contract.Snapshot) ([]contract.Edit, error) {
 		if doc, err = readiness.Open(ctx, snap, v.label); err != nil {
 			return nil, err
 		}
 		logged = len(doc.State.Log)
-		if err := move(doc.State); err != nil {
+		if err := change(ctx, co, doc); err != nil {
 			return nil, err
 		}
 		return doc.Edits(ctx)
 	})
 	if err != nil {
-		return err
+		return moveData{}, nil, err
 	}
-	return v.succeed(cmd, answer{lines: []string{doc.State.Log[logged].Event}, data: struct {
-		State    string       `json:"state"`
-		Label    string       `json:"label"`
-		Statuses statusCounts `json:"statuses"`
-		Markdown string       `json:"markdown"`
-	}{co.Abs(doc.Path), doc.Label, countStatuses(doc.State), co.Abs(doc.ViewPath)}})
+	data := moveData{State: co.Abs(doc.Path), Label: doc.Label, Statuses: countStatuses(doc.State), Markdown: co.Abs(doc.ViewPath)}
+	return data, doc.State.Log[logged:], nil
 }
 
 func checkCommits(flag string, commits ...string) error {

@@ -7,6 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/stateward/stateward/internal/checkout"
+	"github.com/stateward/stateward/internal/format/readiness"
 	"github.com/stateward/stateward/state"
 )
 
@@ -43,11 +45,15 @@ func writersOf(s *state.State) writers {
 
 func (v *invocation) show() *cobra.Command {
 	cmd := &cobra.Command{
-		Use: "show", Short: "Show the items, preferences and skips", Args: exactArgs(),
-		RunE: func(cmd *cobra.Command, _ []string) error {
+		Use: "show [FINDING]", Short: "Show the whole state, or one finding with its remedy and evidence",
+		Args: cobra.MaximumNArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
 			co, doc, err := v.document(cmd.Context())
 			if err != nil {
 				return err
+			}
+			if len(args) == 1 {
+				return v.showFinding(cmd, co, doc, readiness.CanonicalID(args[0]))
 			}
 			a := answer{lines: overview(doc.State), data: summaryOf(co.Abs(doc.Path), doc.State)}
 			if v.json {
@@ -58,6 +64,21 @@ func (v *invocation) show() *cobra.Command {
 	}
 	cmd.Flags().BoolVar(&v.json, "json", false, "print the state itself, in the JSON envelope")
 	return v.withLabelFlag(cmd)
+}
+
+func (v *invocation) showFinding(cmd *cobra.Command, co *checkout.Checkout, doc *readiness.Document, id string) error {
+	finding, err := doc.Finding(cmd.Context(), id)
+	if err != nil {
+		return err
+	}
+	trunk, err := readTrunk(cmd.Context(), co, doc)
+	if err != nil {
+		return err
+	}
+	if outdated := trunk.CheckMove(doc.State, id); outdated != nil {
+		v.warn("%v", outdated)
+	}
+	return v.succeed(cmd, answer{data: finding, lines: withSections(finding.Summary(), finding.Sections())})
 }
 
 func countOpen(items []state.Item) int {
@@ -158,23 +179,4 @@ func wholeStateOf(file string, s *state.State) (wholeState, bool) {
 	_, w.Omitted.Log = fit(newestFirst, 8<<10)
 	w.State.Log = s.Log[w.Omitted.Log:]
 	return w, w.Omitted != omissions{}
-}
-
-func (v *invocation) next() *cobra.Command {
-	return v.withLabelFlag(&cobra.Command{
-		Use: "next", Short: "Say what to work on, with every preference and skip", Args: exactArgs(),
-		Long: "Say what to work on: work in progress, then themes in the order of their dependencies, the findings'\n" +
-			"own dependencies, and severity. Every preference and skip is printed whole; read them before you plan.",
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			_, doc, err := v.document(cmd.Context())
-			if err != nil {
-				return err
-			}
-			plan, err := doc.Next(cmd.Context())
-			if err != nil {
-				return err
-			}
-			return v.succeed(cmd, answer{data: plan, lines: withSections(plan.Summary, plan.Sections())})
-		},
-	})
 }

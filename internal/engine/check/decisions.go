@@ -24,6 +24,10 @@ type Decision struct {
 	Proof string // how it is proven; empty if it is not
 	Doubt string // why what it offers as proof is none, if it offers any
 
+	// Cited is true if the decision names a comment as its source, and GitHub could not be asked about that.
+	// It is not proven, but there is nothing to ask the owner either.
+	Cited bool
+
 	// IsCompletion is true for one of [contract.Report.Completions]. A prover clears it if an owner has rejected that.
 	IsCompletion bool
 
@@ -72,12 +76,13 @@ func distinguish(decisions []contract.Decision) []Decision {
 func (job Job) prove(ctx context.Context, r *Result, decisions []Decision) (err error) {
 	severity := job.Config.OwnerProof.Severity()
 	if job.Prover == nil && severity == contract.Error {
-		severity = contract.Warning
+		severity, r.WillWait = contract.Warning, true
 	}
 	wantsProof := severity != config.Off
 
 	for _, d := range decisions {
 		d.Breaches = job.configure(d.Breaches)
+		d.Cited = job.Prover == nil && d.Proof == "" && d.Comment != 0 && len(d.Breaches) == 0
 		if d.Fails() || wantsProof && !d.OnlyBreaches {
 			r.Decisions = append(r.Decisions, d)
 		} else {
@@ -92,6 +97,10 @@ func (job Job) prove(ctx context.Context, r *Result, decisions []Decision) (err 
 		r.Decisions = slices.DeleteFunc(r.Decisions, func(d Decision) bool { return d.IsCompletion })
 	}
 	for _, d := range r.Decisions {
+		if d.Cited {
+			d.Warnings = append(d.Warnings, Cited.At(d.File, d.Line,
+				"this cites the owner's comment %d, which the check on GitHub will verify: %s", d.Comment, d.Summary))
+		}
 		for _, warning := range job.configure(d.Warnings) {
 			if !slices.Contains(r.Problems, warning) {
 				r.Problems = append(r.Problems, warning)
@@ -101,7 +110,7 @@ func (job Job) prove(ctx context.Context, r *Result, decisions []Decision) (err 
 	for _, d := range r.Awaiting() {
 		r.Problems = append(r.Problems, d.Breaches...)
 		if !d.Fails() && !d.OnlyBreaches {
-			p := Unproven.At(d.File, d.Line, "%s", d.unprovenMessage(job.Prover != nil))
+			p := Unproven.At(d.File, d.Line, "%s", d.unprovenMessage())
 			p.Severity = severity
 			r.Problems = append(r.Problems, p)
 		}
@@ -109,10 +118,7 @@ func (job Job) prove(ctx context.Context, r *Result, decisions []Decision) (err 
 	return nil
 }
 
-func (d Decision) unprovenMessage(askedGitHub bool) string {
+func (d Decision) unprovenMessage() string {
 	doubt := cmp.Or(d.Doubt, "nothing shows that an owner did")
-	if !askedGitHub && d.Comment != 0 {
-		doubt = "it cites a comment, which only the check on GitHub can verify"
-	}
 	return fmt.Sprintf("this is the owner's to decide, and %s; stop and ask the owner: %s", doubt, d.Summary)
 }

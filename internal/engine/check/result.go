@@ -18,6 +18,9 @@ type Result struct {
 	// Completions are the finished pieces of work that an owner can reject. Those that were rejected are among the Decisions too.
 	Completions []Decision
 
+	// WillWait is true if GitHub could not be asked, and the check there fails for a decision that awaits the owner.
+	WillWait bool
+
 	requirePrefix bool // whether commands must start with /stateward
 }
 
@@ -26,10 +29,11 @@ type FailOn string
 
 // What a check can fail on.
 const (
-	OnError   FailOn = "error"
-	OnWarning FailOn = "warning" // and errors
-	OnDrift   FailOn = "drift"   // actionable drift, and errors
-	Never     FailOn = "never"
+	OnError    FailOn = "error"
+	OnWarning  FailOn = "warning"  // and errors
+	OnDrift    FailOn = "drift"    // actionable drift, and errors
+	OnDecision FailOn = "decision" // a decision that awaits the owner, and errors
+	Never      FailOn = "never"
 )
 
 // ParseFailOn reads a setting. The empty one is [OnError].
@@ -37,10 +41,10 @@ func ParseFailOn(setting string) (FailOn, error) {
 	switch f := FailOn(strings.ToLower(strings.TrimSpace(setting))); f {
 	case "":
 		return OnError, nil
-	case OnError, OnWarning, OnDrift, Never:
+	case OnError, OnWarning, OnDrift, OnDecision, Never:
 		return f, nil
 	}
-	return "", fmt.Errorf("fail-on is %q; use error, warning, drift or never", setting)
+	return "", fmt.Errorf("fail-on is %q; use error, warning, drift, decision or never", setting)
 }
 
 // OK reports whether the check passes.
@@ -51,6 +55,8 @@ func (r *Result) OK() bool {
 	case r.FailOn == OnWarning && r.Count(contract.Warning) > 0:
 		return false
 	case r.FailOn == OnDrift && r.Actionable() > 0:
+		return false
+	case r.FailOn == OnDecision && len(r.Awaiting()) > 0:
 		return false
 	}
 	return r.Count(contract.Error) == 0
@@ -66,9 +72,9 @@ func (r *Result) Count(severity contract.Severity) (n int) {
 	return n
 }
 
-// Awaiting returns the decisions that are not proven.
+// Awaiting returns the decisions that the owner still has to answer.
 func (r *Result) Awaiting() []Decision {
-	return slices.DeleteFunc(slices.Clone(r.Decisions), func(d Decision) bool { return d.Proof != "" })
+	return slices.DeleteFunc(slices.Clone(r.Decisions), func(d Decision) bool { return d.Proof != "" || d.Cited })
 }
 
 // NewQuestions returns the questions for the owner that the change raises.

@@ -13,6 +13,9 @@ var (
 		"It adds an owner", "Nothing. What trusts more people or guards less is also a decision, which an owner confirms.")
 	Unproven = rules.AddFixed("decision-unproven", "The change holds a decision that no owner is shown to have made. `owner-proof` sets its severity.",
 		"An agent records a skip `--by owner`", "Ask an owner to `/confirm` it.")
+	Cited = rules.Add("decision-cited", contract.Notice,
+		"A decision names an owner's comment as its source, and this check cannot ask GitHub whether that is true.",
+		"An agent pulls the commit of a `/skip`, and runs `stateward check`", "Nothing. The pull request's check verifies it.")
 	Lost = rules.AddFixed("decision-lost", "A decision that stateward committed to this pull request is gone from its head.",
 		"A force push drops the commit of a `/skip`", "Restore that commit.")
 	BotUnlisted = rules.Add("bot-unlisted", contract.Warning, "A proof rests on the reply of a bot that the setting `bots` does not list.",

@@ -44,6 +44,8 @@ func JSON(r *check.Result) ([]byte, error) {
 		File    string   `json:"file"`
 		Line    int      `json:"line"`
 		Proven  bool     `json:"proven"`
+		Comment int64    `json:"comment,omitzero"` // the comment that it cites
+		Awaits  bool     `json:"awaits_owner"`
 	}
 	out := struct {
 		OK        bool               `json:"ok"`
@@ -54,7 +56,7 @@ func JSON(r *check.Result) ([]byte, error) {
 	for _, d := range r.Decisions {
 		out.Decisions = append(out.Decisions, decision{
 			Code: d.Code(), Title: d.Title, Summary: d.Summary, Details: d.Details,
-			File: d.File, Line: d.Line, Proven: d.Proof != "",
+			File: d.File, Line: d.Line, Proven: d.Proof != "", Comment: d.Comment, Awaits: d.Proof == "" && !d.Cited,
 		})
 	}
 	for _, d := range r.Documents {

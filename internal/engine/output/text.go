@@ -46,8 +46,11 @@ func Annotations(step githubactions.Step, r *check.Result) {
 	printConclusion(step, r)
 }
 
-// printConclusion prints the drift and, on the last line, the [Headline].
+// printConclusion prints the questions for the owner, the drift and, on the last line, the [Headline].
 func printConclusion(step githubactions.Step, r *check.Result) {
+	for _, question := range r.NewQuestions() {
+		step.Print("A question for the owner: " + question.Text)
+	}
 	for _, doc := range r.Documents {
 		for _, drift := range doc.Drift {
 			step.Print(doc.Name + ": " + drift.String())

@@ -18,6 +18,7 @@ func isWaiting(p contract.Problem) bool { return p.Rule == check.Unproven.ID }
 func withoutWaiting(r *check.Result) *check.Result {
 	rest := *r
 	rest.Problems = slices.DeleteFunc(slices.Clone(r.Problems), isWaiting)
+	rest.Decisions = nil
 	return &rest
 }
 
@@ -43,6 +44,10 @@ func Problems(r *check.Result) []contract.Problem {
 	}
 	all := r.Problems[first]
 	all.Message = awaitOwner(countWaiting(r)) + "; an agent must stop and ask the owner"
+	if r.WillWait {
+		all.Message = awaitOwner(countWaiting(r)) + "; the pull request's check fails until an owner has confirmed or " +
+			"rejected this there, which an agent must never do for them"
+	}
 	return slices.Insert(withoutWaiting(r).Problems, first, all)
 }
 
@@ -53,8 +58,6 @@ func printWaiting(step githubactions.Step, r *check.Result) {
 			line := contract.Problem{File: d.File, Line: d.Line, Message: d.Summary}.String()
 			if d.Doubt != "" {
 				line += " (" + d.Doubt + ")"
-			} else if d.Comment != 0 {
-				line += " (it cites a comment, which only the check on GitHub can verify)"
 			}
 			step.Print("  - " + line)
 		}

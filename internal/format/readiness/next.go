@@ -20,6 +20,8 @@ type Plan struct {
 	Deferred    []Step             `json:"deferred"`
 	Skipped     []Step             `json:"skipped"`
 	Preferences []state.Preference `json:"preferences"`
+	Answers     []Answer           `json:"answers"`  // to the questions about findings that are still open
+	Unmerged    []string           `json:"unmerged"` // what the owner decided on the integration branch, and this branch lacks
 }
 
 // A Step is a finding or theme, and what there is to say about it.
@@ -28,23 +30,38 @@ type Step struct {
 	Theme  string `json:"theme"`
 	Status string `json:"status"`
 	Text   string `json:"text"`
+
+	// Brief is given for the first step alone, if that is a finding.
+	Brief *Brief `json:"brief,omitzero"`
 }
 
 // prerequisites lists the themes that each builds on.
 var prerequisites = map[string][]string{"T4": {"T1", "T2"}, "T5": {"T1", "T4"}, "T7": {"T3", "T5", "T6"}, "T8": {"T7"}}
 
-// Next plans the work. The findings' own dependencies are known only if the report is usable.
+// Next plans the work. The findings' own dependencies, remedies and evidence are known only if the report is usable.
 func (d *Document) Next(ctx context.Context) (Plan, error) {
-	sources, err := d.readSources(ctx)
+	return d.NextHeeding(ctx, Trunk{})
+}
+
+// NextHeeding is like [Document.Next], but plans as if the owner's decisions on the integration branch had been merged.
+func (d *Document) NextHeeding(ctx context.Context, trunk Trunk) (Plan, error) {
+	findings, err := d.reportedFindings(ctx)
+	if err != nil {
+		return Plan{}, err
+	}
 	needs := make(map[string][]string)
-	for _, s := range sources {
-		if s.report != nil {
-			for _, f := range s.report.Findings {
-				needs[f.ID] = f.Remediation.DependsOn
-			}
+	for id, f := range findings {
+		needs[id] = f.Remediation.DependsOn
+	}
+	s, unmerged := trunk.applyTo(d.State)
+	p := plan(s, needs)
+	p.Answers, p.Unmerged = answersIn(s), unmerged
+	if len(p.Steps) > 0 {
+		if it := s.Item(p.Steps[0].ID); it != nil {
+			p.Steps[0].Brief = new(briefOn(it, findings[it.Finding]))
 		}
 	}
-	return plan(d.State, needs), err
+	return p, nil
 }
 
 func plan(s *state.State, needs map[string][]string) Plan {
@@ -172,7 +189,7 @@ func (s Step) String() string {
 	return fmt.Sprintf("%s in %s. %s", s.ID, s.Theme, s.Text)
 }
 
-// Sections returns what follows the summary. Preferences and skips come first and whole.
+// Sections returns what follows the summary. Preferences and skips are given whole.
 func (p Plan) Sections() []contract.Section {
 	const glance = 5
 	lines := func(steps []Step) (texts []string) {
@@ -189,7 +206,18 @@ func (p Plan) Sections() []contract.Section {
 	if len(then) > glance {
 		then = append(then[:glance], fmt.Sprintf("and %d more", len(then)-glance))
 	}
+	var brief contract.Section
+	if len(p.Steps) > 0 && p.Steps[0].Brief != nil {
+		brief = contract.Section{Title: "About " + p.Steps[0].ID, Lines: p.Steps[0].Brief.Lines()}
+	}
+	var answers []string
+	for _, answer := range p.Answers {
+		answers = append(answers, answer.String())
+	}
 	return slices.DeleteFunc([]contract.Section{
+		brief,
+		{Title: "Merge the integration branch before you go on", Lines: p.Unmerged},
+		{Title: "The owner has answered", Lines: answers},
 		{Title: "Preferences, which bind you", Lines: preferences},
 		{Title: "Skipped for good", Lines: lines(p.Skipped)},
 		{Title: "After that", Lines: then},

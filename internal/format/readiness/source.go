@@ -149,17 +149,27 @@ func lineOf(data []byte, text string) int {
 	return 1 + bytes.Count(data[:max(0, bytes.Index(data, []byte(text)))], []byte("\n"))
 }
 
-// remedies returns what the reports propose for each finding, by its id. A report that is missing or edited gives none.
-func (d *Document) remedies(ctx context.Context) (map[string]string, error) {
+// reportedFindings returns the reports' findings by id. A report that is missing or edited gives none.
+func (d *Document) reportedFindings(ctx context.Context) (map[string]audit.Finding, error) {
 	sources, err := d.readSources(ctx)
-	remedies := make(map[string]string)
+	findings := make(map[string]audit.Finding)
 	for _, s := range sources {
 		if s.report == nil {
 			continue
 		}
 		for _, f := range s.report.Findings {
-			remedies[f.ID] = f.Remediation.Summary
+			findings[f.ID] = f
 		}
+	}
+	return findings, err
+}
+
+// remedies returns what the reports propose for each finding, by its id.
+func (d *Document) remedies(ctx context.Context) (map[string]string, error) {
+	findings, err := d.reportedFindings(ctx)
+	remedies := make(map[string]string, len(findings))
+	for id, f := range findings {
+		remedies[id] = f.Remediation.Summary
 	}
 	return remedies, err
 }

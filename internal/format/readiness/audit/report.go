@@ -92,6 +92,30 @@ type Evidence struct {
 	Kind  string `json:"kind"`
 	Path  string `json:"path"`
 	Lines string `json:"lines"` // N or N-M, if it is given
+
+	// Our schema allows any value for these three, so they are decoded only to be shown.
+	Command jsontext.Value `json:"command"`
+	Note    jsontext.Value `json:"note"`
+	Quote   jsontext.Value `json:"quote"`
+}
+
+// String returns the evidence in one line: where it is, and what the audit saw there.
+func (e Evidence) String() string {
+	text := func(value jsontext.Value) string {
+		unquoted, _ := jsontext.AppendUnquote(nil, value) // A value that is no string gives nothing.
+		return string(unquoted)
+	}
+	line := cmp.Or(e.Path, text(e.Command), e.Kind)
+	if e.Lines != "" {
+		line += ":" + e.Lines
+	}
+	if quote := text(e.Quote); quote != "" {
+		line += fmt.Sprintf(" says %q", quote)
+	}
+	if note := text(e.Note); note != "" {
+		line += " (" + note + ")"
+	}
+	return line
 }
 
 // Parse reads a report of version 0.1 or 0.2. Its error is a [schema.Faults].
