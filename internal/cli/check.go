@@ -2,16 +2,20 @@ package cli
 
 import (
 	"context"
+	"fmt"
 	"slices"
 
 	"github.com/spf13/cobra"
 
+	"github.com/stateward/stateward/internal/checkout"
 	"github.com/stateward/stateward/internal/checkout/localcheck"
+	"github.com/stateward/stateward/internal/contract"
 	"github.com/stateward/stateward/internal/engine/check"
 	"github.com/stateward/stateward/internal/engine/output"
 	"github.com/stateward/stateward/internal/exit"
 	"github.com/stateward/stateward/internal/format"
 	"github.com/stateward/stateward/internal/format/readiness"
+	"github.com/stateward/stateward/internal/format/tasks"
 )
 
 func (v *invocation) check() *cobra.Command {
@@ -56,7 +60,32 @@ func (v *invocation) checkStates(ctx context.Context, options localcheck.Options
 	case "github":
 		output.Annotations(v.outLog, result)
 	default:
+		if err := v.printUnguardedLists(ctx, co); err != nil {
+			return err
+		}
 		output.Text(v.outLog, result)
+	}
+	return nil
+}
+
+// printUnguardedLists names the task lists that could be guarded, in a repository that has no configuration.
+func (v *invocation) printUnguardedLists(ctx context.Context, co *checkout.Checkout) error {
+	const mostNamed = 10
+	snap := co.WorkTree(nil)
+	config, faults, err := localcheck.Settings(ctx, co, snap)
+	if err != nil || config.Found || faults != nil {
+		return err
+	}
+	lists, err := tasks.UnguardedOverviews(ctx, snap, config.SettingsOf(tasks.Name))
+	if err != nil || len(lists) == 0 {
+		return err
+	}
+	v.outLog.Print(fmt.Sprintf("`stateward setup` could guard %s, which this check has left out:", contract.Count(len(lists), "task list")))
+	for _, l := range lists[:min(mostNamed, len(lists))] {
+		v.outLog.Print(fmt.Sprintf("  %s (%s)", l.File, l.Kind))
+	}
+	if len(lists) > mostNamed {
+		v.outLog.Print(fmt.Sprintf("  and %d more, which `stateward tasks list` shows", len(lists)-mostNamed))
 	}
 	return nil
 }

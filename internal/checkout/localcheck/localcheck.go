@@ -204,28 +204,3 @@ func configure(ctx context.Context, co *checkout.Checkout, job *check.Job) error
 	job.Config, job.ConfigFaults, err = config.Load(ctx, job.Change.Head)
 	return err
 }
-
-// Trunk returns the name of the integration branch, and its tip as it was last fetched.
-// The tip is nil if the checkout has no history, lacks that branch, or holds all of it already.
-func Trunk(ctx context.Context, co *checkout.Checkout) (branch string, tip contract.Snapshot, _ error) {
-	head, err := co.Head(ctx)
-	if err != nil {
-		return "", nil, nil
-	}
-	settings, _, err := Settings(ctx, co, co.WorkTree(head))
-	if err != nil {
-		return "", nil, err
-	}
-	branch = cmp.Or(settings.Branch, co.DefaultBranch(ctx))
-	tip, err = co.Branch(ctx, branch)
-	if errors.Is(err, contract.ErrNoCommit) || err == nil && tip.Commit() == head.Commit() {
-		return branch, nil, nil
-	}
-	if err != nil {
-		return "", nil, err
-	}
-	if base, err := co.MergeBase(ctx, tip, head); err == nil && base.Commit() == tip.Commit() {
-		return branch, nil, nil
-	}
-	return branch, tip, nil
-}

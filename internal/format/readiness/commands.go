@@ -198,9 +198,9 @@ func CheckKey(key string) error {
 }
 
 // CanonicalID returns the id of a finding or theme as a state has it: F-012
-// for f12, T7 for t7. It returns any other text as it is.
+// for f12 or 12, T7 for t7. It returns any other text as it is.
 func CanonicalID(typed string) string {
-	if label, id := splitTarget(typed); label == "" && id != "" {
+	if label, id := splitTarget(withFindingMark(typed)); label == "" && id != "" {
 		return id
 	}
 	return typed
