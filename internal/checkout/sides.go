@@ -1,10 +1,10 @@
 package checkout
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -116,21 +116,51 @@ func (s *Sides) AutoMerge(ctx context.Context, file string) (*AutoMerge, error) 
 	if err != nil || !bothChanged || ids.Ours == "" || ids.Theirs == "" {
 		return nil, err
 	}
-	// Git lists the versions of a conflict that was resolved. During a rebase, that may be one of an earlier commit.
-	resolved, err := c.git(ctx, "--literal-pathspecs", "ls-files", "--resolve-undo", "--", file)
-	if err != nil || strings.Contains(string(resolved), ids.Theirs+" 3\t") {
-		return nil, err
-	}
-
-	// Git's default strategy keeps its result as AUTO_MERGE. The others leave it only in the index, which is ":0".
-	results, err := c.blobIDs(ctx, file, "AUTO_MERGE", ":0")
+	versions, err := c.Versions(ctx, ids)
 	if err != nil {
 		return nil, err
 	}
-	var merge AutoMerge
-	if merge.Result, err = c.readVersion(ctx, cmp.Or(results...)); err != nil {
+	result, err := c.mergeResult(ctx, file, versions)
+	if result == nil {
 		return nil, err
 	}
-	merge.Versions, err = c.Versions(ctx, ids)
-	return &merge, err
+	return &AutoMerge{Versions: versions, Result: result}, err
+}
+
+// mergeResult returns what git made of a file's versions, or nil if it found a conflict in them.
+// The index cannot tell, since someone may have staged other content since.
+func (c *Checkout) mergeResult(ctx context.Context, file string, versions Versions) ([]byte, error) {
+	// Git's default strategy keeps its result as AUTO_MERGE. The older one, which `git rebase --apply` uses, does not.
+	kept, err := c.blobIDs(ctx, file, "AUTO_MERGE")
+	if err != nil {
+		return nil, err
+	}
+	if kept[0] == "" {
+		return c.mergeLines(ctx, versions)
+	}
+	resolvedConflict, err := c.git(ctx, "--literal-pathspecs", "ls-files", "--resolve-undo", "--", file)
+	if err != nil || len(resolvedConflict) > 0 {
+		return nil, err
+	}
+	return c.readVersion(ctx, kept[0])
+}
+
+// mergeLines merges versions as text. It returns nil if they conflict.
+func (c *Checkout) mergeLines(ctx context.Context, versions Versions) ([]byte, error) {
+	dir, err := os.MkdirTemp("", "stateward-resolve-")
+	if err != nil {
+		return nil, err
+	}
+	defer os.RemoveAll(dir)
+	ours, base, theirs := filepath.Join(dir, "ours"), filepath.Join(dir, "base"), filepath.Join(dir, "theirs")
+	err = errors.Join(
+		os.WriteFile(ours, versions.Ours, 0o600), os.WriteFile(base, versions.Base, 0o600), os.WriteFile(theirs, versions.Theirs, 0o600))
+	if err != nil {
+		return nil, err
+	}
+	merged, err := c.git(ctx, "merge-file", "--stdout", ours, base, theirs)
+	if exit, ok := errors.AsType[*exec.ExitError](err); ok && exit.ExitCode() > 0 && exit.ExitCode() < 128 {
+		return nil, nil // The exit code counts the conflicts.
+	}
+	return merged, err
 }
