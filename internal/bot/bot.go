@@ -91,8 +91,9 @@ func (b *Bot) Serve(ctx context.Context) (err error) {
 func (b *Bot) ready(w http.ResponseWriter, r *http.Request) {
 	ctx, cancel := context.WithTimeout(r.Context(), storeLimit)
 	defer cancel()
-	if _, err := b.queue.Pending(ctx); err != nil {
-		respond(w, http.StatusServiceUnavailable, "the database does not answer")
+	if err := b.queue.Probe(ctx); err != nil {
+		b.Log.Warn("could not write to the database", "error", err)
+		respond(w, http.StatusServiceUnavailable, "the database cannot be written")
 		return
 	}
 	respond(w, http.StatusOK, "ok")

@@ -63,6 +63,9 @@ func openPostgres(ctx context.Context, url string, config *river.Config) (_ clie
 		return nil, nil, err
 	}
 	_, err = migrator.Migrate(ctx, rivermigrate.DirectionUp, nil)
+	if err == nil {
+		err = s.exec(ctx, addIndexes)
+	}
 	s.unlock("migration")
 	if err != nil {
 		return nil, nil, err
@@ -138,6 +141,11 @@ func (s *postgresStore) rescue(ctx context.Context) error {
 func (s *postgresStore) pending(ctx context.Context) (n int, err error) {
 	err = s.pool.QueryRow(ctx, countPending).Scan(&n)
 	return n, err
+}
+
+func (s *postgresStore) exec(ctx context.Context, statement string, args ...any) error {
+	_, err := s.pool.Exec(ctx, statement, args...)
+	return err
 }
 
 func (s *postgresStore) close() {

@@ -6,8 +6,8 @@
 //   - Every [Task] belongs to a group, and only one worker among all replicas
 //     holds a group's lock at a time. That worker takes along all else that
 //     waits in the group, so a burst is handled as one batch. A worker that
-//     finds the lock taken puts its task off, and is free for other work.
-//   - No tenant gets more than a share of the workers.
+//     finds the lock taken leaves its task in a [line], and is free for other work.
+//   - No tenant gets more than a share of the workers. Its other tasks wait in a line too.
 //   - The tasks of a dead process are released within seconds; see [store].
 //
 // Tasks are not made unique: River would drop a task that arrives while an equal
@@ -38,7 +38,7 @@ const (
 
 	workTimeout = 5 * time.Minute  // how long one turn of a worker may take
 	stopTimeout = 25 * time.Second // how long running work may go on after the queue is told to stop
-	rescueEvery = 2 * time.Second  // how often to look for the tasks of dead replicas
+	rescueEvery = 2 * time.Second  // how often to look for the tasks of dead replicas, and to wake a job of each line
 )
 
 // Persistence is how long a task that keeps failing is sure to be tried. A handler must give up before then.
@@ -97,10 +97,19 @@ type store interface {
 	// pending counts the tasks that are not finished.
 	pending(context.Context) (int, error)
 
+	// exec runs a statement that both databases understand.
+	exec(ctx context.Context, statement string, args ...any) error
+
 	close()
 }
 
 const countPending = `SELECT count(*) FROM river_job WHERE state IN ('available', 'running', 'retryable', 'scheduled')`
+
+// addIndexes keeps the cost of a task from growing with the queue. The first index finds the jobs of a group, and the
+// second those of a line. It runs after River's migrations, which may make the table anew.
+const addIndexes = `
+	CREATE INDEX IF NOT EXISTS stateward_job_group ON river_job ((args ->> 'group'), id);
+	CREATE INDEX IF NOT EXISTS stateward_job_line ON river_job (queue, id) WHERE queue <> 'default'`
 
 // A Queue is one process's side of the queue.
 type Queue struct {
@@ -109,6 +118,7 @@ type Queue struct {
 	handle Handler
 	log    *slog.Logger
 	intake intake
+	waking sync.Mutex
 
 	mu      sync.Mutex
 	groups  map[string]int // the groups that this process holds, each with the number of tasks put there since
@@ -156,6 +166,13 @@ func (q *Queue) Close() { q.store.close() }
 // Pending returns how many tasks are not finished, in all replicas.
 func (q *Queue) Pending(ctx context.Context) (int, error) { return q.store.pending(ctx) }
 
+// Probe returns an error if a task could not be stored now. A store that is full, locked or read-only still
+// answers queries, so Probe commits a job. The job is finished already, and is pruned with the others.
+func (q *Queue) Probe(ctx context.Context) error {
+	return q.store.exec(ctx, `INSERT INTO river_job (kind, args, max_attempts, state, finalized_at)
+		VALUES ('probe', '{}', 1, 'completed', CURRENT_TIMESTAMP)`)
+}
+
 // Run does tasks until ctx is done, and then lets those in hand finish.
 // Whatever is not finished stays in the store.
 func (q *Queue) Run(ctx context.Context) error {
@@ -176,7 +193,7 @@ func (q *Queue) Run(ctx context.Context) error {
 		case <-tick:
 		}
 		rescueCtx, cancel := context.WithTimeout(ctx, stopTimeout)
-		if err := q.store.rescue(rescueCtx); err != nil {
+		if err := errors.Join(q.store.rescue(rescueCtx), q.store.exec(rescueCtx, wakeOldestOfEach)); err != nil {
 			q.log.Warn("could not look for interrupted work", "error", err)
 		}
 		cancel()
@@ -188,8 +205,8 @@ var ErrBusy = errors.New("busy")
 
 // Exclusively runs f under a group's lock, or returns [ErrBusy] at once.
 func (q *Queue) Exclusively(tenant int64, group string, f func() error) error {
-	if !q.reserve(tenant, group) {
-		return ErrBusy
+	if err := q.reserve(tenant, group); err != nil {
+		return err
 	}
 	defer q.release(tenant, group)
 
@@ -198,22 +215,25 @@ func (q *Queue) Exclusively(tenant int64, group string, f func() error) error {
 		return fmt.Errorf("lock %s: %w", group, err)
 	}
 	if !locked {
-		return ErrBusy
+		return busyError{line: groupLine(group), elsewhere: true}
 	}
 	defer q.store.unlock(group)
 	return f()
 }
 
-// reserve takes a group within this process. It returns false if the group is taken, or the tenant has its share of workers.
-func (q *Queue) reserve(tenant int64, group string) bool {
+// reserve takes a group within this process. It fails if the group is taken, or the tenant has its share of workers.
+func (q *Queue) reserve(tenant int64, group string) error {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	if _, taken := q.groups[group]; taken || q.tenants[tenant] >= tenantWorkers {
-		return false
+	if _, taken := q.groups[group]; taken {
+		return busyError{line: groupLine(group)}
+	}
+	if q.tenants[tenant] >= tenantWorkers {
+		return busyError{line: tenantLine(tenant)}
 	}
 	q.groups[group] = 0
 	q.tenants[tenant]++
-	return true
+	return nil
 }
 
 // release undoes [Queue.reserve].

@@ -57,10 +57,13 @@ func openSQLite(ctx context.Context, path string, config *river.Config) (_ clien
 	if _, err := migrator.Migrate(ctx, rivermigrate.DirectionUp, nil); err != nil {
 		return nil, nil, err
 	}
+	if err := s.exec(ctx, addIndexes); err != nil {
+		return nil, nil, err
+	}
 	// Release the tasks that the last process was running. It may also have died as River's leader, and without this the new one
 	// would have to wait for that term to run out.
 	const release = `UPDATE river_job SET state = 'available' WHERE state = 'running'; DELETE FROM river_leader`
-	if _, err := s.db.ExecContext(ctx, release); err != nil {
+	if err := s.exec(ctx, release); err != nil {
 		return nil, nil, err
 	}
 	c, err := river.NewClient(driver, config)
@@ -74,6 +77,11 @@ func (*sqliteStore) rescue(context.Context) error { return nil }
 func (s *sqliteStore) pending(ctx context.Context) (n int, err error) {
 	err = s.db.QueryRowContext(ctx, countPending).Scan(&n)
 	return n, err
+}
+
+func (s *sqliteStore) exec(ctx context.Context, statement string, args ...any) error {
+	_, err := s.db.ExecContext(ctx, statement, args...)
+	return err
 }
 
 func (s *sqliteStore) close() {

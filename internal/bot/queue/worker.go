@@ -27,10 +27,17 @@ func (*worker) NextRetry(job *river.Job[Task]) time.Time {
 // Work handles a job's group. If the group is busy or the task must wait, it snoozes the job, which uses up no attempt.
 func (w *worker) Work(ctx context.Context, job *river.Job[Task]) error {
 	err := w.Exclusively(job.Args.Tenant, job.Args.Group, func() error { return w.handleGroup(ctx, job) })
-	if errors.Is(err, ErrBusy) {
-		// The lock's holder will most likely take this task along.
-		wait := min(time.Second/2+time.Since(job.CreatedAt)/2, 10*time.Second)
-		return river.JobSnooze(wait + rand.N(time.Second/2))
+	busy, isBusy := errors.AsType[busyError](err)
+
+	// A job that joins a line wakes one too, because what it waits for may have ended before it had joined.
+	defer w.wakeAfter(ctx, job.Args, busy.elsewhere)
+
+	if isBusy {
+		if err := w.store.exec(ctx, joinLine, string(busy.line), job.ID); err != nil {
+			w.log.Warn("could not put a task in line", "error", err)
+			return river.JobSnooze(rescueEvery)
+		}
+		return river.JobSnooze(0)
 	}
 	if p, ok := errors.AsType[Postponement](err); ok {
 		return river.JobSnooze(max(0, time.Until(p.Until())) + rand.N(time.Second))
