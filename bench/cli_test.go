@@ -7,27 +7,12 @@ import (
 
 	"github.com/stateward/stateward/internal/testenv"
 	"github.com/stateward/stateward/internal/testenv/githubsim"
-	"github.com/stateward/stateward/state"
 )
 
 // working returns a stage whose clone is on a branch that moves one of some items, with five log entries for each.
 func working(b *testing.B, items int) *testenv.Env {
 	s := newStage(b)
-	s.Enlarge(items)
-	st, err := state.Parse([]byte(s.Read(testenv.StatePath)))
-	if err != nil {
-		b.Fatal(err)
-	}
-	for i := 0; len(st.Log) < 5*items-1; i++ {
-		st.Log = append(st.Log, state.LogEntry{Date: "2026-12-01", Phase: "work", Event: fmt.Sprintf("F-%03d: note updated, for the time %d", i%items+1, i)})
-	}
-	data, err := st.Encode()
-	if err != nil {
-		b.Fatal(err)
-	}
-	s.Write(testenv.StatePath, string(data))
-	s.Stateward("render")
-	s.Push("Take notes")
+	takeNotes(b, s, items, 5*items-1)
 	s.Switch("work", "main")
 	s.Stateward("set-status", "F2", "in_progress")
 	s.Push("Start")
