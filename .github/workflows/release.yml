@@ -32,7 +32,10 @@ jobs:
           cache: false
       - name: Tag, which fails if the version is taken
         run: |
-          [[ $VERSION =~ ^v[0-9]+\.[0-9]+\.[0-9]+(-[0-9A-Za-z.-]+)?$ ]]
+          if ! [[ $VERSION =~ ^v[0-9]+\.[0-9]+\.[0-9]+(-[0-9A-Za-z.-]+)?$ ]]; then
+            echo "::error::Give a version such as v1.2.3."
+            exit 1
+          fi
           git tag "$VERSION"
           echo "IMAGE=ghcr.io/${GITHUB_REPOSITORY,,}" >> "$GITHUB_ENV"
       - run: .ci/run
@@ -73,3 +76,12 @@ jobs:
           args: release --clean
         env:
           GITHUB_TOKEN: ${{ github.token }}
+
+      - name: Say how to use the release
+        run: |
+          cat >> "$GITHUB_STEP_SUMMARY" <<END
+          After the first release, make the package $IMAGE public, since a runner pulls it without logging in.
+          Then run this in each repository that stateward is to guard:
+
+              stateward setup --action $GITHUB_REPOSITORY@$(git rev-parse HEAD)
+          END

@@ -171,7 +171,7 @@ func renderTemplate(file string, values templateValues) ([]byte, error) {
 	if file == config.Path {
 		name = "config.yml"
 	}
-	funcs := template.FuncMap{"quote": strconv.Quote}
+	funcs := template.FuncMap{"quote": strconv.Quote, "commandTests": commandTests}
 	t := template.Must(template.New(name).Funcs(funcs).ParseFS(templates, "templates/"+name))
 	var content bytes.Buffer
 	err := t.Execute(&content, values)

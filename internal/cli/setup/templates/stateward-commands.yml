@@ -12,7 +12,6 @@ permissions: {}
 
 jobs:
   stateward-commands:
-    if: github.event.comment.user.type != 'Bot' && contains(github.event.comment.body, '/')
     runs-on: ubuntu-latest
     timeout-minutes: 10
     permissions:
@@ -23,3 +22,12 @@ jobs:
       actions: write # run the check again after /confirm or a decision
     steps:
       - uses: {{.Action}}
+
+    # The job starts only if a person's comment may hold a command: if a word in it starts with a slash,
+    # which a link does not. The list has each kind of space, quotation mark and invisible mark before one.
+    if: >-
+      github.event.comment.user.type != 'Bot' && (
+{{- range commandTests}}
+      {{.}}
+{{- end}}
+      )
