@@ -101,7 +101,7 @@ func readAnyReport(co *checkout.Checkout, name string) (*audit.Report, error) {
 	if err != nil {
 		return nil, err
 	}
-	return readiness.ParseAnyReport(filepath.ToSlash(name), data)
+	return readiness.ParseReport(filepath.ToSlash(name), data)
 }
 
 func newComparedReport(file string, r *audit.Report) comparedReport {

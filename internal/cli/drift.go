@@ -39,7 +39,7 @@ func (v *invocation) drift() *cobra.Command {
 		RunE: v.showDrift, Annotations: map[string]string{toolAnnotation: "check_drift"},
 	}
 	cmd.Flags().BoolVar(&v.json, "json", false, "the same as --format json")
-	return v.withLabelFlag(cmd)
+	return v.withAllowNewerFlag(v.withLabelFlag(cmd))
 }
 
 func (v *invocation) showDrift(cmd *cobra.Command, args []string) error {
@@ -61,7 +61,8 @@ func (v *invocation) showDrift(cmd *cobra.Command, args []string) error {
 	if !inside {
 		name = filepath.ToSlash(file)
 	}
-	report, err := readiness.ParseReport(name, data)
+	v.allowNewer = v.allowNewer || len(args) == 0 // The state's own report was accepted when the state was made.
+	report, err := v.parseReport(name, data)
 	if err != nil {
 		return err
 	}

@@ -5,25 +5,11 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/stateward/stateward/internal/checkout"
 	"github.com/stateward/stateward/internal/contract"
 	"github.com/stateward/stateward/internal/format/readiness"
 	"github.com/stateward/stateward/internal/format/readiness/audit"
-	"github.com/stateward/stateward/state"
 )
-
-// versions says which release made a report, which release this tool is, and how the two compare.
-type versions struct {
-	Report   state.Tool     `json:"report"`
-	Tools    state.Tool     `json:"tools"`
-	Relation audit.Relation `json:"relation"`
-}
-
-func (v *invocation) versionsOf(r *audit.Report, tools state.Tool) versions {
-	if r.Relation() == audit.Older {
-		v.warn("the report was made by release %s, and this tool is %s; it is read as it is", r.MadeBy().Release, tools.Release)
-	}
-	return versions{r.MadeBy(), tools, r.Relation()}
-}
 
 func (v *invocation) initialize() *cobra.Command {
 	var (
@@ -33,12 +19,15 @@ func (v *invocation) initialize() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "init --report FILE", Short: "Start a state from an audit's final report", Args: exactArgs(),
 		Long: "Start a state from an audit's final report, and write its view.\n" +
-			"The folder's README and the line in AGENTS.md are added where they are missing.",
+			"The folder's README and the line in AGENTS.md are added where they are missing.\n" +
+			"After a later audit, --continue replaces the state. It keeps the preferences, and the skips and\n" +
+			"deferrals of findings with the same key. The owner confirms that once, on the pull request.",
 	}
 	name := cmd.Flags().String("report", "", "the report's JSON `FILE`, inside the repository")
 	cmd.Flags().StringVar(&origin.DefaultBranch, "default-branch", "",
 		"the `BRANCH` that work goes to (default: the audited branch, else main)")
 	cmd.Flags().StringVar(&origin.Revision, "framework-rev", "", "the `SHA` of the framework's checkout, if one is in use")
+	continues := cmd.Flags().Bool("continue", false, "replace the state of an earlier audit, and keep the owner's decisions")
 	when.add(cmd, "init")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		stamp, err := when.stamp(v.Now())
@@ -51,38 +40,47 @@ func (v *invocation) initialize() *cobra.Command {
 			return refuse("--framework-rev %q is not a commit id of 12 to 64 lower-case hex digits", origin.Revision)
 		}
 		origin.Date, origin.Phase = stamp.Date, stamp.Phase
-		return v.initState(cmd, *name, origin)
+		co, err := v.checkout()
+		if err != nil {
+			return err
+		}
+		var report *audit.Report
+		if origin.ReportPath, report, err = v.reportInCheckout(cmd.Context(), co, *name); err != nil {
+			return err
+		}
+		if *continues {
+			return v.continueState(cmd, co, report, origin)
+		}
+		return v.initState(cmd, co, report, origin)
 	}
-	return cmd
+	return v.withAllowNewerFlag(cmd)
 }
 
-func (v *invocation) initState(cmd *cobra.Command, name string, origin audit.Origin) error {
-	co, err := v.checkout()
-	if err != nil {
-		return err
-	}
+// reportInCheckout reads a report that is named on the command line, and returns its path in the checkout.
+func (v *invocation) reportInCheckout(ctx context.Context, co *checkout.Checkout, name string) (string, *audit.Report, error) {
 	file, data, err := readReport(co, name)
 	if err != nil {
-		return err
+		return "", nil, err
 	}
-	var inside bool
-	origin.ReportPath, inside = co.Rel(file)
+	path, inside := co.Rel(file)
 	if !inside {
-		return refuse("%s: the report is outside the repository %s; copy it into %s first", name, co.Root, readiness.ReportFolder)
+		return "", nil, refuse("%s: the report is outside the repository %s; copy it into %s first, or give its folder to `stateward import`",
+			name, co.Root, readiness.ReportFolder)
 	}
-	changed, err := v.restoreLineEnds(cmd.Context(), co, ":(literal)"+origin.ReportPath)
+	changed, err := v.restoreLineEnds(ctx, co, ":(literal)"+path)
 	if err != nil {
-		return err
+		return "", nil, err
 	}
 	if changed {
 		if _, data, err = readReport(co, name); err != nil {
-			return err
+			return "", nil, err
 		}
 	}
-	report, err := readiness.ParseReport(origin.ReportPath, data)
-	if err != nil {
-		return err
-	}
+	report, err := v.parseReport(path, data)
+	return path, report, err
+}
+
+func (v *invocation) initState(cmd *cobra.Command, co *checkout.Checkout, report *audit.Report, origin audit.Origin) error {
 	var doc *readiness.Document
 	create := func(ctx context.Context, snap contract.Snapshot) (edits []contract.Edit, err error) {
 		doc, edits, err = readiness.Init(ctx, snap, report, origin)
@@ -92,8 +90,12 @@ func (v *invocation) initState(cmd *cobra.Command, name string, origin audit.Ori
 	if err != nil {
 		return err
 	}
+	return v.succeed(cmd, answer{data: v.initDataOf(co, doc, report), lines: append([]string{doc.State.Log[0].Event}, written...)})
+}
+
+func (v *invocation) initDataOf(co *checkout.Checkout, doc *readiness.Document, report *audit.Report) initData {
 	s := doc.State
-	result := initData{
+	return initData{
 		Versions:  v.versionsOf(report, s.LastFramework),
 		State:     co.Abs(doc.Path),
 		Markdown:  co.Abs(doc.ViewPath),
@@ -102,7 +104,6 @@ func (v *invocation) initState(cmd *cobra.Command, name string, origin audit.Ori
 		Statuses:  countStatuses(s),
 		NotQueued: len(s.NotQueued),
 	}
-	return v.succeed(cmd, answer{data: result, lines: append([]string{s.Log[0].Event}, written...)})
 }
 
 type initData struct {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/stateward/stateward/internal/contract"
 	"github.com/stateward/stateward/internal/format/kit"
+	"github.com/stateward/stateward/internal/format/readiness/audit"
 	"github.com/stateward/stateward/render"
 	"github.com/stateward/stateward/state"
 )
@@ -116,6 +117,9 @@ func (r *review) check(ctx context.Context, base, head *Document) error {
 		}
 		if doc.Details, err = r.closeOut(ctx, base, head); err != nil {
 			return err
+		}
+		if base != nil && base.State != nil && audit.Continues(head.State, base.State) {
+			base = nil // Its findings have other numbers, so the head's cannot be compared with them.
 		}
 		if doc.Finished, err = r.checkFinished(ctx, base, head); err != nil {
 			return err

@@ -9,20 +9,15 @@ import (
 	"github.com/stateward/stateward/state"
 )
 
-// ParseReport reads the report in a file, and refuses one from a newer release.
-// Its error is a [contract.Problems].
+// ParseReport reads the report in a file, whatever release made it. Its error is a [contract.Problems].
 func ParseReport(file string, data []byte) (*audit.Report, error) {
 	r, err := audit.Parse(data)
-	if err == nil {
-		err = r.CheckRelease()
-	}
 	return r, asProblemsOf(reportInvalid, file, err)
 }
 
-// ParseAnyReport is like [ParseReport], but accepts one from any release.
-func ParseAnyReport(file string, data []byte) (*audit.Report, error) {
-	r, err := audit.Parse(data)
-	return r, asProblemsOf(reportInvalid, file, err)
+// CheckRelease refuses the report in a file if a newer release made it. Its error is a [contract.Problems].
+func CheckRelease(file string, r *audit.Report) error {
+	return asProblemsOf(reportInvalid, file, r.CheckRelease())
 }
 
 // ParseState reads the state in a file. Its error is a [contract.Problems].
@@ -38,6 +33,11 @@ func Init(ctx context.Context, snap contract.Snapshot, r *audit.Report, origin a
 	if err != nil {
 		return nil, nil, asProblemsOf(reportInvalid, origin.ReportPath, err)
 	}
+	return add(ctx, snap, s)
+}
+
+// add returns the edits that add a state whose label is new to the snapshot.
+func add(ctx context.Context, snap contract.Snapshot, s *state.State) (*Document, []contract.Edit, error) {
 	folder, err := contract.Follow(ctx, snap, Folder)
 	if err == nil && folder.Kind != contract.Dir {
 		return nil, nil, contract.Refuse("%s is not a directory; move it away", Folder)
@@ -49,7 +49,7 @@ func Init(ctx context.Context, snap contract.Snapshot, r *audit.Report, origin a
 	switch _, err := contract.Stat(ctx, snap, d.Path); {
 	case err == nil:
 		return nil, nil, contract.Refuse(
-			"the state %s already exists; go on working with it, or audit again under another label", d.Path)
+			"the state %s already exists; if this is a later audit, add --continue to keep the owner's decisions", d.Path)
 	case !errors.Is(err, contract.ErrMissing):
 		return nil, nil, err
 	}
@@ -62,12 +62,17 @@ func Init(ctx context.Context, snap contract.Snapshot, r *audit.Report, origin a
 // edits that make it a current one with a fresh view and nothing missing
 // around it.
 func Upgrade(ctx context.Context, snap contract.Snapshot, label string) (*Document, []contract.Edit, error) {
-	d, err := open(ctx, snap, label, func(d *Document) func([]byte) (*state.State, error) { return d.upgrader(ctx, snap) })
+	d, err := openAnyVersion(ctx, snap, label)
 	if err != nil {
 		return nil, nil, err
 	}
 	edits, err := d.editsWithInstructions(ctx)
 	return d, edits, err
+}
+
+// openAnyVersion is like [Open], but also converts a state of an older version.
+func openAnyVersion(ctx context.Context, snap contract.Snapshot, label string) (*Document, error) {
+	return open(ctx, snap, label, func(d *Document) func([]byte) (*state.State, error) { return d.upgrader(ctx, snap) })
 }
 
 // StoredVersion returns the schema version of the file that the document was read from.

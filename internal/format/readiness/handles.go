@@ -48,7 +48,7 @@ func (Format) Handle(states *States, subject contract.Subject) string {
 
 // isWholeState reports whether a subject is that a state exists, or where it is.
 func isWholeState(subject contract.Subject) bool {
-	return subject.Name == "" || subject.Name == "another state" || subject.Name == "place"
+	return subject.Name == "" || subject.Name == "another state" || subject.Name == anotherAudit || subject.Name == "place"
 }
 
 // partNamed is the inverse of [state.Subject.String]. It reports false for the name of anything else.

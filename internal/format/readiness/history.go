@@ -37,7 +37,10 @@ func (r *review) checkHistory(ctx context.Context, base, head *Document) (change
 	case base.State == nil:
 		r.replace(head, audit.Digest(base.data), "the base's version cannot be read ("+base.faults[0].Message+")")
 	default:
-		from, err = base.State, r.checkReportFiles(ctx, base, head)
+		from, err = r.checkStart(ctx, base, head)
+		if from != nil && from != base.State {
+			changes = []string{fmt.Sprintf("The state starts again from a later audit, with %d items", len(from.Items))}
+		}
 	}
 	if err != nil || from == nil || from == head.State {
 		return changes, err

@@ -88,6 +88,12 @@ func (d *Document) holdings(s *state.State) []contract.Holding {
 			add(fmt.Sprintf("/themes/%d/title", i), h)
 		}
 	}
+	for i, entry := range s.Log {
+		if skip, found := audit.RememberedSkip(entry); found {
+			subject := contract.Subject{Document: d.id(), Name: skip.Key}
+			add(logPointer(i), newHolding(subject, "the skip of "+skip.Key+" in later audits", fmt.Sprintf("skipped because %q", skip.Reason)))
+		}
+	}
 
 	// These two come and go with the state itself.
 	branch := newHolding(contract.Subject{Document: d.id(), Name: repoSubject}, "the state's default branch", s.Repo.DefaultBranch)

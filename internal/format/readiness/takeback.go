@@ -166,7 +166,11 @@ func isSameState(a, b *state.State) bool {
 // They differ only for a new state, if what its audit decided is taken back. Both are nil if there is none.
 func startingPoints(ctx context.Context, req contract.TakeBack, base, head *Document) (from, to *state.State, _ error) {
 	if base != nil {
-		return base.State, base.State, nil
+		c, err := continuation(ctx, base, head)
+		if c != nil {
+			return c.State, c.State, nil
+		}
+		return base.State, base.State, err
 	}
 	sources, err := head.readSources(ctx)
 	if err != nil || sources[0].report == nil {

@@ -24,7 +24,7 @@ type timeline struct {
 	from    *state.State
 	head    *Document
 	all     []*Document // of the head, since a command may have to choose one
-	isNew   bool        // the base has no such state
+	isNew   bool        // the base has no such state, or has it from another audit
 	steps   []step
 }
 
@@ -45,7 +45,8 @@ type step struct {
 // decideTimeline records the decisions about one subject.
 func (r *review) decideTimeline(from *state.State, head *Document, h state.History) {
 	t := &timeline{subject: h.Subject, from: from, head: head, all: r.heads}
-	t.isNew = withLabel(r.bases, head.Label) == nil
+	base := withLabel(r.bases, head.Label)
+	t.isNew = base == nil || base.State != from
 	t.groupSteps(h)
 	wordings := t.stepWordings()
 	for i, s := range t.steps {

@@ -31,13 +31,10 @@ type Earlier struct {
 	Similar []string `json:"similar"`
 }
 
-const (
-	continuedPrefix = "Continued from the audit "
-	maxEvent        = 500 // the format's limit on a log entry, in characters
-)
+// maxEvent is the format's limit on a log entry, in characters.
+const maxEvent = 500
 
-// rememberedSkip matches the log entry that keeps a skip whose finding an audit lacks, in case a later one has it again.
-var rememberedSkip = regexp.MustCompile(`(?s)^The skip of (\S+) has no finding in this audit: (.+)$`)
+var rememberedSkip = regexp.MustCompile(`(?s)^The skip of (\S+) has no finding in this audit: (.*[^\s\pZ\pC].*)$`)
 
 // Continue returns the first state for the report, and carries over the preferences, skips and deferrals of
 // an earlier state, which was made from an earlier report. The result depends on nothing but the arguments,
@@ -87,18 +84,13 @@ func (r *Report) Continue(old *state.State, oldReport *Report, o Origin) (*Conti
 	return c, nil
 }
 
-// IsContinuation reports whether a state's log says that [Report.Continue] made it.
-func IsContinuation(s *state.State) bool {
-	return len(s.Log) > 1 && strings.HasPrefix(s.Log[1].Event, continuedPrefix)
-}
-
-// Continues reports whether a state's log says that [Report.Continue] made it from a state of the same audit as old.
+// Continues reports whether a state's log says that [Report.Continue] made it, for another report, from a state of old's audit.
 func Continues(s, old *state.State) bool {
-	return IsContinuation(s) && s.Log[1].Event == continuedEvent(old)
+	return len(s.Log) > 1 && s.Log[1].Event == continuedEvent(old) && s.SourceReports[0].SHA256 != old.SourceReports[0].SHA256
 }
 
 func continuedEvent(old *state.State) string {
-	return fmt.Sprintf("%swith the digest %.12s.", continuedPrefix, old.SourceReports[0].SHA256)
+	return fmt.Sprintf("Continued from the audit with the digest %.12s.", old.SourceReports[0].SHA256)
 }
 
 // decisionsIn returns a state's skips and deferrals, and then the skips that its log remembers.
@@ -110,13 +102,21 @@ func decisionsIn(s *state.State, report *Report) []Earlier {
 		}
 	}
 	for _, entry := range s.Log {
-		m := rememberedSkip.FindStringSubmatch(entry.Event)
-		if m == nil || strings.TrimSpace(m[2]) == "" || slices.ContainsFunc(decisions, func(e Earlier) bool { return e.Key == m[1] }) {
-			continue
+		skip, found := RememberedSkip(entry)
+		if found && !slices.ContainsFunc(decisions, func(e Earlier) bool { return e.Key == skip.Key }) {
+			decisions = append(decisions, skip)
 		}
-		decisions = append(decisions, Earlier{Key: m[1], Status: state.Skipped, Reason: m[2]})
 	}
 	return decisions
+}
+
+// RememberedSkip reads a log entry that keeps a skip whose finding an audit lacks, in case a later one has it again.
+func RememberedSkip(entry state.LogEntry) (Earlier, bool) {
+	m := rememberedSkip.FindStringSubmatch(entry.Event)
+	if m == nil {
+		return Earlier{}, false
+	}
+	return Earlier{Key: m[1], Status: state.Skipped, Reason: m[2]}, true
 }
 
 // carry gives a finding of a new state the earlier decision. If the new audit has deferred the finding,

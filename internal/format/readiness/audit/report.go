@@ -195,7 +195,8 @@ func (r *Report) CheckRelease() error {
 	f := faults{doc: r.doc}
 	if r.Relation() == Newer {
 		f.add("/provenance/framework/release",
-			"the report was made by release %s, which is newer than this tool's %s; use a newer stateward",
+			"the report was made by release %s, which is newer than this tool's %s; use a newer stateward, "+
+				"or add --allow-newer, since the report fits a schema that this one knows",
 			r.MadeBy().Release, state.Release)
 	}
 	return f.Err()
