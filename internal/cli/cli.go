@@ -110,7 +110,7 @@ func (v *invocation) root() *cobra.Command {
 	root.PersistentFlags().StringVar(&v.format, "format", "",
 		"the `FORMAT` of the output: text or json (default: $STATEWARD_FORMAT, else text)")
 	// The readiness format's commands are at the top level, as they are in its framework's tools.
-	addGroup(root, "Start:", v.setup(), v.initialize(), v.importWorkspace(), v.upgrade())
+	addGroup(root, "Start:", v.setup(), v.hook(), v.initialize(), v.importWorkspace(), v.upgrade())
 	addGroup(root, "Do the work:", v.next(), v.show(), v.setStatus(), v.theme(), v.ask(), v.check())
 	addGroup(root, "Record what the owner decided:", append(v.decisions(), v.pref())...)
 	addGroup(root, "Join branches:", v.resolve(), v.merge(), v.render())
