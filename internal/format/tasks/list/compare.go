@@ -142,7 +142,7 @@ const (
 	Kept     Fate = "kept" // also if it is renamed
 	Created  Fate = "created"
 	Deleted  Fate = "deleted"
-	Replaced Fate = "replaced" // other tasks have taken the place of four in five
+	Replaced Fate = "replaced" // half of its tasks are gone, and four in five are gone or have another title
 	Archived Fate = "archived"
 )
 
@@ -156,15 +156,19 @@ func (d *Diff) Fate() Fate {
 	case d.New.Archived && !d.Old.Archived:
 		return Archived
 	}
-	gone, added := 0, 0
+	gone, added, retitled := 0, 0, 0
 	for _, p := range d.Pairs {
-		if p.In != d.New {
+		switch {
+		case p.In != d.New:
 			gone++
-		} else if p.Old == nil {
+		case p.Old == nil:
 			added++
+		case !extends(p.New.titleKey, p.Old.titleKey):
+			retitled++ // a list that is generated again has some tasks that resemble the old ones
 		}
 	}
-	if (added > 0 || len(d.New.Tasks) == 0) && gone > 1 && 5*gone >= 4*len(d.Old.Tasks) {
+	had := len(d.Old.Tasks)
+	if (added > 0 || len(d.New.Tasks) == 0) && gone > 1 && 2*gone >= had && 5*(gone+retitled) >= 4*had {
 		return Replaced
 	}
 	return Kept

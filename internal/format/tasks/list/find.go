@@ -25,6 +25,17 @@ func NewFinder(snap contract.Snapshot, descriptions []Description, settings cont
 	return &Finder{snap: snap, descriptions: descriptions, settings: settings, lists: map[string]*List{}}
 }
 
+// NewWideFinder returns a finder of the lists that some descriptions match, and of those that any preset matches in any folder.
+// It passes over the folders that hold other people's code or test data.
+func NewWideFinder(snap contract.Snapshot, descriptions []Description, settings contract.Settings) *Finder {
+	descriptions = slices.Clone(descriptions)
+	for _, preset := range Presets() {
+		descriptions = append(descriptions, preset.Anywhere())
+	}
+	settings.Exclude = append(slices.Clone(settings.Exclude), "**/node_modules", "**/vendor", "**/testdata")
+	return NewFinder(snap, descriptions, settings)
+}
+
 // Describe returns the description that applies to a path, whether or not there is a file. That is the first that matches.
 func (f *Finder) Describe(file string) (Description, bool) {
 	i := slices.IndexFunc(f.descriptions, func(d Description) bool { return d.Matches(file) })
@@ -40,21 +51,26 @@ func (f *Finder) Matches(file string) bool {
 	return ok
 }
 
-// Paths returns the paths of the lists that are not archived. It reads none of them.
-func (f *Finder) Paths(ctx context.Context) (contract.Paths, error) {
-	if f.paths != nil {
-		return f.paths, nil
-	}
+// Suffixes returns some texts, in one of which the path of every list ends.
+func (f *Finder) Suffixes() []string {
 	var suffixes []string
 	for _, d := range f.descriptions {
-		for _, glob := range d.Files {
+		for _, glob := range slices.Concat(d.Files, d.Archive) {
 			name := path.Base(glob)
 			suffixes = append(suffixes, name[strings.LastIndexAny(name, "*?]}")+1:])
 		}
 	}
 	slices.Sort(suffixes)
+	return slices.Compact(suffixes)
+}
+
+// Paths returns the paths of the lists that are not archived. It reads none of them.
+func (f *Finder) Paths(ctx context.Context) (contract.Paths, error) {
+	if f.paths != nil {
+		return f.paths, nil
+	}
 	found := contract.Paths{}
-	for _, suffix := range slices.Compact(suffixes) {
+	for _, suffix := range f.Suffixes() {
 		files, err := f.snap.Find(ctx, suffix)
 		if err != nil {
 			return nil, err
@@ -105,14 +121,19 @@ func (f *Finder) read(ctx context.Context, file string) (*List, error) {
 	}
 	data, err := contract.ReadEntry(ctx, f.snap, entry, MaxSize)
 	if unusable, ok := errors.AsType[contract.Unusable](err); ok {
-		l := Empty(d, file)
-		l.Fault = faultAt(1, "the list %v; put a regular file within the limit in its place", unusable)
-		return l, nil
+		return Unreadable(d, file, unusable), nil
 	}
 	if err != nil {
 		return nil, err
 	}
 	return Read(d, file, data), nil
+}
+
+// Unreadable returns a list with the fault that its file cannot be used.
+func Unreadable(d Description, file string, cause contract.Unusable) *List {
+	l := Empty(d, file)
+	l.Fault = faultAt(1, "the list %v; put a regular file within the limit in its place", cause)
+	return l
 }
 
 // All returns the lists that are not archived, but no more than the first [MaxLists].
@@ -150,18 +171,12 @@ type Found struct {
 // Discover returns the presets that have a list in a snapshot, at its root or in any folder. It leaves out
 // archived lists, and files that only have a list's name, since they can be read and hold no task.
 func Discover(ctx context.Context, snap contract.Snapshot, settings contract.Settings) ([]Found, error) {
-	presets := Presets()
-	var wide []Description
-	for _, preset := range presets {
-		wide = append(wide, preset.Anywhere())
-	}
-	settings.Exclude = append(slices.Clone(settings.Exclude), "**/node_modules", "**/vendor", "**/testdata")
-	lists, err := NewFinder(snap, wide, settings).All(ctx)
+	lists, err := NewWideFinder(snap, nil, settings).All(ctx)
 	if err != nil {
 		return nil, err
 	}
 	var all []Found
-	for _, preset := range presets {
+	for _, preset := range Presets() {
 		found := Found{Preset: preset}
 		for _, l := range lists {
 			if l.Description.Preset == preset.Preset && (len(l.Tasks) > 0 || l.Fault != nil) {

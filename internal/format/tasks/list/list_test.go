@@ -56,6 +56,27 @@ func TestIrregularLists(t *testing.T) {
 	}
 }
 
+func TestRewordingIsToldFromDropping(t *testing.T) {
+	const task = "Store the time at which each gauge last answered."
+	for _, tt := range []struct {
+		before, after string
+		want          Kind
+	}{
+		{task + " Nothing writes it yet, and no report reads it.", task + " Left open on purpose: the design names a missing part.", Reworded},
+		{task + " Nothing writes it yet.", "Store the name of whoever owns a buoy. Nothing writes it yet.", Dropped},
+		{"Tests. Cover the parser.", "Tests. Run them on Windows each night.", Dropped},
+		{"Add tests", "Added a test", Reworded},
+		{"Add tests", "Add docs", Dropped},
+		{task, "Second try, after last week's review with both teams: " + task + " See pull request 12 for more.", Reworded},
+		{"Add unit tests", "Add a linter, so that unit tests need not check style", Dropped},
+	} {
+		before, after := read(t, "checklist", "- [ ] "+tt.before), read(t, "checklist", "- [ ] "+tt.after)
+		if got := kindsOf(before, after); got[tt.want] != 1 {
+			t.Errorf("from %q to %q: want %s, got %v", tt.before, tt.after, tt.want, got)
+		}
+	}
+}
+
 func TestMatchingRewordedTasksIsLinear(t *testing.T) {
 	const n = 5000
 	for name, tt := range map[string]struct {

@@ -14,7 +14,10 @@ type overlap struct{ old, new, common int }
 func (o overlap) likeness() float64 { return float64(2*o.common) / float64(max(1, o.old+o.new)) }
 
 // isEnoughAlone reports whether the titles are those of one task, whatever their ids are.
-func (o overlap) isEnoughAlone() bool { return o.likeness() >= 0.7 }
+func (o overlap) isEnoughAlone() bool {
+	keepsAllWords := o.common == o.old && o.common >= 5 // and has gained remarks around them
+	return o.likeness() >= 0.7 || keepsAllWords
+}
 
 // isEnoughWithID reports whether the titles are those of one task, given that the id is the same.
 func (o overlap) isEnoughWithID() bool {
@@ -72,6 +75,7 @@ func (m *matcher) run() {
 	m.pairByTitle()
 	m.pairByID()
 	m.pairExtended()
+	m.pairEqual(func(t *Task) matchKey { return matchKey{title: Key(firstSentence(t.Title))} }) // the rest is often a running commentary
 	m.pairAlike()
 }
 

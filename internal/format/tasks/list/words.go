@@ -64,13 +64,13 @@ func letters(text string) string {
 // fillerWords are in so many titles that sharing them shows nothing.
 var fillerWords = []string{"a", "an", "and", "for", "in", "of", "on", "the", "to", "with"}
 
-// wordsOf returns the distinct words at the start of a key, in lower case and sorted.
+// wordsOf returns the stems of the distinct words at the start of a key, in lower case and sorted.
 func wordsOf(key string) []string {
 	const most = 100
 	var words []string
 	for word := range strings.FieldsSeq(strings.ToLower(key)) {
 		if strings.ContainsFunc(word, isWordRune) && !slices.Contains(fillerWords, word) {
-			words = append(words, word)
+			words = append(words, stem(word))
 		}
 		if len(words) == most {
 			break
@@ -78,6 +78,28 @@ func wordsOf(key string) []string {
 	}
 	slices.Sort(words)
 	return slices.Compact(words)
+}
+
+// stem returns a word without its English ending, since "Add tests" often becomes "Added a test" as it is ticked.
+func stem(word string) string {
+	const shortest = 3
+	for _, ending := range []string{"ing", "ed", "es", "e", "s"} {
+		if rest, ok := strings.CutSuffix(word, ending); ok && len(rest) >= shortest {
+			return rest
+		}
+	}
+	return word
+}
+
+// sentencePattern matches a text's first sentence. One that is too short to tell tasks apart runs on into the next.
+var sentencePattern = regexp.MustCompile(`^(.{30,}?)(?:[.!?]\s|。|\s[—–]\s)`)
+
+// firstSentence returns the first sentence of a title, or all of it.
+func firstSentence(title string) string {
+	if match := sentencePattern.FindStringSubmatch(shortened(title)); match != nil {
+		return match[1]
+	}
+	return title
 }
 
 // statusWords gives the meaning of the statuses that people and agents make up, by their letters.
@@ -131,7 +153,7 @@ func hintsIn(texts ...string) []Hint {
 	var hints []Hint
 	for _, text := range texts {
 		lower := strings.ToLower(text)
-		if !slices.ContainsFunc(hintStems, func(stem string) bool { return strings.Contains(lower, stem) }) {
+		if !slices.ContainsFunc(hintStems, func(part string) bool { return strings.Contains(lower, part) }) {
 			continue
 		}
 		prose := codeSpan.ReplaceAllString(text, "code")
