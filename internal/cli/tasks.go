@@ -19,7 +19,7 @@ const howToNameAList = "If yours is elsewhere, name its files under `tasks` in .
 
 func (v *invocation) tasksGroup() *cobra.Command {
 	cmd := group("tasks", "Show the task lists that agents keep, and the open work that they have lost")
-	cmd.AddCommand(v.tasksList())
+	cmd.AddCommand(v.tasksList(), v.tasksHistory())
 	return withToolName(cmd)
 }
 
