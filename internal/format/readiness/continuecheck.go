@@ -84,8 +84,8 @@ func continuationDetails(old *state.State, c *audit.Continuation) []string {
 	for _, line := range leftBehind(old) {
 		details = append(details, "Left behind: "+strings.ToLower(line[:1])+line[1:])
 	}
-	return append(details, fmt.Sprintf("The old state's progress, rejections, log and notes on finished work stay only in git's history. "+
-		"The new state is created by %s.", c.State.Framework))
+	return append(details, fmt.Sprintf("The old state's log, progress, rejections and theme titles, and its notes on finished work, "+
+		"stay only in git's history. The new state is created by %s.", c.State.Framework))
 }
 
 // coverReplacement says that a decision removes some holdings, and puts others in their place.
