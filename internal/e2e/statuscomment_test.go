@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"fmt"
 	"net/http"
 	"slices"
 	"strings"
@@ -9,6 +10,7 @@ import (
 	"github.com/stateward/stateward/internal/github/status"
 	"github.com/stateward/stateward/internal/testenv"
 	"github.com/stateward/stateward/internal/testenv/githubsim"
+	"github.com/stateward/stateward/state"
 )
 
 // statusComments returns the bots' status comments on a pull request.
@@ -157,4 +159,25 @@ func TestStatusCommentOutlastsARaceAndAFailure(t *testing.T) {
 	result := w.Check(pull)
 	wantPass(t, result)
 	wantText(t, result.Log, "The status comment is not up to date")
+}
+
+func TestQuestionReachesTheOwnerAndTheAnswerTheAgent(t *testing.T) {
+	w := newWorld(t)
+	w.Switch("work", "main")
+	w.Stateward("ask", "F2", "lefthook or husky?")
+	pull := w.Propose("main", "Ask")
+	wantPass(t, w.Check(pull))
+	wantText(t, w.statusOf(pull, 0).Body, "lefthook or husky?", "`/unblock F-002 ANSWER`")
+
+	w.say(pull, testenv.Owner, "/unblock F-002 ANSWER")
+	w.wantStatus("work", "F-002", state.Blocked)
+	answer, _ := w.say(pull, testenv.Owner, "/unblock F2 lefthook"+strings.Repeat(", since it is fast", 12))
+	wantPass(t, w.Check(pull))
+
+	w.Switch("work", "work")
+	wantText(t, w.Stateward("next"), "Next: F-002", `You asked "lefthook or husky?". The answer: lefthook, since it is fast`,
+		fmt.Sprintf("the whole is in comment %d", answer.ID))
+	if out := w.Stateward("check", "--fail-on", "decision"); strings.Contains(out, "await") {
+		t.Errorf("the owner's own answer awaits the owner:\n%s", out)
+	}
 }
