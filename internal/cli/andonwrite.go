@@ -16,7 +16,7 @@ import (
 
 // andonWriting returns the subcommands that change a ledger.
 func (v *invocation) andonWriting() []*cobra.Command {
-	start := v.pluginCommand("init-or-resume ROOT LEDGER", "Start a ledger, or print it with its cursor", withRoot(initOrResume))
+	start := v.pluginCommand("init-or-resume ROOT LEDGER", "Start a ledger, or print it with its cursor", withRoot(v.initOrResume))
 	return []*cobra.Command{v.andonWriteDoc(), v.andonRetire(), v.andonAppendLog(), start}
 }
 
@@ -97,7 +97,7 @@ func (v *invocation) andonAppendLog() *cobra.Command {
 	return cmd
 }
 
-func initOrResume(ctx context.Context, co *checkout.Checkout, args []string) (any, error) {
+func (v *invocation) initOrResume(ctx context.Context, co *checkout.Checkout, args []string) (any, error) {
 	var l *andon.Ledger
 	err := co.Update(ctx, func(ctx context.Context, snap contract.Snapshot) (_ []contract.Edit, err error) {
 		l, err = ledgerIn(ctx, co, snap, args[0])
@@ -118,5 +118,5 @@ func initOrResume(ctx context.Context, co *checkout.Checkout, args []string) (an
 		Stages   []*andon.Record `json:"stages"`
 		Gaps     []*andon.Record `json:"gaps"`
 		Evidence []*andon.Record `json:"evidence"`
-	}{l.Started(), l.Cursor(), l.Stages, l.Gaps, l.Evidence}, nil
+	}{l.Started(), l.Cursor(v.Now()), l.Stages, l.Gaps, l.Evidence}, nil
 }

@@ -108,7 +108,7 @@ func TestOtherPeoplesLedgers(t *testing.T) {
 		"thrash-escalation":           {map[string]int{"warning andon-stopped": 1}, []string{"producer->consumer was reopened 3 times, so it is escalated"}},
 		"spectrafit-part": {
 			map[string]int{"error andon-invalid": 6 + 2 + 2, "error andon-convergence": 1}, // tiers, tags, and phase-2-12
-			[]string{"0 open gaps of 21", "legacy dialect", "phase-2-12.md:5: the gap is closed without evidence", "phase-2-09.md:5", "phase-2-11.md:5"},
+			[]string{"Cycle 1, after 1 pass in all: 0 open gaps of 21", "legacy dialect", "phase-2-12.md:5: the gap is closed without evidence", "phase-2-09.md:5", "phase-2-11.md:5"},
 		},
 	}
 	for _, s := range recorded.Samples {

@@ -65,7 +65,7 @@ func TestInputPastALimitIsRefusedUnderAMemoryCap(t *testing.T) {
 		{"tidepool", ".github/stateward.yml", many("[", mib), "max depth"},
 		{"tidepool", ".github/stateward.yml", "a: &a [x, x]\nb: [*a, *a]", "no YAML aliases"},
 		{"andon", andonLog, many("\n", 8*mib), "over 200000 lines"},
-		{"andon", andonLog, many("### Note\n", 20_001), "over 20000 entries"},
+		{"andon", andonLog, many("### Note\n", 20_001), "20001 entries, and the limit is 20000"},
 		{"andon", redEvidence, "---\na: " + many("[ ", mib/4) + "\n---\n", "front matter has over 64 KiB"},
 		{"odd", oddFile, many("## Goal\n", 10_001), "over 10000 lines"},
 		{"runs", "runs/RUN-2026-11-02-almanac-01/run-state.md", many("a", mib+1), "over the limit of 1 MiB"},

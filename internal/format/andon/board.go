@@ -27,6 +27,7 @@ type Board struct {
 	Holds      []Hold         `json:"non_overridable_holds"`
 
 	ledger *Ledger
+	place  Cursor // by the order of the stages
 	wires  map[Wire]standing
 }
 
@@ -46,13 +47,14 @@ type Hold struct {
 func (l *Ledger) Board(today time.Time) Board {
 	open := l.open()
 	b := Board{
-		Cursor:     cmp.Or(l.doubt(), "converged"),
+		Cursor:     cmp.Or(l.obstacle(today), "converged"),
 		Counters:   cmp.Or(l.Counters(), &Counters{Cycle: 1}),
 		Constraint: "none",
 		ByKind:     count(open, "kind", kinds),
 		ByRadius:   count(open, "blast_radius", Radii),
 		Strategies: count(l.Evidence, "strategy", strategies),
 		ledger:     l,
+		place:      l.Cursor(today),
 		wires:      l.standings(today),
 	}
 	for _, s := range l.stream() {
@@ -85,7 +87,7 @@ func count(records []*Record, key string, words []string) map[string]int {
 		counts[word] = 0
 	}
 	for _, r := range records {
-		if word := r.Fields.Text(key); slices.Contains(words, word) {
+		if word := r.stated(key); slices.Contains(words, word) {
 			counts[word]++
 		}
 	}
@@ -134,15 +136,15 @@ func (b Board) Sections() []contract.Section {
 		}
 	}
 	for _, gap := range l.Gaps {
-		fields, radius := gap.Fields, cmp.Or(gap.radius(), "no blast radius")
-		line := fmt.Sprintf("%s (%s, %s, %s): %s", gap.Slug, fields.Text("stage"), fields.Text("kind"), radius, fields.Text("title"))
+		fields, radius := gap.Fields, cmp.Or(gap.stated("blast_radius"), "no blast radius")
+		line := fmt.Sprintf("%s (%s, %s, %s): %s", gap.Slug, fields.Text("stage"), gap.stated("kind"), radius, fields.Text("title"))
 		if kind := l.setAside(gap.Slug); kind != "" && !gap.closed() {
 			aside = append(aside, ownerHeadings[kind]+": "+line)
-		} else if gap.Fields.Text("status") == "open" {
+		} else if gap.isOpen() {
 			open = append(open, line)
 		}
 	}
-	cursor := l.Cursor()
+	cursor := b.place
 	place := []string{"Cursor: " + cursor.State, "Constraint: " + b.Constraint}
 	if cursor.Gap != "" {
 		place[0] = fmt.Sprintf("Cursor: %s, at the gap %s", cursor.Stage, cursor.Gap)
@@ -181,10 +183,9 @@ func (b Board) diagram() string {
 	}
 	var out strings.Builder
 	out.WriteString("```mermaid\nflowchart LR\n")
-	cursor := b.ledger.Cursor()
 	for i, name := range stages {
 		shape := `["%s"]`
-		if name == cursor.Stage {
+		if name == b.place.Stage {
 			shape = `[["%s"]]`
 		}
 		fmt.Fprintf(&out, "  s%d"+shape+"\n", i, label(name))

@@ -2,6 +2,7 @@ package andon
 
 import (
 	"context"
+	"crypto/sha256"
 	"fmt"
 	"path"
 	"slices"
@@ -75,6 +76,12 @@ func (Format) Check(ctx context.Context, change contract.Change, base, head *Sto
 // check applies every rule.
 func (r *review) check(ctx context.Context) error {
 	r.wires, r.before = r.head.standings(r.Now), r.base.standings(r.Now)
+	if len(r.head.faults) > 0 { // The other rules would take what was not read for missing.
+		for _, p := range r.head.faults {
+			r.addLedgerFault(p)
+		}
+		return nil
+	}
 	r.checkHolds()
 	if !r.head.Exists() {
 		r.Decide(Name, r.base.LogPath(), 1, contract.Decision{
@@ -87,6 +94,8 @@ func (r *review) check(ctx context.Context) error {
 		return nil
 	}
 
+	r.checkBaseIsReadable()
+	r.checkLimits()
 	r.checkRecords()
 	r.checkEvidence()
 	r.checkLog()
@@ -99,14 +108,34 @@ func (r *review) breach(key, value, summary string, p contract.Problem) {
 	r.Breach(Name, p, contract.Decision{Key: key, New: value, Summary: summary})
 }
 
-func (r *review) checkRecords() {
-	for _, p := range r.head.faults {
-		if len(r.base.faults) > 0 && r.base.Dir == r.head.Dir {
-			r.AddFault(p, r.head.Dir)
-		} else {
-			r.Add(p) // Settings or a link can lead to a folder that the change does not touch.
-		}
+// addLedgerFault reports something that is wrong with the head's ledger as a whole.
+func (r *review) addLedgerFault(p contract.Problem) {
+	_, baseIsOver := kit.FirstOver(r.base.files.usage())
+	if r.base.Dir == r.head.Dir && (len(r.base.faults) > 0 || baseIsOver) {
+		// A link can put records outside the ledger's folder.
+		r.AddFault(p, slices.Concat([]string{r.head.Dir}, r.base.files.paths(), r.head.files.paths())...)
+	} else {
+		r.Add(p) // Settings or a link can lead to a folder that the change does not touch.
 	}
+}
+
+// checkBaseIsReadable makes it a decision to mend a ledger that could not be read, since nothing shows what that has removed.
+func (r *review) checkBaseIsReadable() {
+	if len(r.base.faults) == 0 {
+		return
+	}
+	digest := sha256.New()
+	fmt.Fprintf(digest, "%q", meanings(r.head.log))
+	for _, record := range r.head.records() {
+		fmt.Fprintf(digest, "%q %q", record.Path, record.Fields.lines())
+	}
+	r.Decide(Name, r.head.LogPath(), 1, contract.Decision{
+		Key: "unread ledger", New: fmt.Sprintf("%x", digest.Sum(nil)), Subject: wholeLedger, CoversDocument: true,
+		Summary: "Accept the andon ledger as it now is. The base's cannot be read, so the check cannot tell what was removed from it",
+	})
+}
+
+func (r *review) checkRecords() {
 	for _, record := range r.head.records() {
 		for _, e := range record.faults {
 			r.AddFault(invalid.At(record.Path, e.Line, "%s (%s)", e.Message, e.Code), record.Path)
@@ -191,7 +220,7 @@ func names(stages []*Record) []string {
 
 // changes describes what the change does to gaps and wires.
 func (r *review) changes() (lines []string) {
-	if !r.base.Exists() {
+	if !r.base.Exists() || r.base.recordsUnread {
 		return nil
 	}
 	for _, gap := range r.head.Gaps {

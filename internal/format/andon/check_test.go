@@ -87,6 +87,8 @@ func TestCheck(t *testing.T) {
 		{Name: "no front matter", Head: ct.Append(defaultLedger+"/gaps/new.md", "# A gap\n"), Want: "error andon-invalid", Says: "no front matter"},
 		{Name: "a pass without a cursor", Head: logs("Pass 3 (cycle 1)", "stage: parse", "verdict: RED"), Want: "error andon-invalid", Says: "has no next-cursor"},
 		{Name: "a log in UTF-16", Head: ct.Replace(logFile, "# Andon", "\xff\xfe#\x00"), Want: "error andon-unreadable", Says: "save it as UTF-8"},
+		{Name: "an unreadable log is replaced", Base: ct.Append(logFile, "<<<<<<< ours\n"), Head: ct.Replace(logFile, "<<<<<<< ours\n", ""),
+			Want: "decision", Says: "cannot tell what was removed"},
 		{Name: "two problems in one gap", Head: ct.Replace(smallGap, "Heights are rounded twice", "3 errors"), Want: "warning andon-multi-gap"},
 
 		{Name: "the log is edited", Head: ct.Replace(logFile, "strategy: b", "strategy: a"), Want: "rewrite andon-log-rewritten", Says: `log.md:13: "Pass 2 (cycle 1)" was removed`},

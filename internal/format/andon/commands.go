@@ -206,6 +206,9 @@ func (d *draft) Finish(context.Context) (contract.Outcome, error) {
 
 // decide adds an owner's decision to the log. The source is a citation, or empty. Its error is an [*Error].
 func (l *Ledger) decide(o order, source string, now time.Time) error {
+	if err := l.Readable(); err != nil {
+		return err
+	}
 	var bound []part // what the decision holds for
 	if o.kind == override {
 		wire, s, err := l.overridable(o, now)

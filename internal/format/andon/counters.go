@@ -1,7 +1,9 @@
 package andon
 
 import (
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -15,6 +17,9 @@ type Counters struct {
 	Retired     int            `json:"retired_count,omitzero"`
 }
 
+// legacyPass matches the end of a heading such as "Gaps 7-8 (pass 1, cycle 1)". Some legacy logs name their passes only so.
+var legacyPass = regexp.MustCompile(`\(pass [0-9]+, cycle ([0-9]+)\)$`)
+
 // Counters returns nil if the loop has never run.
 func (l *Ledger) Counters() *Counters {
 	if l.log == nil {
@@ -22,7 +27,13 @@ func (l *Ledger) Counters() *Counters {
 	}
 	c := &Counters{Cycle: 1, Reopens: map[string]int{}}
 	byCycle := map[int]int{}
+	named := map[string]bool{} // the passes that a legacy heading has named already
 	for _, e := range l.log {
+		if m := legacyPass.FindStringSubmatch(e.heading); m != nil && e.legacy && e.kind == "" && !named[m[0]] {
+			named[m[0]] = true
+			e.kind = pass
+			e.count, _ = strconv.Atoi(m[1]) // 0 if it is too large
+		}
 		switch e.kind {
 		case pass:
 			c.Passes, c.Cycle = c.Passes+1, e.count

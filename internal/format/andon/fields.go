@@ -51,7 +51,7 @@ func parseFields(lines []string) (fields Fields) {
 		if len(items) > 0 {
 			value = encode(items)
 		}
-		fields.put(Field{key, value, line})
+		fields.put(Field{strings.Clone(key), value, line}) // A part of the text would keep all of it in memory.
 	}
 	return fields
 }

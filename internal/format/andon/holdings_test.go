@@ -148,7 +148,7 @@ func TestRemediesAndEvidence(t *testing.T) {
 		{Name: "red at tier 1 after the pass", Head: turnsRed, Want: "error andon-tier1, warning andon-stopped", Says: "log its reopening"},
 		{Name: "and reopened", Head: ct.Steps(turnsRed, logs("Sub-cycle: parse->store reopened (count 1)", "depth: 1")), Want: "warning andon-stopped"},
 		{Name: "settings lead to an unreadable ledger", Base: ct.Append("other/log.md", "\x00"), Head: pointsAt("other"),
-			Want: "decision, error andon-unreadable, rewrite andon-record-removed"},
+			Want: "decision, error andon-unreadable"},
 	})
 }
 

@@ -16,23 +16,16 @@ package andon
 import (
 	"context"
 	"errors"
-	"fmt"
+	"maps"
 	"path"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/stateward/stateward/internal/contract"
+	"github.com/stateward/stateward/internal/format/kit"
 	"github.com/stateward/stateward/internal/format/textfile"
 	"github.com/stateward/stateward/schema"
-)
-
-// The limits of a ledger.
-const (
-	maxRecords    = 2000 // in each folder
-	maxRecordSize = 1 << 20
-	maxLogSize    = 8 << 20
-	maxEntries    = 20_000
-	maxWires      = 1000 // that the log names
 )
 
 // maxReopens is how often a wire may be reopened before it is escalated.
@@ -46,7 +39,10 @@ type Ledger struct {
 	text    *textfile.Text // of the log; nil if there is none, or it cannot be read
 	log     []entry
 	decided map[string][]entry // the owner's entries, by their subject
-	faults  contract.Problems  // that are not a record's
+	faults  contract.Problems  // that keep the log, or all the records, from being read
+
+	files         listing
+	recordsUnread bool // There are too many to read, so Stages, Gaps and Evidence are empty.
 
 	unclosed openBlock // the block that the log ends inside
 }
@@ -70,22 +66,29 @@ func Load(ctx context.Context, snap contract.Snapshot, dir string) (*Ledger, err
 }
 
 func (l *Ledger) loadRecords(ctx context.Context, snap contract.Snapshot) (err error) {
-	for _, name := range []string{"stages", "gaps", "evidence"} {
-		entries, err := l.listFolder(ctx, snap, name)
-		if err != nil {
+	l.files = listing{}
+	for _, name := range folderNames {
+		if l.files[name], err = l.listFolder(ctx, snap, name); err != nil {
 			return err
 		}
-		for _, e := range entries[:min(len(entries), maxRecords)] {
+	}
+	if u, tooMuch := l.files.tooMuchToRead(); tooMuch {
+		l.recordsUnread = true
+		l.faults = append(l.faults, unreadable.At(u.File, 1, "%s", u))
+		return nil
+	}
+	for _, name := range folderNames {
+		for _, e := range l.files[name] {
 			contract.Expect(snap, e.Path)
 		}
 	}
-	if l.Stages, err = l.loadFolder(ctx, snap, "stages"); err != nil {
+	if l.Stages, err = readRecords(ctx, snap, "stages", l.files["stages"]); err != nil {
 		return err
 	}
-	if l.Gaps, err = l.loadFolder(ctx, snap, "gaps"); err != nil {
+	if l.Gaps, err = readRecords(ctx, snap, "gaps", l.files["gaps"]); err != nil {
 		return err
 	}
-	l.Evidence, err = l.loadFolder(ctx, snap, "evidence")
+	l.Evidence, err = readRecords(ctx, snap, "evidence", l.files["evidence"])
 	return err
 }
 
@@ -111,27 +114,15 @@ func loadLog(ctx context.Context, snap contract.Snapshot, dir string) (*Ledger, 
 	}
 	if err == nil {
 		l.setLog(text)
-		err = checkLimits(l.log)
+		if u, over := kit.FirstOver(l.logUsage()); over {
+			err = textfile.Fault(1, u.String())
+		}
 	}
 	if err != nil {
 		l.text, l.log, l.decided = nil, nil, nil
 		l.faults, err = unreadable.ProblemsIn(l.LogPath(), err)
 	}
 	return l, err
-}
-
-func checkLimits(log []entry) error {
-	wires := make(map[Wire]bool)
-	for i, e := range log {
-		if e.kind == pass || e.kind == subCycle {
-			wires[e.wire()] = true
-		}
-		if i > maxEntries || len(wires) > maxWires {
-			return textfile.Fault(e.line,
-				fmt.Sprintf("the log has over %d entries or %d wires; ask the owner to confirm a shorter one", maxEntries, maxWires))
-		}
-	}
-	return nil
 }
 
 func (l *Ledger) setLog(text *textfile.Text) {
@@ -154,20 +145,16 @@ func (l *Ledger) listFolder(ctx context.Context, snap contract.Snapshot, name st
 	}), err
 }
 
-func (l *Ledger) loadFolder(ctx context.Context, snap contract.Snapshot, name string) (records []*Record, _ error) {
-	entries, err := l.listFolder(ctx, snap, name)
-	if len(entries) > maxRecords {
-		l.faults = append(l.faults, unreadable.At(entries[maxRecords].Path, 1, "%s has over %d documents; retire some", name, maxRecords))
-		return nil, err
-	}
+// readRecords reads some files of a folder. What is wrong with one is a fault of its record, and no error.
+func readRecords(ctx context.Context, snap contract.Snapshot, folder string, entries []contract.Entry) (records []*Record, _ error) {
 	for _, e := range entries {
 		text, err := textfile.ReadEntry(ctx, snap, e, maxRecordSize)
 		if err != nil && !errors.As(err, new(schema.Faults)) {
 			return nil, err
 		}
-		records = append(records, newRecord(name, e.Path, text, err))
+		records = append(records, newRecord(folder, e.Path, text, err))
 	}
-	return records, err
+	return records, nil
 }
 
 func (l *Ledger) records() []*Record { return slices.Concat(l.Stages, l.Gaps, l.Evidence) }
@@ -204,9 +191,24 @@ func (l *Ledger) doubt() string {
 	return ""
 }
 
+// obstacle says what keeps a ledger with no open gap from having converged on a day, or returns "".
+func (l *Ledger) obstacle(today time.Time) string {
+	wires := l.standings(today)
+	notGreen := make(map[Wire]bool)
+	for _, wire := range slices.AppendSeq(l.hops(), maps.Keys(wires)) {
+		if wires[wire].verdict != green {
+			notGreen[wire] = true
+		}
+	}
+	if l.doubt() != "" || len(notGreen) == 0 {
+		return l.doubt()
+	}
+	return contract.Count(len(notGreen), "wire") + " not green"
+}
+
 // open returns the gaps that wait for work, by file name.
 func (l *Ledger) open() []*Record {
 	return slices.DeleteFunc(slices.Clone(l.Gaps), func(g *Record) bool {
-		return g.Fields.Text("status") != "open" || l.setAside(g.Slug) != ""
+		return !g.isOpen() || l.setAside(g.Slug) != ""
 	})
 }

@@ -12,9 +12,6 @@ import (
 
 // checkLog compares the head's log with the base's, and replays it.
 func (r *review) checkLog() {
-	if r.head.log == nil && len(r.head.faults) > 0 {
-		return
-	}
 	r.checkEnd()
 	before, after := meanings(r.base.log), meanings(r.head.log)
 	change := kit.CompareLogs(before, after)

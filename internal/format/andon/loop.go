@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"time"
 )
 
 // This file has the decisions of the loop that need no file.
@@ -16,7 +17,8 @@ type Cursor struct {
 }
 
 // Cursor returns the first open gap, by the order of its stage and then by file name.
-func (l *Ledger) Cursor() Cursor {
+// If there is none, it says whether the ledger has converged on a day.
+func (l *Ledger) Cursor(today time.Time) Cursor {
 	order := make(map[string]int)
 	for _, s := range l.Stages {
 		order[s.name()] = s.Fields.number("order")
@@ -32,7 +34,7 @@ func (l *Ledger) Cursor() Cursor {
 	case !l.Started():
 		return Cursor{State: "initialized"}
 	}
-	return Cursor{State: "converged, no open gaps"}
+	return Cursor{State: cmp.Or(l.obstacle(today), "converged") + ", no open gaps"}
 }
 
 // SelectGap returns the most urgent of some gaps, or nil: one on the constraint, then by kind, then the smallest blast radius.

@@ -24,21 +24,19 @@ const (
 	fenceMark                 // the first or last line of a code block
 )
 
-// An openBlock is a code block or an HTML comment that has not ended yet. It is zero if there is none.
+// An openBlock is a code block or an HTML comment that has not ended yet. It has no closer if there is none.
 type openBlock struct {
 	line   int    // where it starts
 	closer string // the line that would end it
 }
 
-var fenceStart = regexp.MustCompile("^(?:(`{3,})[^`]*|(~{3,}).*)$")
-
 // classifyLines returns the kind of each line, and the block that is still open after the last.
 func classifyLines(lines []string) ([]lineKind, openBlock) {
 	kinds := make([]lineKind, len(lines))
 	var open openBlock
+	var fence textfile.Fence
 	for i, line := range lines {
-		line = strings.TrimSpace(line)
-		if open.closer == "" && strings.HasPrefix(line, "<!--") {
+		if open.closer == "" && strings.HasPrefix(strings.TrimSpace(line), "<!--") {
 			open = openBlock{line: i + 1, closer: commentEnd}
 		}
 		switch {
@@ -47,13 +45,9 @@ func classifyLines(lines []string) ([]lineKind, openBlock) {
 			if strings.Contains(line, commentEnd) {
 				open = openBlock{}
 			}
-		case open.closer == "":
-			if m := fenceStart.FindStringSubmatch(line); m != nil {
-				kinds[i], open = fenceMark, openBlock{line: i + 1, closer: m[1] + m[2]}
-			}
-		case strings.HasPrefix(line, open.closer) && strings.Trim(line, open.closer[:1]) == "":
-			kinds[i], open = fenceMark, openBlock{}
-		default:
+		case fence.Read(line):
+			kinds[i], open = fenceMark, openBlock{line: i + 1, closer: fence.Closer()}
+		case open.closer != "":
 			kinds[i] = hidden
 		}
 	}

@@ -82,6 +82,25 @@ func (r *Record) line(key string) int { return r.Fields.get(key).Line }
 
 func (r *Record) closed() bool { return r.Fields.Text("status") == "closed" }
 
+// stated returns the value of a key or, if the record lacks the key, of the tag that mirrors it. The plugin's hook reads a gap so.
+func (r *Record) stated(key string) string {
+	if r.Fields.has(key) {
+		return r.Fields.Text(key)
+	}
+	for _, tag := range r.Fields.list("tags") {
+		if value, found := strings.CutPrefix(tag, strings.ReplaceAll(key, "_", "-")+":"); found {
+			return value
+		}
+	}
+	return ""
+}
+
+// isOpen reports whether a gap states a status other than closed. One that is not valid may be neither open nor closed.
+func (r *Record) isOpen() bool {
+	status := r.stated("status")
+	return status != "" && status != "closed"
+}
+
 func (r *Record) radius() string { return r.Fields.Text("blast_radius") }
 
 func (r *Record) hasRadius() bool { return slices.Contains(Radii, r.radius()) }

@@ -6,7 +6,7 @@ var rules contract.Rulebook
 
 var (
 	unreadable = rules.AddFixed("andon-unreadable", "The log cannot be read, or the ledger or the number of its faults is past a limit.",
-		"`log.md` is saved as UTF-16", "Mend the named cause.")
+		"`log.md` is saved as UTF-16", "Mend the named cause. `stateward andon retire` works past any limit of the records.")
 	tier1 = rules.AddFixed("andon-tier1", "The change gets around a tier 1 contradiction. No command, confirmation or setting allows that.",
 		"A pass advances past the wire, or its evidence is retired", "Change the claim, and file green evidence of tier 1.")
 	invalid = rules.Add("andon-invalid", contract.Error, "A document or a new log entry is not valid. In a document that a pull request does not touch, it is a warning.",
@@ -33,6 +33,8 @@ var (
 
 	stopped = rules.Add("andon-stopped", contract.Warning, "A wire is escalated, or has a tier 1 contradiction.",
 		"It was reopened three times", "See what the board names as the constraint.")
+	nearLimit = rules.Add("andon-near-limit", contract.Warning, "The records or the log take up nine tenths of a limit.",
+		"`gaps/` has 1,800 records", "Retire closed gaps and superseded evidence, or have an owner confirm a shorter log.")
 	multiGap = rules.Add("andon-multi-gap", contract.Warning, "An open gap's title counts several problems.",
 		"`ARCHITECTURE.md: 2 contradictions`", "Give each a gap of its own.")
 )

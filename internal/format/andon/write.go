@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/stateward/stateward/internal/contract"
+	"github.com/stateward/stateward/internal/format/kit"
 	"github.com/stateward/stateward/internal/format/textfile"
 	"github.com/stateward/stateward/render"
 )
@@ -56,7 +57,7 @@ func resolve(ctx context.Context, snap contract.Snapshot, name string) (string, 
 // Started reports whether the loop has run.
 func (l *Ledger) Started() bool { return l.log != nil || len(l.faults) > 0 }
 
-// Readable returns an [*Error] if the log or a whole folder cannot be read.
+// Readable returns an [*Error] if the log or all the records cannot be read.
 func (l *Ledger) Readable() error {
 	if len(l.faults) > 0 {
 		return refuse("UNREADABLE", "%v", l.faults)
@@ -74,10 +75,10 @@ func (l *Ledger) LogEdit() contract.Edit {
 
 // append adds an entry with those of the bullets that have a value.
 func (l *Ledger) append(heading string, now time.Time, bullets ...part) error {
-	if err := l.Readable(); err != nil {
-		return err
-	}
 	if l.text == nil {
+		if i := slices.IndexFunc(l.faults, func(p contract.Problem) bool { return p.File == l.LogPath() }); i >= 0 {
+			return refuse("UNREADABLE", "%v", l.faults[i])
+		}
 		l.text, _ = textfile.Parse([]byte(preamble))
 	}
 	lines := []string{fmt.Sprintf("### %s -- %s", textfile.Squeeze(heading), now.UTC().Format(time.RFC3339))}
@@ -88,6 +89,9 @@ func (l *Ledger) append(heading string, now time.Time, bullets ...part) error {
 	}
 	l.appendLines(append(lines, "")...)
 	l.setLog(l.text)
+	if u, over := kit.FirstOver(l.logUsage()); over {
+		return refuse(codeLimit, "%s", u.Refusal())
+	}
 	return nil
 }
 
@@ -159,13 +163,33 @@ func (l *Ledger) Append(kind string, f Fields, now time.Time) error {
 	return l.decide(order{kind: entryKind(kind), subject: subject, reason: render.Text(f.Text("reason"))}, "", now)
 }
 
+// lookUp returns a gap or a piece of evidence, or nil, and whether it is a tier 1 contradiction that stands.
+// If the records are too many to read, it reads only this one, and takes any contradiction to stand.
+func (l *Ledger) lookUp(ctx context.Context, snap contract.Snapshot, folder, slug string) (r *Record, isHold bool, _ error) {
+	if !l.recordsUnread {
+		r = find(l.in(folder), slug)
+		return r, slices.Contains(l.holds(), r), nil
+	}
+	i := slices.IndexFunc(l.files[folder], func(e contract.Entry) bool { return path.Base(e.Path) == slug+".md" })
+	if i < 0 {
+		return nil, false, nil
+	}
+	records, err := readRecords(ctx, snap, folder, l.files[folder][i:i+1])
+	if err != nil {
+		return nil, false, err
+	}
+	return records[0], records[0].contradicts(), nil
+}
+
 // Retire returns the edits that move a gap or a piece of evidence away and log that. A refusal is an [*Error].
 func (l *Ledger) Retire(ctx context.Context, snap contract.Snapshot, folder, slug, reason string, now time.Time) ([]contract.Edit, error) {
-	r := find(l.in(folder), slug)
+	r, isHold, err := l.lookUp(ctx, snap, folder, slug)
 	switch {
+	case err != nil:
+		return nil, err
 	case r == nil:
 		return nil, refuse("RETIRE_NOT_FOUND", "%s has no %s/%s.md", l.Dir, folder, slug)
-	case slices.Contains(l.holds(), r):
+	case isHold:
 		return nil, refuse(codeTier1,
 			"%s is a tier 1 contradiction, which cannot be retired; only green evidence of tier 1 ends it", slug)
 	}
@@ -210,8 +234,11 @@ func (l *Ledger) Write(ctx context.Context, snap contract.Snapshot, name string,
 		return contract.Edit{}, refuse("WRITE_SCOPE_OUTSIDE",
 			"a %s at %s would never be read; put it in stages/, gaps/ or evidence/, as SLUG.md", kind, file)
 	}
-	old := find(l.Evidence, slug)
-	if old != nil && old.Path == file && slices.Contains(l.holds(), old) && claim(old) != claim(&Record{Fields: f}) {
+	old, isHold, err := l.lookUp(ctx, snap, "evidence", slug)
+	if err != nil {
+		return contract.Edit{}, err
+	}
+	if isHold && old.Path == file && claim(old) != claim(&Record{Fields: f}) {
 		return contract.Edit{}, refuse(codeTier1,
 			"%s is a tier 1 contradiction, which cannot be overwritten; file new evidence under another slug", slug)
 	}
@@ -224,7 +251,11 @@ func (l *Ledger) Write(ctx context.Context, snap contract.Snapshot, name string,
 	if body = strings.TrimSpace(body); body != "" {
 		text += "\n" + body + "\n"
 	}
-	return contract.Edit{Path: file, Data: []byte(text)}, nil
+	if _, err := textfile.Parse([]byte(text)); err != nil {
+		return contract.Edit{}, refuse("UNREADABLE", "%s could not be read again: %v", file, err)
+	}
+	err = l.files.checkRoomFor(path.Base(path.Dir(file)), contract.Entry{Path: file, Size: int64(len(text))})
+	return contract.Edit{Path: file, Data: []byte(text)}, err
 }
 
 // tagsOf returns the tags that mirror fields, and then those that were given and mirror none.

@@ -57,12 +57,17 @@ func (Format) Check(ctx context.Context, change contract.Change, base, head *Sto
 }
 
 // readRuns returns the runs that are at some paths, in the base or in the head.
+// If those of the head are too large together, it reports that and returns none.
 func (r *review) readRuns(ctx context.Context, files []string) ([]run, error) {
 	var runs []run
 	for _, file := range files {
 		found, err := r.read(ctx, file)
 		if err != nil {
 			return nil, err
+		}
+		if r.head.isFull() {
+			r.AddFault(tooLarge(file), files...)
+			return nil, nil
 		}
 		if found != (run{}) {
 			runs = append(runs, found)
@@ -162,6 +167,7 @@ func (r *review) check(found run) {
 		}
 	}
 	r.addFaults(problems)
+	r.WarnNearLimits(nearLimit, now.Path, now.usage())
 	doc := contract.Document{
 		Name: cmp.Or(now.Title, now.Path), Path: now.Path, ViewPath: now.Path,
 		Progress: now.progress(), Details: now.details(), Questions: now.questions(),

@@ -179,6 +179,9 @@ func (d *draft) Finish(context.Context) (contract.Outcome, error) {
 	}
 	for _, f := range d.concerned() {
 		if slices.Contains(d.changed, f) {
+			if err := f.checkLimits(); err != nil {
+				return contract.Outcome{}, err
+			}
 			outcome.Edits = append(outcome.Edits, f.Edit())
 		}
 		progress := fmt.Sprintf("**%s.** %s", render.Text(f.Title), f.progress())

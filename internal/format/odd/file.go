@@ -21,11 +21,6 @@ import (
 	"github.com/stateward/stateward/internal/format/textfile"
 )
 
-// MaxSize is the size in bytes of the largest state file.
-const MaxSize = 1 << 20
-
-const maxLines = 10_000
-
 // A line is a line of prose and its number.
 type line struct {
 	text string

@@ -37,8 +37,9 @@ type Stored struct {
 	settings contract.Settings
 	config   Config
 
-	index  *index // nil until it is needed
-	opened map[string]opened
+	index    *index // nil until it is needed
+	opened   map[string]opened
+	keptSize int // of the state files in opened, in bytes
 }
 
 // An index is what the names in a snapshot say, with no file read.
@@ -170,6 +171,7 @@ func (s *Stored) open(ctx context.Context, file string) (opened, error) {
 	if f != nil && (s.declared(file) || f.hasMarks()) {
 		f.unlisted = !s.declared(file) && !guessed(file)
 		found.file = f
+		s.keptSize += f.text.Size()
 	}
 	s.opened[file] = found
 	return found, nil
@@ -214,7 +216,7 @@ func Open(ctx context.Context, snap contract.Snapshot, file string) (*File, erro
 		return nil, nil
 	}
 	if err == nil && len(text.Lines) > maxLines {
-		err = textfile.Fault(maxLines+1, fmt.Sprintf("the file has over %d lines; remove old rounds of outcomes", maxLines))
+		err = textfile.Fault(maxLines+1, fmt.Sprintf("the file has over %d lines; %s", maxLines, shortenRemedy))
 	}
 	if faults, _ := invalid.ProblemsIn(file, err); faults != nil {
 		return nil, faults
@@ -236,6 +238,8 @@ func (s *Stored) Find(ctx context.Context) (files []*File, unreadable contract.P
 		switch {
 		case err != nil:
 			return nil, nil, err
+		case s.isFull():
+			return files, append(unreadable, tooLarge(file)), nil
 		case found.file != nil:
 			files = append(files, found.file)
 		case found.mustBeState:

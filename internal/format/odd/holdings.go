@@ -40,6 +40,10 @@ func (Format) Holdings(ctx context.Context, stored *Stored, touched contract.Pat
 		holdings.Unreadable = append(holdings.Unreadable, Name)
 	}
 	for _, path := range paths {
+		if _, isRead := stored.opened[path]; !isRead && stored.isFull() { // The check has stopped before this file, and fails.
+			holdings.Unreadable = append(holdings.Unreadable, documentName(path))
+			continue
+		}
 		found, err := stored.open(ctx, path)
 		switch {
 		case err != nil:

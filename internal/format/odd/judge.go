@@ -118,7 +118,7 @@ func (f *File) Judge(outcomes Outcomes, assessment Assessment) (RoundResult, err
 	f.text.Insert(f.lineOfNewRound()-1, slices.Concat(heading, lines, ending)...)
 	*f = *Parse(f.Path, f.text)
 	f.record(Active, "[h] Round %d scored %s: %s.%s", v.Round, v.Score, v.Judgment, because)
-	return v, nil
+	return v, f.checkLimits()
 }
 
 // lineOfNewRound returns the line before which a new round goes: that of the newest round, or of the sections that end the file.

@@ -40,7 +40,8 @@ var (
 	invalid = rules.AddFixed("odd-invalid", "The file cannot be read, lacks a section, or does not say which state is current.",
 		"No `## Change Log`", "Mend the named line. `stateward odd new` shows every section.")
 	tooMany = rules.AddFixed("odd-too-many-files",
-		"There are too many files to search for state files: over 500 that end in `state.md`, or over 2,000 Markdown files in one change.",
+		"There are too many files to search for state files: over 500 that end in `state.md`, or over 2,000 Markdown files in one change. "+
+			"Or the state files have over 16 MiB together.",
 		"A manual of 3,000 pages is imported", "Split the change, or list the folders that have no state file under `exclude`.")
 	illegalMove = rules.Add("odd-lifecycle", contract.Error,
 		"No legal moves lead to the new state, or the file of a run under way is gone.",
@@ -54,6 +55,8 @@ var (
 	replanned = rules.Add("odd-replanned", contract.Notice,
 		"Criteria or soft constraints changed after the gate, or a hard constraint was added, with a REPLAN. This is the agent's to decide.",
 		"A criterion is dropped", "Read the change in the summary.")
+	nearLimit = rules.Add("odd-near-limit", contract.Warning, "The file takes up nine tenths of its limit of 1 MiB or 10,000 lines.",
+		"Hundreds of rounds", "Remove old rounds of outcomes. The change log keeps their scores.")
 	unlisted = rules.Add("odd-unlisted", contract.Warning,
 		"The file was only found because the change touches it, so commands and the dashboard miss it.",
 		"`docs/plan.md`", "End its name in `state.md`, or list it in `odd.files`. If it is no state file, list it under `exclude`.")

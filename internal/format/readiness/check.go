@@ -125,6 +125,7 @@ func (r *review) check(ctx context.Context, base, head *Document) error {
 			return err
 		}
 		doc.Questions = head.questions(len(r.heads) > 1, func(it state.Item) bool { return r.raisesQuestion(base, head, it) })
+		r.WarnNearLimits(stateNearLimit, head.Path, head.usage())
 		r.checkDebt(base, head)
 		r.checkTouched(head)
 		if doc.Drift, err = r.checkDrift(ctx, head); err != nil {

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/stateward/stateward/internal/contract"
+	"github.com/stateward/stateward/internal/format/kit"
 	"github.com/stateward/stateward/render"
 	"github.com/stateward/stateward/state"
 )
@@ -166,6 +167,9 @@ func refuseLabel(docs []*Document, label string) error {
 // Edits validates the state as it now is, and returns its view and then its
 // file. If the state is not valid, the error is a [contract.Problems].
 func (d *Document) Edits(ctx context.Context) ([]contract.Edit, error) {
+	if u, over := kit.FirstOver(d.usage()); over {
+		return nil, contract.Problems{stateInvalid.At(d.Path, 1, "%s", u.Refusal())}
+	}
 	data, err := d.State.Encode()
 	if faults, _ := stateInvalid.ProblemsIn(d.Path, err); faults != nil {
 		for i := range faults {

@@ -86,6 +86,8 @@ var (
 var (
 	syncNeeded = rules.Add("sync-needed", contract.Warning, "The base branch has changed the state too, so the two conflict.",
 		"The owner skipped a finding meanwhile", "Comment `/stateward sync`, or merge the base and run `stateward resolve`.")
+	stateNearLimit = rules.Add("state-near-limit", contract.Warning, "The state takes up nine tenths of a limit, past which it cannot be changed.",
+		"The log has 4,500 entries", "Remove the oldest entries about finished findings, and have an owner confirm that.")
 	debtGrew = rules.Add("debt-grew", contract.Warning, "A debt count grew.",
 		"12 lint errors become 15", "Pay it off, unless the count is a floor such as coverage.")
 	debtFell = rules.Add("debt-fell", contract.Notice, "A debt count fell.",

@@ -48,6 +48,17 @@ func compare(ctx context.Context, base, head *Stored, touched contract.Paths) (*
 			len(files), list.MaxLists))
 		return c, nil
 	}
+	for _, side := range []*Stored{base, head} {
+		readable, err := side.lists.WithinLimits(ctx, files)
+		if err != nil {
+			return nil, err
+		}
+		if len(readable) < len(files) {
+			c.refusal = new(invalid.At(files[len(readable)], 1,
+				"the task lists that the change touches have over %d MiB together; split it", list.MaxTotalSize>>20))
+			return c, nil
+		}
+	}
 	entries := 0
 	for _, r := range c.records {
 		entries += len(r.Entries)

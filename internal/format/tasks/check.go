@@ -66,6 +66,10 @@ func (r *review) checkFile(l *list.List) {
 	case len(l.Tasks) == 0 && !l.Archived:
 		r.AddFault(noTasks.At(l.Path, 1, "no task can be read here, so none is guarded: %s; %s", l.Expectation(), orExclude), l.Path)
 	}
+	r.WarnNearLimits(nearLimit, l.Path, []kit.Usage{{
+		File: l.Path, Subject: "the list", Unit: "tasks", Used: len(l.Tasks), Limit: list.MaxTasks,
+		Remedy: "split it, or clear finished ones",
+	}})
 }
 
 func (r *review) checkDiff(d *list.Diff) {
@@ -188,11 +192,15 @@ func (r *review) checkOtherLists(ctx context.Context, c *comparison) error {
 	if err != nil {
 		return err
 	}
-	if len(files) > list.MaxLists {
-		r.AddInherited(invalid.At(files[list.MaxLists], 1, "there are %d task lists, and this and the later ones are only read "+
-			"when a change touches them; archive those that are finished", len(files)))
+	readable, err := r.head.lists.WithinLimits(ctx, files)
+	if err != nil {
+		return err
 	}
-	lists, err := r.head.lists.All(ctx)
+	if len(readable) < len(files) {
+		r.AddInherited(invalid.At(files[len(readable)], 1, "there are %d task lists, and past %d lists or %d MiB, this and the later ones "+
+			"are only read when a change touches them; archive those that are finished", len(files), list.MaxLists, list.MaxTotalSize>>20))
+	}
+	lists, err := r.head.lists.Read(ctx, readable...)
 	var finished []contract.Document
 	for _, l := range lists {
 		if slices.ContainsFunc(c.diffs, func(d *list.Diff) bool { return d.New == l }) {

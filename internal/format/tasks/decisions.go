@@ -213,8 +213,11 @@ func (c *comparison) decisionOfStep(s step) contract.Decision {
 // For the same reason a skip may appear or vanish here. Check makes the decisions of all that.
 func (Format) Holdings(ctx context.Context, s *Stored, touched contract.Paths) (contract.Holdings, error) {
 	var held contract.Holdings
-	files := touched.Where(s.lists.Matches)
-	lists, err := s.lists.Read(ctx, files[:min(len(files), list.MaxLists)]...)
+	files, err := s.lists.WithinLimits(ctx, touched.Where(s.lists.Matches))
+	if err != nil {
+		return held, err
+	}
+	lists, err := s.lists.Read(ctx, files...)
 	if err != nil {
 		return held, err
 	}

@@ -7,7 +7,7 @@ var rules contract.Rulebook
 var (
 	invalid = rules.AddFixed("tasks-invalid",
 		"A task list or a record of a decision cannot be read. A list may have 4 MiB and 10,000 tasks. "+
-			"A change may touch 1,000 lists, and record 2,000 decisions.",
+			"A change may touch 1,000 lists of 64 MiB together, and record 2,000 decisions.",
 		"`prd.json` has conflict markers", "Mend the named line. If the file is no task list, list it under `exclude`.")
 	unknownStatus = rules.Add("tasks-status", contract.Error, "A task has a new status that its tool would refuse.",
 		"`won't do` in BMAD", "Use a status that the message lists. To give the task up, ask an owner to `/skip` it.")
@@ -21,6 +21,8 @@ var (
 		"Restore the task. An owner's `/stateward approve FILE` makes the list the baseline.")
 	noTasks = rules.Add("tasks-none", contract.Warning, "No task can be read in a list, so nothing in it is guarded.",
 		"Tasks are headings, with no box", "Write them as the message says, or list the file under `exclude`.")
+	nearLimit = rules.Add("tasks-near-limit", contract.Warning, "A list has nine tenths of the 10,000 tasks that it may have.",
+		"Finished tasks are never cleared", "Split the list, or clear finished tasks.")
 	changed = rules.Add("tasks-changed", contract.Notice, "A task was reworded, renumbered or unticked. This is the agent's to decide.",
 		"`T7` becomes `T8`", "Read the change.")
 )

@@ -31,7 +31,7 @@ type Text struct {
 
 // The limits of a text.
 const (
-	maxLines       = 200_000
+	MaxLines       = 200_000
 	maxFrontMatter = 64 << 10 // bytes
 )
 
@@ -56,8 +56,8 @@ func Parse(data []byte) (*Text, error) {
 				end = "\r\n"
 			}
 		}
-		if len(t.Lines) == maxLines {
-			return nil, Fault(maxLines+1, fmt.Sprintf("the file has over %d lines; shorten it", maxLines))
+		if len(t.Lines) == MaxLines {
+			return nil, Fault(MaxLines+1, fmt.Sprintf("the file has over %d lines; shorten it", MaxLines))
 		}
 		if !utf8.ValidString(line) {
 			return nil, Fault(len(t.Lines)+1, "this line is not UTF-8; save the file as UTF-8")
@@ -108,6 +108,15 @@ func (t *Text) Bytes() []byte {
 	return data
 }
 
+// Size returns the length of [Text.Bytes].
+func (t *Text) Size() int {
+	size := len(t.bom)
+	for i, line := range t.Lines {
+		size += len(line) + len(t.ends[i])
+	}
+	return size
+}
+
 // Clone returns a copy that can be edited on its own.
 func (t *Text) Clone() *Text {
 	return &Text{Lines: slices.Clone(t.Lines), ends: slices.Clone(t.ends), bom: t.bom}
@@ -142,27 +151,6 @@ func (t *Text) FrontMatter() (front, body []string, ok bool) {
 		return nil, t.Lines, false
 	}
 	return t.Lines[1 : n+1], t.Lines[n+2:], true
-}
-
-// Prose returns the lines, with those of fenced code blocks made empty.
-func (t *Text) Prose() []string {
-	prose, fence := make([]string, len(t.Lines)), ""
-	for i, line := range t.Lines {
-		text := strings.TrimLeft(line, " \t")
-		mark := ""
-		if strings.HasPrefix(text, "```") || strings.HasPrefix(text, "~~~") {
-			mark = text[:len(text)-len(strings.TrimLeft(text, text[:1]))]
-		}
-		switch rest := text[len(mark):]; {
-		case fence == "" && mark != "" && (mark[0] == '~' || !strings.Contains(rest, "`")):
-			fence = mark
-		case fence == "":
-			prose[i] = line
-		case strings.HasPrefix(mark, fence) && strings.TrimSpace(rest) == "":
-			fence = ""
-		}
-	}
-	return prose
 }
 
 // Squeeze returns text on one line, with single spaces between its words.

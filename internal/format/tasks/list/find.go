@@ -136,13 +136,36 @@ func Unreadable(d Description, file string, cause contract.Unusable) *List {
 	return l
 }
 
-// All returns the lists that are not archived, but no more than the first [MaxLists].
+// All returns the lists that are not archived, as far as they are [Finder.WithinLimits].
 func (f *Finder) All(ctx context.Context) ([]*List, error) {
 	files, err := f.Paths(ctx)
 	if err != nil {
 		return nil, err
 	}
-	return f.Read(ctx, files[:min(len(files), MaxLists)]...)
+	if files, err = f.WithinLimits(ctx, files); err != nil {
+		return nil, err
+	}
+	return f.Read(ctx, files...)
+}
+
+// WithinLimits returns as many of the first paths as keep to [MaxLists] and [MaxTotalSize]. It reads none of the files.
+func (f *Finder) WithinLimits(ctx context.Context, files []string) ([]string, error) {
+	files = files[:min(len(files), MaxLists)]
+	contract.Expect(f.snap, files...)
+	var total int64
+	for i, file := range files {
+		entry, err := contract.Stat(ctx, f.snap, file)
+		if err != nil && !contract.IsUnusable(err) {
+			return nil, err
+		}
+		if entry.Size <= MaxSize { // A larger list is not read, and has a fault of its own.
+			total += entry.Size
+		}
+		if total > MaxTotalSize {
+			return files[:i], nil
+		}
+	}
+	return files, nil
 }
 
 // CompareSnapshots is [Compare] for the lists among the files that differ between two snapshots.

@@ -30,10 +30,11 @@ import (
 
 // The limits. A file beyond them cannot be read.
 const (
-	MaxSize  = 4 << 20 // bytes in one list
-	MaxTasks = 10_000  // in one list
-	MaxLists = 1000    // that are read for one change or one command
-	maxDepth = 50      // of nesting
+	MaxSize      = 4 << 20  // bytes in one list
+	MaxTasks     = 10_000   // in one list
+	MaxLists     = 1000     // that are read for one change or one command
+	MaxTotalSize = 64 << 20 // bytes in those lists together
+	maxDepth     = 50       // of nesting
 )
 
 // A State says where a task stands.
