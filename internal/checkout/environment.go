@@ -21,14 +21,24 @@ var repositoryVariables = []string{
 // So they are kept only if the checkout is the place that they describe, and has no .git by which git could find it.
 func (c *Checkout) inheritedEnvironment() []string {
 	_, hasDotGit := enclosingRepository(c.Root)
-	described, err := Open(cmp.Or(os.Getenv("GIT_WORK_TREE"), "."))
-	if !hasDotGit && err == nil && described.Root == c.Root {
+	if !hasDotGit && c.isDescribedByEnvironment() {
 		return os.Environ()
 	}
 	return slices.DeleteFunc(os.Environ(), func(variable string) bool {
 		name, _, _ := strings.Cut(variable, "=")
 		return slices.Contains(repositoryVariables, name)
 	})
+}
+
+// isDescribedByEnvironment reports whether the checkout lies in GIT_WORK_TREE or, if that is not set, is the working directory.
+func (c *Checkout) isDescribedByEnvironment() bool {
+	workTree := os.Getenv("GIT_WORK_TREE")
+	described, err := Open(cmp.Or(workTree, "."))
+	if err != nil {
+		return false
+	}
+	rel, inside := described.Rel(c.Root)
+	return rel == "." || inside && workTree != ""
 }
 
 // enclosingRepository returns the nearest directory at or above dir that has a .git, or dir and false if there is none.
