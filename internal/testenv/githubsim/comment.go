@@ -182,7 +182,7 @@ func listComments(c *call) *reply {
 	if value := c.query("since"); value != "" && since.UnmarshalText([]byte(value)) != nil {
 		return unprocessable("The since parameter needs to be in ISO 8601 format: YYYY-MM-DDTHH:MM:SSZ")
 	}
-	recent := filter(c.thread.comments, func(c *comment) bool { return !c.updated.Before(since) })
+	recent := filter(c.thread.shownComments(), func(c *comment) bool { return !c.updated.Before(since) })
 	return success(each(page(c, recent), (*comment).json))
 }
 

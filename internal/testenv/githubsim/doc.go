@@ -64,7 +64,8 @@
 // Every attempt to deliver a webhook enters a log that the App can read, and a
 // redelivery that the App asks for joins the queue. [App.Drop] stages a receiver
 // that is down. Nothing is rate limited until [Installation.LimitPrimary] or
-// [Installation.LimitSecondary] says so.
+// [Installation.LimitSecondary] says so. Apart from test merges, no read lags
+// behind the writes until [Repo.Lag] says so.
 //
 // # Registration
 //
@@ -74,8 +75,6 @@
 // # Left out
 //
 // There are no conditional requests, user tokens or git over HTTP.
-// Apart from test merges, reads never lag behind writes.
-// [Server.Intercept] can stage such faults. An operation that
-// is not simulated answers 404. [Options.Enterprise] moves the API and changes
-// nothing else.
+// An operation that is not simulated answers 404.
+// [Options.Enterprise] moves the API and changes nothing else.
 package githubsim

@@ -49,6 +49,7 @@ type commentResolver struct {
 	CreatedAt           time.Time
 	LastEditedAt        *time.Time
 	IncludesCreatedEdit bool
+	Issue               issueResolver
 
 	edits []editResolver // newest first
 }
@@ -65,6 +66,7 @@ func (root *rootResolver) comment(c *comment) *commentResolver {
 		FullDatabaseID: strconv.FormatInt(c.id, 10),
 		Body:           c.body,
 		CreatedAt:      c.created,
+		Issue:          root.issue(c.thread),
 	}
 	if !c.hideUser {
 		out.Author = root.actor(c.author)

@@ -18,6 +18,8 @@ type issueResolver struct {
 	URL, Title, Body string
 	Closed, Locked   bool
 	Author           *actorResolver
+
+	thread *Thread
 }
 
 // Issues lists no pull requests, unlike REST.
@@ -35,12 +37,14 @@ func (r *repoResolver) Issues(args issuesArguments) (*graphql.Connection[issueRe
 	if args.OrderBy.Direction == "DESC" {
 		slices.Reverse(threads)
 	}
-	return graphql.Paginate(args.Page, threads, func(t *Thread) issueResolver {
-		return issueResolver{
-			Number: t.Number, URL: t.webURL(), Title: t.title, Body: t.body,
-			Closed: !t.open(), Locked: t.json().Locked, Author: r.root.actor(t.author),
-		}
-	})
+	return graphql.Paginate(args.Page, threads, r.root.issue)
+}
+
+func (root *rootResolver) issue(t *Thread) issueResolver {
+	return issueResolver{
+		Number: t.Number, URL: t.webURL(), Title: t.title, Body: t.body,
+		Closed: !t.open(), Locked: t.locked, Author: root.actor(t.author), thread: t,
+	}
 }
 
 func (p *pullResolver) Title() string { return p.thread.title }

@@ -96,7 +96,10 @@ func (r *repoResolver) Ref(args struct{ QualifiedName string }) (*refResolver, *
 	}
 	for _, prefix := range []string{"", "refs/heads/", "refs/tags/"} {
 		ref := prefix + args.QualifiedName
-		if object, found := r.repo.git.Ref(ref); found && strings.HasPrefix(ref, "refs/") {
+		if !strings.HasPrefix(ref, "refs/") {
+			continue
+		}
+		if object, found := r.repo.shownRef(ref); found {
 			name := strings.TrimPrefix(strings.TrimPrefix(ref, "refs/heads/"), "refs/tags/")
 			return &refResolver{Name: name, Target: r.object(object.Type, object.SHA)}, nil
 		}

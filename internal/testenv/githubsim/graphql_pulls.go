@@ -75,7 +75,7 @@ func (r *repoResolver) pull(t *Thread) *pullResolver {
 		IsCrossRepository: t.pull.headRepo != t.repo,
 		BaseRefName:       t.pull.base,
 		HeadRefName:       t.pull.head,
-		HeadRefOID:        t.pull.headSHA,
+		HeadRefOID:        t.shownHead(),
 		repo:              r,
 		thread:            t,
 	}

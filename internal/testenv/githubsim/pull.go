@@ -202,6 +202,7 @@ func findPull(c *call) *reply {
 // date. So after any push the first answer has a null mergeable, as on GitHub.
 func getPull(c *call) *reply {
 	out := c.thread.pullJSON()
+	out.Head.SHA = c.thread.shownHead()
 	c.thread.testMerge()
 	return success(out)
 }

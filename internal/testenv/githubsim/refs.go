@@ -29,7 +29,7 @@ func (r *Repo) Protect(branch string, kind Protection) {
 
 func getRef(c *call) *reply {
 	ref := "refs/" + c.params["ref"]
-	obj, ok := c.repo.git.Ref(ref)
+	obj, ok := c.repo.shownRef(ref)
 	if !ok {
 		return notFound()
 	}

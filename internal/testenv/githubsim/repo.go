@@ -42,6 +42,7 @@ type Repo struct {
 	checkRuns  []*CheckRun
 	suites     []*checkSuite
 	runs       []*WorkflowRun
+	replica    *replica // nil unless reads lag
 
 	requirements   map[string]Requirements // by branch
 	issuesDisabled bool

@@ -22,6 +22,8 @@ type Thread struct {
 	comments []*comment
 	timeline []timelineItem // oldest first
 	pull     *pull          // nil for an issue
+
+	transferred time.Time // when the issue came from another repository; zero if it did not
 }
 
 // A timelineItem is a comment that still exists, or the deletion of one.
