@@ -22,13 +22,20 @@ import (
 	"github.com/stateward/stateward/internal/exit"
 	"github.com/stateward/stateward/internal/github/api"
 	"github.com/stateward/stateward/internal/github/checkrun"
+	"github.com/stateward/stateward/internal/github/dispatch"
 	"github.com/stateward/stateward/internal/github/event"
 	"github.com/stateward/stateward/internal/github/repo"
 	"github.com/stateward/stateward/internal/githubactions"
 )
 
-// maxRateLimitWait is how long to wait for a rate limit, within a job's ten minutes.
-const maxRateLimitWait = 3 * time.Minute
+const (
+	// maxRateLimitWait is how long to wait for a rate limit, within a job's ten minutes.
+	maxRateLimitWait = 3 * time.Minute
+
+	// defaultRetryTime is how long after its start a job still tries again when GitHub fails.
+	defaultRetryTime = time.Minute
+	firstRetryPause  = 500 * time.Millisecond
+)
 
 // An Action is one run of the Action.
 type Action struct {
@@ -48,6 +55,9 @@ type job struct {
 
 	// waitUntil is when the job stops waiting for GitHub's test merges.
 	waitUntil time.Time
+
+	retryUntil time.Time     // when the job stops repeating work that GitHub's failures have cut short
+	lag        time.Duration // see [dispatch.Options.Lag]
 }
 
 // Run does the event's job and returns the exit code.
@@ -72,11 +82,16 @@ func (a Action) run(ctx context.Context) (int, error) {
 	if err != nil {
 		return 0, misuse("the input %v", err)
 	}
-	mergeWait, err := time.ParseDuration(cmp.Or(a.Getenv("STATEWARD_MERGE_WAIT"), checkrun.MergeWait.String()))
-	if err != nil {
-		return 0, misuse("set STATEWARD_MERGE_WAIT to a time such as 1m, or leave it out")
+	mergeWait, mergeErr := a.duration("STATEWARD_MERGE_WAIT", checkrun.MergeWait)
+	retryTime, retryErr := a.duration("STATEWARD_RETRY_FOR", defaultRetryTime)
+	lag, lagErr := a.duration("STATEWARD_GITHUB_LAG", dispatch.DefaultLag)
+	if err := errors.Join(mergeErr, retryErr, lagErr); err != nil {
+		return 0, err
 	}
-	j := &job{Action: a, token: a.Input("token"), failOn: failOn, waitUntil: time.Now().Add(mergeWait)}
+	j := &job{
+		Action: a, token: a.Input("token"), failOn: failOn,
+		waitUntil: time.Now().Add(mergeWait), retryUntil: time.Now().Add(retryTime), lag: lag,
+	}
 	name := a.Getenv("GITHUB_EVENT_NAME")
 	if j.token == "" && !event.IsAboutComments(name) {
 		return j.checkWorkspace(ctx)
@@ -94,9 +109,34 @@ func (a Action) run(ctx context.Context) (int, error) {
 	case name == "schedule" || name == "workflow_dispatch":
 		return j.watch(ctx)
 	case j.event.Pull != nil && j.event.Pull.Closed:
-		return j.closed(ctx, j.event.Pull)
+		return patiently(ctx, j, func() (int, error) { return j.closed(ctx, j.event.Pull) })
 	default:
-		return j.checkEvent(ctx)
+		return patiently(ctx, j, func() (int, error) { return j.checkEvent(ctx) })
+	}
+}
+
+// duration reads a time from the environment.
+func (a Action) duration(variable string, otherwise time.Duration) (time.Duration, error) {
+	d, err := time.ParseDuration(cmp.Or(a.Getenv(variable), otherwise.String()))
+	if err != nil {
+		return 0, misuse("set %s to a time such as 1m, or leave it out", variable)
+	}
+	return d, nil
+}
+
+// patiently does some work, and does it again after longer and longer pauses for as long as GitHub is failing.
+// The work must be safe to repeat.
+func patiently[T any](ctx context.Context, j *job, work func() (T, error)) (T, error) {
+	for pause := firstRetryPause; ; pause *= 2 {
+		result, err := work()
+		left := time.Until(j.retryUntil)
+		if !api.Transient(err) || left <= 0 {
+			return result, err
+		}
+		j.Print("Trying again after a failure: " + err.Error())
+		if api.Sleep(ctx, min(pause, left)) != nil {
+			return result, err
+		}
 	}
 }
 
@@ -105,14 +145,17 @@ func misuse(format string, args ...any) error {
 	return contract.Refuse(format, args...)
 }
 
-func (j *job) openRepo(ctx context.Context) (*repo.Repo, error) {
-	host := api.Host{
+func (j *job) host() api.Host {
+	return api.Host{
 		API:       cmp.Or(j.Getenv("GITHUB_API_URL"), api.DefaultAPI),
 		GraphQL:   j.Getenv("GITHUB_GRAPHQL_URL"),
 		Token:     j.token,
 		Transport: &api.Transport{Next: http.DefaultTransport, Patience: maxRateLimitWait},
 	}
-	return repo.Open(ctx, host, j.Getenv("GITHUB_REPOSITORY"), j.Formats, false)
+}
+
+func (j *job) openRepo(ctx context.Context) (*repo.Repo, error) {
+	return repo.Open(ctx, j.host(), j.Getenv("GITHUB_REPOSITORY"), j.Formats, false)
 }
 
 func (j *job) checker(r *repo.Repo) checkrun.Checker {

@@ -34,17 +34,30 @@ func (j *job) answer(ctx context.Context) error {
 	if j.token == "" {
 		return misuse("commands need a token; leave the input token at its default")
 	}
-	r, err := j.openRepo(ctx)
+	r, err := patiently(ctx, j, func() (*repo.Repo, error) { return j.openRepo(ctx) })
 	if err != nil {
-		return err
+		return errors.Join(err, j.reportUnopened(ctx, *comment, err))
 	}
 	d := j.dispatcher(ctx, r)
-	err = d.Handle(ctx, *comment)[0]
+	_, err = patiently(ctx, j, func() (struct{}, error) { return struct{}{}, d.Handle(ctx, *comment)[0] })
 	j.recheckAfterCommits(ctx, r)
-	if err != nil {
+	switch {
+	case errors.Is(err, api.ErrLocked):
+		return j.pass("The comment has been dealt with, but its conversation is locked, so it has no reply. " +
+			"Look at the state to see what it did.")
+	case err != nil:
 		return errors.Join(err, dispatch.ReportFailure(ctx, r, d.Self, *comment, err, false))
 	}
 	return j.pass("The comment has been dealt with; any reply is in its thread.")
+}
+
+// reportUnopened tells a comment's author that the repository could not be opened.
+func (j *job) reportUnopened(ctx context.Context, comment event.Comment, cause error) error {
+	client, err := api.Attach(j.host(), j.Getenv("GITHUB_REPOSITORY"))
+	if err != nil {
+		return nil //nolint:nilerr // opening has failed for the same reason, and says so
+	}
+	return dispatch.ReportFailure(ctx, client, client.Self(ctx), comment, cause, false)
 }
 
 // closed does the job for a pull request that was closed.
@@ -92,7 +105,7 @@ func (j *job) record(ctx context.Context, r *repo.Repo, pull *event.Pull) (strin
 
 func (j *job) dispatcher(ctx context.Context, r *repo.Repo) *dispatch.Dispatcher {
 	p := program{job: j, repo: r, self: r.Self(ctx), checker: j.checker(r)}
-	return dispatch.New(r, dispatch.Options{Program: p, Now: j.Now, Self: p.self, Lookback: lookback})
+	return dispatch.New(r, dispatch.Options{Program: p, Now: j.Now, Self: p.self, Lookback: lookback, Lag: j.lag})
 }
 
 // A program is the Action as a [dispatch.Program].

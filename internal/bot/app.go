@@ -30,7 +30,7 @@ type app struct {
 	cache    *api.Cache
 	own      *api.Transport // for the requests of the App itself
 
-	stateless sync.Map // the names of repositories; see [app.noteStateless]
+	withState sync.Map // the names of repositories; see [app.noteStateless]
 
 	mu     sync.Mutex
 	known  map[int64]installation              // each installation as it was last read

@@ -4,8 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
+	"github.com/stateward/stateward/internal/contract"
+	"github.com/stateward/stateward/internal/engine/command"
 	"github.com/stateward/stateward/internal/github/api"
 	"github.com/stateward/stateward/internal/github/checkrun"
 	"github.com/stateward/stateward/internal/github/dispatch"
@@ -25,13 +28,61 @@ func (b *batch) answer(ctx context.Context) []error {
 	comments := make([]event.Comment, len(b.tasks))
 	for i, t := range b.tasks {
 		comments[i] = *t.Comment
+		foreign, err := b.isForAnotherBot(ctx, comments[i])
+		if err != nil {
+			return b.forAll(err)
+		}
+		if foreign {
+			comments[i].Body = "" // which holds no command
+		}
 	}
-	return b.dispatcher().Handle(ctx, comments...)
+	errs := b.dispatcher().Handle(ctx, comments...)
+	for i, err := range errs {
+		if errors.Is(err, api.ErrLocked) {
+			b.Log.Warn("dealt with a comment, but could not reply", "repository", b.tasks[i].Repo, "error", err)
+			errs[i] = nil
+		}
+	}
+	return errs
+}
+
+// isForAnotherBot reports whether a comment does not name us, and has no state to be about.
+// An App is often installed on a whole organization, where other bots have commands such as /skip too.
+func (b *batch) isForAnotherBot(ctx context.Context, c event.Comment) (bool, error) {
+	if strings.Contains(strings.ToLower(c.Body), command.Prefix) {
+		return false, nil
+	}
+	tip, err := b.repo.OpenedTip(ctx)
+	if errors.Is(err, contract.ErrNoCommit) {
+		return true, nil
+	}
+	if err != nil {
+		return false, err
+	}
+	checker := checkrun.Checker{Repo: b.repo}
+	change := checkrun.Target{Kind: checkrun.PullRequest, Ref: b.repo.Integration, SHA: tip.Commit()}
+	stateless, err := checker.ConcernsNoState(ctx, change)
+	if err != nil {
+		return false, err
+	}
+	b.app.noteStateless(b.tasks[0].Repo, stateless)
+	if !stateless || !c.IsPull {
+		return stateless, nil
+	}
+
+	// The pull request may bring the first state.
+	pull, err := b.repo.Pull(ctx, c.Thread)
+	if err != nil {
+		return false, err
+	}
+	change.SHA = pull.HeadSHA
+	return checker.ConcernsNoState(ctx, change)
 }
 
 func (b *batch) dispatcher() *dispatch.Dispatcher {
-	options := dispatch.Options{Program: program{b}, Now: b.Now, Self: b.installation.login, Lookback: deliveryRetention}
-	return dispatch.New(b.repo, options)
+	return dispatch.New(b.repo, dispatch.Options{
+		Program: program{b}, Now: b.Now, Self: b.installation.login, Lookback: deliveryRetention, Lag: b.Lag,
+	})
 }
 
 // A program is the App as a [dispatch.Program].

@@ -8,16 +8,16 @@ import (
 
 // connect reads the installation, and returns the host that the batch works with.
 //
-// If the batch is a single comment, someone is waiting for the reply. So connect
-// also makes, in parallel, the reads that the dispatcher is sure to need. It does
-// not read branches, because a dispatcher must read those after the thread.
+// If the batch is a single comment in a repository with a state, someone is waiting for the reply.
+// So connect also makes, in parallel, the reads that the dispatcher is sure to need.
+// It does not read branches, because a dispatcher must read those after the thread.
 func (b *batch) connect(ctx context.Context) (api.Host, error) {
 	t := b.tasks[0]
 	before, known := b.app.lastRead(t.Installation)
 	var err error
 	readInstallation := func(api.Host) { b.installation, err = b.app.installation(ctx, t.Installation) }
 	reads := []func(api.Host){readInstallation}
-	if known && !b.app.wasStateless(t.Repo) && len(b.tasks) == 1 && t.Comment != nil && !t.Comment.InReview {
+	if known && b.app.hadState(t.Repo) && len(b.tasks) == 1 && t.Comment != nil && !t.Comment.InReview {
 		reads = append(reads, commandReads(ctx, t)...)
 	}
 	host := api.ReadAhead(b.app.host(t.Installation), reads...)
@@ -27,18 +27,18 @@ func (b *batch) connect(ctx context.Context) (api.Host, error) {
 	return host, err
 }
 
-// noteStateless notes whether a repository's latest check concerned no state.
+// noteStateless notes whether a repository's latest check or command concerned no state.
 // That only decides whether reading ahead is worth its requests.
 func (a *app) noteStateless(repo string, stateless bool) {
 	if stateless {
-		a.stateless.Store(repo, true)
+		a.withState.Delete(repo)
 	} else {
-		a.stateless.Delete(repo)
+		a.withState.Store(repo, true)
 	}
 }
 
-func (a *app) wasStateless(repo string) bool {
-	_, found := a.stateless.Load(repo)
+func (a *app) hadState(repo string) bool {
+	_, found := a.withState.Load(repo)
 	return found
 }
 

@@ -14,6 +14,7 @@ import (
 
 	"github.com/stateward/stateward/internal/bot/queue"
 	"github.com/stateward/stateward/internal/github/api"
+	"github.com/stateward/stateward/internal/github/dispatch"
 )
 
 // Settings are what the bot takes from its environment.
@@ -28,6 +29,7 @@ type Settings struct {
 	RecoverEvery time.Duration // how often to look for failed deliveries
 	GiveUpAfter  time.Duration // how long to try work that keeps failing
 	MergeWait    time.Duration // how long a check waits for GitHub's test merge
+	Lag          time.Duration // how far GitHub's reads may be behind its writes
 	WatchEvery   time.Duration // how often to watch each repository; 0 for never
 }
 
@@ -68,6 +70,9 @@ func ReadSettings(getenv func(string) string) (Settings, error) {
 	s.RecoverEvery = duration("STATEWARD_RECOVER_EVERY", "5m")
 	s.GiveUpAfter = duration("STATEWARD_GIVE_UP_AFTER", "1h")
 	s.MergeWait = duration("STATEWARD_MERGE_WAIT", "1m")
+	if s.Lag, err = time.ParseDuration(cmp.Or(getenv("STATEWARD_GITHUB_LAG"), dispatch.DefaultLag.String())); err != nil {
+		faults = append(faults, fmt.Errorf("set STATEWARD_GITHUB_LAG to a time such as %s, or leave it out", dispatch.DefaultLag))
+	}
 	if getenv("STATEWARD_WATCH_EVERY") != "never" {
 		s.WatchEvery = duration("STATEWARD_WATCH_EVERY", "24h")
 	}

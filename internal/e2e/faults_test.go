@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -26,12 +27,13 @@ var (
 
 // TestFaults gives real processes many commands while a tenth of all API calls
 // fail, a tenth of the deliveries come twice and a tenth not at all, the
-// processes are killed, and people push. The seed fixes the commands and the
-// series of faults; where in the work each one lands is up to the scheduler.
+// processes are killed, people push, and reads lag behind writes. The Action
+// hears some of the commands too, at the same time as the App. The seed fixes the commands
+// and the series of faults; where in the work each one lands is up to the scheduler.
 func TestFaults(t *testing.T) {
 	withEachStore(t, func(t *testing.T, w *world, database string) {
-		s := &storm{world: w, app: w.GitHub.AddApp("stateward", testenv.AppPermissions()), random: rand.New(rand.NewPCG(*seed, 0)), env: []string{database, "STATEWARD_RECOVER_EVERY=1s"}}
-		commands, repos, kills := 60, 3, 3
+		s := &storm{world: w, app: w.GitHub.AddApp("stateward", testenv.AppPermissions()), random: rand.New(rand.NewPCG(*seed, 0)), env: []string{database, "STATEWARD_RECOVER_EVERY=1s", "STATEWARD_GITHUB_LAG=" + stormLag}}
+		commands, repos, kills := 45, 3, 3
 		if *full {
 			commands, repos, kills = 1000, 20, 20
 		}
@@ -40,7 +42,11 @@ func TestFaults(t *testing.T) {
 		if strings.Contains(database, "postgres") {
 			s.replicas = append(s.replicas, w.serve(s.app, s.env...))
 		}
-		w.GitHub.Intercept(s.failOneInTen(rand.New(rand.NewPCG(*seed, 1))))
+		fail, lag := s.failOneInTen(rand.New(rand.NewPCG(*seed, 1))), s.lagBehindWrites(rand.New(rand.NewPCG(*seed, 2)))
+		w.GitHub.Intercept(func(rw http.ResponseWriter, r *http.Request) bool {
+			lag(r)
+			return fail(rw, r)
+		})
 
 		started := time.Now()
 		for i := range commands {
@@ -52,6 +58,8 @@ func TestFaults(t *testing.T) {
 				s.kill()
 			}
 		}
+		s.deliver(false)
+		s.jobs.Wait()
 		testenv.Await("every reply", func() bool {
 			s.deliver(false)
 			return s.replicas[0].Idle() && !slices.ContainsFunc(s.lanes, (*lane).unanswered)
@@ -59,13 +67,16 @@ func TestFaults(t *testing.T) {
 		took := time.Since(started)
 
 		commits := s.verify()
-		t.Logf("%d commands in %d commits over %d repositories, in %v; %d of %d API calls failed, %d deliveries were doubled and %d dropped, %d kills (%d with work pending), %d pushes by people",
-			commands, commits, repos, took.Round(time.Second), s.failed, len(w.GitHub.Requests()), s.doubled, s.dropped, kills, s.interrupted, s.pushes)
-		if s.failed == 0 || s.doubled == 0 || s.dropped == 0 {
+		t.Logf("%d commands in %d commits over %d repositories, in %v; %d of %d API calls failed, %d deliveries were doubled and %d dropped, %d kills (%d with work pending), %d pushes by people, %d stale reads, %d runs of the Action",
+			commands, commits, repos, took.Round(time.Second), s.failed, len(w.GitHub.Requests()), s.doubled, s.dropped, kills, s.interrupted, s.pushes, s.stale.Load(), s.runs)
+		if s.failed == 0 || s.doubled == 0 || s.dropped == 0 || s.stale.Load() == 0 {
 			t.Error("some kind of fault never happened")
 		}
 	})
 }
+
+// stormLag only sets the pauses between reads. The simulator's lag is counted in reads, so no result depends on it.
+const stormLag = "30ms"
 
 type storm struct {
 	*world
@@ -74,8 +85,12 @@ type storm struct {
 	replicas []*testenv.Bot
 	random   *rand.Rand
 	lanes    []*lane
+	repos    []*githubsim.Repo
+	jobs     sync.WaitGroup // the runs of the Action
 
-	failed, doubled, dropped, interrupted, pushes int
+	failed, doubled, dropped, interrupted, pushes, runs int
+
+	stale atomic.Int64
 }
 
 // A lane is one thread, whose commands all concern one finding and only make sense in order.
@@ -92,7 +107,14 @@ type lane struct {
 	pushed   []string
 }
 
-func (l *lane) unanswered() bool { return len(l.thread.Comments()) < 2*len(l.comments) }
+func (l *lane) unanswered() bool {
+	return slices.ContainsFunc(l.comments, func(c *githubsim.Comment) bool { return len(l.repliesTo(c)) == 0 })
+}
+
+func (l *lane) repliesTo(c *githubsim.Comment) []*githubsim.Comment {
+	marker := fmt.Sprintf("<!-- stateward:reply comment=%d ", c.ID)
+	return slices.DeleteFunc(l.thread.Comments(), func(other *githubsim.Comment) bool { return !strings.HasPrefix(other.Body, marker) })
+}
 
 // prepare gives each repository two issues and a pull request that changes the state.
 func (s *storm) prepare(repos int) {
@@ -103,6 +125,7 @@ func (s *storm) prepare(repos int) {
 		repo := s.another(fmt.Sprintf("org%d/repo%d", i%4, i))
 		s.Git("push", "--quiet", repo.Dir, "work")
 		s.app.Install(repo)
+		s.repos = append(s.repos, repo)
 		for _, l := range []*lane{
 			{thread: repo.OpenIssue(testenv.Owner, "One"), branch: "main", finding: "F-010"},
 			{thread: repo.OpenIssue(testenv.Owner, "Two"), branch: "main", finding: "F-012"},
@@ -137,7 +160,52 @@ func (s *storm) failOneInTen(random *rand.Rand) func(http.ResponseWriter, *http.
 	}
 }
 
-// command posts the next command of some lane, and now and then pushes to its branch.
+// lagBehindWrites returns a function that sees each request before it is served. After a third of the writes to
+// a repository, about half of its reads do not show that write, until a few have been stale.
+func (s *storm) lagBehindWrites(random *rand.Rand) func(*http.Request) {
+	var mu sync.Mutex
+	return func(r *http.Request) {
+		if !githubsim.Describe(r).Writes {
+			return
+		}
+		mu.Lock()
+		lags, dice := random.IntN(3) == 0, random.Uint64()
+		mu.Unlock()
+		for _, repo := range s.repos {
+			if lags && strings.Contains(r.URL.Path+string(peek(r)), repo.FullName) {
+				s.lag(repo, dice)
+			}
+		}
+	}
+}
+
+// lag has up to six of a repository's next reads show it as it is now.
+func (s *storm) lag(repo *githubsim.Repo, seed uint64) {
+	random, left := rand.New(rand.NewPCG(seed, 0)), 6
+	repo.Lag(func(githubsim.Read) bool {
+		if left == 0 || random.IntN(2) == 0 {
+			return false
+		}
+		left--
+		s.stale.Add(1)
+		return true
+	})
+}
+
+// runAction starts the Action for a comment, and does not wait for it.
+func (s *storm) runAction(l *lane, c *githubsim.Comment) {
+	job := s.Job(c.Event("created"))
+	job.Repo, job.Inputs["token"] = l.repo, l.repo.WorkflowToken(testenv.CommandsPermissions)
+	job.Env = map[string]string{"STATEWARD_GITHUB_LAG": stormLag, "STATEWARD_RETRY_FOR": "3m"}
+	s.runs++
+	s.jobs.Go(func() {
+		if result := s.Run(job); result.ExitCode != 0 {
+			s.t.Errorf("the Action exited with %d for %q:\n%s", result.ExitCode, c.Body, result.Log)
+		}
+	})
+}
+
+// command posts the next command of some lane. Now and then its list of comments lags, the Action runs, or someone pushes to its branch.
 func (s *storm) command(n int) {
 	l := s.lanes[s.random.IntN(len(s.lanes))]
 	verb, event := "skip", "queued to skipped by owner"
@@ -149,9 +217,15 @@ func (s *storm) command(n int) {
 	default:
 		l.skipped = true
 	}
+	if s.random.IntN(5) == 0 {
+		s.lag(l.repo, s.random.Uint64())
+	}
 	c := l.thread.Comment(testenv.Owner, fmt.Sprintf("/%s %s n%d", verb, l.finding, n))
 	l.comments = append(l.comments, c)
 	l.want = append(l.want, state.LogEntry{Phase: citing(c).Phase, Event: fmt.Sprintf("%s %s: n%d", l.finding, event, n)})
+	if n%10 == 4 { // the App is about to hear it too
+		s.runAction(l, c)
+	}
 	if s.random.IntN(10) == 0 {
 		s.pushes++
 		l.pushed = append(l.pushed, l.repo.Commit(l.branch, "A person's work", githubsim.Files{fmt.Sprint("file", n): "x"}))
@@ -187,6 +261,9 @@ func (s *storm) kill() {
 		s.interrupted++
 	}
 	s.replicas[i].Kill()
+	for _, repo := range s.repos {
+		repo.Lag(nil) // a restart takes longer than reads lag
+	}
 	s.replicas[i] = s.serve(s.app, s.env...)
 }
 
@@ -195,9 +272,7 @@ func (s *storm) verify() (commits int) {
 	t, seen := s.t, map[string]bool{}
 	for _, l := range s.lanes {
 		for _, c := range l.comments {
-			if reply := s.replyTo(l.thread, c.ID); !strings.Contains(reply, "outcome=done") && !strings.Contains(reply, "outcome=recalled") {
-				t.Errorf("%s: %q got the reply:\n%.400s", l.repo.FullName, c.Body, reply)
-			}
+			s.verifyReplies(l, c)
 		}
 		history := strings.Fields(l.repo.Git("rev-list", "--reverse", l.start+".."+l.branch))
 		for _, pushed := range l.pushed {
@@ -231,4 +306,17 @@ func (s *storm) verify() (commits int) {
 		}
 	}
 	return commits
+}
+
+// verifyReplies wants one reply to a comment. On a pull request the check reads
+// the replies, so there the App and the Action each keep theirs if both answered at once.
+func (s *storm) verifyReplies(l *lane, c *githubsim.Comment) {
+	replies := l.repliesTo(c)
+	oneOfEach := l.branch == "work" && len(replies) == 2 && replies[0].Author != replies[1].Author
+	for _, reply := range replies {
+		carriedOut := strings.Contains(reply.Body, "outcome=done") || strings.Contains(reply.Body, "outcome=recalled")
+		if !carriedOut || len(replies) > 1 && !oneOfEach {
+			s.t.Errorf("%s: %q got %d replies, and this one from %s:\n%.400s", l.repo.FullName, c.Body, len(replies), reply.Author, reply.Body)
+		}
+	}
 }

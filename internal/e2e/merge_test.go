@@ -14,7 +14,7 @@ import (
 // checkInHaste runs the Action on a pull request, with no time to wait for a test merge.
 func (w *world) checkInHaste(pull *githubsim.Thread) *runner.Result {
 	job := w.Job(pull.PullRequestEvent("pull_request_target", "synchronize"))
-	job.Env = map[string]string{"STATEWARD_MERGE_WAIT": "0s"}
+	job.Env["STATEWARD_MERGE_WAIT"] = "0s"
 	return w.Run(job)
 }
 

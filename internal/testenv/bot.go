@@ -57,6 +57,7 @@ func (e *Env) BotCommand(app *githubsim.App, env ...string) *exec.Cmd {
 		"STATEWARD_DATABASE="+e.Database(),
 		"STATEWARD_LISTEN=127.0.0.1:0",
 		"STATEWARD_WATCH_EVERY=never", // Otherwise the watch would open an issue in every test.
+		"STATEWARD_GITHUB_LAG=0s",     // The simulator lags only when a test says so.
 	)
 	cmd.Env = append(cmd.Env, env...)
 	return cmd

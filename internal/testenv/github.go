@@ -46,6 +46,8 @@ func (e *Env) Job(event githubsim.Event) runner.Job {
 	return runner.Job{
 		Binary: e.Path("action"), Server: e.GitHub, Repo: e.Repo, Event: event, WorkflowPath: workflow,
 		Inputs: map[string]string{"token": e.Repo.WorkflowToken(permissions)},
+		// The simulator lags and fails only when a test says so, so there is nothing to wait for.
+		Env: map[string]string{"STATEWARD_GITHUB_LAG": "0s", "STATEWARD_RETRY_FOR": "0s"},
 	}
 }
 

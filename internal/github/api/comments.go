@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"path"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -51,6 +52,9 @@ func (c Comment) Thread() int {
 	return number
 }
 
+// OnPull tells a pull request from an issue by the comment's address, which ends in /pull/7#issuecomment-9.
+func (c Comment) OnPull() bool { return path.Base(path.Dir(c.URL)) == "pull" }
+
 // ErrNoComment says that the repository has no such comment.
 var ErrNoComment = errors.New("no such comment")
 
@@ -81,10 +85,19 @@ func (c *Client) Comments(ctx context.Context, thread int) ([]Comment, error) {
 	return all, nil
 }
 
-// AddComment adds a comment to a thread.
+// ErrLocked says that a thread takes no comments from us.
+var ErrLocked = errors.New("the conversation is locked")
+
+// AddComment adds a comment to a thread. The error is [ErrLocked] if that is locked.
 func (c *Client) AddComment(ctx context.Context, thread int, body string) (Comment, error) {
-	comment, _, err := c.rest.Issues.CreateComment(ctx, c.Owner, c.Name, thread, &github.IssueComment{Body: &body})
-	return Comment{ID: comment.GetID(), User: newUser(comment.GetUser()), Body: body}, failure(err, "reply on #%d", thread)
+	var added Comment
+	_, err := c.send(ctx, http.MethodPost, fmt.Sprintf("issues/%d/comments", thread), &github.IssueComment{Body: &body}, &added)
+	answer, refused := errors.AsType[*github.ErrorResponse](err)
+	err = failure(err, "reply on #%d", thread)
+	if refused && answer.Response.StatusCode == http.StatusForbidden && strings.Contains(answer.Message, "is locked") {
+		err = fmt.Errorf("%w (%w)", ErrLocked, err)
+	}
+	return added, err
 }
 
 // EditComment replaces the text of a comment.
@@ -102,27 +115,49 @@ func (c *Client) DeleteComment(ctx context.Context, id int64) error {
 	return failure(err, "delete comment %d", id)
 }
 
-// Edited reports whether anyone has changed a comment since it was posted.
+const editedQuery = `
+query Edited($id: ID!, $onIssue: Boolean!) {
+  node(id: $id) {
+    ... on IssueComment {
+      createdAt lastEditedAt
+      issue @include(if: $onIssue) {
+        timelineItems(last: 1, itemTypes: [TRANSFERRED_EVENT]) { nodes { ... on TransferredEvent { createdAt } } }
+      }
+    }
+  }
+}`
+
+// Edited reports whether a comment is no longer as its author posted it: someone has changed
+// its text, or has transferred its issue here from another repository. If GitHub does not
+// know the comment, the error is [ErrNoComment].
 //
-// Its timestamps cannot say: they may differ with no edit, and they are equal
-// after an edit within the same second. Only GraphQL knows. If that query fails
-// for any reason but a rate limit, a comment with equal timestamps counts as unedited.
+// Its timestamps cannot say: they may differ with no edit, they are equal after an
+// edit within the same second, and a transfer keeps them. Only GraphQL knows.
 func (c *Client) Edited(ctx context.Context, comment Comment) (bool, error) {
+	type transferNode struct{ CreatedAt time.Time }
 	var data struct {
 		Node *struct {
-			LastEditedAt *time.Time `json:"lastEditedAt"`
-		} `json:"node"`
+			CreatedAt    time.Time
+			LastEditedAt *time.Time
+			Issue        struct{ TimelineItems connection[transferNode] }
+		}
 	}
-	const query = `query Edited($id: ID!) { node(id: $id) { ... on IssueComment { lastEditedAt } } }`
-	_, err := c.queryPartial(ctx, query, map[string]string{"id": comment.NodeID}, &data)
-	_, throttled := errors.AsType[*Throttled](err)
+	variables := struct {
+		ID      string `json:"id"`
+		OnIssue bool   `json:"onIssue"`
+	}{comment.NodeID, !comment.OnPull()}
+	err := c.query(ctx, editedQuery, variables, &data)
 	switch {
-	case err == nil && data.Node != nil:
-		return data.Node.LastEditedAt != nil, nil
-	case comment.UpdatedAt.Equal(comment.CreatedAt) && !throttled:
-		return false, nil
-	case err == nil:
-		err = errors.New("GraphQL does not know the comment")
+	case errors.Is(err, ErrNotFound):
+		err = ErrNoComment
+	case err == nil && (data.Node == nil || variables.OnIssue && !data.Node.Issue.TimelineItems.complete()):
+		err = errIncomplete
 	}
-	return false, failure(err, "ask whether comment %d was edited", comment.ID)
+	if err != nil {
+		return false, failure(err, "ask whether comment %d was edited", comment.ID)
+	}
+	transferred := slices.ContainsFunc(data.Node.Issue.TimelineItems.Nodes, func(transfer *transferNode) bool {
+		return !transfer.CreatedAt.Before(data.Node.CreatedAt)
+	})
+	return data.Node.LastEditedAt != nil || transferred, nil
 }

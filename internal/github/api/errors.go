@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"net/url"
 	"slices"
 	"strings"
 
@@ -13,6 +14,9 @@ import (
 
 // ErrForbidden says that the token lacks a permission.
 var ErrForbidden = errors.New("the token lacks a permission")
+
+// ErrStale says that GitHub keeps giving an answer that is known to be out of date.
+var ErrStale = errors.New("GitHub's answer is out of date")
 
 // These errors match GitHub's answers 401 and 404 in [errors.Is].
 var (
@@ -56,6 +60,18 @@ func Permanent(err error) bool {
 	}
 	s, _ := errors.AsType[status](err)
 	return errors.Is(err, ErrForbidden) || slices.Contains(lasting, int(s)) || answered(err, lasting...)
+}
+
+// Transient reports whether an error is a failure of GitHub or of the network, which may be over in a moment.
+func Transient(err error) bool {
+	if _, throttled := errors.AsType[*Throttled](err); throttled {
+		return false
+	}
+	code, _ := errors.AsType[status](err)
+	_, unreachable := errors.AsType[*url.Error](err)
+	answer, isGraphQL := errors.AsType[graphQLError](err)
+	return code >= http.StatusInternalServerError || unreachable || isGraphQL && answer.Type == "" ||
+		errors.Is(err, errIncomplete) || errors.Is(err, ErrStale) || errors.Is(err, ErrNoComment)
 }
 
 // answered reports whether err is GitHub's answer with one of the statuses.

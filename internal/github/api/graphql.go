@@ -30,7 +30,7 @@ func (e graphQLError) asError() error {
 	case "NOT_FOUND":
 		return fmt.Errorf("%w: %s", ErrNotFound, e.Message)
 	}
-	return fmt.Errorf("GitHub's GraphQL API answered: %s", e.Message)
+	return fmt.Errorf("GitHub's GraphQL API answered: %w", e)
 }
 
 // queryPartial decodes the data of a GraphQL answer, and returns the errors that came with it.

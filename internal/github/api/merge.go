@@ -16,6 +16,12 @@ var ErrConflict = errors.New("the branches conflict")
 // ScratchPrefix starts the name of each branch that [Client.Merge] makes and deletes.
 const ScratchPrefix = "stateward/scratch-"
 
+// scratchMissing is GitHub's answer that there is no scratch branch to merge into.
+// It counts as [ErrMoved], because another job may have deleted the branch.
+type scratchMissing struct{ error }
+
+func (e scratchMissing) Unwrap() []error { return []error{e.error, ErrMoved} }
+
 // A Merge is the merge of one branch into another, with some files merged beforehand.
 type Merge struct {
 	Branch      string
@@ -80,8 +86,10 @@ func (c *Client) mergeOnScratch(ctx context.Context, scratch string, m Merge) (c
 	switch {
 	case answered(err, http.StatusConflict):
 		return nil, ErrConflict
-	case answered(err, http.StatusNotFound), startedElsewhere:
-		return nil, ErrMoved // Another job has moved or deleted the scratch branch.
+	case startedElsewhere:
+		return nil, ErrMoved // Another job has moved the scratch branch.
+	case answered(err, http.StatusNotFound):
+		return nil, scratchMissing{failure(err, "merge on the branch %s", scratch)}
 	case err != nil:
 		return nil, pushFailure(err, m.Branch)
 	}

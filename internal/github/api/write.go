@@ -20,6 +20,7 @@ var (
 	ErrMoved   = errors.New("the branch has moved")
 	ErrRefused = errors.New("the repository's rules refuse the commit")
 	ErrContent = errors.New("GitHub refuses what the commit holds") // Another branch would be refused too.
+	ErrBlocked = errors.New("another branch's name is in the way")
 )
 
 // StartBranch is like [Client.Push] for a branch that must not exist yet.
@@ -131,10 +132,22 @@ func reference(branch string, to *commit) *github.Reference {
 }
 
 func (c *Client) createBranch(ctx context.Context, branch string, at *commit) (contract.Snapshot, error) {
-	if _, _, err := c.rest.Git.CreateRef(ctx, c.Owner, c.Name, reference(branch, at)); err != nil {
-		return nil, pushFailure(err, branch)
+	_, _, err := c.rest.Git.CreateRef(ctx, c.Owner, c.Name, reference(branch, at))
+	if err == nil {
+		return at, nil
 	}
-	return at, nil
+	// Git cannot have both a branch a and a branch a/b, and GitHub's refusal does not say so.
+	if folder, _, nested := strings.Cut(branch, "/"); nested && answered(err, http.StatusUnprocessableEntity) {
+		_, readErr := c.Branch(ctx, folder)
+		if readErr == nil {
+			return nil, fmt.Errorf("create the branch %s: %w, and git cannot have both; rename or delete the branch %s",
+				branch, ErrBlocked, folder)
+		}
+		if !errors.Is(readErr, contract.ErrNoCommit) {
+			return nil, readErr
+		}
+	}
+	return nil, pushFailure(err, branch)
 }
 
 // raceMessages are what GitHub says when someone else changed the branch first.

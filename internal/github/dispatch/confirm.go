@@ -68,7 +68,7 @@ func (t *thread) confirm(ctx context.Context, comment *pendingComment) (*confirm
 	if len(before.Awaiting()) == 0 {
 		cause = "no decision in this pull request waits for an owner now"
 	}
-	return nil, &unknownCodes{&contract.Refusal{Cause: cause}, before.Result}
+	return nil, &unknownCodes{&contract.Refusal{Cause: cause}, before.Result, pull.HeadSHA}
 }
 
 // findList returns the members of the list that one of the codes stands for, or nil. That is the
@@ -100,6 +100,7 @@ func codesOf(decisions []check.Decision) []string {
 type unknownCodes struct {
 	*contract.Refusal
 	result *check.Result
+	head   string // of the pull request, as GitHub gave it
 }
 
 func (u *unknownCodes) Unwrap() error { return u.Refusal }

@@ -16,7 +16,8 @@
 // point. A comment still takes effect at most once, because its commit cites it.
 // It ends with one reply, because a dispatcher that finds two deletes one. And it
 // never takes effect out of turn, because a refusal is posted before anything
-// later in its thread is committed.
+// later in its thread is committed, and because it is refused if its branch cites
+// a later command (order.go). None of that needs GitHub's reads to be up to date (lag.go).
 //
 // A /reject takes decisions out of a pull request (reject.go), and so may an
 // owner's other commands before they apply (takeback.go).
@@ -53,6 +54,10 @@ type Dispatcher struct {
 	integration string // the branch that work goes to
 
 	dashboardStale bool // we have tried a commit that the dashboard would show
+	lagHasPassed   bool // we have waited for [Options.Lag] since the comments were delivered
+
+	cited  map[int64]api.Comment // see [Dispatcher.citedComment]
+	pushed map[string]string     // our latest commit on each branch, since the comments were delivered
 }
 
 // Options are what the Action and the App each bring to a [Dispatcher].
@@ -65,6 +70,9 @@ type Options struct {
 
 	// Lookback is how much older than a delivered comment an unanswered one may be, and still run.
 	Lookback time.Duration
+
+	// Lag is how far GitHub's reads may be behind its writes. It is usually [DefaultLag].
+	Lag time.Duration
 }
 
 // New returns the dispatcher for a repository.
@@ -86,7 +94,10 @@ func hasCommand(l command.Language, body string) bool { return l.Parse(body).Nee
 // Handle answers comments that are [Addressed] to us, and returns an error or
 // nil for each. A failure in one thread does not hold up another. It is always
 // safe to handle a comment again.
+//
+// In a locked thread the commands are carried out without replies, and the error is then [api.ErrLocked].
 func (d *Dispatcher) Handle(ctx context.Context, comments ...event.Comment) []error {
+	d.lagHasPassed, d.cited, d.pushed = false, make(map[int64]api.Comment), make(map[string]string)
 	threads, threadOf := d.groupByThread(comments)
 	for _, t := range threads {
 		t.err = t.load(ctx)
@@ -126,6 +137,9 @@ func (d *Dispatcher) groupByThread(comments []event.Comment) (threads []*thread,
 			threads = append(threads, t)
 		}
 		t.delivered = append(t.delivered, c)
+		if !c.InReview {
+			t.newest = max(t.newest, c.ID)
+		}
 		threadOf[i] = t
 	}
 	return threads, threadOf

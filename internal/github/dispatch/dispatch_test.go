@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/stateward/stateward/internal/github/api"
+	"github.com/stateward/stateward/internal/github/receipt"
 )
 
 func TestCommentsRunInTheOrderWritten(t *testing.T) {
@@ -48,6 +49,31 @@ func TestARefusalByAnotherDispatcherStands(t *testing.T) {
 	f.beforeRead = func() { f.handle(second) } // after that, the first comment would succeed
 	f.handle(first)
 	f.want("#1: 1 is refused", "main: skip a 2", "#1: 2 is done", "dashboard")
+}
+
+func TestNoRefusalRestsOnATipFromBeforeOurOwnCommit(t *testing.T) {
+	f := newFake(t)
+	f.appendLog("main", "skip a 0")
+	f.staleTips = []*commit{f.branches["main"], f.branches["main"], f.branches["main"]}
+	f.handle(f.say(1, owner, "/unskip a"), f.say(1, owner, "/unskip b"), f.say(1, owner, "/skip a"))
+	f.want("main: skip a 0, unskip a 1", "#1: 1 is done", "#1: 2 is refused",
+		"main: skip a 0, unskip a 1, skip a 3", "#1: 3 is done", "dashboard")
+}
+
+func TestOurReplyGivesWayToAnotherBotsUnlessTheCheckNeedsIt(t *testing.T) {
+	otherBot := api.User{ID: 4, Login: "github-actions[bot]", Type: "Bot"}
+	for _, onPull := range []bool{false, true} {
+		f := newFake(t)
+		f.isApp = true
+		thread, want := 1, []string{"main: skip a 1", "#1: 1 is done", "delete comment 3", "dashboard"}
+		if onPull {
+			thread, want = f.addPull(), []string{"work: skip w 0, skip a 1", "#100: 1 is done"}
+		}
+		c := f.say(thread, owner, "/skip a")
+		f.beforeWrite = func() { f.say(thread, otherBot, receipt.Receipt{Comment: c.ID, Status: receipt.Recalled}.String()) }
+		f.handle(c)
+		f.want(want...)
+	}
 }
 
 func TestHelpWaitsItsTurn(t *testing.T) {
@@ -186,6 +212,20 @@ func TestASyncMakesTheRoundReadTheBranchesAgain(t *testing.T) {
 	f.handle(f.say(pull, owner, "/unskip m"), f.say(pull, writer, "/stateward sync"), f.say(pull, owner, "/unskip m"))
 	f.want("#100: 1 is refused", "work: skip m 0, skip w 0", "#100: 2 is done",
 		"work: skip m 0, skip w 0, unskip m 3", "#100: 3 is done", "check #100 at c4")
+}
+
+func TestASyncWhoseReplyIsMissingDoesNotMergeAgain(t *testing.T) {
+	f := newFake(t)
+	pull := f.addPull()
+	f.appendLog("main", "skip m 0")
+	c := f.say(pull, writer, "/stateward sync")
+	f.handle(c)
+	f.want("work: skip m 0, skip w 0", "#100: 1 is done", "check #100 at c3")
+
+	f.comments[pull] = f.comments[pull][:1]
+	f.appendLog("main", "skip n 0")
+	f.handle(c)
+	f.want("#100: 1 is recalled", "check #100 at c3")
 }
 
 func TestASyncDoesNotOfferResolveForOtherFiles(t *testing.T) {

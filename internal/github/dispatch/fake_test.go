@@ -98,6 +98,7 @@ type fake struct {
 	t      *testing.T
 
 	commits  []*commit
+	merges   []api.LoggedCommit
 	branches map[string]*commit
 	pulls    []api.Pull
 	comments map[int][]api.Comment
@@ -108,6 +109,7 @@ type fake struct {
 	reject      map[string]error // for commits to a branch
 	beforeWrite func()           // runs once, before the next commit or reply
 	beforeRead  func()           // runs once, before a branch is next read
+	staleTips   []*commit        // what the next reads of a branch find
 	replyErr    error            // fails the next reply, after it is stored
 
 	writes []string
@@ -150,7 +152,7 @@ func (f *fake) newPull(base, head string) *api.Pull {
 // say posts a comment. Comments and replies are numbered together, from 1.
 func (f *fake) say(thread int, author api.User, body string) event.Comment {
 	f.lastID++
-	c := api.Comment{ID: f.lastID, User: author, Body: body}
+	c := api.Comment{ID: f.lastID, User: author, Body: body, IssueURL: fmt.Sprint("issues/", thread)}
 	f.comments[thread] = append(f.comments[thread], c)
 	return event.Comment{Thread: thread, IsPull: thread >= 100, Comment: c}
 }
@@ -201,6 +203,15 @@ func (f *fake) Comments(_ context.Context, thread int) ([]api.Comment, error) {
 	return slices.Clone(f.comments[thread]), nil
 }
 
+func (f *fake) Comment(_ context.Context, id int64) (api.Comment, error) {
+	for _, comments := range f.comments {
+		if i := slices.IndexFunc(comments, func(c api.Comment) bool { return c.ID == id }); i >= 0 {
+			return comments[i], nil
+		}
+	}
+	return api.Comment{}, api.ErrNoComment
+}
+
 func (f *fake) Edited(_ context.Context, c api.Comment) (bool, error) { return c.ID == f.edited, nil }
 
 func (f *fake) AddComment(_ context.Context, thread int, body string) (api.Comment, error) {
@@ -223,10 +234,18 @@ func (f *fake) DeleteComment(_ context.Context, id int64) error {
 
 func (f *fake) Branch(_ context.Context, name string) (contract.Snapshot, error) {
 	runOnce(&f.beforeRead)
+	if stale := f.staleTips; len(stale) > 0 {
+		f.staleTips = stale[1:]
+		return stale[0], nil
+	}
 	if f.branches[name] == nil {
 		return nil, contract.ErrNoCommit
 	}
 	return f.branches[name], nil
+}
+
+func (f *fake) Commit(_ context.Context, id string) (contract.Snapshot, error) {
+	return f.commitOf(&commit{id: id}), nil
 }
 
 func (f *fake) MergeBase(_ context.Context, a, b contract.Snapshot) (contract.Snapshot, error) {
@@ -270,6 +289,7 @@ func (f *fake) StartBranch(_ context.Context, name string, from contract.Snapsho
 }
 
 func (f *fake) Merge(_ context.Context, m api.Merge) (contract.Snapshot, error) {
+	f.merges = append(f.merges, api.LoggedCommit{SHA: fmt.Sprint("c", len(f.commits)), Message: m.Message})
 	return f.swap(m.Branch, f.commitOf(m.Work), m.Edits, f.commitOf(m.Work), f.commitOf(m.Trunk))
 }
 
@@ -332,5 +352,5 @@ func (f *fake) Recheck(_ context.Context, pull api.Pull) (bool, error) {
 	return true, nil
 }
 
-// Log has no commit that takes a decision back, since the tests' format has no decisions.
-func (f *fake) Log(context.Context, string, string) ([]api.LoggedCommit, error) { return nil, nil }
+// Log has only the merges. No commit takes a decision back, since the tests' format has no decisions.
+func (f *fake) Log(context.Context, string, string) ([]api.LoggedCommit, error) { return f.merges, nil }

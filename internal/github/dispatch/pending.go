@@ -18,16 +18,23 @@ type pendingComment struct {
 
 	knownEdited   bool // its text differs from the one in its event
 	knownUnedited bool // GitHub has said that nobody edited it
+	staleReads    int  // how often its answer was held back because a read looked stale
 
 	// These are set by [thread.screen].
 	screened     bool
 	onlyRepairs  bool          // its author may confirm the repair of the configuration, and nothing else
 	fixedReply   *reply        // the reply, if it does not depend on any document
 	confirmation *confirmation // what its /confirm covers, if it has one
+	unknownCodes *unknownCodes // set if the fixed reply says that its /confirm covers nothing
 }
 
-// failed returns an error that says that the thread stopped at this comment.
-func (c *pendingComment) failed(err error) error { return commentError{err, c.Comment} }
+// failed returns an error that says that the thread stopped at this comment, or nil if err is nil.
+func (c *pendingComment) failed(err error) error {
+	if err == nil {
+		return nil
+	}
+	return commentError{err, c.Comment}
+}
 
 // screen settles everything about a comment that does not depend on a document.
 // It does so once, however many rounds the comment takes.
@@ -45,6 +52,7 @@ func (t *thread) screen(ctx context.Context, c *pendingComment) error {
 		c.fixedReply = t.refusalReply(refusal)
 		if unknown, ok := errors.AsType[*unknownCodes](err); ok {
 			c.fixedReply.addAwaiting(unknown.result)
+			c.unknownCodes = unknown
 		}
 	case err != nil:
 		return err
@@ -53,6 +61,11 @@ func (t *thread) screen(ctx context.Context, c *pendingComment) error {
 	}
 	c.screened = true
 	return nil
+}
+
+// forgetScreening has a comment screened again.
+func (c *pendingComment) forgetScreening() {
+	c.screened, c.fixedReply, c.confirmation, c.unknownCodes = false, nil, nil, nil
 }
 
 // admit returns a [repo.Denial] or a [*contract.Refusal] if a comment may not run.
@@ -65,8 +78,8 @@ func (t *thread) admit(ctx context.Context, c *pendingComment) error {
 		return err
 	}
 	if edited {
-		return contract.Refuse("the comment was edited before I read it, and an edited comment never runs; " +
-			"post the command as a new comment")
+		return contract.Refuse("the comment was edited before I read it, or came with an issue from another repository, " +
+			"and such a comment never runs; post the command as a new comment")
 	}
 	if c.script.Mistake != nil {
 		return c.script.Mistake

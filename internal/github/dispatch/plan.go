@@ -25,14 +25,32 @@ type plan struct {
 
 func (p plan) hasEdits() bool { return len(p.outcome.Edits) > 0 }
 
+// declines reports whether the plan says, because of what a branch holds, that the comment cannot or need not be carried out.
+func (p plan) declines() bool {
+	return p.outcome.Recorded || p.outcome.Refusal != nil && !p.outcome.Refusal.InWording
+}
+
 // refused returns the plan with a refusal in place of its outcome.
 func (p plan) refused(format string, args ...any) plan {
 	p.outcome, p.takeBack = contract.Outcome{Refusal: contract.Refuse(format, args...)}, nil
 	return p
 }
 
-// plan tries a comment on each of its thread's targets, best first, and stops at the first that has an answer.
+// plan says what a comment does, given its thread's targets.
 func (r *round) plan(ctx context.Context, t *thread, c *pendingComment, targets []target) (plan, error) {
+	p, err := r.tryTargets(ctx, t, c, targets)
+	if err != nil || p.waits || !p.hasEdits() {
+		return p, err
+	}
+	if overtaken, err := r.overtaken(ctx, p); !overtaken || err != nil {
+		return p, err
+	}
+	return p.refused("this comment reached me after a later one had taken effect, " +
+		"and commands apply in the order written; post it again if it still stands"), nil
+}
+
+// tryTargets tries a comment on each of its thread's targets, best first, and stops at the first that has an answer.
+func (r *round) tryTargets(ctx context.Context, t *thread, c *pendingComment, targets []target) (plan, error) {
 	p := plan{thread: t, comment: c}
 	var own *target
 	if len(targets) > 0 && targets[0].pull != nil {
@@ -75,10 +93,6 @@ func (r *round) plan(ctx context.Context, t *thread, c *pendingComment, targets 
 		}
 		if !p.hasEdits() {
 			return p, nil
-		}
-		if t.overtaken(c, to.tip) {
-			return p.refused("this comment reached me after a later one had taken effect, " +
-				"and commands apply in the order written; post it again if it still stands"), nil
 		}
 		rejection := r.rejections[to.branch]
 		if rejection == nil {
@@ -141,7 +155,7 @@ func nameBranch(refusal *contract.Refusal, branch string) {
 // refuseRejected returns the refusal for a plan whose branch has rejected a
 // commit. It reports false if the next target may take the comment instead.
 func (r *round) refuseRejected(p plan, rejection error) (_ plan, final bool) {
-	if !errors.Is(rejection, api.ErrRefused) { // the token lacks a permission, on any branch
+	if !errors.Is(rejection, api.ErrRefused) { // the token lacks a permission, or the branch cannot be made
 		return p.refused("I could not %v", rejection), true
 	}
 	if p.to.standing != nil {

@@ -37,6 +37,8 @@ func (d *Dispatcher) Record(ctx context.Context, number int) (bool, error) {
 		switch {
 		case errors.Is(err, api.ErrRefused) && to.standing == nil && rejections[to.branch] == nil:
 			rejections[to.branch] = err // the next attempt uses the standing branch
+		case errors.Is(err, api.ErrNotFound) && attempt > maxLostMerges:
+			return true, err
 		case errors.Is(err, api.ErrMoved) && attempt <= maxLostRaces:
 			if err := backOff(ctx, attempt); err != nil {
 				return false, err

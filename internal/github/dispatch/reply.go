@@ -25,6 +25,15 @@ const viewLimit = 16000
 // That is over 1,000 decisions, which is more than one list can show.
 const recordLimit = 46000
 
+// workflowLogin is the login of GITHUB_TOKEN, whose commits start no workflow.
+const workflowLogin = "github-actions[bot]"
+
+// startChecksAdvice is for a reply about such a commit to a pull request.
+// A result that the Action publishes in place of a run does not always count for a required check.
+const startChecksAdvice = "GitHub starts no workflow for my commit, so I publish my check's result myself. " +
+	"If a required check still waits, approve the workflow runs that wait on that pull request. " +
+	"If there are none, close and reopen it."
+
 // A reply is our answer to a comment, while it is being put together.
 type reply struct {
 	status receipt.Status
@@ -45,9 +54,7 @@ type reply struct {
 // A view is a document rendered for people, with the address of the whole of it.
 type view struct{ markdown, url string }
 
-func (r *reply) carriedOut() bool {
-	return r.status == receipt.Done || r.status == receipt.Recalled || r.status == receipt.Proposed
-}
+func (r *reply) carriedOut() bool { return r.status.CarriedOut() }
 
 // committedTo returns the pull request whose head holds the comment's effect, or nil.
 func (r *reply) committedTo() *api.Pull { return cmp.Or(r.ownPull, r.standingPull) }

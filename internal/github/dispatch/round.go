@@ -8,6 +8,7 @@ import (
 
 	"github.com/stateward/stateward/internal/contract"
 	"github.com/stateward/stateward/internal/engine/check"
+	"github.com/stateward/stateward/internal/github/receipt"
 )
 
 // A round makes at most one commit, to one branch.
@@ -19,6 +20,7 @@ import (
 type round struct {
 	*branches
 	oneAtATime bool // stage no more than one comment
+	outdated   bool // it has paused, so what it has read is too old to plan with
 
 	// These are set when the first comment is staged.
 	to      target            // the branch to commit to
@@ -39,7 +41,7 @@ func (d *Dispatcher) newRound(retry *retries) *round {
 
 // take stages or answers a thread's pending comments in order, until one has to wait for the next round.
 func (r *round) take(ctx context.Context, t *thread) error {
-	for r.stagedIn[t] < len(t.pending) {
+	for r.stagedIn[t] < len(t.pending) && !r.outdated {
 		taken, err := r.takeComment(ctx, t, t.pending[r.stagedIn[t]])
 		if err != nil || !taken {
 			return err
@@ -50,10 +52,15 @@ func (r *round) take(ctx context.Context, t *thread) error {
 
 // takeComment stages or answers one comment. It reports false if the comment has to wait.
 func (r *round) takeComment(ctx context.Context, t *thread, c *pendingComment) (bool, error) {
+	if t.answered(c.Comment) { // another dispatcher was quicker
+		return r.answerInTurn(ctx, t, nil)
+	}
 	if err := t.screen(ctx, c); err != nil {
 		return false, c.failed(err)
 	}
 	switch {
+	case c.unknownCodes != nil:
+		return r.takeUnknownCodes(ctx, t, c)
 	case c.fixedReply != nil:
 		return r.answerInTurn(ctx, t, c.fixedReply)
 	case c.script.Syncs():
@@ -61,6 +68,18 @@ func (r *round) takeComment(ctx context.Context, t *thread, c *pendingComment) (
 	default:
 		return r.takeCalls(ctx, t, c)
 	}
+}
+
+// takeUnknownCodes refuses a confirmation that covers nothing, once the head that it was matched against is beyond doubt.
+func (r *round) takeUnknownCodes(ctx context.Context, t *thread, c *pendingComment) (bool, error) {
+	if r.stagedIn[t] > 0 {
+		return false, nil
+	}
+	if held, err := r.holdsBack(ctx, t, c, true); held || err != nil {
+		c.forgetScreening()
+		return false, c.failed(err)
+	}
+	return true, t.answer(ctx, c.fixedReply)
 }
 
 // takeCalls takes a comment whose calls are for the formats, such as a /skip.
@@ -76,7 +95,7 @@ func (r *round) takeCalls(ctx context.Context, t *thread, c *pendingComment) (bo
 	if p.waits {
 		return false, nil
 	}
-	if t.answered(c.Comment) { // another dispatcher was quicker
+	if t.answered(c.Comment) { // finding the targets may have read the thread again
 		return r.answerInTurn(ctx, t, nil)
 	}
 	if p.hasEdits() {
@@ -87,6 +106,9 @@ func (r *round) takeCalls(ctx context.Context, t *thread, c *pendingComment) (bo
 	// answer rests on staged edits, it is only true once they are committed.
 	if r.stagedIn[t] > 0 || r.isStagingOn(p.to) {
 		return false, nil
+	}
+	if held, err := r.holdsBack(ctx, t, c, p.declines()); held || err != nil {
+		return false, c.failed(err)
 	}
 	replies, err := r.replies(ctx, p.to.tip, p)
 	if err != nil {
@@ -106,6 +128,11 @@ func (r *round) takeSync(ctx context.Context, t *thread, c *pendingComment) (boo
 	}
 	r.branches = r.newBranches(r.rejections) // the tips that we have read are out of date
 	clear(r.decided)
+	if answer.status == receipt.Recalled { // there was nothing to merge
+		if held, err := r.holdsBack(ctx, t, c, true); held || err != nil {
+			return false, c.failed(err)
+		}
+	}
 	return true, t.answer(ctx, answer)
 }
 
@@ -141,6 +168,7 @@ func (r *round) commit(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	r.pushed[r.to.branch] = head.Commit()
 	replies, err := r.replies(ctx, head, r.staged...)
 	for i, p := range r.staged {
 		t := p.thread

@@ -141,7 +141,8 @@ func cannotMerge(err error) bool {
 
 // isRejection reports whether GitHub would not take a commit.
 func isRejection(err error) bool {
-	return errors.Is(err, api.ErrForbidden) || errors.Is(err, api.ErrRefused) || errors.Is(err, api.ErrContent)
+	reasons := []error{api.ErrForbidden, api.ErrRefused, api.ErrContent, api.ErrBlocked}
+	return slices.ContainsFunc(reasons, func(reason error) bool { return errors.Is(err, reason) })
 }
 
 // moveStanding takes note of the standing branch's new head, and has it checked.

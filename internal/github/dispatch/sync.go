@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"strconv"
+	"strings"
 
 	"github.com/stateward/stateward/internal/contract"
 	"github.com/stateward/stateward/internal/engine/command"
@@ -18,14 +19,18 @@ import (
 const inCheckout = "merge in a checkout, where `stateward resolve` merges the states that it can and lists the files that are left"
 
 // sync merges a pull request's base into its branch, and returns the reply.
+// It tries again itself if it loses a race, so its error is never [api.ErrMoved].
 func (t *thread) sync(ctx context.Context, c *pendingComment) (*reply, error) {
 	for attempt := 1; ; attempt++ {
 		r, err := t.trySync(ctx, c)
 		if refusal := syncRefusal(err); refusal != nil {
 			return t.refusalReply(refusal), nil
 		}
-		if !errors.Is(err, api.ErrMoved) || attempt > maxLostRaces {
+		if !errors.Is(err, api.ErrMoved) {
 			return r, err
+		}
+		if attempt > maxLostMerges {
+			return t.refusalReply(contract.Refuse("I tried to merge %d times (%v); post it again, or %s", attempt, err, inCheckout)), nil
 		}
 		if err := backOff(ctx, attempt); err != nil {
 			return nil, err
@@ -69,6 +74,17 @@ func (t *thread) trySync(ctx context.Context, c *pendingComment) (*reply, error)
 		return r, nil
 	}
 
+	earlier, err := t.findSync(ctx, m, c)
+	if err != nil {
+		return nil, err
+	}
+	if earlier != "" {
+		pull.HeadSHA = m.Work.Commit()
+		r := &reply{status: receipt.Recalled, ownPull: &pull}
+		r.add(fmt.Sprintf("Merged %s into this branch in %s.", render.Code(pull.Base), t.linkCommit(earlier)))
+		return r, nil
+	}
+
 	m.Settle = c.script.Settles()
 	merged, err := t.formats.Merge(ctx, m)
 	if err != nil {
@@ -77,7 +93,7 @@ func (t *thread) trySync(ctx context.Context, c *pendingComment) (*reply, error)
 	if len(merged.Conflicts) > 0 {
 		return conflictReply(merged.Conflicts), nil
 	}
-	head, err := t.commitMerge(ctx, pull.Head, m, merged, strconv.FormatInt(c.ID, 10), fmt.Sprintf("Asked for in comment %d.", c.ID))
+	head, err := t.commitMerge(ctx, pull.Head, m, merged, strconv.FormatInt(c.ID, 10), askedFor(c))
 	if err != nil {
 		return nil, err
 	}
@@ -89,6 +105,20 @@ func (t *thread) trySync(ctx context.Context, c *pendingComment) (*reply, error)
 		r.addList(merged.Settled)
 	}
 	return r, nil
+}
+
+// askedFor returns the last line of the message of a sync's commit.
+func askedFor(c *pendingComment) string { return fmt.Sprintf("Asked for in comment %d.", c.ID) }
+
+// findSync returns the commit that a comment's sync has made, or "". There is one if its reply could not be posted.
+func (t *thread) findSync(ctx context.Context, m contract.Merge, c *pendingComment) (string, error) {
+	log, err := t.github.Log(ctx, m.Trunk.Commit(), m.Work.Commit())
+	for _, commit := range log {
+		if strings.HasSuffix(strings.TrimSpace(commit.Message), "\n"+askedFor(c)) {
+			return commit.SHA, nil
+		}
+	}
+	return "", err
 }
 
 // syncable returns the thread's pull request, or a refusal if the comment's author may not have us write to its branch.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 
 	"github.com/stateward/stateward/internal/contract"
@@ -26,6 +27,7 @@ type thread struct {
 	// needsRecheck is true if a comment has added a proof on this pull request, or may have voided one.
 	// The check runs again only after the replies, because it reads what they record.
 	needsRecheck bool
+	lostMerges   int   // how often bringing the standing branch up to date has lost a race
 	err          error // why the work on the thread stopped
 }
 
@@ -167,15 +169,6 @@ func (t *thread) withinLookback(c api.Comment) bool {
 	})
 }
 
-// overtaken reports whether a later comment of the thread has already taken
-// effect on a branch. That happens if c was older than that comment's lookback.
-func (t *thread) overtaken(c *pendingComment, on *tip) bool {
-	return slices.ContainsFunc(t.replies, func(r receipt.Reply) bool {
-		tookEffect := r.Status == receipt.Done || r.Status == receipt.Proposed
-		return r.Comment > c.ID && tookEffect && on.cites(r.Comment)
-	})
-}
-
 // answer replies to the first pending comment, which is then no longer pending.
 // With a nil reply, nothing is posted.
 func (t *thread) answer(ctx context.Context, r *reply) error {
@@ -197,6 +190,9 @@ func (t *thread) answer(ctx context.Context, r *reply) error {
 		}
 		if c.script.PassedOver != "" {
 			r.add(passedOverText(c.script.PassedOver))
+		}
+		if pull := r.committedTo(); pull != nil && pull.Open && t.Self == workflowLogin {
+			r.add(startChecksAdvice)
 		}
 		t.addNewHead(r.committedTo())
 	}
@@ -254,6 +250,9 @@ func (t *thread) finish(ctx context.Context) error {
 	}
 	if _, hasNewHead := t.newHeads[t.number]; t.needsRecheck && !hasNewHead {
 		err = errors.Join(err, t.recheckOwnPull(ctx))
+	}
+	if err == nil && t.locked {
+		return fmt.Errorf("reply on #%d: %w", t.number, api.ErrLocked)
 	}
 	return err
 }

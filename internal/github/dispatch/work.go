@@ -14,6 +14,9 @@ import (
 // maxLostRaces is how often in a row a commit is tried again because its branch moved.
 const maxLostRaces = 20
 
+// maxLostMerges is the same for a merge, which takes about ten requests.
+const maxLostMerges = 3
+
 // retries is what earlier rounds have learned from commits that failed.
 type retries struct {
 	lostRaces  int              // since the last commit that succeeded
@@ -29,13 +32,14 @@ func (d *Dispatcher) work(ctx context.Context, threads []*thread) {
 	for slices.ContainsFunc(threads, (*thread).hasWork) {
 		r := d.newRound(retry)
 		for _, t := range threads {
-			if t.hasWork() {
-				t.err = r.take(ctx, t)
+			if !t.hasWork() {
+				continue
 			}
+			t.err = r.take(ctx, t)
 			// Planning can lose a race too, when it brings the standing branch up to date.
-			if errors.Is(t.err, api.ErrMoved) && retry.lostRaces < maxLostRaces {
-				retry.lostRaces++
-				t.err = nil
+			if errors.Is(t.err, api.ErrMoved) && t.lostMerges < maxLostMerges {
+				t.lostMerges++
+				t.err = backOff(ctx, t.lostMerges)
 			}
 		}
 		if len(r.staged) == 0 {
@@ -57,7 +61,7 @@ func (retry *retries) learn(ctx context.Context, r *round, err error) error {
 	case errors.Is(err, api.ErrContent):
 		retry.oneAtATime = false
 		r.staged[0].comment.fixedReply = r.refusalReply(contract.Refuse("I could not %v", err))
-	case errors.Is(err, api.ErrRefused), errors.Is(err, api.ErrForbidden):
+	case isRejection(err):
 		retry.rejections[r.to.branch] = err
 	case errors.Is(err, api.ErrMoved) && retry.lostRaces < maxLostRaces:
 		retry.lostRaces++

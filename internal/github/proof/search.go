@@ -253,7 +253,7 @@ func (s *search) notOwnersWords(ctx context.Context, c comment) (string, error) 
 	}
 	edited, err := s.edited(ctx, c.thread, c.Comment)
 	if edited {
-		return "it has been edited, and anyone with write access can edit a comment", nil
+		return "it has been edited, or has come with an issue from another repository, and anyone with write access can do either", nil
 	}
 	return "", err
 }

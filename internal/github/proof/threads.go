@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"slices"
-	"strings"
 
 	"github.com/stateward/stateward/internal/engine/command"
 	"github.com/stateward/stateward/internal/github/api"
@@ -167,16 +166,10 @@ func (s *search) lookUp(ctx context.Context, id int64) (comment, error) {
 	if err != nil {
 		return comment{}, err
 	}
-	if isOnPull(c) {
+	if c.OnPull() {
 		err = s.readHistory(ctx, t, "")
 	}
 	return s.parse(t, c), err
-}
-
-// isOnPull tells a pull request from an issue by a comment's address, which ends in /pull/7#issuecomment-9.
-func isOnPull(c api.Comment) bool {
-	parts := strings.Split(c.URL, "/")
-	return len(parts) > 1 && parts[len(parts)-2] == "pull"
 }
 
 // edited reports whether anyone has changed a comment. The history of a pull request saves asking.

@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"regexp"
 	"strconv"
+	"time"
 
 	"github.com/stateward/stateward/internal/github/api"
 )
@@ -32,6 +33,12 @@ const (
 	Abandoned Status = "abandoned" // something broke, and they will not be tried again
 	InReview  Status = "astray"    // it is a review or a comment on the diff, where no command runs
 )
+
+// CarriedOut reports whether the comment's commands have had their effect.
+func (s Status) CarriedOut() bool { return s == Done || s == Recalled || s == Proposed }
+
+// Final reports whether the comment is never to run after a reply with this status.
+func (s Status) Final() bool { return s.CarriedOut() || s == Refused || s == Denied || s == Abandoned }
 
 // A Receipt says what became of one comment.
 type Receipt struct {
@@ -70,10 +77,16 @@ type Reply struct {
 	Receipt
 	ID int64
 	By api.User
+	At time.Time
 
 	Commit       string       // the first commit that its text links, or ""
 	Confirmation Confirmation // empty unless it answers a /confirm
 	TakeBack     *TakeBack    // nil unless it answers a comment that took decisions back
+}
+
+// IsEvidence reports whether the reply records something that the check reads.
+func (r Reply) IsEvidence() bool {
+	return r.Fingerprint != "" || len(r.Confirmation.Decisions) > 0 || r.TakeBack != nil
 }
 
 // Find returns the replies among comments, in order. A marker counts only at
@@ -85,7 +98,7 @@ func Find(comments []api.Comment) []Reply {
 		if m == nil || !c.User.IsBot() {
 			continue
 		}
-		r := Reply{ID: c.ID, By: c.User, Confirmation: readConfirmation(c.Body[len(m[0]):])}
+		r := Reply{ID: c.ID, By: c.User, At: c.CreatedAt, Confirmation: readConfirmation(c.Body[len(m[0]):])}
 		r.TakeBack = readTakeBack(c.Body[len(m[0]):])
 		r.Status, r.Fingerprint = Status(m[3]), m[4]
 		r.Comment, _ = strconv.ParseInt(m[1], 10, 64) // The pattern admits only numbers that fit.

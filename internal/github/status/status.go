@@ -10,6 +10,7 @@ package status
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"strings"
 
@@ -113,7 +114,7 @@ func (k Keeper) removeDuplicates(ctx context.Context, duplicates []api.Comment) 
 		if err == nil && !edited {
 			err = k.GitHub.DeleteComment(ctx, c.ID)
 		}
-		if err != nil {
+		if err != nil && !errors.Is(err, api.ErrNoComment) { // another check may just have deleted it
 			return err
 		}
 	}
