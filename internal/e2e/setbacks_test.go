@@ -12,7 +12,6 @@ import (
 	"time"
 
 	"github.com/stateward/stateward/internal/testenv"
-	"github.com/stateward/stateward/internal/testenv/githubsim"
 	"github.com/stateward/stateward/state"
 )
 
@@ -66,8 +65,10 @@ func TestOneCommentsTroubleIsNotAnothers(t *testing.T) {
 	wantText(t, w.replyTo(issue, leak.ID), "Nothing was changed", "Secret detected")
 	wantText(t, w.replyTo(issue, after.ID), "Recorded in")
 
-	w.GitHub.Intercept(failing("/graphql/Edited"))
-	stuck, behind := issue.Comment(testenv.Owner, "/skip F10 no", githubsim.UpdatedLate()), issue.Comment(testenv.Owner, "/skip F12 no")
+	stuck, behind := issue.Comment(testenv.Owner, "/skip F10 no"), issue.Comment(testenv.Owner, "/skip F12 no")
+	w.GitHub.Intercept(func(rw http.ResponseWriter, r *http.Request) bool {
+		return bytes.Contains(peek(r), []byte(stuck.NodeID)) && failing("/graphql/Edited")(rw, r)
+	})
 	hearLast()
 	wantText(t, w.replyTo(issue, stuck.ID), "given up")
 	wantText(t, w.replyTo(issue, behind.ID), "Recorded in")

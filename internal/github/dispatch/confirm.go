@@ -127,7 +127,8 @@ func (r *reply) acknowledge(c *confirmation) {
 	if r.ownPull == nil { // otherwise the comment also made a commit, which may have changed what waits
 		r.addAwaiting(c.result)
 		if len(c.result.Awaiting()) == 0 {
-			r.add("No other decision waits here. If the check does not follow in a few minutes, re-run it.")
+			r.add("No other decision waits here. If the check does not follow in a few minutes, re-run it. " +
+				"If it has no run, close and reopen this pull request.")
 		}
 	}
 }

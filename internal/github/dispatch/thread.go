@@ -191,7 +191,7 @@ func (t *thread) answer(ctx context.Context, r *reply) error {
 		if c.script.PassedOver != "" {
 			r.add(passedOverText(c.script.PassedOver))
 		}
-		if pull := r.committedTo(); pull != nil && pull.Open && t.Self == workflowLogin {
+		if pull := r.committedTo(); pull != nil && r.status != receipt.Recalled && t.Self == workflowLogin {
 			r.add(startChecksAdvice)
 		}
 		t.addNewHead(r.committedTo())
