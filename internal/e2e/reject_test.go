@@ -216,7 +216,7 @@ func TestRacingRejections(t *testing.T) {
 	c := pull.Comment(testenv.Owner, confirmLine(t, w.Check(pull).Summary)+"\n/reject F12")
 
 	// One run has its commit ready when another does all the work.
-	arrived, release := w.stall(http.MethodPatch, "/work")
+	arrived, release := w.stall(http.MethodPost, commitEndpoint)
 	var slow sync.WaitGroup
 	job := w.Job(c.Event("created"))
 	slow.Go(func() { w.Run(job) })
