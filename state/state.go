@@ -191,7 +191,12 @@ func (o Optional) MarshalJSON() ([]byte, error) {
 
 // Item returns the item of a finding, or nil.
 func (s *State) Item(finding string) *Item {
-	return find(s.Items, func(it Item) bool { return it.Finding == finding })
+	for i := range s.Items { // An item is large, and find would copy each.
+		if s.Items[i].Finding == finding {
+			return &s.Items[i]
+		}
+	}
+	return nil
 }
 
 // Rejection returns the rejection of a finding, or nil.

@@ -44,7 +44,13 @@ func (t TakeBack) Subjects() []Subject {
 
 // About returns the decisions about one subject.
 func (t TakeBack) About(subject Subject) []Decision {
-	return slices.DeleteFunc(slices.Clone(t.Decisions), func(d Decision) bool { return d.Subject != subject })
+	var about []Decision
+	for i := range t.Decisions {
+		if t.Decisions[i].Subject == subject {
+			about = append(about, t.Decisions[i])
+		}
+	}
+	return about
 }
 
 // With returns the change with some edits made to its head. Its Touched must be filled in.

@@ -46,10 +46,8 @@ func (d *draft) answerStatus(ctx context.Context, a action) error {
 				}
 			}
 		}
-		for _, entry := range doc.State.Log {
-			if state.ParseEvent(entry.Event).Subject == subject {
-				fmt.Fprintf(&b, "- %s: %s\n", entry.Date, render.Text(entry.Event))
-			}
+		for _, entry := range doc.entriesAbout(subject) {
+			fmt.Fprintf(&b, "- %s: %s\n", entry.Date, render.Text(entry.Event))
 		}
 		d.answers = append(d.answers, b.String())
 	}

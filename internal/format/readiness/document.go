@@ -24,6 +24,7 @@ type Document struct {
 	data    []byte
 	faults  contract.Problems // why State is nil
 	sources []source          // nil until they are read
+	log     logIndex
 }
 
 func newDocument(snap contract.Snapshot, folder, label string) *Document {

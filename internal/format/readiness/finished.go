@@ -75,5 +75,5 @@ func (r *review) raisesQuestion(base, head *Document, it state.Item) bool {
 		return false
 	}
 	isNew := r.isNewly(state.Blocked, base, it) || base.State.Item(it.Finding).Reason != it.Reason
-	return isNew && !isBlockedByOwner(&it, eventsAbout(head.State, state.Subject{Kind: state.AboutFinding, ID: it.Finding}))
+	return isNew && !isBlockedByOwner(&it, head.eventsAbout(state.Subject{Kind: state.AboutFinding, ID: it.Finding}))
 }

@@ -192,7 +192,7 @@ func (r *review) rewrite(from *state.State, head *Document, h state.History) {
 	if h.Subject.Kind == state.AboutFinding || h.Subject.Kind == state.AboutPreference {
 		// The code is a digest of every field that the head has for the subject, and of its new entries.
 		d.Covers = append(head.coverNotes(from, head.State, h.Subject),
-			head.coverDecisionInForce(head.State, h.Subject, eventsAbout(head.State, h.Subject)))
+			head.coverDecisionInForce(head.State, h.Subject, head.eventsAbout(h.Subject)))
 		d.OnlyBreaches = d.OnlyBreaches && !changesOwnersNotes(from, head.State, h.Subject)
 	}
 	for _, b := range h.Breaches {

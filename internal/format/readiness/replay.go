@@ -141,7 +141,7 @@ func (t *timeline) unlogged(p replay, in func(field) bool) []string {
 	if it, now := p.state.Item(t.subject.ID), t.head.State.Item(t.subject.ID); it != nil {
 		if it.By != state.Owner && now.By != state.Owner {
 			// After an agent's note, only the reason of the owner's block is still in the owner's name.
-			if it.Reason == now.Reason || !in(field{name: "reason"}) || !isBlockedByOwner(now, eventsAbout(t.head.State, t.subject)) {
+			if it.Reason == now.Reason || !in(field{name: "reason"}) || !isBlockedByOwner(now, t.head.eventsAbout(t.subject)) {
 				return nil
 			}
 		}

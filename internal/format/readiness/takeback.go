@@ -19,7 +19,7 @@ func (r *review) addCompletions(from *state.State, head *Document) {
 		}
 		subject := state.Subject{Kind: state.AboutFinding, ID: it.Finding}
 		isOwnersMove := func(e state.Event) bool { return state.Status(e.To) == state.Done && e.By == state.Owner }
-		if slices.ContainsFunc(eventsAbout(head.State, subject), isOwnersMove) {
+		if slices.ContainsFunc(head.eventsAbout(subject), isOwnersMove) {
 			continue // That is a decision already.
 		}
 		d := contract.Decision{

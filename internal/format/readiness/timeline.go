@@ -60,7 +60,7 @@ func (r *review) decideTimeline(from *state.State, head *Document, h state.Histo
 	// The owner's words stand apart from the rest, so that a later note leaves their code alone.
 	isWords := func(f field) bool { return f.name == "reason" || f.name == "value" }
 	if d, found := t.unloggedDecision("words", isWords, func(s step) bool { return s.decides }); found {
-		d.Covers = []contract.Coverage{head.coverDecisionInForce(head.State, t.subject, eventsAbout(head.State, t.subject))}
+		d.Covers = []contract.Coverage{head.coverDecisionInForce(head.State, t.subject, head.eventsAbout(t.subject))}
 		r.decide(head, h.Pointer, d)
 	}
 	notesDecided := false
@@ -102,7 +102,7 @@ func (t *timeline) stepDecision(i int) contract.Decision {
 	}
 	isLast := !slices.ContainsFunc(t.steps[i+1:], func(later step) bool { return later.needsOwner && later.decides })
 	if s.decides && isLast {
-		d.Covers = append(d.Covers, t.head.coverDecisionInForce(t.replay(nil).state, t.subject, eventsAbout(t.head.State, t.subject)))
+		d.Covers = append(d.Covers, t.head.coverDecisionInForce(t.replay(nil).state, t.subject, t.head.eventsAbout(t.subject)))
 	}
 	return d
 }
@@ -146,9 +146,9 @@ func (t *timeline) liftsOwnersBlock(index int, e state.Event) bool {
 	if state.Status(e.From) != state.Blocked {
 		return false
 	}
-	for _, entry := range slices.Backward(t.head.State.Log[:index]) {
-		if earlier := state.ParseEvent(entry.Event); earlier.Subject == t.subject && earlier.To != "" {
-			return earlier.By == state.Owner
+	for _, entry := range slices.Backward(t.head.entriesAbout(t.subject)) {
+		if entry.index < index && entry.event.To != "" {
+			return entry.event.By == state.Owner
 		}
 	}
 	return isBlockedByOwner(t.from.Item(t.subject.ID), nil)
@@ -207,11 +207,8 @@ func decides(e state.Event) bool { return e.To != "" || e.Subject.Kind == state.
 
 // undoesLaterCommand reports whether a step would undo what a later comment decided.
 func (t *timeline) undoesLaterCommand(s step) bool {
-	return s.decides && slices.ContainsFunc(t.head.State.Log[:s.index], func(entry state.LogEntry) bool {
-		if contract.Cited(entry.Phase) <= s.comment {
-			return false
-		}
-		e := state.ParseEvent(entry.Event)
-		return e.Subject == t.subject && e.By == state.Owner && decides(e)
+	return s.decides && slices.ContainsFunc(t.head.entriesAbout(t.subject), func(entry indexedEntry) bool {
+		isOwnersDecision := entry.event.By == state.Owner && decides(entry.event)
+		return entry.index < s.index && isOwnersDecision && contract.Cited(entry.Phase) > s.comment
 	})
 }

@@ -61,16 +61,15 @@ func (u *undoing) startsAnew(subject state.Subject) bool {
 // Of the entries that are about no part, those of agents stay.
 func (u *undoing) dropHistory(h state.History) {
 	isRewritten := slices.ContainsFunc(h.Breaches, func(b state.Breach) bool { return b.Kind == state.LogRewritten })
-	for i, entry := range u.head.State.Log {
-		e := state.ParseEvent(entry.Event)
-		isNew := slices.Contains(h.Added, i)
-		isAgentsRemark := h.Subject == (state.Subject{}) && e.By != state.Owner
-		if e.Subject == h.Subject && (isNew && !isAgentsRemark || !isNew && isRewritten) {
-			u.dropped = append(u.dropped, i)
+	for _, entry := range u.head.entriesAbout(h.Subject) {
+		isNew := slices.Contains(h.Added, entry.index)
+		isAgentsRemark := h.Subject == (state.Subject{}) && entry.event.By != state.Owner
+		if isNew && !isAgentsRemark || !isNew && isRewritten {
+			u.dropped = append(u.dropped, entry.index)
 		}
 	}
 	for i, entry := range u.to.Log {
-		if isRewritten && state.ParseEvent(entry.Event).Subject == h.Subject {
+		if isRewritten && strings.Contains(entry.Event, h.Subject.ID) && state.ParseEvent(entry.Event).Subject == h.Subject {
 			u.returning = append(u.returning, i)
 		}
 	}

@@ -107,7 +107,7 @@ func (d *Document) questions(labelled bool, isNew func(state.Item) bool) []contr
 		switch it.Status {
 		case state.Blocked:
 			resume = "/unblock " + id
-			if !isBlockedByOwner(&it, eventsAbout(d.State, state.Subject{Kind: state.AboutFinding, ID: it.Finding})) {
+			if !isBlockedByOwner(&it, d.eventsAbout(state.Subject{Kind: state.AboutFinding, ID: it.Finding})) {
 				resume += " ANSWER"
 			}
 		case state.Failed:

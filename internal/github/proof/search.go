@@ -82,6 +82,16 @@ type claim struct {
 	check.Decision
 	offers []offer // at most one command, and then at most one confirmation
 	proof  *offer  // the one that counts, if the search has found it
+
+	code string // empty until it is needed
+}
+
+// Code returns the decision's code. It keeps that digest, since each claim is weighed against all the others.
+func (c *claim) Code() string {
+	if c.code == "" {
+		c.code = c.Decision.Code()
+	}
+	return c.code
 }
 
 // An offer is a comment that proves a decision, unless something has happened since.

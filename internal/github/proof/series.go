@@ -20,19 +20,23 @@ func subjectOf(d check.Decision) contract.Subject {
 }
 
 // follows reports whether one of a change's decisions comes after another in the log of their subject.
-// A decision that no command could make is not in a log.
 func follows(decisions []check.Decision, later, earlier int) bool {
-	a, b := decisions[earlier], decisions[later]
-	inOneLog := a.MadeBy != nil && b.MadeBy != nil && a.File == b.File && subjectOf(a) == subjectOf(b)
-	return inOneLog && !a.IsNote && !b.IsNote && earlier < later && a.Line <= b.Line
+	return earlier < later && mayFollow(&decisions[later], &decisions[earlier])
+}
+
+// mayFollow is [follows] for two decisions whose order in the change is known.
+// A decision that no command could make is not in a log.
+func mayFollow(later, earlier *check.Decision) bool {
+	a, b := earlier, later
+	inOneLog := a.MadeBy != nil && b.MadeBy != nil && a.File == b.File && subjectOf(*a) == subjectOf(*b)
+	return inOneLog && !a.IsNote && !b.IsNote && a.Line <= b.Line
 }
 
 // stepsBefore returns the claims that a claim follows.
 func (s *search) stepsBefore(c *claim) []*claim {
-	decisions, index := s.decisions(), slices.Index(s.claims, c)
 	var steps []*claim
-	for i, other := range s.claims {
-		if follows(decisions, index, i) {
+	for _, other := range s.claims[:slices.Index(s.claims, c)] {
+		if mayFollow(&c.Decision, &other.Decision) {
 			steps = append(steps, other)
 		}
 	}
