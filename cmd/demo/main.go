@@ -1,8 +1,8 @@
 // Demo shows stateward at work, with nothing but Go and git.
 //
-// It builds the real programs and runs them on examples/tidepool, against a
-// simulated GitHub on loopback. It fails if any step does not end as the demo
-// says that it will.
+// It builds the real programs and runs them on examples/tidepool and
+// examples/tasks, against a simulated GitHub on loopback. It fails if any step
+// does not end as the demo says that it will.
 //
 // With -picture FILE it also photographs the status comment, which takes Chromium.
 package main

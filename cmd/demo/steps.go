@@ -27,6 +27,8 @@ func (d *demo) run() {
 	d.goodPullRequest()
 	d.skipFromIssue()
 	d.forgedDecisions()
+	d.lostTasks()
+	d.guardedTasks()
 }
 
 func (d *demo) badPullRequest() {

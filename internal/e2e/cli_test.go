@@ -215,5 +215,5 @@ func TestDemo(t *testing.T) {
 		t.Fatalf("%v\n%s", err, out)
 	}
 	wantText(t, string(out), "[move-unlogged]", "Check passed", "chore(readiness): skip F-012", "[decision-unproven]",
-		"2 decisions wait for an owner", "Taken back in", "Confirmed 1 decision")
+		"2 decisions wait for an owner", "Taken back in", "Confirmed 1 decision", "1 reworded as ticked", "reason: after the launch")
 }
