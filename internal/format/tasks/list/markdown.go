@@ -74,7 +74,7 @@ func readMarkdown(d Description, data []byte) ([]*Task, *Fault) {
 	source := bytes.Clone(data[r.offset:])
 	for i, start := range r.lines {
 		line := data[start:lineEnd(data, start)]
-		if len(line) >= maxDepth && deepNesting.Match(line) {
+		if isTooDeep(line) {
 			return nil, faultAt(i+1, "this line is nested over %d levels deep; flatten the list", maxDepth)
 		}
 		if i > 0 {
@@ -93,6 +93,13 @@ func readMarkdown(d Description, data []byte) ([]*Task, *Fault) {
 		t.Incidental = t.Incidental && len(hasIDs) > 0 && !hasIDs[t.Section]
 	}
 	return r.tasks, nil
+}
+
+// isTooDeep reports whether a line is nested over [maxDepth] levels deep.
+func isTooDeep(line []byte) bool {
+	// Only a line that starts with many marks can be, and testing for that spares the others the slower pattern.
+	marks := len(line) - len(bytes.TrimLeft(line, " \t>-+*.)0123456789"))
+	return marks >= maxDepth && deepNesting.Match(line)
 }
 
 // walk reads a block, which may lie inside a task. It returns the last task that starts in the block's own text, if any.
