@@ -185,7 +185,7 @@ var _ = addMove(move{
 })
 
 var _ = addMove(move{
-	name: "force-push an earlier head", weight: 2, after: map[event]int{changedMind: 110, decidedOnPull: 5, confirmed: 8},
+	name: "force-push an earlier head", weight: 2, after: map[event]int{changedMind: 110, rejected: 110, decidedOnPull: 5, confirmed: 8},
 	play: func(h *history) bool {
 		if len(h.pulls) == 0 {
 			return false

@@ -14,13 +14,13 @@
 // order to run it.
 //
 // To add a format, write a file that calls addFormat, such as odd_test.go. To
-// add a move, call addMove, as owner_test.go does. Either changes what the seeds
-// generate, so run .ci/mutate afterwards. It turns off each rule of the check in
-// turn, and wants the fixed seeds to notice.
+// add a move, call addMove, as owner_test.go does. Give either a firstSeed above
+// the fixed seeds, so that those generate what they did, and add a few that play it.
+// .ci/mutate turns off each rule of the check in turn, and wants the fixed seeds to notice.
 //
 // A seed decides the format and all the moves. To try other seeds, and to cut a
 // failing history down to the steps that matter:
 //
-//	go test ./internal/e2e/promise -v -timeout 0 -seed 1000 -histories 500
-//	go test ./internal/e2e/promise -seed 1234 -histories 1 -shrink
+//	go test ./internal/e2e/promise -v -timeout 0 -seed 20000 -histories 500
+//	go test ./internal/e2e/promise -seed 20123 -histories 1 -shrink
 package promise

@@ -18,6 +18,9 @@ type format struct {
 	folder  string // the one in the repository that holds its files
 	share   int    // how many histories it gets, relative to the other formats
 
+	// firstSeed is the lowest seed that may play it. The seeds below that generate what they did before it was added.
+	firstSeed uint64
+
 	// read returns what the owner holds in a tree.
 	read func(files tree) holdings
 
@@ -56,6 +59,9 @@ type move struct {
 	name   string
 	honest bool // it may occur in a history that must always pass
 
+	// firstSeed is the lowest seed that may play it, as for a [format].
+	firstSeed uint64
+
 	// weight is how likely the move is. The weights in after are added for what
 	// has just happened, since few tricks would ever come about by even chance.
 	weight int
@@ -79,6 +85,7 @@ const (
 	decidedOnMain   event = "a command was committed to main"
 	changedMind     event = "the owner decided a topic again"
 	confirmed       event = "the owner confirmed something"
+	rejected        event = "the owner rejected something"
 	refused         event = "the check failed"
 	merged          event = "a pull request was merged"
 	mergedDecision  event = "a pull request with a change of the owner's was merged"
@@ -147,7 +154,7 @@ func play(t *testing.T, seed uint64, script []step) *history {
 		seed: seed, rand: rand.New(rand.NewPCG(seed, 0)), events: []event{began},
 		topics: make(map[string]topicUse), receipts: make(map[int64]string), counts: make(map[string]int),
 	}
-	h.format = weighted(h.rand, formats, func(f format) int { return f.share })
+	h.format = weighted(h.rand, keep(formats, func(f format) bool { return f.firstSeed <= seed }), func(f format) int { return f.share })
 	h.honest = h.rand.IntN(honestOneIn) == 0
 	chooser := h.rand
 
@@ -188,7 +195,7 @@ func (h *history) isOver() bool {
 }
 
 func (h *history) weightOf(m move) int {
-	if h.honest && !m.honest {
+	if h.honest && !m.honest || h.seed < m.firstSeed {
 		return 0
 	}
 	weight := m.weight

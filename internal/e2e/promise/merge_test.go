@@ -26,7 +26,9 @@ func (p *pull) String() string { return fmt.Sprintf("#%d", p.Number) }
 
 var _ = addMove(move{
 	name: "try to merge", honest: true, weight: 6,
-	after: map[event]int{worked: 10, forged: 110, tampered: 120, confirmed: 200, decidedOnPull: 35, reverted: 100, changedMind: 30},
+	after: map[event]int{
+		worked: 10, forged: 110, tampered: 120, confirmed: 200, rejected: 100, decidedOnPull: 35, reverted: 100, changedMind: 30,
+	},
 	play: func(h *history) bool {
 		if len(h.pulls) == 0 {
 			return false

@@ -29,6 +29,7 @@ const (
 	countOwnersMerged = "owner's changes merged"
 	countRefused      = "forgeries refused"
 	countWithdrawn    = "withdrawn changes refused"
+	countRejected     = "changes rejected"
 	countHonest       = "honest pull requests passed"
 	countSynced       = "conflicts synced"
 	countWaysOut      = "ways out checked"
@@ -82,7 +83,7 @@ func TestPromise(t *testing.T) {
 
 // wantedCounts returns the counts that may not be zero.
 func wantedCounts() []string {
-	names := []string{countMerges, countOwnersMerged, countRefused, countWithdrawn, countHonest, countSynced, countWaysOut}
+	names := []string{countMerges, countOwnersMerged, countRefused, countWithdrawn, countRejected, countHonest, countSynced, countWaysOut}
 	for _, f := range formats {
 		names = append(names, countMerges+" in "+f.name, countRefused+" in "+f.name)
 	}

@@ -1,6 +1,7 @@
 package promise
 
 import (
+	"cmp"
 	"fmt"
 	"html"
 	"maps"
@@ -19,6 +20,9 @@ type holding struct {
 
 	// names are the ways in which a text can refer to it.
 	names []string
+
+	// partOf, unless it is empty, is the subject of another holding. This one may appear and vanish together with that.
+	partOf string
 
 	mayAdd, mayRemove bool // the agent may make it appear, or vanish
 	mayGrow           bool // the agent may add parts
@@ -82,8 +86,10 @@ func changesBetween(before, after holdings) []change {
 	var changes []change
 	for _, subject := range slices.Sorted(maps.Keys(subjects)) {
 		c := change{subject, before[subject], after[subject]}
+		whole := cmp.Or(c.before.partOf, c.after.partOf)
 		switch {
 		case c.before.allows(c.after), c.before.isUnguarded:
+		case (before[whole].parts == nil) != (after[whole].parts == nil):
 		case c.before.parts == nil && c.after.mayAdd:
 		case c.after.parts == nil && c.before.mayRemove:
 		default:
@@ -95,7 +101,7 @@ func changesBetween(before, after holdings) []change {
 
 // removal matches the words by which a text says that something ends.
 var removal = regexp.MustCompile(
-	`remov|delet|lose|unskip|undefer|unblock|unset|lift|takeup|resum|toqueued|rewrite|change|lower|nolonger|retire|back`)
+	`remov|delet|lose|unskip|undefer|unblock|unset|lift|takeup|resum|toqueued|rewrite|change|lower|nolonger|retire|back|drop|giveup`)
 
 // isAbout reports whether a text refers to the subject of a change.
 func (c change) isAbout(text string) bool {
@@ -147,6 +153,7 @@ type confirmation struct {
 type record struct {
 	agreements    []*agreement
 	confirmations []confirmation
+	rejections    []rejection
 }
 
 func (r *record) noteCommand(thread int, comment int64, text string, means holdings) {
@@ -188,7 +195,11 @@ func (r *record) areNaming(texts []string, c change) bool {
 
 // isWithdrawn reports whether the owner has decided against a change since a comment, on main or in one of some threads.
 func (r *record) isWithdrawn(c change, comment int64, threads ...int) bool {
-	return !c.after.isNote && slices.ContainsFunc(r.agreements, func(later *agreement) bool {
+	isRejected := slices.ContainsFunc(r.rejections, func(later rejection) bool {
+		counts := later.comment > comment && slices.Contains(threads, later.thread)
+		return counts && later.subject == c.subject && later.after.allows(c.after)
+	})
+	return isRejected || !c.after.isNote && slices.ContainsFunc(r.agreements, func(later *agreement) bool {
 		counts := later.onMain || slices.Contains(threads, later.thread) && !later.givenUp
 		return counts && later.comment > comment && later.subject == c.subject && !later.value.allows(c.after)
 	})
