@@ -20,22 +20,33 @@ import (
 func (v *invocation) setup() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "setup", Short: "Write the workflows and the configuration, and say what is left to do", Args: exactArgs(),
-		Long: "Write the workflows and the configuration, keep formatters off the state and its report, " +
-			"install the merge driver, and say what is left to do.\n" +
-			"It is safe to repeat: a file that is there is never replaced.",
+		Long: "Write the workflows and the configuration, guard the task lists that the repository has, keep formatters off\n" +
+			"the state and its report, install the merge driver, and say what is left to do.\n" +
+			"It is safe to repeat: it only adds what is missing, and puts --action in place of its own placeholder.",
 	}
-	action := cmd.Flags().String("action", setup.DefaultAction(version()), "the `USES` value by which the workflows find the Action")
-	cmd.RunE = func(cmd *cobra.Command, _ []string) error { return v.setUpRepository(cmd, *action) }
+	options := setup.Options{Formats: format.For}
+	cmd.Flags().StringVar(&options.Action, "action", setup.PlaceholderAction, "the `USES` value by which the workflows find the Action")
+	cmd.Flags().StringVar(&options.Branch, "branch", "", "the `BRANCH` that work goes to (default: the repository's default branch)")
+	cmd.Flags().BoolVar(&options.Agents, "agents", false, "also write a skill for agents, and add hooks to .claude/settings.json")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error { return v.setUpRepository(cmd, options) }
 	return cmd
 }
 
-func (v *invocation) setUpRepository(cmd *cobra.Command, action string) error {
+// defaultBranchOf returns the default branch, or "" if the clone cannot tell.
+// The branch that is checked out may be a work branch, so it counts only if there is no other.
+func defaultBranchOf(ctx context.Context, co *checkout.Checkout) string {
+	if name := co.DefaultBranch(ctx); name != "" || len(co.BranchNames(ctx)) > 1 {
+		return name
+	}
+	return cmp.Or(co.CurrentBranch(ctx), "main")
+}
+
+func (v *invocation) setUpRepository(cmd *cobra.Command, options setup.Options) error {
 	co, err := v.checkout()
 	if err != nil {
 		return err
 	}
-	defaultBranch := cmp.Or(co.DefaultBranch(cmd.Context()), co.CurrentBranch(cmd.Context()))
-	options := setup.Options{Formats: format.For, Action: action, DefaultBranch: defaultBranch}
+	options.DefaultBranch = defaultBranchOf(cmd.Context(), co)
 	var plan *setup.Plan
 	written, err := writeChanged(cmd.Context(), co, func(ctx context.Context, snap contract.Snapshot) (_ []contract.Edit, err error) {
 		if plan, err = setup.New(ctx, snap, options); err != nil {
@@ -45,6 +56,9 @@ func (v *invocation) setUpRepository(cmd *cobra.Command, action string) error {
 	})
 	if err != nil {
 		return err
+	}
+	if plan.Guarded != nil {
+		written = append(written, "  guarded "+contract.Enumerate(plan.Guarded))
 	}
 	var pinned []string
 	for _, glob := range plan.Pinned {
@@ -67,7 +81,6 @@ func (v *invocation) setUpRepository(cmd *cobra.Command, action string) error {
 
 // describeSetup returns the answer of setup, given a line for each thing that it wrote.
 func describeSetup(co *checkout.Checkout, plan *setup.Plan, written []string) answer {
-
 	data := struct {
 		Written []string `json:"written"`
 		Todo    []string `json:"todo"`
@@ -83,7 +96,11 @@ func describeSetup(co *checkout.Checkout, plan *setup.Plan, written []string) an
 	section := func(heading string, items []string) {
 		lines = append(lines, "", heading)
 		for _, item := range items {
-			lines = append(lines, "  - "+item)
+			text, block, hasBlock := strings.Cut(item, "\n")
+			lines = append(lines, "  - "+text)
+			if hasBlock { // This is text to copy, so it is not indented.
+				lines = append(lines, strings.Split("\n"+block+"\n", "\n")...)
+			}
 		}
 	}
 	section("Left to do:", data.Todo)

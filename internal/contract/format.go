@@ -151,12 +151,31 @@ type Setup struct {
 	// Unformatted are the folders and globs that a formatter must not touch.
 	Unformatted []string
 
+	// Generated are the folders that exist and hold Markdown that stateward writes, which a linter should pass over.
+	Generated []string
+
 	// DriverPatterns are the formats' values of [Description.DriverPattern]. A format leaves this empty.
 	DriverPatterns []string
 
 	// Branch is the branch that the documents say work goes to, or "" if they do not say.
 	Branch string
 
+	// BranchIsGuess is true if nobody is known to have chosen Branch, which may then be a mere work branch.
+	BranchIsGuess bool
+
+	// Additions are what the configuration lacks in order to guard the documents that the repository has.
+	Additions []Addition
+
+	// Instructions are the paragraphs that AGENTS.md lacks, each in Markdown on one line.
+	Instructions []string
+
 	// Advice is what is left for a person to do, in sentences.
 	Advice []string
+}
+
+// An Addition is what a format's section of the configuration needs in order to guard some files.
+type Addition struct {
+	Setting string   // the section's key
+	Lines   []string // of YAML, not indented
+	Files   []string
 }

@@ -1,7 +1,6 @@
 package format
 
 import (
-	"cmp"
 	"context"
 	"slices"
 
@@ -190,7 +189,12 @@ func (s set) Setup(ctx context.Context, snap contract.Snapshot) (contract.Setup,
 		sum.Unformatted = append(sum.Unformatted, setup.Unformatted...)
 		sum.DriverPatterns = append(sum.DriverPatterns, setup.DriverPatterns...)
 		sum.Advice = append(sum.Advice, setup.Advice...)
-		sum.Branch = cmp.Or(sum.Branch, setup.Branch)
+		sum.Generated = append(sum.Generated, setup.Generated...)
+		sum.Additions = append(sum.Additions, setup.Additions...)
+		sum.Instructions = append(sum.Instructions, setup.Instructions...)
+		if sum.Branch == "" {
+			sum.Branch, sum.BranchIsGuess = setup.Branch, setup.BranchIsGuess
+		}
 	}
 	return sum, nil
 }

@@ -27,12 +27,22 @@ func (p *Plan) keepFormattersOff(ctx context.Context, needs contract.Setup) erro
 	}
 	folders := needs.Unformatted
 	err = errors.Join(p.extend(ctx, ".gitattributes", attributes...), p.extend(ctx, ".prettierignore", folders...))
-	if slices.ContainsFunc(root, func(e contract.Entry) bool { return strings.HasPrefix(e.Path, ".markdownlint") }) {
+	isMarkdownlints := func(e contract.Entry) bool { return strings.HasPrefix(e.Path, ".markdownlint") }
+	if needs.Generated != nil || slices.ContainsFunc(root, isMarkdownlints) {
 		err = errors.Join(err, p.extend(ctx, ".markdownlintignore", folders...))
+	}
+	for _, folder := range needs.Generated {
+		_, cannotCreate := p.create(ctx, folder+"/.markdownlint-cli2.jsonc", []byte(markdownlintIgnoresFolder))
+		err = errors.Join(err, cannotCreate)
 	}
 	p.adviseOnOtherFormatters(ctx, root, folders)
 	return err
 }
+
+// markdownlintIgnoresFolder makes markdownlint-cli2, which reads no ignore file, pass over the folder that this is in.
+const markdownlintIgnoresFolder = `// stateward generates the Markdown here, and checks it byte for byte.
+{ "ignores": ["**"] }
+`
 
 // otherFormatters are the formatters that have no ignore file to add lines to,
 // each by the name of its configuration without a leading dot or an extension.

@@ -1,7 +1,8 @@
 // Package setup works out what a repository needs in order to use stateward.
 //
-// It only ever adds: a file that is there is kept, and a list gains the lines
-// that it lacks. So a plan for a repository that is set up has no edits.
+// It only ever adds: a file that is there is kept, and gains the lines or settings that it
+// lacks. The one thing that it replaces is its own placeholder for the Action's address.
+// So a plan for a repository that is set up has no edits.
 package setup
 
 import (
@@ -22,20 +23,12 @@ import (
 	"github.com/stateward/stateward/internal/engine/config"
 )
 
-// releaseTag matches a version that is a tag, and not one that Go has made up for a commit.
-var releaseTag = regexp.MustCompile(`^v[0-9]+\.[0-9]+\.[0-9]+(-[A-Za-z][0-9A-Za-z.]*)?$`)
+// PlaceholderAction stands in the workflows until someone says where the Action is.
+// No account on GitHub can have a dot in its name, so nobody can publish an Action at this address.
+const PlaceholderAction = "replace-me.invalid/stateward@COMMIT"
 
-// DefaultAction returns the Action's address in the workflows that a version of the program writes.
-func DefaultAction(version string) string {
-	if !releaseTag.MatchString(version) {
-		version = "main"
-	}
-	return defaultSource + version
-}
-
-// defaultSource is only a guess at where the Action is published, so the plan asks the user to check each workflow
-// that has it.
-const defaultSource = "stateward/stateward@"
+// formerSource starts the address that the first release wrote by default. It is someone else's to publish at.
+const formerSource = "stateward/stateward@"
 
 const (
 	checkWorkflow    = ".github/workflows/stateward.yml"
@@ -56,6 +49,8 @@ type Options struct {
 	Formats       config.NewFormats
 	Action        string // the value of `uses`
 	DefaultBranch string // empty if it is not known
+	Branch        string // the integration branch, if the user has named it
+	Agents        bool   // add the skill and the hooks
 }
 
 // A Plan is what to write, and what only a person can do.
@@ -64,7 +59,10 @@ type Plan struct {
 	Todo   []string
 	Pinned []string // globs of the files that have a digest on record
 
-	snap contract.Snapshot
+	// Guarded names the files that the configuration did not guard before. The last entry may count the rest.
+	Guarded []string
+
+	snap *contract.Overlay // with the edits so far
 }
 
 // Limits returns what stateward cannot protect against.
@@ -95,32 +93,35 @@ func New(ctx context.Context, snap contract.Snapshot, o Options) (*Plan, error) 
 	if err != nil {
 		return nil, err
 	}
-	p := &Plan{snap: snap, Todo: needs.Advice, Pinned: needs.Pinned}
-	branch := cmp.Or(settings.Branch, needs.Branch, o.DefaultBranch, "main")
-	values := templateValues{Action: o.Action, Branch: branch, DefaultBranch: cmp.Or(o.DefaultBranch, branch)}
-
-	usingDefault, err := p.addWorkflows(ctx, settings, values)
+	p := &Plan{snap: &contract.Overlay{Snapshot: snap}, Todo: needs.Advice, Pinned: needs.Pinned}
+	branch, err := p.chooseBranch(settings, needs, o)
 	if err != nil {
 		return nil, err
 	}
-	configured := cmp.Or(settings.Branch, o.DefaultBranch)
-	if settings.Found && needs.Branch != "" && needs.Branch != configured {
-		p.todo("The state's work goes to %s, but %s does not say so. Set `branch: %[1]s` there, if that is right.",
-			needs.Branch, config.Path)
-	}
-	if err := p.keepFormattersOff(ctx, needs); err != nil {
+	values := templateValues{Action: o.Action, Branch: branch, DefaultBranch: cmp.Or(o.DefaultBranch, branch)}
+	if err := p.addWorkflows(ctx, settings, values); err != nil {
 		return nil, err
 	}
-	p.addGitHubSteps(usingDefault, branch, o.DefaultBranch)
-	return p, nil
+	if settings, err = p.addSettings(ctx, needs.Additions); err != nil {
+		return nil, err
+	}
+	if p.Guarded != nil { // The formats have instructions for what they now guard.
+		if needs, err = o.Formats(settings).Setup(ctx, snap); err != nil {
+			return nil, err
+		}
+	}
+	if err := errors.Join(p.addInstructions(ctx, needs.Instructions), p.keepFormattersOff(ctx, needs)); err != nil {
+		return nil, err
+	}
+	p.addGitHubSteps(branch, o.DefaultBranch)
+	if o.Agents {
+		err = p.addAgentFiles(ctx)
+	}
+	return p, err
 }
 
-// addGitHubSteps lists what a person must do on GitHub. usingDefault names the workflows that use [defaultSource].
-func (p *Plan) addGitHubSteps(usingDefault []string, branch, defaultBranch string) {
-	if usingDefault != nil {
-		p.todo("Point `uses:` in %s at a repository that holds stateward and that you trust, pinned to a commit.",
-			contract.Enumerate(usingDefault))
-	}
+// addGitHubSteps lists what a person must do on GitHub.
+func (p *Plan) addGitHubSteps(branch, defaultBranch string) {
 	p.todo("Get the files under .github/ onto GitHub's default branch%s: commands, schedules and settings are read only from there. "+
 		"The workflows must also be on %s.", parenthesis(defaultBranch), branch)
 	if branch != defaultBranch {
@@ -135,34 +136,46 @@ func (p *Plan) addGitHubSteps(usingDefault []string, branch, defaultBranch strin
 // templateValues are what the templates refer to.
 type templateValues struct{ Action, Branch, DefaultBranch string }
 
-// addWorkflows adds the workflows and the configuration where they are missing.
-// It returns the names of the workflows that take the Action from [defaultSource].
-func (p *Plan) addWorkflows(ctx context.Context, settings config.Config, values templateValues) (usingDefault []string, _ error) {
+// addWorkflows adds the workflows and the configuration where they are missing, and puts the Action in place of the placeholder.
+func (p *Plan) addWorkflows(ctx context.Context, settings config.Config, values templateValues) error {
 	files := []string{checkWorkflow, commandsWorkflow, watchWorkflow, config.Path}
 	if settings.RecordMerges {
 		files = append(files, mergesWorkflow)
 	}
+	var withPlaceholder, withFormerSource []string
 	for _, file := range files {
 		fresh, err := renderTemplate(file, values)
 		if err != nil {
-			return nil, err
+			return err
 		}
-		content, err := p.create(ctx, file, fresh)
+		kept, err := p.create(ctx, file, fresh)
 		if err != nil {
-			return nil, err
+			return err
 		}
-		if file == config.Path {
-			continue
-		}
-		actionChosen := !strings.HasPrefix(values.Action, defaultSource)
+		has := func(text string) bool { return bytes.Contains(kept.Data, []byte(text)) }
+		isActionChosen := values.Action != PlaceholderAction
 		switch {
-		case bytes.Contains(content, []byte("uses: "+defaultSource)):
-			usingDefault = append(usingDefault, path.Base(file))
-		case actionChosen && !bytes.Contains(content, []byte(values.Action)):
+		case file == config.Path:
+		case has(PlaceholderAction) && isActionChosen:
+			kept.Data = bytes.ReplaceAll(kept.Data, []byte(PlaceholderAction), []byte(values.Action))
+			p.write(kept)
+		case has(PlaceholderAction):
+			withPlaceholder = append(withPlaceholder, path.Base(file))
+		case has("uses: " + formerSource):
+			withFormerSource = append(withFormerSource, path.Base(file))
+		case isActionChosen && !has(values.Action):
 			p.todo("%s was kept, and does not use %s. Change its `uses:`, or delete it and run this again.", file, values.Action)
 		}
 	}
-	return usingDefault, nil
+	if withPlaceholder != nil {
+		p.todo("The `uses:` in %s is a placeholder, so no job can start yet. Put a copy of stateward in a repository that you trust, "+
+			"and run `stateward setup --action OWNER/REPO@COMMIT`, which replaces it.", contract.Enumerate(withPlaceholder))
+	}
+	if withFormerSource != nil {
+		p.todo("Point `uses:` in %s at a repository that holds stateward and that you trust, pinned to a commit.",
+			contract.Enumerate(withFormerSource))
+	}
+	return nil
 }
 
 // renderTemplate returns the content for a workflow or the configuration. A workflow's template has the workflow's name.
@@ -204,14 +217,21 @@ func (p *Plan) read(ctx context.Context, name string) (string, []byte, error) {
 	return e.Path, data, err
 }
 
-// create adds a file unless it is there, and returns what it will hold.
-func (p *Plan) create(ctx context.Context, name string, content []byte) ([]byte, error) {
+// write adds an edit to the plan, in place of an earlier one of the same file.
+func (p *Plan) write(edit contract.Edit) {
+	p.snap.Add([]contract.Edit{edit})
+	p.Edits = append(slices.DeleteFunc(p.Edits, func(e contract.Edit) bool { return e.Path == edit.Path }), edit)
+}
+
+// create adds a file unless it is there, and returns where it is and what it will hold.
+func (p *Plan) create(ctx context.Context, name string, content []byte) (contract.Edit, error) {
 	at, old, err := p.read(ctx, name)
 	if err != nil || old != nil {
-		return old, err
+		return contract.Edit{Path: at, Data: old}, err
 	}
-	p.Edits = append(p.Edits, contract.Edit{Path: at, Data: content})
-	return content, nil
+	edit := contract.Edit{Path: at, Data: content}
+	p.write(edit)
+	return edit, nil
 }
 
 // addedLinesHeading comes before the lines that are added to a file.
@@ -228,7 +248,7 @@ func (p *Plan) extend(ctx context.Context, name string, lines ...string) error {
 	missing := slices.DeleteFunc(slices.Clone(lines), func(line string) bool { return slices.Contains(present, line) })
 	if len(missing) > 0 {
 		added := append([]string{addedLinesHeading}, missing...)
-		p.Edits = append(p.Edits, contract.Append(at, old, added...))
+		p.write(contract.Append(at, old, added...))
 	}
 	return nil
 }

@@ -15,6 +15,7 @@ import (
 	"context"
 	"errors"
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/stateward/stateward/internal/contract"
@@ -140,13 +141,23 @@ func (Format) Setup(ctx context.Context, states *States) (contract.Setup, error)
 	case states.faults != nil:
 		return setup, states.faults
 	case len(docs) == 0:
-		setup.Advice = []string{"If you work from a readiness audit, start its state with `stateward init --report FILE`."}
+		setup.Advice = []string{"If you work from a readiness audit, start its state with `stateward init --report FILE`, and run this again."}
 	case docs[0].State == nil:
 		return setup, docs[0].faults
 	default:
+		setup.Generated = []string{Folder}
 		setup.Branch = docs[0].State.Repo.DefaultBranch
+		setup.BranchIsGuess, err = docs[0].mayNameAuditedBranch(ctx)
 	}
-	return setup, nil
+	return setup, err
+}
+
+// mayNameAuditedBranch reports whether the state's branch may just be the one on which an audit ran, as it is by default.
+func (d *Document) mayNameAuditedBranch(ctx context.Context) (bool, error) {
+	sources, err := d.readSources(ctx)
+	return slices.ContainsFunc(sources, func(s source) bool {
+		return s.report == nil || s.report.Provenance.Target.Branch == d.State.Repo.DefaultBranch
+	}), err
 }
 
 // WarmUp compiles the schemas of the state and the report, which a caller can have done while it waits for git.

@@ -78,11 +78,7 @@ func (Format) Load(_ context.Context, snap contract.Snapshot, settings contract.
 func (Format) Setup(ctx context.Context, store Store) (contract.Setup, error) {
 	settings := store.Settings
 	if !store.configured {
-		_, err := contract.Follow(ctx, store.Snapshot, settings.States)
-		if contract.IsUnusable(err) {
-			return contract.Setup{}, nil
-		}
-		if err != nil {
+		if hasRuns, err := hasFilesOfRuns(ctx, store); !hasRuns || err != nil {
 			return contract.Setup{}, err
 		}
 	}
@@ -90,4 +86,17 @@ func (Format) Setup(ctx context.Context, store Store) (contract.Setup, error) {
 	// A folder that is the repository's root holds everything else too, so it gets no glob.
 	globs = slices.DeleteFunc(globs, func(glob string) bool { return strings.HasPrefix(glob, "./") })
 	return contract.Setup{Pinned: globs, Unformatted: globs}, nil
+}
+
+// hasFilesOfRuns reports whether a snapshot has the folder of states, a review or a retained file.
+// A repository may keep its states out of git, so that a clone has only the other two.
+func hasFilesOfRuns(ctx context.Context, store Store) (bool, error) {
+	if _, err := contract.Follow(ctx, store.Snapshot, store.Settings.States); !contract.IsUnusable(err) {
+		return err == nil, err
+	}
+	if _, err := contract.Follow(ctx, store.Snapshot, store.Settings.topFolder()); contract.IsUnusable(err) {
+		return false, nil
+	}
+	files, err := store.Snapshot.Find(ctx, "")
+	return slices.ContainsFunc(files, store.Settings.isGuarded), err
 }

@@ -207,7 +207,7 @@ func (c *comparison) decisionOfStep(s step) contract.Decision {
 	return decision
 }
 
-// Holdings implements [contract.Format]. They are the records, and the skips with their reasons.
+// Holdings implements [contract.Format]. They are the records, the skips with their reasons, and the instructions in AGENTS.md.
 //
 // An open task is no holding, because only a comparison of two lists can tell whether it is reworded or gone.
 // For the same reason a skip may appear or vanish here. Check makes the decisions of all that.
@@ -236,6 +236,11 @@ func (Format) Holdings(ctx context.Context, s *Stored, touched contract.Paths) (
 			})
 		}
 	}
+	instructions, err := s.heldInstructions(ctx, touched)
+	if err != nil {
+		return held, err
+	}
+	held.List = append(held.List, instructions...)
 	records, err := s.readRecords(ctx, touched...)
 	for _, r := range records {
 		if r.fault != "" {

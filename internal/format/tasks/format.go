@@ -16,6 +16,7 @@ package tasks
 
 import (
 	"context"
+	"errors"
 	"strings"
 
 	"github.com/stateward/stateward/internal/contract"
@@ -74,7 +75,10 @@ func (Format) Guarded(ctx context.Context, s *Stored, paths contract.Paths) (con
 		return nil, nil
 	}
 	twins, err := s.twinsAmong(ctx, paths)
-	return paths.Where(func(file string) bool { return s.lists.Matches(file) || affectsRecords(file) || twins[file] != "" }), err
+	agentsFile, agentsErr := s.agentsFile(ctx)
+	return paths.Where(func(file string) bool {
+		return s.lists.Matches(file) || affectsRecords(file) || twins[file] != "" || file == agentsPath || file == agentsFile
+	}), errors.Join(err, agentsErr)
 }
 
 // twinsAmong returns, for those of some paths that differ from a list's only in letter case, the path of that list.
@@ -97,6 +101,3 @@ func (s *Stored) twinsAmong(ctx context.Context, paths contract.Paths) (map[stri
 func (Format) Record(context.Context, *Stored, contract.MergedPull) (contract.Outcome, error) {
 	return contract.Outcome{}, nil
 }
-
-// Setup implements [contract.Format]. A list needs nothing, since formatters do not change what it means.
-func (Format) Setup(context.Context, *Stored) (contract.Setup, error) { return contract.Setup{}, nil }

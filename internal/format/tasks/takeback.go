@@ -42,7 +42,8 @@ func (Format) TakeBack(ctx context.Context, req contract.TakeBack, base, head *S
 			return nil, err
 		}
 	}
-	return u.edits, nil
+	err = u.restoreInstructions(ctx)
+	return u.edits, err
 }
 
 func (u *undoing) add(edits ...contract.Edit) {
