@@ -55,7 +55,7 @@ func TestJSON(t *testing.T) {
 		"problems": [
 			{"rule": "one", "severity": "error", "file": "a b.json", "line": 3, "message": "bad\n::error::##[x]"},
 			{"rule": "two", "severity": "notice", "file": "", "line": 0, "message": "caf\ufffd"}],
-		"decisions": [{"code": "`+result.Decisions[0].Code()+`", "summary": "skip", "file": "f", "line": 4, "proven": false}],
+		"decisions": [{"code": "`+result.Decisions[0].Code()+`", "summary": "skip", "file": "f", "line": 4, "proven": false, "awaits_owner": true}],
 		"documents": [{"file": "f", "drift": [{"status": "current", "audited_sha": "abc", "changed_count": 0, "actionable": []}]}]}`)
 }
 
