@@ -2,6 +2,7 @@ package andon
 
 import (
 	"context"
+	"slices"
 
 	"github.com/stateward/stateward/internal/contract"
 	"github.com/stateward/stateward/internal/format/kit"
@@ -14,7 +15,8 @@ func (Format) Mergeable(_ context.Context, stored *Stored) ([]contract.Mergeable
 }
 
 // MergeFile returns the trunk's log, followed by the entries that only the work branch has.
-// It merges nothing if a side cannot be read or has lost an entry, or if someone has mended the file by hand.
+// An entry in the owner's name that one side has taken back stays out. It merges nothing if a side
+// cannot be read or has lost any other entry, or if someone has mended the file by hand.
 func (Format) MergeFile(m contract.FileMerge) (contract.MergedFile, error) {
 	base, trunk, work := parseLogOnly(m.Base), parseLogOnly(m.Ours), parseLogOnly(m.Theirs)
 	if m.TheirsIsTrunk {
@@ -26,6 +28,10 @@ func (Format) MergeFile(m contract.FileMerge) (contract.MergedFile, error) {
 	if base == nil || trunk == nil || work == nil || parseLogOnly(m.OnDisk) != nil {
 		return contract.MergedFile{}, nil
 	}
+	takenBack := base.ownersEntriesMissingFrom(trunk, work)
+	for _, side := range []*Ledger{base, trunk, work} {
+		side.removeEntries(takenBack)
+	}
 	appended, ok := kit.JoinLogs(meanings(base.log), meanings(trunk.log), meanings(work.log))
 	if !ok {
 		return contract.MergedFile{}, nil
@@ -36,6 +42,31 @@ func (Format) MergeFile(m contract.FileMerge) (contract.MergedFile, error) {
 		}
 	}
 	return contract.MergedFile{Name: Name, Data: trunk.text.Bytes()}, nil
+}
+
+// ownersEntriesMissingFrom returns the meanings of the entries in the owner's name that one of some later logs
+// has removed. An entry whose heading is still there was edited, and is not among them.
+func (l *Ledger) ownersEntriesMissingFrom(later ...*Ledger) []string {
+	var missing []string
+	for _, e := range l.log {
+		lacksIt := func(other *Ledger) bool {
+			return !slices.ContainsFunc(other.log, func(kept entry) bool { return kept.heading == e.heading && kept.time == e.time })
+		}
+		if e.isOwners() && slices.ContainsFunc(later, lacksIt) {
+			missing = append(missing, e.meaning())
+		}
+	}
+	return missing
+}
+
+// removeEntries deletes the entries that have one of some meanings.
+func (l *Ledger) removeEntries(meanings []string) {
+	for i, e := range slices.Backward(l.log) {
+		if slices.Contains(meanings, e.meaning()) {
+			l.text.Delete(e.line, e.line+len(l.linesOf(i))-1)
+			l.setLog(l.text)
+		}
+	}
 }
 
 // parseLogOnly returns a ledger that has only a log, or nil if that is empty or cannot be read.
