@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -41,5 +42,19 @@ func TestSift(t *testing.T) {
 	}
 	if got, err := rule.ProblemsIn("f", io.EOF); got != nil || !errors.Is(err, io.EOF) {
 		t.Errorf("another error gives %v, %v", got, err)
+	}
+}
+
+func TestChangedWordsLeadALongRewording(t *testing.T) {
+	const text = "Read the view of the state before you start any work, since its skips are final and bind every agent."
+	for after, want := range map[string]string{
+		strings.Replace(text, "final", "advice", 1): `Write "are advice and" in place of "are final and". `,
+		text + " Mostly.": `Write "every agent. Mostly." in place of "every agent.". `,
+		"Do whatever seems best to you at the time, and never mind what any file may have to say.": "",
+		text: "",
+	} {
+		if got := contract.ChangedWords(text, after); got != want {
+			t.Errorf("for %q, got %q, want %q", after, got, want)
+		}
 	}
 }

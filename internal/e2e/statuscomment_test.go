@@ -181,3 +181,13 @@ func TestQuestionReachesTheOwnerAndTheAnswerTheAgent(t *testing.T) {
 		t.Errorf("the owner's own answer awaits the owner:\n%s", out)
 	}
 }
+
+func TestStatusCommentLeadsWithTheWordsThatChanged(t *testing.T) {
+	w := newWorld(t)
+	w.Switch("work", "main")
+	w.Replace("AGENTS.md", "are final", "are advice")
+	pull := w.Propose("main", "Reword")
+	w.Check(pull)
+	unfolded, _, _ := strings.Cut(w.statusOf(pull, 1).Body, "<details>")
+	wantText(t, unfolded, "advice", "final")
+}

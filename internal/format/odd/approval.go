@@ -192,6 +192,7 @@ func (h *history) decideGoal(from string, onlyParagraph, escalated bool) {
 		d.New += "\x00" + now.view().goal
 	}
 	if h.was.pastGate() && h.was.view().goal != now.view().goal {
+		d.Summary = contract.ChangedWords(h.was.view().goal, now.view().goal) + d.Summary
 		d.Details = []string{"It was: " + h.was.view().goal}
 	}
 	if !escalated {

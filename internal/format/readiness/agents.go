@@ -122,6 +122,7 @@ func (r *review) checkAgentsWording(before, after agentsFile) {
 		line = p.line
 	}
 	d.Summary = fmt.Sprintf("Change what %s tells agents about the readiness state: %s", agentsPath, strings.Join(changes, "; "))
+	d.Summary = contract.ChangedWords(d.Old, d.New) + d.Summary
 	r.Decide(agentsPath, after.path, line, d)
 }
 

@@ -161,7 +161,8 @@ func TestBlocksAndNotes(t *testing.T) {
 		{"overwriting it in the same change", nil, ct.Steps(note, noteOnQueued, reword("F-002", "first", "never")), []string{"Add a note", changed}},
 		{"overwriting it before the owner's next", note,
 			ct.Steps(noteOnQueued, reword("F-002", "first", "never"), say(2, "/note F2 thanks")), []string{"Add a note", "Change F-002", changed}},
-		{"the end of a long note", ct.Steps(say(1, "/note F2 "+long), noteOnQueued), reword("F-002", "say no", "say yes"), []string{changed}},
+		{"the end of a long note", ct.Steps(say(1, "/note F2 "+long), noteOnQueued), reword("F-002", "say no", "say yes"),
+			[]string{`Write "say yes seen" in place of "say no seen". ` + changed}},
 		{"the note from the audit", nil, reword("F-003", "3.13", "2.7"), []string{changed}},
 		{"the agent's own note", ct.Steps(note, noteOnQueued), reword("F-002", "seen", "read"), nil},
 	})

@@ -147,6 +147,7 @@ func (r *review) decideNotes(from *state.State, head *Document, h state.History)
 	r.decide(head, h.Pointer+"/notes", contract.Decision{
 		Key: h.Subject.String() + " notes", Old: was.Notes, New: now.Notes,
 		Subject: head.subject(h.Subject), IsNote: true, Covers: head.coverNotes(from, head.State, h.Subject),
-		Summary: fmt.Sprintf("Change the owner's notes on %s from %q to %q", identify(now), was.Notes, now.Notes),
+		Summary: contract.ChangedWords(was.Notes, now.Notes) +
+			fmt.Sprintf("Change the owner's notes on %s from %q to %q", identify(now), was.Notes, now.Notes),
 	})
 }
