@@ -103,6 +103,9 @@ func (c Command) Spell(call Call) string {
 				words = append(words, "--"+p.Name)
 			case p.Kind == Word:
 				words = append(words, quote(value))
+			case p.Kind == Rest && len(c.Params) == 2 && mayEndRange.MatchString(value):
+				words[len(words)-1] += ":"
+				words = append(words, value)
 			case p.Kind == Rest && c.needsDash(value):
 				words = append(words, "-", value)
 			default:
@@ -112,6 +115,9 @@ func (c Command) Spell(call Call) string {
 	}
 	return strings.Join(words, " ")
 }
+
+// mayEndRange matches a text whose start would be read as the end of a range, after a dash or on its own.
+var mayEndRange = regexp.MustCompile(`(?i)^(?:(?:to|through|thru|until) +)?(?:\w[^ ]*)?[0-9]`)
 
 // needsDash reports whether a text needs a dash before it, because its start
 // could be read as punctuation, an option or more of the command's list.

@@ -64,7 +64,10 @@ func TestTheCommandsJobStartsForWhatMayBeACommand(t *testing.T) {
 			}
 		}
 	}
-	for _, body := range []string{"/SKIP F4 no", "- /skpi F4 no", "/ skip F4 no", `\skip F4 no`, "@Stateward skip F4 no", "/statewrd help"} {
+	for _, body := range []string{
+		"/SKIP F4 no", "- /skpi F4 no", "/ skip F4 no", `\skip F4 no`, "@Stateward skip F4 no", "/statewrd help",
+		"Reject F4", command.Confirm.Sample()[1:], "Looks good. " + command.Confirm.Sample(),
+	} {
 		if language.Parse(body).Needs == "" || !starts("User", body) {
 			t.Errorf("%q gets no answer", body)
 		}

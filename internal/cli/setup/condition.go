@@ -20,8 +20,8 @@ const (
 // commandTests returns the lines of an expression that is true if a comment may hold a command.
 //
 // GitHub's expressions have no patterns, so it lists each way in which a slash can start a word. That leaves out
-// links and paths such as src/main.go. It names no command, because a misspelt name gets a hint too, and because
-// setup never rewrites a workflow, which must therefore work with the commands of later versions.
+// links and paths such as src/main.go. It names no command after a slash, because a misspelt name gets a hint too,
+// and because setup never rewrites a workflow, which must therefore work with the commands of later versions.
 func commandTests() []string {
 	const body, testsPerLine = "github.event.comment.body", 2
 
@@ -31,6 +31,9 @@ func commandTests() []string {
 		wanted = append(wanted, string(before)+"/")
 	}
 	tests := []string{"startsWith(" + body + ", '/')"}
+	for _, answer := range []string{command.Confirm.Name, command.Reject.Name} { // These get a hint even without a slash.
+		tests = append(tests, fmt.Sprintf("|| startsWith(%s, %s)", body, literal(answer)))
+	}
 	for _, text := range wanted {
 		tests = append(tests, fmt.Sprintf("|| contains(%s, %s)", body, literal(text)))
 	}

@@ -12,7 +12,7 @@
 package command
 
 import (
-	"regexp"
+	"cmp"
 	"slices"
 	"strings"
 
@@ -22,13 +22,8 @@ import (
 // Prefix can stand before any command: /stateward skip.
 const Prefix = "stateward"
 
-// The built-in commands, which belong to no format.
+// These commands are built in, as are [Confirm] and [Reject]. They belong to no format.
 var (
-	Confirm = contract.Command{
-		Name: "confirm", Who: contract.Owners, Common: true, Example: "5f0c8e1d9a7b3c2e4f6a8b0d",
-		Params: []contract.Param{{Name: "codes", Kind: contract.List, Pattern: regexp.MustCompile(`(?i)^[0-9a-f]{24}$`)}},
-		Help:   "Agree to what waits in this pull request. The status comment has the line to post.",
-	}
 	Sync = contract.Command{
 		Name: "sync", Who: contract.Writers, Prefixed: true,
 		Params: []contract.Param{{Name: "settle", Kind: contract.Switch, Optional: true}},
@@ -45,6 +40,8 @@ type Language struct {
 
 	// allowsPlaceholders is true while we read our own suggestions, which may hold them.
 	allowsPlaceholders bool
+
+	isLiteral bool // see [Language.Literal]
 }
 
 // NewLanguage returns the language made of the commands that c declares and the built-in ones.
@@ -57,6 +54,13 @@ func NewLanguage(c contract.Formats, requirePrefix bool) Language {
 	return Language{commands: commands, requirePrefix: requirePrefix}
 }
 
+// Literal returns the language that does not ask about a range with spaces, or about the words beside a /confirm.
+// Earlier versions did not ask, so it serves to read again a comment that is known to have been carried out.
+func (l Language) Literal() Language {
+	l.isLiteral = true
+	return l
+}
+
 // A Script is what one comment asks for.
 type Script struct {
 	// Calls are in the order in which they were written. There are none if Mistake is set.
@@ -64,6 +68,13 @@ type Script struct {
 
 	// Mistake explains the first line that is meant for us but cannot be understood, or is nil.
 	Mistake *contract.Refusal
+
+	// LacksCode is true if the Mistake is a /confirm without a code. Only the pull request can say what to post instead.
+	LacksCode bool
+
+	// Unprefixed is set if no line is surely meant for us, but one would be an owner's command with /stateward before it,
+	// such as /approve. Other bots have those too, so it deserves its hint only where it would have an effect.
+	Unprefixed *Unprefixed
 
 	// PassedOver holds, ready to post, the lines beside the Calls that look like commands but do not run.
 	PassedOver string
@@ -76,6 +87,7 @@ type Script struct {
 // Parse reads the body of a comment.
 func (l Language) Parse(body string) Script {
 	var s Script
+	var confirms bool // a line confirms, or is meant to
 	comment := readComment(body)
 	for _, line := range comment.commands {
 		command, call, mistake := l.parseLine(line)
@@ -84,28 +96,39 @@ func (l Language) Parse(body string) Script {
 		}
 		s.require(command.Who)
 		s.Calls = append(s.Calls, call)
-		if s.Mistake == nil {
-			s.Mistake = mistake
-		}
+		s.Mistake = cmp.Or(s.Mistake, mistake)
+		confirms = confirms || command.Name == Confirm.Name
 	}
 	if s.Mistake == nil && s.Syncs() && len(s.FormatCalls())+len(s.Rejections()) > 0 {
 		s.Mistake = wordingMistake([]string{Sync.Sample()},
 			"a sync makes a commit of its own; post the other commands in another comment")
-	}
-	if s.Mistake != nil {
-		s.Calls = nil
-		s.Mistake.Try = l.correctSuggestions(s.Mistake.Try, maxCorrections)
-		return s
+		confirms = false // no one comment can be offered instead
 	}
 
-	misses := l.nearMisses(comment.visible)
-	if len(s.Calls) == 0 {
+	switch misses := l.nearMisses(comment.visible); {
+	case s.Mistake != nil:
+		s.Mistake.Try = l.correctSuggestions(s.Mistake.Try, maxCorrections)
+	case len(s.Calls) == 0:
 		s.Mistake = l.hint(misses)
 		for _, miss := range misses {
-			s.require(miss.who)
+			s.require(miss.command.Who)
+			confirms = confirms || miss.command.Name == Confirm.Name
 		}
-	} else if len(misses) > 0 {
+	case len(misses) > 0:
 		s.PassedOver = l.hint(misses).Try[0]
+	}
+	if confirms && !l.isLiteral {
+		s.Mistake = l.questionConfirmation(comment, s.Mistake)
+	}
+	if s.Mistake != nil {
+		s.Calls, s.PassedOver = nil, ""
+		s.LacksCode = confirms && slices.ContainsFunc(s.Mistake.Try, codePlaceholder.MatchString)
+	}
+	if s.LacksCode {
+		s.Mistake = wordingMistake(nil, "/confirm needs the code of what you agree to; the status comment on the pull request has the line to post")
+	}
+	if s.Needs == "" {
+		s.Unprefixed = l.findUnprefixed(comment.commands)
 	}
 	return s
 }

@@ -20,7 +20,7 @@ var (
 	formats  = kit.Bind(readiness.Format{}, config.Config{}.SettingsOf)
 	plain    = command.NewLanguage(formats, false)
 	prefixed = command.NewLanguage(formats, true)
-	declared = append(formats.Commands(), command.Confirm, command.Help)
+	declared = append(formats.Commands(), command.Confirm, command.Reject, command.Help)
 )
 
 const code = "0123456789abcdef01234567"
@@ -51,6 +51,8 @@ func TestArguments(t *testing.T) {
 		"/skip F12, not needed":                  skip,
 		"/skip F12,not needed":                   skip,
 		"/skip F12 - not needed":                 skip,
+		"/skip F12 - 2 weeks":                    "skip findings=F12 reason=2 weeks",
+		"/defer F12 to next year":                "defer findings=F12 reason=to next year",
 		"/skip F12 — not needed":                 skip,
 		"/skip F12 “not needed”":                 skip,
 		"/skip `F12` not needed":                 skip,
@@ -108,8 +110,16 @@ func TestMistakes(t *testing.T) {
 		{"/skip 4 2 weeks", "unclear whether 2", []string{"/skip 4,2 weeks", "/skip 4: 2 weeks"}},
 		{"/skip F7-F3 no", "backwards", []string{"/skip F3-F7 no"}},
 		{"/skip 1-99999999999999999999 no", "spans more", []string{"/skip FINDINGS no"}},
-		{"/skip F4 REASON", "placeholder", []string{"/skip F4 REASON"}},
-		{"/reject F4 REASON", "placeholder", nil},
+		{"/skip F4 REASON", "your own words in its place", []string{}},
+		{"/reject F4 REASON", "your own words in its place", []string{}},
+		{"/skip F2 – F5 no", "F5 ends a range", []string{"/skip F2-F5 no", "/skip F2: F5 no"}},
+		{"/defer F1, F3 to F5 later", "F5 ends a range", []string{"/defer F1, F3-F5 later", "/defer F1, F3: F5 later"}},
+		{"/defer 3 - 5 later", "5 ends a range", []string{"/defer 3-5 later", "/defer 3: 5 later"}},
+		{"/skip T1 through T3 no", "T3 ends a range", []string{"/skip T1,T2,T3 no", "/skip T1: T3 no"}},
+		{"/set-status F3.. F5 queued", "F5 ends a range", []string{"/set-status F3-F5 queued"}},
+		{"/reject F3 - F10", "F10 ends a range", []string{"/reject F3-F10", "/reject F3: F10"}},
+		{"/confirm", "status comment", []string{}},
+		{"/confirm all", "status comment", []string{}},
 		{"/skip F4 <reason>", "placeholder", nil},
 		{"/unskip F4 [reason]", "placeholder", nil},
 		{"/pref KEY VALUE why", "placeholder", nil},
@@ -134,7 +144,7 @@ func TestMistakes(t *testing.T) {
 		{"/theme T2 pr_open --pr many", `which "many" is not`, nil},
 		{"/set-status F7 done --clear-debt=false", "takes no value", nil},
 		{"/set-status F7 done --note --clear-debt", "--note needs a value", nil},
-		{"/confirm " + code[1:], "needs CODES", nil},
+		{"/confirm " + code[1:], "needs the code", nil},
 		{"/confirm " + code + " " + code[1:], "cannot use", nil},
 		{"/unskip F1\n/skip F2", "needs its reason", []string{"/skip F2 REASON"}},
 	} {
@@ -153,7 +163,7 @@ func TestMistakes(t *testing.T) {
 func TestLinesForOthersGetSilence(t *testing.T) {
 	for _, body := range []string{
 		"", "/", "//", "/usr/bin/env is missing", "/skip/this/path F12", "/stateward/config.yml",
-		"/lgtm", "/ship it", "/lock", "/assign @someone", "/help", "/status", "/perf run", "You can /skip F12 later",
+		"/lgtm", "/retest", "/approve", "/eject", "/rejected", "I reject that idea", "Confirm that it works", "It is gone. /usr/bin has none", "/ship it", "/lock", "/assign @someone", "/help", "/status", "/perf run", "You can /skip F12 later",
 		"/ship 4", "/ship v1.2", "- /override ci/unit", "`/lgtm`", "@otherbot /skip tests", "@stateward note that this is slow",
 		"You could post:\n\n`/skip F4 fine`", "Options:\n- /skip F4 fine\n- /defer F4 later", "`/skip F4` is what I would use",
 		"It said this.\n```\n/skip F4 fine\n```", "> /skip F4 fine", "<details>\n/skip F4 fine\n</details>",

@@ -13,7 +13,8 @@ import (
 // never runs: the check reads old comments again as proof, so a line that once did nothing must never gain an effect.
 type nearMiss struct {
 	line        string // as it should have been written
-	who         contract.Role
+	lead        string // the prose before it on its line
+	command     contract.Command
 	mayBeQuoted bool
 }
 
@@ -27,10 +28,23 @@ var (
 	closingTags = regexp.MustCompile(`(?i)(?: *(?:</(?:p|div|b|strong)>|<br ?/?>|<!--.*?-->))+$`)
 
 	// greeting matches the mentions and the words of assent that people put before a command.
-	greeting = regexp.MustCompile(`(?i)^(?:(?:@[\w/-]+(?:\[bot\])?|ok|okay|yes|sure|lgtm|thanks|please|pls)[,.:!]? +)+`)
+	greeting = regexp.MustCompile(`(?i)^(?:(?:@[\w/-]+(?:\[bot\])?|ok|okay|yes|sure|lgtm|thanks|please|pls|and|but|also|then)[,.:!]? +)+`)
+
+	// gluedCode matches "confirm" with no space before its code.
+	gluedCode = regexp.MustCompile(`(?i)^(confirm)\W?(` + codePattern + `\b)`)
 
 	// gluedID matches a command's name with no space before its id, as in "skipF4".
 	gluedID = regexp.MustCompile(`^([A-Za-z]+)([A-Za-z]-?[0-9]+\b)`)
+
+	// gluedMark matches a command's name with punctuation after it, as in "reject!" and "reject:F4".
+	gluedMark = regexp.MustCompile(`^([A-Za-z-]+)(?:[.!;]+(?: +|$)|[:,=] *)`)
+
+	// withoutSlash matches a line that is plainly an answer to the status comment, though it has no slash.
+	withoutSlash = regexp.MustCompile(`(?im)^\W*(?:confirm(?:ed)?\W*` + codePattern + `|reject:? +[a-z]-?[0-9]+)\b`)
+
+	// afterSentence matches a line on which a command follows a finished sentence, or a confirmation follows
+	// any words. Its group is the command.
+	afterSentence = regexp.MustCompile(`(?i)^.*?(?:[.!] +(/[a-z].*)| (/(?:` + Prefix + ` )?confirm +` + codePattern + `\.?)$)`)
 )
 
 // nearMisses returns the near misses among a comment's visible lines.
@@ -47,8 +61,8 @@ func (l Language) nearMisses(lines []visibleLine) []nearMiss {
 			}
 		}
 		text, hasMarkup := withoutMarkup(line.text)
-		afterSentence := !line.isCode && (strings.HasSuffix(prose, ".") || strings.HasSuffix(prose, "!"))
-		onlyShown := (hasMarkup || line.isCode) && prose != "" && !afterSentence
+		sentenceEnded := !line.isCode && (strings.HasSuffix(prose, ".") || strings.HasSuffix(prose, "!"))
+		onlyShown := (hasMarkup || line.isCode) && prose != "" && !sentenceEnded
 		if miss, ok := l.repair(text); ok && !onlyShown {
 			miss.mayBeQuoted = line.mayBeQuoted
 			misses = append(misses, miss)
@@ -93,18 +107,30 @@ func dropInvisible(r rune) rune {
 	return r
 }
 
-// repair returns the command that a line would be without a greeting before it, and with a proper slash and spaces.
+// repair returns the command that a line, or the end of it, is plainly meant as.
 func (l Language) repair(text string) (nearMiss, bool) {
+	miss, ok := l.repairStart(text)
+	if m := afterSentence.FindStringSubmatch(text); !ok && m != nil {
+		command := m[1] + m[2]
+		miss, ok = l.repairStart(command)
+		miss.lead = strings.TrimSuffix(text, command)
+	}
+	return miss, ok
+}
+
+// repairStart returns the command that a line would be without a greeting before it, and with a proper slash and spaces.
+func (l Language) repairStart(text string) (nearMiss, bool) {
 	opening := greeting.FindString(text)
 	text = strings.TrimLeftFunc(unquote(text[len(opening):]), func(r rune) bool { return unicode.Is(unicode.Cf, r) })
 	line := strings.TrimLeft(text, slashes)
 	hasSlash := line != text && !strings.HasPrefix(text, "// ") // which starts a comment in code
 	mentionsUs := strings.Contains(strings.ToLower(opening), "@"+Prefix)
 	mentionsOthers := strings.Contains(opening, "@") && !mentionsUs
-	if !hasSlash && !mentionsUs {
+	if !hasSlash && !mentionsUs && !withoutSlash.MatchString(text) {
 		return nearMiss{}, false
 	}
-	line = gluedID.ReplaceAllString(strings.TrimSpace(line), "$1 $2")
+	line = gluedCode.ReplaceAllString(strings.TrimSpace(line), "$1 $2")
+	line = gluedID.ReplaceAllString(gluedMark.ReplaceAllString(line, "$1 "), "$1 $2")
 
 	word, afterWord := firstWord(line)
 	if word == Prefix {
@@ -132,7 +158,7 @@ func (l Language) repair(text string) (nearMiss, bool) {
 	default:
 		meantForUs = hasOurID || parses
 	}
-	return nearMiss{line: strings.TrimSpace(c.Invocation() + " " + args), who: c.Who}, meantForUs
+	return nearMiss{line: strings.TrimSpace(c.Invocation() + " " + args), command: c}, meantForUs
 }
 
 // repairName returns the command that a line would be if its name were spelt right.
@@ -141,11 +167,47 @@ func (l Language) repairName(line string) (nearMiss, bool) {
 	for _, c := range l.commands {
 		// No other bot has a name with our letters swapped and a number after it, though one has "/ship 4".
 		swapped := sortedLetters(word) == sortedLetters(c.Name)
-		if !c.Prefixed && isTypoOf(word, c.Name) && (startsWithOurID(c, args) || swapped && startsWithShorthand(c, args)) {
-			return nearMiss{line: c.Invocation() + " " + args, who: c.Who}, true
+		misspelt := isTypoOf(word, c.Name) || isFormOf(word, c.Name)
+		hasOurArgs := startsWithOurID(c, args) || swapped && startsWithShorthand(c, args)
+		if c.Name == Reject.Name { // No other bot has a command that is so close to this one.
+			hasOurArgs = hasOurArgs || isTypoOf(word, c.Name) && word != "eject"
+		}
+		if !c.Prefixed && misspelt && hasOurArgs {
+			return nearMiss{line: strings.TrimSpace(c.Invocation() + " " + args), command: c}, true
 		}
 	}
 	return nearMiss{}, false
+}
+
+// isFormOf reports whether a word is another form of a verb, as "rejected" and "skipping" are.
+func isFormOf(word, verb string) bool {
+	ending, ok := strings.CutPrefix(word, verb)
+	ending = strings.TrimPrefix(ending, verb[len(verb)-1:])
+	return ok && slices.Contains([]string{"d", "ed", "ing"}, ending)
+}
+
+// Unprefixed is a line that lacks the /stateward that its command needs.
+type Unprefixed struct {
+	Call contract.Call     // as it would be read with the prefix
+	Hint *contract.Refusal // offers the line with the prefix
+}
+
+// findUnprefixed returns the first of some lines that would be an owner's command with /stateward before it, or nil.
+func (l Language) findUnprefixed(lines []string) *Unprefixed {
+	if l.requirePrefix { // Another bot is known to have commands of the same names.
+		return nil
+	}
+	for _, line := range lines {
+		c, args, ok := l.lookUp(gluedMark.ReplaceAllString(line, "$1 "))
+		if !ok || c.Who != contract.Owners {
+			continue
+		}
+		if call, mistake := l.parseCall(c, args); mistake == nil && someReadingParses(call) {
+			try := []string{strings.TrimSpace(c.Invocation() + " " + args)}
+			return &Unprefixed{call, wordingMistake(try, "other bots have a /%s too, so mine runs only after /%s", c.Name, Prefix)}
+		}
+	}
+	return nil
 }
 
 // hint returns the refusal that offers the near misses as one comment, or nil if there are none.

@@ -34,7 +34,8 @@ func (l Language) parseLine(line string) (contract.Command, contract.Call, *cont
 		if !isTypoOf(word, c.Name) {
 			continue
 		}
-		meantForUs := prefixed || !c.Prefixed && startsWithOurID(c, rest)
+		// A misspelt /reject is a near miss instead, which spares the commands that were carried out beside one.
+		meantForUs := prefixed || !c.Prefixed && c.Name != Reject.Name && startsWithOurID(c, rest)
 		if meantForUs {
 			suggestion := strings.TrimSpace(c.Invocation() + " " + rest)
 			mistake := wordingMistake([]string{suggestion}, "there is no command %q; did you mean %q?", word, c.Name)
@@ -76,6 +77,9 @@ func (l Language) parseAs(c contract.Command, args string) (contract.Call, *cont
 	call, mistake := parseArgs(c, args)
 	if c.Question != nil {
 		mistake = cmp.Or(c.Question(call), mistake)
+	}
+	if !l.isLiteral {
+		mistake = cmp.Or(questionRange(c, args), mistake)
 	}
 	if mistake == nil && !l.allowsPlaceholders {
 		mistake = refusePlaceholder(c, call)
@@ -129,10 +133,13 @@ var versionOrNumber = regexp.MustCompile(`^(?:v[0-9].*|[0-9]+(?:\.[0-9].*)?)$`)
 // startsWithOurID reports whether the first argument looks like an id or key that c takes. That
 // tells a misspelt command of ours from another bot's command, such as /ship or /lock.
 func startsWithOurID(c contract.Command, args string) bool {
+	first := trimPunctuation(leadingWord(args))
+	if c.Name == Reject.Name {
+		return idLike.MatchString(first) && !versionOrNumber.MatchString(first)
+	}
 	if len(c.Params) == 0 || c.Params[0].Pattern == nil {
 		return false
 	}
-	first := trimPunctuation(leadingWord(args))
 	isID := c.Params[0].Pattern.MatchString(first) && strings.ContainsAny(first, "0123456789.")
 	return isID && (!versionOrNumber.MatchString(first) || c.Name == Confirm.Name)
 }

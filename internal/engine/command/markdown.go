@@ -33,11 +33,14 @@ type comment struct {
 
 	// visible are all the lines that are not plainly quoted or hidden. Only a hint can come of them.
 	visible []visibleLine
+
+	// samples are the lines of code in a comment that also has other text. They are more likely shown than meant.
+	samples []visibleLine
 }
 
 // readComment finds the lines of a comment's body that may be meant as commands.
 func readComment(body string) comment {
-	if !strings.ContainsAny(body, slashes+"@") {
+	if !strings.ContainsAny(body, slashes+"@") && !withoutSlash.MatchString(body) {
 		return comment{}
 	}
 	source := lineEnds.Replace(body)
@@ -58,10 +61,13 @@ func readComment(body string) comment {
 		}
 	}
 	for _, line := range r.visible {
-		isSample := line.isCode && document.ChildCount() > 1 // Code is only a pasted command if there is nothing else.
-		if line.start < own.possiblyUntil && !isSample {
-			line.isCommand = runs[line.start]
-			line.mayBeQuoted = line.start >= own.surelyUntil
+		line.isCommand = runs[line.start]
+		line.mayBeQuoted = line.start >= own.surelyUntil
+		switch {
+		case line.start >= own.possiblyUntil:
+		case line.isCode && document.ChildCount() > 1:
+			c.samples = append(c.samples, line)
+		default:
 			c.visible = append(c.visible, line)
 		}
 	}

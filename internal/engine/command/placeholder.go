@@ -38,6 +38,7 @@ func isPlaceholder(param contract.Param, value string) bool {
 }
 
 // refusePlaceholder returns a refusal if one of a call's arguments is a placeholder, and otherwise nil.
+// It suggests nothing, since only the writer knows what belongs there.
 func refusePlaceholder(c contract.Command, call contract.Call) *contract.Refusal {
 	for _, param := range c.Params {
 		for _, value := range call.Args[param.Name] {
@@ -45,7 +46,7 @@ func refusePlaceholder(c contract.Command, call contract.Call) *contract.Refusal
 				value = reason // Its one argument holds both the subject and the reason.
 			}
 			if isPlaceholder(param, value) {
-				return wordingMistake([]string{c.Spell(call)}, "%.60q is only a placeholder; replace it with what you mean", value)
+				return wordingMistake(nil, "%.60q is only a placeholder; post the command again, with your own words in its place", value)
 			}
 		}
 	}

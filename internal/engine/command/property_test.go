@@ -22,7 +22,8 @@ func checkScript(t rapid.TB, l command.Language, s command.Script) {
 	if s.Mistake == nil {
 		return
 	}
-	if len(s.Calls) > 0 || len(s.Mistake.Try) == 0 {
+	onlyWriterKnows := s.LacksCode || strings.Contains(s.Mistake.Cause, "only a placeholder")
+	if len(s.Calls) > 0 || len(s.Mistake.Try) == 0 && !onlyWriterKnows {
 		t.Errorf("mistake %q has calls %v and offers %q", s.Mistake.Cause, s.Calls, s.Mistake.Try)
 	}
 	for _, offer := range s.Mistake.Try {
@@ -42,7 +43,7 @@ func typedLine(t *rapid.T) string {
 	}
 	words := []string{
 		" F2", " web:T3", ",", ":", ".", " and", " why", " 5", " -", " —", ` "a b"`, ` 'say "a" b'`, " “", "”", " `c`", ` "d:"`,
-		" --note", " --clear-debt", " --pr 4", " skip", " " + code, " F3-F7", " cosmetic", " #4",
+		" --note", " --clear-debt", " --pr 4", " skip", " " + code, " F3-F7", " cosmetic", " #4", " to", " except", " /reject",
 	}
 	return rapid.SampledFrom(starts).Draw(t, "start") + strings.Join(rapid.SliceOfN(rapid.SampledFrom(words), 0, 5).Draw(t, "words"), "")
 }

@@ -92,6 +92,7 @@ func (l Language) correctSuggestions(suggestions []string, rounds int) []string 
 	l.allowsPlaceholders = true
 	var lines []string
 	for _, suggestion := range suggestions {
+		suggestion = l.Localize(suggestion)
 		c, call, mistake := l.parseLine(strings.TrimPrefix(suggestion, "/"))
 		if mistake == nil && !someReadingParses(call) {
 			mistake = call.Mistake

@@ -25,6 +25,7 @@ jobs:
 
     # The job starts only if a person's comment may hold a command: if a word in it starts with a slash,
     # which a link does not. The list has each kind of space, quotation mark and invisible mark before one.
+    # A comment that starts with "confirm" or "reject" may only lack its slash.
     if: >-
       github.event.comment.user.type != 'Bot' && (
 {{- range commandTests}}
