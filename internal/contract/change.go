@@ -67,6 +67,7 @@ type Document struct {
 type Question struct {
 	Text     string   // plain text
 	Commands []string // each of them would settle it; placeholders are in capitals
+	Decline  string   // the command that says no, if there is one
 
 	Title string // what the question is about, in its own words, unless Text says so
 	IsNew bool   // whether the change raises the question

@@ -128,6 +128,9 @@ func listQuestions(r *check.Result, questions []contract.Question, limit int) st
 		if len(commands) > 0 {
 			blocks = append(blocks, "Post "+strings.Join(commands, " or ")+".\n")
 		}
+		if question.Decline != "" && !slices.Contains(question.Commands, question.Decline) {
+			blocks = append(blocks, "To say no, post "+render.Code(r.Localize(question.Decline))+".\n")
+		}
 		items[i] = strings.Join(blocks, "\n")
 	}
 	return fitting(items, limit)

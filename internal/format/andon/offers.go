@@ -55,7 +55,11 @@ func (r *review) questions() []contract.Question {
 	var questions []contract.Question
 	ask := func(text string, isNew bool, commands ...string) {
 		if !slices.Contains(commands, "") {
-			questions = append(questions, contract.Question{Text: text, Commands: commands, IsNew: isNew})
+			question := contract.Question{Text: text, Commands: commands, IsNew: isNew}
+			if len(commands) > 1 { // The first one says yes.
+				question.Decline = commands[1]
+			}
+			questions = append(questions, question)
 		}
 	}
 	for _, wire := range slices.Sorted(maps.Keys(r.wires)) {

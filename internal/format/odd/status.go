@@ -153,16 +153,17 @@ func (f *File) questions() []contract.Question {
 	if f.unlisted {
 		return nil // no command would find the file
 	}
-	ask := func(text, command string) []contract.Question {
-		return []contract.Question{{Text: f.Path + " " + text + ".", Commands: []string{command}}}
+	ask := func(text, command, decline string) []contract.Question {
+		return []contract.Question{{Text: f.Path + " " + text + ".", Commands: []string{command}, Decline: decline}}
 	}
+	suspend := "/stateward suspend " + f.Path + " REASON"
 	switch node, _ := f.nextStep(); node {
 	case "e":
-		return ask("waits at the hard gate", "/stateward approve "+f.Digest())
+		return ask("waits at the hard gate", "/stateward approve "+f.Digest(), suspend)
 	case "r":
-		return ask("is suspended", "/stateward resume "+f.Path)
+		return ask("is suspended", "/stateward resume "+f.Path, "")
 	case "l":
-		return ask("has escalated: its Goal is in doubt", "/stateward suspend "+f.Path+" REASON")
+		return ask("has escalated: its Goal is in doubt", suspend, suspend)
 	}
 	return nil
 }

@@ -120,6 +120,7 @@ func (d *Document) questions(labelled bool, isNew func(state.Item) bool) []contr
 		questions = append(questions, contract.Question{
 			Text:     fmt.Sprintf("%s is %s: %s", id, it.Status, it.Reason),
 			Commands: []string{resume, "/skip " + id + " REASON"},
+			Decline:  "/skip " + id + " REASON",
 			Title:    it.Statement, IsNew: isNew(it), IsPutOff: it.Status == state.Deferred,
 		})
 	}
