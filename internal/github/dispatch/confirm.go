@@ -13,6 +13,8 @@ import (
 	"github.com/stateward/stateward/internal/github/receipt"
 )
 
+const closedPull = "this pull request is closed, so there is nothing to confirm"
+
 // A confirmation is what a /confirm covers. The comment itself is the proof,
 // so there is nothing to commit: only the check must look again.
 type confirmation struct {
@@ -34,7 +36,7 @@ func (t *thread) confirm(ctx context.Context, comment *pendingComment) (*confirm
 		return nil, err
 	}
 	if !pull.Open {
-		return nil, &contract.Refusal{Cause: "this pull request is closed, so there is nothing to confirm"}
+		return nil, contract.Refuse("%s", closedPull)
 	}
 	seen, err := t.asAuthorSawIt(ctx, pull, comment)
 	if err != nil {
@@ -65,10 +67,31 @@ func (t *thread) confirm(ctx context.Context, comment *pendingComment) (*confirm
 		return c, nil
 	}
 	cause := "that code does not match what waits here now; a code changes when its list does, as after a push"
-	if len(before.Awaiting()) == 0 {
+	return nil, refuseCodes(cause, before.Result, pull.HeadSHA)
+}
+
+// offerCode returns the refusal for a /confirm that has no code, which shows what waits and the line to post.
+func (t *thread) offerCode(ctx context.Context) error {
+	pull, err := t.github.Pull(ctx, t.number)
+	if err != nil {
+		return err
+	}
+	if !pull.Open {
+		return contract.Refuse("%s", closedPull)
+	}
+	now, err := t.checker.Pull(ctx, pull)
+	if err != nil {
+		return err
+	}
+	return refuseCodes("a confirmation needs its code, so that it covers only what you have seen", now.Result, pull.HeadSHA)
+}
+
+// refuseCodes returns the refusal for a confirmation that covers nothing. It has another cause if nothing waits.
+func refuseCodes(cause string, result *check.Result, head string) error {
+	if len(result.Awaiting()) == 0 {
 		cause = "no decision in this pull request waits for an owner now"
 	}
-	return nil, &unknownCodes{&contract.Refusal{Cause: cause}, before.Result, pull.HeadSHA}
+	return &unknownCodes{&contract.Refusal{Cause: cause}, result, head}
 }
 
 // findList returns the members of the list that one of the codes stands for, or nil. That is the

@@ -20,7 +20,8 @@
 // a later command (order.go). None of that needs GitHub's reads to be up to date (lag.go).
 //
 // A /reject takes decisions out of a pull request (reject.go), and so may an
-// owner's other commands before they apply (takeback.go).
+// owner's other commands before they apply (takeback.go). A pull request that
+// those decisions were copied from is told (withdraw.go).
 //
 // A dispatcher also merges a pull request's base into it on request (sync.go),
 // and records merged pull requests in the documents that track them (record.go).
@@ -86,7 +87,13 @@ func New(r *repo.Repo, options Options) *Dispatcher {
 // Addressed reports whether a person wrote something that may be a command.
 // No other comment is worth a request to GitHub. The comment may be nil.
 func Addressed(c *event.Comment, l command.Language) bool {
-	return c != nil && c.Thread != 0 && !c.User.IsBot() && hasCommand(l, c.Body)
+	return c != nil && c.Thread != 0 && !c.User.IsBot() && mayHaveCommand(l, c.Body)
+}
+
+// mayHaveCommand is [hasCommand], but also counts a line that is ours only in some repositories.
+func mayHaveCommand(l command.Language, body string) bool {
+	script := l.Parse(body)
+	return script.Needs != "" || script.Unprefixed != nil
 }
 
 func hasCommand(l command.Language, body string) bool { return l.Parse(body).Needs != "" }
@@ -127,7 +134,7 @@ func (d *Dispatcher) groupByThread(comments []event.Comment) (threads []*thread,
 	threadOf = make(map[int]*thread)
 	byNumber := make(map[int]*thread)
 	for i, c := range comments {
-		if !hasCommand(d.language, c.Body) {
+		if !mayHaveCommand(d.language, c.Body) {
 			continue
 		}
 		t := byNumber[c.Thread]

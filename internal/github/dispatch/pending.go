@@ -81,6 +81,9 @@ func (t *thread) admit(ctx context.Context, c *pendingComment) error {
 		return contract.Refuse("the comment was edited before I read it, or came with an issue from another repository, " +
 			"and such a comment never runs; post the command as a new comment")
 	}
+	if c.script.LacksCode && t.isPull {
+		return t.offerCode(ctx)
+	}
 	if c.script.Mistake != nil {
 		return c.script.Mistake
 	}

@@ -1,6 +1,7 @@
 package dispatch
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -96,6 +97,9 @@ func (tb *takeBack) choose(c *pendingComment, onBranch []check.Decision) (whole,
 		if refusal == nil && len(handles) == 0 {
 			rejectsAll, refusal = true, tb.checkRejectsAll(c.Body, known)
 		}
+		if refusal != nil && len(known) == 0 {
+			refusal = cmp.Or(tb.offerToDecline(), refusal)
+		}
 		if refusal != nil {
 			return nil, nil, refusal
 		}
@@ -117,13 +121,36 @@ func (tb *takeBack) choose(c *pendingComment, onBranch []check.Decision) (whole,
 		}
 	}
 	tb.rejected = slices.Concat(whole, single)
+	tb.record.ListsFinished = true
+	for _, d := range whole {
+		if isAmong(d, tb.before.Completions) {
+			tb.record.Finished = append(tb.record.Finished, receipt.DigestOfName(d.Subject))
+		}
+	}
 	return whole, single, nil
+}
+
+// offerToDecline returns the refusal for a /reject that finds only questions waiting, or nil if there are none.
+func (tb *takeBack) offerToDecline() *contract.Refusal {
+	const mostOffered = 3
+	questions := tb.before.NewQuestions()
+	if len(questions) == 0 {
+		return nil
+	}
+	refusal := contract.Refuse("what waits here is a question, so there is no decision to take back; "+
+		"say no with a command and your own reason, or close this pull request. %s", strings.TrimSuffix(questions[0].Text, "."))
+	for _, question := range questions {
+		if question.Decline != "" && len(refusal.Try) < mostOffered {
+			refusal.Try = append(refusal.Try, question.Decline)
+		}
+	}
+	return refusal
 }
 
 // checkRejectsAll refuses a /reject that names nothing if nothing waits, or if a handle seems to have slipped to the next line.
 func (tb *takeBack) checkRejectsAll(body string, known []check.Decision) *contract.Refusal {
 	if len(tb.before.Awaiting()) == 0 {
-		return contract.Refuse("nothing in this pull request waits for an owner%s", listHandles(known))
+		return cmp.Or(tb.offerToDecline(), contract.Refuse("nothing in this pull request waits for an owner%s", listHandles(known)))
 	}
 	words := strings.Fields(body)
 	for i, word := range words[1:] {
@@ -199,12 +226,16 @@ func refuseUnknown(rejection command.Rejection, i int, found []string, known []c
 	}
 
 	handles := handlesOf(known)
+	mentioned, rest := firstMention(reason, known)
 	switch {
+	case command.LeavesOut(reason): // as in "all but F5", where any guess may be the opposite of what is meant
+	case len(mentioned) > 0 && !looksLikeHandle: // as in "F 5" and "the skip of F5"
+		refusal.Try = []string{command.RejectLine(slices.Concat(found, mentioned), rest)}
 	case len(found) > 0:
 		refusal.Try = []string{command.RejectLine(found, reason)}
 	case len(handles) == 1:
 		refusal.Try = []string{command.RejectLine(handles, reason)}
-	case !looksLikeHandle:
+	case !looksLikeHandle && !strings.ContainsAny(reason, "0123456789"):
 		waiting := handlesOf(slices.DeleteFunc(slices.Clone(known), func(d check.Decision) bool { return d.Proof != "" || d.IsCompletion }))
 		if len(waiting) > 0 {
 			refusal.Cause += "; the line below rejects all that waits, so leave out what may stay"
@@ -212,6 +243,17 @@ func refuseUnknown(rejection command.Rejection, i int, found []string, known []c
 		}
 	}
 	return refusal
+}
+
+// firstMention returns the handles that the first fitting word of a text means, and the text after that word.
+func firstMention(text string, known []check.Decision) (handles []string, rest string) {
+	words := strings.Fields(text)
+	for i, word := range words {
+		if handles := handlesNamed(strings.Trim(word, "#(),:."), known); len(handles) > 0 {
+			return handles, strings.Join(words[i+1:], " ")
+		}
+	}
+	return nil, ""
 }
 
 func handlesOf(decisions []check.Decision) []string {
@@ -267,7 +309,7 @@ func (d *Dispatcher) takeBackReply(p plan, head contract.Snapshot) *reply {
 			r.add("Rejected, but I cannot take this out on its own:")
 		}
 		r.addList(describeAll(staying))
-		r.add("The check fails until the author of this pull request removes that.")
+		r.add("The check fails until the author of this pull request " + remedyFor(staying) + ".")
 	}
 	if commit != "" {
 		r.add("Pull before you push to " + render.Code(p.to.branch) + " again.")
@@ -280,6 +322,23 @@ func (d *Dispatcher) takeBackReply(p plan, head contract.Snapshot) *reply {
 		r.views = append(r.views, view{markdown: v.Markdown, url: d.github.FileURL(head.Commit(), v.Path)})
 	}
 	return r
+}
+
+// remedyFor says what an author must do about rejected decisions that are still in a pull request.
+func remedyFor(staying []check.Decision) string {
+	losses := 0
+	for _, d := range staying {
+		if slices.ContainsFunc(d.Breaches, func(p contract.Problem) bool { return p.Rule == check.Lost.ID }) {
+			losses++
+		}
+	}
+	switch losses {
+	case 0:
+		return "removes that"
+	case len(staying):
+		return "restores what was committed"
+	}
+	return "restores what was committed, and removes the rest"
 }
 
 func describeAll(decisions []check.Decision) []string {

@@ -163,7 +163,8 @@ func (r *round) planTakeBack(ctx context.Context, p plan, own target) (plan, err
 	}
 	// A refusal would void a /confirm in the same comment.
 	tb := p.takeBack
-	p.takeBack = &takeBack{rejected: tb.rejected, record: receipt.TakeBack{Kept: tb.record.Kept}, whyNoCommit: tooLate}
+	tb.record.Declined, tb.record.Reduced = nil, nil
+	p.takeBack = &takeBack{rejected: tb.rejected, record: tb.record, whyNoCommit: tooLate}
 	p.outcome = contract.Outcome{}
 	return p, nil
 }

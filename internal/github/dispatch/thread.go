@@ -77,8 +77,11 @@ func (t *thread) addDelivered(ctx context.Context, posted event.Comment) error {
 	if err != nil {
 		return err
 	}
-	if !t.isPending(current) {
-		script := t.language.Parse(posted.Body)
+	script, err := t.scriptOf(ctx, posted.Comment)
+	if err != nil {
+		return err
+	}
+	if script.Needs != "" && !t.isPending(current) {
 		t.pending = append(t.pending, &pendingComment{Comment: current, script: script, knownEdited: posted.Body != current.Body})
 	}
 	return nil
@@ -87,7 +90,7 @@ func (t *thread) addDelivered(ctx context.Context, posted event.Comment) error {
 // answerReview tells a writer that a command in a review or in a comment on the diff does not run.
 func (t *thread) answerReview(ctx context.Context, c api.Comment) error {
 	err := t.github.Authorize(ctx, c, contract.Writers)
-	if is[repo.Denial](err) || t.replied(c, receipt.InReview) {
+	if is[repo.Denial](err) || t.replied(c, receipt.InReview) || !hasCommand(t.language, c.Body) {
 		return nil
 	}
 	if err != nil {
@@ -190,6 +193,9 @@ func (t *thread) answer(ctx context.Context, r *reply) error {
 		}
 		if c.script.PassedOver != "" {
 			r.add(passedOverText(c.script.PassedOver))
+		}
+		if err := t.noteTakeBack(ctx, c, r); err != nil {
+			return c.failed(err)
 		}
 		if pull := r.committedTo(); pull != nil && r.status != receipt.Recalled && t.Self == workflowLogin {
 			r.add(startChecksAdvice)

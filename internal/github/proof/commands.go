@@ -62,7 +62,7 @@ func (s *search) readCited(ctx context.Context, id int64) (_ comment, reason str
 	if err != nil {
 		return c, "", err
 	}
-	for _, rule := range []func(context.Context, comment) (string, error){s.usedElsewhere, s.unfit, s.spentOnBranch} {
+	for _, rule := range []func(context.Context, comment) (string, error){s.usedElsewhere, s.unfit, s.spentOnBranch, s.postedElsewhere} {
 		if reason, err := rule(ctx, c); reason != "" || err != nil {
 			return c, reason, err
 		}
@@ -93,6 +93,17 @@ func (s *search) usedElsewhere(ctx context.Context, c comment) (string, error) {
 		}
 	}
 	return "", err
+}
+
+// postedElsewhere says why a command that was carried out on an unrelated pull request does not count here.
+// What an owner says on a third pull request is never read, so a command must not travel with its commits.
+func (s *search) postedElsewhere(_ context.Context, c comment) (string, error) {
+	isRelated := slices.Contains(s.own, c.thread) || slices.Contains(s.closed, c.thread)
+	committed := slices.ContainsFunc(c.replies(), func(r receipt.Reply) bool { return r.Fingerprint != "" })
+	if isRelated || !committed && !c.thread.replyRemovedBetween(c.ID, noLimit) {
+		return "", nil
+	}
+	return fmt.Sprintf("it was posted on pull request %d, and counts only there", c.thread.number), nil
 }
 
 // offerCommand offers a comment to those of the claims that cite it which its calls make.

@@ -16,7 +16,7 @@ const unusedComment = 999_999_999_999_999_998
 // overruledByCommand finds a later command of an owner that would decide a claim's subject, and that the change leaves out.
 func (s *search) overruledByCommand(ctx context.Context, c *claim, o offer) (string, error) {
 	subject := subjectOf(c.Decision)
-	for _, later := range commentsFrom(s.threadsAround(o.comment), o.ID+1) {
+	for _, later := range commentsFrom(s.threadsAgainst(o.comment), o.ID+1) {
 		if later.script.Needs != contract.Owners || len(later.script.FormatCalls()) == 0 || s.records(later, subject) {
 			continue
 		}

@@ -4,8 +4,9 @@
 // calls make exactly that change (commands.go), or it is a /confirm that names
 // the decision's code (confirmations.go) or that of a list with it (lists.go).
 // It may stand on the pull request, or on one that was merged into its branch
-// (threads.go). What a file says about who decided is never evidence, and a reply
-// is evidence only in the cases of replies.go.
+// (threads.go); a command that was carried out on any other proves nothing.
+// What a file says about who decided is never evidence, and a reply is evidence
+// only in the cases of replies.go.
 //
 // A proof can stop counting:
 //

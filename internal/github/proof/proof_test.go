@@ -246,6 +246,28 @@ func TestRepeatedCommands(t *testing.T) {
 	})
 }
 
+func TestUnclearComments(t *testing.T) {
+	answer := func(f *fake, by api.User) {
+		f.post(pull, by, receipt.Receipt{Comment: f.last().ID, Status: receipt.Done}.String())
+	}
+	confirmWith := func(f *fake, line string) {
+		f.claim(skip)
+		f.post(pull, owner, "/confirm "+f.mustProve()[0].Code()+"\n"+line)
+	}
+	tell(t, "tidepool", []story{
+		{"a mistyped no", func(f *fake) { confirmWith(f, "/rejet F12") }, "unproven"},
+		{"one that an earlier version accepted", func(f *fake) { confirmWith(f, "Not as bad as F3."); answer(f, ourBot) }, ""},
+		{"one that another bot says it accepted", func(f *fake) { confirmWith(f, "/rejet F12"); answer(f, otherBot) }, "unproven"},
+		{"a no to a mistyped handle, with no reply", func(f *fake) { confirmWith(f, "/reject F21") }, "has other commands too"},
+		{"a deferral that lacks its reason, with no reply", func(f *fake) { confirmWith(f, "/defer F12") }, "has other commands too"},
+		{"a reason like a range, which an earlier version accepted", func(f *fake) {
+			c := f.post(pull, owner, "/skip F12 - F3 covers it")
+			c.Body = "/skip F12: F3 covers it" // as that version read it
+			f.carryOut(c, ourBot, ourBot)
+		}, ""},
+	})
+}
+
 func TestTampering(t *testing.T) {
 	afterProof := func(author api.User, tamper func(*fake, api.Comment, api.User), by api.User) func(*fake) {
 		return func(f *fake) { f.say(pull, ourBot, skip); tamper(f, f.post(pull, author, "Wait."), by) }
@@ -283,6 +305,18 @@ func TestRelatedPullRequests(t *testing.T) {
 	const lost = "Give up what was committed"
 	tell(t, "tidepool", []story{
 		{"a confirmation on another", func(f *fake) { f.confirmed(2, skip) }, "unproven"},
+		{"a command on another", func(f *fake) { f.say(2, ourBot, skip) }, "posted on pull request 2, and counts only there"},
+		{"the same, with the reply deleted", func(f *fake) { f.say(2, ourBot, skip); f.remove(f.last(), agent) }, "counts only there"},
+		{"taken back in a closed one", func(f *fake) {
+			f.say(pull, ourBot, skip)
+			f.post(2, owner, unskip)
+			f.history(pull).Closed = []int{2}
+		}, "decided otherwise"},
+		{"a rejection deleted in a closed one", func(f *fake) {
+			f.say(pull, ourBot, skip)
+			f.remove(f.post(2, owner, "/reject F12"), agent)
+			f.history(pull).Closed = []int{2}
+		}, "has since deleted"},
 		{"two levels up", func(f *fake) { f.confirmed(3, skip); f.mergedIn(pull, 2); f.mergedIn(2, 3) }, ""},
 		{"a command one level up", func(f *fake) { f.say(2, ourBot, skip); f.mergedIn(pull, 2) }, ""},
 		{"taken back up there", func(f *fake) {

@@ -52,7 +52,7 @@ func (s *search) doubtRejected(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	doubtOf := func(d check.Decision) string {
+	doubtOf := func(d check.Decision, rejections []comment) string {
 		for _, r := range slices.Backward(rejections) {
 			if r.names(d) {
 				return fmt.Sprintf("%s rejected %s in comment %d, so it must be taken out, or an owner must confirm it anew",
@@ -62,7 +62,7 @@ func (s *search) doubtRejected(ctx context.Context) error {
 		return ""
 	}
 	for _, c := range s.claims {
-		if doubt := doubtOf(c.Decision); doubt != "" && !c.Declines {
+		if doubt := doubtOf(c.Decision, rejections); doubt != "" && !c.Declines {
 			c.Proof, c.Doubt = "", doubt
 		}
 	}
@@ -74,7 +74,11 @@ func (s *search) doubtRejected(ctx context.Context) error {
 		return err
 	}
 	for _, d := range s.completions {
-		d.IsCompletion, d.Doubt = false, doubtOf(d)
+		against, err := s.rejectionsOfWork(ctx, d, rejections)
+		if err != nil {
+			return err
+		}
+		d.IsCompletion, d.Doubt = false, doubtOf(d, against)
 		if d.Doubt == "" {
 			d.Doubt = hidden
 		}
@@ -83,6 +87,44 @@ func (s *search) doubtRejected(ctx context.Context) error {
 		}
 	}
 	return nil
+}
+
+// rejectionsOfWork returns those rejections that may have turned a piece of finished work down.
+//
+// An owner who rejects a skip wants the work done. So a rejection is left out if our reply shows that the
+// work was not finished then, and so is one that we refused and that the owner has corrected since.
+func (s *search) rejectionsOfWork(ctx context.Context, work check.Decision, rejections []comment) ([]comment, error) {
+	var against []comment
+	for _, r := range rejections {
+		if !r.names(work) {
+			continue
+		}
+		record, err := s.takeBackRecord(ctx, r)
+		if err != nil {
+			return nil, err
+		}
+		if record == nil || !record.ListsFinished || slices.Contains(record.Finished, receipt.DigestOfName(work.Subject)) {
+			against = append(against, r)
+		} else if against, err = s.withoutRefused(ctx, against); err != nil {
+			return nil, err
+		}
+	}
+	return against, nil
+}
+
+// withoutRefused leaves out the comments that our own unaltered reply has refused.
+func (s *search) withoutRefused(ctx context.Context, comments []comment) ([]comment, error) {
+	var kept []comment
+	for _, c := range comments {
+		answer, found, err := s.trustedAnswer(ctx, c)
+		if err != nil {
+			return nil, err
+		}
+		if !found || !isRefusal(answer) {
+			kept = append(kept, c)
+		}
+	}
+	return kept, nil
 }
 
 // mayHideRejection says who has edited or deleted an owner's comment on the pull request, or returns "" if nobody has.
@@ -110,6 +152,9 @@ func (s *search) rejectedSince(ctx context.Context, c *claim, o offer) (string, 
 	if err != nil || c.Declines {
 		return "", err
 	}
+	if id := s.takenBackElsewhere(o.comment); id != 0 {
+		return fmt.Sprintf("an owner has taken it back on another pull request, in comment %d", id), nil
+	}
 	for _, r := range rejections {
 		if r.ID < o.ID || r.ID == o.ID && o.isCommand {
 			continue
@@ -130,6 +175,23 @@ func (s *search) rejectedSince(ctx context.Context, c *claim, o offer) (string, 
 		}
 	}
 	return "", nil
+}
+
+// takenBackElsewhere returns the comment by which an owner took back a command's effect in a thread that is not
+// otherwise read, or 0. A note in the command's own thread tells of that, and any bot may have written it.
+func (s *search) takenBackElsewhere(c comment) int64 {
+	isThisCommand := func(reduced receipt.Reduction) bool { return reduced.Comment == c.ID }
+	for _, note := range c.thread.replies {
+		if note.Status != receipt.Noted || note.Comment >= s.before || note.TakeBack == nil ||
+			!slices.ContainsFunc(note.TakeBack.Reduced, isThisCommand) {
+			continue
+		}
+		isRead := func(other comment) bool { return other.ID == note.Comment }
+		if !slices.ContainsFunc(commentsFrom(s.threadsAgainst(c), note.Comment), isRead) {
+			return note.Comment
+		}
+	}
+	return 0
 }
 
 // wasProvenAt reports whether our reply shows that a rejection of all that waited did not concern a decision.

@@ -44,7 +44,7 @@ func (t *thread) tamperings() []tampering {
 
 // tamperedSince says who may have hidden an owner's word that came after a comment, or returns "" if nobody has.
 func (s *search) tamperedSince(ctx context.Context, c comment) (string, error) {
-	for _, t := range s.threadsAround(c) {
+	for _, t := range s.threadsAgainst(c) {
 		if reason, err := s.tamperedIn(ctx, t, c.Comment); reason != "" || err != nil {
 			return reason, err
 		}

@@ -95,7 +95,7 @@ func (s *search) readHistory(ctx context.Context, t *thread, head string) error 
 			t.edited[item.CommentID] = item.Edited
 		}
 	}
-	return nil
+	return s.rereadCarriedOut(ctx, t)
 }
 
 // readPull reads the pull request to be proven, and those that are related to it.
@@ -117,6 +117,9 @@ func (s *search) readPull(ctx context.Context, number int, head string) error {
 	s.closed = nil
 	for _, number := range pull.history.Closed {
 		t, err := s.readThread(ctx, number)
+		if err == nil && len(s.claims)+len(s.completions) > 0 { // Otherwise the history has no bearing.
+			err = s.readHistory(ctx, t, "")
+		}
 		if err != nil {
 			return err
 		}
@@ -168,6 +171,11 @@ func (s *search) lookUp(ctx context.Context, id int64) (comment, error) {
 	}
 	if c.OnPull() {
 		err = s.readHistory(ctx, t, "")
+	} else {
+		err = s.rereadCarriedOut(ctx, t)
+	}
+	if known, ok := t.find(id); ok {
+		return known, err
 	}
 	return s.parse(t, c), err
 }
@@ -184,7 +192,14 @@ func (s *search) edited(ctx context.Context, t *thread, c api.Comment) (bool, er
 	return edited, err
 }
 
-// threadsAround returns the threads in which an owner could take a comment back: the pull request's, and its own.
+// threadsAgainst returns the threads in which an owner could take a comment back:
+// those around it, and the earlier pull requests from the same branch.
+func (s *search) threadsAgainst(c comment) []*thread {
+	others := slices.DeleteFunc(slices.Clone(s.closed), func(t *thread) bool { return t == c.thread })
+	return slices.Concat(s.threadsAround(c), others)
+}
+
+// threadsAround returns the pull request's threads, and a comment's own.
 func (s *search) threadsAround(c comment) []*thread {
 	if slices.Contains(s.own, c.thread) {
 		return s.own

@@ -26,7 +26,7 @@ const (
 	Done      Status = "done"      // its commands were carried out
 	Recalled  Status = "recalled"  // they were found to have been carried out already
 	Proposed  Status = "proposed"  // their effect waits in the standing pull request
-	Noted     Status = "noted"     // this is that pull request, and the comment is in another thread
+	Noted     Status = "noted"     // the comment is in another thread, and bears on this pull request
 	Refused   Status = "refused"   // they were not, and never will be
 	Denied    Status = "denied"    // its author may not give them
 	Failed    Status = "failed"    // something broke, and they may be tried again
