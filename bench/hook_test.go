@@ -19,11 +19,29 @@ func BenchmarkHook(b *testing.B) {
 			return cmd
 		}
 	}
-	ms := race(b, in(s, s.Path("stateward"), "--version"),
+	programs := []program{
+		in(s, s.Path("stateward"), "--version"),
 		call("Bash", `{"command": "make test 2>/dev/null | tail -20 && git commit -am \"$(cat <<EOF\nRound heights\nEOF\n)\""}`),
 		call("Edit", `{"file_path": "tidepool/tides.py", "old_string": "def", "new_string": "async def", "replace_all": true}`),
-		call("mcp__github__add_issue_comment", `{"issue_number": 7, "body": "The tests in tests/ pass."}`))
-	for i, unit := range []string{"start-ms", "bash-ms", "edit-ms", "comment-ms"} {
-		b.ReportMetric(ms[i], unit)
+		call("mcp__github__add_issue_comment", `{"issue_number": 7, "body": "The tests in tests/ pass."}`),
 	}
+	ms := race(b, programs...)
+	for i, name := range []string{"start", "bash", "edit", "comment"} {
+		b.ReportMetric(ms[i], name+"-ms")
+		b.ReportMetric(processorTime(b, programs[i]), name+"-cpu-ms")
+	}
+}
+
+// processorTime returns the median of a program's user and system time in milliseconds, which other load hardly changes.
+func processorTime(b *testing.B, p program) float64 {
+	b.Helper()
+	times := make([]float64, 21)
+	for i := range times {
+		cmd := p()
+		if err := cmd.Run(); err != nil {
+			b.Fatalf("%s: %v", cmd, err)
+		}
+		times[i] = (cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()).Seconds() * 1000
+	}
+	return median(times)
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/stateward/stateward/internal/contract"
 	"github.com/stateward/stateward/internal/engine/config"
+	"github.com/stateward/stateward/internal/format/textfile"
 )
 
 // maxNamed is how many newly guarded files the plan names.
@@ -45,12 +46,9 @@ func (p *Plan) addSettings(ctx context.Context, additions []contract.Addition) (
 	return settings, err
 }
 
-const (
-	agentsPath    = "AGENTS.md"
-	agentsHeading = "# Instructions for agents"
-)
+const agentsPath = "AGENTS.md"
 
-// addInstructions appends paragraphs to AGENTS.md, in a form that markdownlint's default rules accept.
+// addInstructions appends paragraphs to AGENTS.md.
 func (p *Plan) addInstructions(ctx context.Context, paragraphs []string) error {
 	if len(paragraphs) == 0 {
 		return nil
@@ -60,33 +58,6 @@ func (p *Plan) addInstructions(ctx context.Context, paragraphs []string) error {
 		p.todo("%s. It needs this text:\n%s", refusal.Cause, strings.Join(paragraphs, "\n"))
 		return nil
 	}
-	if len(text) == 0 {
-		paragraphs = slices.Insert(paragraphs, 0, agentsHeading)
-	}
-	for _, paragraph := range paragraphs {
-		text = contract.Append(at, text, wrap(paragraph)...).Data
-	}
-	p.write(contract.Edit{Path: at, Data: text})
+	p.write(textfile.AppendInstructions(at, text, paragraphs...))
 	return err
-}
-
-// wrap breaks a paragraph of Markdown into lines of up to 80 characters, but never inside code.
-func wrap(paragraph string) []string {
-	const width = 80
-	var words, lines []string
-	for word := range strings.FieldsSeq(paragraph) {
-		if last := len(words) - 1; last >= 0 && strings.Count(words[last], "`")%2 == 1 {
-			words[last] += " " + word
-		} else {
-			words = append(words, word)
-		}
-	}
-	for _, word := range words {
-		if last := len(lines) - 1; last >= 0 && len(lines[last])+len(word) < width {
-			lines[last] += " " + word
-		} else {
-			lines = append(lines, word)
-		}
-	}
-	return lines
 }

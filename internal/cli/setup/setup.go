@@ -122,9 +122,10 @@ func New(ctx context.Context, snap contract.Snapshot, o Options) (*Plan, error) 
 
 // addGitHubSteps lists what a person must do on GitHub.
 func (p *Plan) addGitHubSteps(branch, defaultBranch string) {
-	p.todo("Get the files under .github/ onto GitHub's default branch%s: commands, schedules and settings are read only from there. "+
-		"The workflows must also be on %s.", parenthesis(defaultBranch), branch)
+	p.todo("Get the files under .github/ onto GitHub's default branch%s: commands, schedules and settings are read only from there.",
+		parenthesis(defaultBranch))
 	if branch != defaultBranch {
+		p.todo("The workflows must also be on %s.", branch)
 		p.todo("Make sure that %s is the branch that work goes to, and that it is on GitHub and protected: "+
 			"whatever is on it counts as decided. If it is not, correct it in %s and %s.", branch, config.Path, checkWorkflow)
 	}

@@ -1,7 +1,6 @@
 package check
 
 import (
-	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
@@ -207,7 +206,6 @@ func (job Job) isFreeAtFirst(ctx context.Context, change contract.Change, l cont
 	if l.Setting != config.BranchSetting {
 		return false, nil
 	}
-	var named string
 	for _, snap := range []contract.Snapshot{change.Base, change.Head} {
 		setup, err := job.Formats.Setup(ctx, snap)
 		if errors.As(err, new(contract.Problems)) {
@@ -216,7 +214,9 @@ func (job Job) isFreeAtFirst(ctx context.Context, change contract.Change, l cont
 		if err != nil {
 			return false, err
 		}
-		named = cmp.Or(named, setup.Branch)
+		if setup.Branch != "" {
+			return setup.Branch == l.New && !setup.BranchIsGuess, nil
+		}
 	}
-	return named == l.New, nil
+	return false, nil
 }

@@ -91,7 +91,7 @@ func TestDecisionsInTheConfiguration(t *testing.T) {
 
 		{name: "first, with no state", before: noFile, after: "branch: dev\nrequire-prefix: true\nandon: {ledger: l}\nodd: {files: [p.md]}\nrun: {states: r, id-prefix: R}"},
 		{name: "first, with people", before: noFile, after: "owners: [kim]\nbots: [b]\nowner-proof: off", want: []string{"Set owners", "Add b[bot]", "Lower owner-proof"}},
-		{name: "first, with the state's branch", example: "tidepool", before: noFile, after: "branch: main"},
+		{name: "first, with the audit's branch", example: "tidepool", before: noFile, after: "branch: main", want: []string{`Set branch to "main"`}},
 		{name: "first, with another branch", example: "tidepool", before: noFile, after: "branch: mine", want: []string{`Set branch to "mine"`}},
 		{name: "first, away from the ledger", example: "andon", before: noFile, after: "andon: {ledger: l}", want: []string{"Change andon.ledger"}},
 
@@ -114,6 +114,15 @@ func TestDecisionsInTheConfiguration(t *testing.T) {
 				t.Errorf("got %q, want %q", got, tt.want)
 			}
 		})
+	}
+}
+
+func TestAFirstConfigurationMayNameTheBranchThatWasChosenForTheState(t *testing.T) {
+	const statePath = "docs/agentic-readiness/tidepool-agentic-readiness-state.json"
+	files := ct.Example(t, "tidepool")
+	files[statePath] = strings.Replace(files[statePath], `"default_branch": "main"`, `"default_branch": "dev"`, 1)
+	if got := decisionsOf(t, configJob(t, files, noFile, "branch: dev", "")); len(got) > 0 {
+		t.Errorf("the decisions are %v", got)
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 	"path"
 
 	"github.com/stateward/stateward/internal/contract"
+	"github.com/stateward/stateward/internal/format/textfile"
 )
 
 // Two instructions lead an agent to a state: the README of its folder, and
@@ -43,7 +44,7 @@ func (d *Document) missingInstructions(ctx context.Context) ([]contract.Edit, er
 		return nil, refuseUnusable(agentsPath, err)
 	}
 	if line, _ := newAgentsFile(e.Path, data).findViewLine(d); line == 0 {
-		edits = append(edits, contract.Append(e.Path, data, d.agentsLine()))
+		edits = append(edits, textfile.AppendInstructions(e.Path, data, d.agentsLine()))
 	}
 	return edits, nil
 }
