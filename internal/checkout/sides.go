@@ -6,10 +6,10 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"strings"
 
 	"github.com/stateward/stateward/internal/contract"
+	"github.com/stateward/stateward/internal/lazyregexp"
 )
 
 // Sides are the commits of a merge that git has stopped in. Our side is always HEAD.
@@ -25,7 +25,7 @@ type Sides struct {
 }
 
 // squashedCommit matches the first commit in the message that `git merge --squash` prepares, which is the one it merged.
-var squashedCommit = regexp.MustCompile(`(?m)^commit ([0-9a-f]+)`)
+var squashedCommit = lazyregexp.New(`(?m)^commit ([0-9a-f]+)`)
 
 // Sides returns the sides of the merge that left some files unmerged. It returns nil
 // if git keeps no record of them, as after `git cherry-pick --no-commit` or `git am`.

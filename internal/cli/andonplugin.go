@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -17,6 +16,7 @@ import (
 	"github.com/stateward/stateward/internal/engine/output"
 	"github.com/stateward/stateward/internal/exit"
 	"github.com/stateward/stateward/internal/format/andon"
+	"github.com/stateward/stateward/internal/lazyregexp"
 )
 
 // andonUsage is the plugin's exit code for a command line that makes no sense.
@@ -57,7 +57,7 @@ func (v *invocation) pluginCommand(use, short string, run pluginHandler) *cobra.
 	return cmd
 }
 
-var negativeNumber = regexp.MustCompile(`^-[0-9]+$`)
+var negativeNumber = lazyregexp.New(`^-[0-9]+$`)
 
 // allowNegativeNumbers keeps a command from taking an argument such as -1 for a flag.
 // The argument gains a space in front, which [parseNumber] ignores.

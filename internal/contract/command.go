@@ -1,11 +1,12 @@
 package contract
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/stateward/stateward/internal/lazyregexp"
 )
 
 // A Command declares something that can be said in a comment.
@@ -42,11 +43,11 @@ type Param struct {
 	Name     string
 	Kind     ParamKind
 	Optional bool
-	Pattern  *regexp.Regexp // what each value must match, if not nil
+	Pattern  *lazyregexp.Regexp // what each value must match, if not nil
 
 	// Shorthand, if not nil, matches further values of a List that are also ordinary words, such as a bare number.
 	// They count only where they cannot be the start of the text after the list.
-	Shorthand *regexp.Regexp
+	Shorthand *lazyregexp.Regexp
 
 	// Guess, if not nil, returns the value that was probably meant by a word that is no value, or "".
 	// A guess is suggested to the writer, and never runs.
@@ -117,7 +118,7 @@ func (c Command) Spell(call Call) string {
 }
 
 // mayEndRange matches a text whose start would be read as the end of a range, after a dash or on its own.
-var mayEndRange = regexp.MustCompile(`(?i)^(?:(?:to|through|thru|until) +)?(?:\w[^ ]*)?[0-9]`)
+var mayEndRange = lazyregexp.New(`(?i)^(?:(?:to|through|thru|until) +)?(?:\w[^ ]*)?[0-9]`)
 
 // needsDash reports whether a text needs a dash before it, because its start
 // could be read as punctuation, an option or more of the command's list.

@@ -1,9 +1,10 @@
 package contract
 
 import (
-	"regexp"
 	"strconv"
 	"strings"
+
+	"github.com/stateward/stateward/internal/lazyregexp"
 )
 
 // AsHandle returns a name as one word that can stand in a list of handles.
@@ -12,7 +13,7 @@ func AsHandle(name string) string {
 }
 
 // numbered matches, in lower case, an id such as f4, f-004 or 4, or a range such as f3-f7. A label may come first.
-var numbered = regexp.MustCompile(`^(?:(.+):)?([a-z]?)-?([0-9]{1,9})(?:(?:-|–|\.\.)[a-z]?-?([0-9]{1,9}))?$`)
+var numbered = lazyregexp.New(`^(?:(.+):)?([a-z]?)-?([0-9]{1,9})(?:(?:-|–|\.\.)[a-z]?-?([0-9]{1,9}))?$`)
 
 // IsNamedBy reports whether a word that an owner typed can mean the decision's subject.
 //

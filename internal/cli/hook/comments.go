@@ -2,12 +2,12 @@ package hook
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/stateward/stateward/internal/cli/hook/shell"
 	"github.com/stateward/stateward/internal/engine/command"
+	"github.com/stateward/stateward/internal/lazyregexp"
 )
 
 // objectToComments returns why an agent must not post some comments, or "" if it may.
@@ -100,7 +100,7 @@ func textOrFile(c shell.Command, value string) string {
 }
 
 // commentsAddress matches an address of GitHub's REST API that takes comments, or one whose end is not known.
-var commentsAddress = regexp.MustCompile(
+var commentsAddress = lazyregexp.New(
 	`(?:issues|pulls|` + shell.Unknown + `)/(?:.*/)?(?:comments|reviews)\b|^` + shell.Unknown + `$`)
 
 // postedByRequest returns the comments in a request to one of some addresses.
@@ -117,7 +117,7 @@ func postedByRequest(methods, addresses []string, fields []field) []string {
 	return nil
 }
 
-var commentMutation = regexp.MustCompile(`(?s)\bmutation\b.*\b(?:add|update|submit)\w*(?:Comment|Review)\w*\s*\(`)
+var commentMutation = lazyregexp.New(`(?s)\bmutation\b.*\b(?:add|update|submit)\w*(?:Comment|Review)\w*\s*\(`)
 
 // postedByGraphQL returns every string of a request, if it has a mutation that writes a comment. A variable may have any name.
 func postedByGraphQL(fields []field) []string {
@@ -139,15 +139,15 @@ func postedByGraphQL(fields []field) []string {
 
 var (
 	// bodyKey matches the key of a comment's text in GitHub's API, or of a string whose key is not known.
-	bodyKey = regexp.MustCompile(`^(?:body|.*\[body\]|` + shell.Unknown + `)$`)
+	bodyKey = lazyregexp.New(`^(?:body|.*\[body\]|` + shell.Unknown + `)$`)
 
 	// Each MCP server names its tools and their arguments in its own way. These are matched in lower case.
-	readingTool    = regexp.MustCompile(`^(?:github[_-])?(?:get|list|search|read|find|fetch)`)
-	commentingTool = regexp.MustCompile(`comment|review|reply`)
-	describingTool = regexp.MustCompile(`issue|pull|(?:\b|_)pr(?:\b|_)|release|gist`)
-	anyTextKey     = regexp.MustCompile(`(?i)body|comment|content|text|message|markdown`)
-	bodyOrComment  = regexp.MustCompile(`(?i)body|comment`)
-	commentKey     = regexp.MustCompile(`(?i)comment`)
+	readingTool    = lazyregexp.New(`^(?:github[_-])?(?:get|list|search|read|find|fetch)`)
+	commentingTool = lazyregexp.New(`comment|review|reply`)
+	describingTool = lazyregexp.New(`issue|pull|(?:\b|_)pr(?:\b|_)|release|gist`)
+	anyTextKey     = lazyregexp.New(`(?i)body|comment|content|text|message|markdown`)
+	bodyOrComment  = lazyregexp.New(`(?i)body|comment`)
+	commentKey     = lazyregexp.New(`(?i)comment`)
 )
 
 // postedByMCP returns the texts that a call of the tool mcp__SERVER__TOOL may post as comments.

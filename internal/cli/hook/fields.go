@@ -1,18 +1,18 @@
 package hook
 
 import (
-	"regexp"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/stateward/stateward/internal/cli/hook/shell"
+	"github.com/stateward/stateward/internal/lazyregexp"
 )
 
 // A field is one string of a request, with the key that it is under.
 type field struct{ key, value string }
 
-func valuesOf(fields []field, key *regexp.Regexp) []string {
+func valuesOf(fields []field, key *lazyregexp.Regexp) []string {
 	var values []string
 	for _, f := range fields {
 		if key.MatchString(f.key) {
@@ -55,10 +55,10 @@ func fieldsOf(text string) []field {
 }
 
 // stringLiteral matches a block string of GraphQL, or a string of GraphQL or JSON.
-var stringLiteral = regexp.MustCompile(`(?s)"""(.*?)"""|"((?:[^"\\]|\\.)*)"`)
+var stringLiteral = lazyregexp.New(`(?s)"""(.*?)"""|"((?:[^"\\]|\\.)*)"`)
 
 var (
-	indentation = regexp.MustCompile(`(?m)^[ \t]+`)
+	indentation = lazyregexp.New(`(?m)^[ \t]+`)
 	unescape    = strings.NewReplacer(`\n`, "\n", `\r`, "\r", `\t`, "\t", `\/`, "/", `\"`, `"`, `\\`, `\`).Replace
 )
 

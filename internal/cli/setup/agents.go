@@ -5,11 +5,11 @@ import (
 	_ "embed"
 	"errors"
 	"fmt"
-	"regexp"
 	"strings"
 
 	"github.com/stateward/stateward/internal/cli/hook"
 	"github.com/stateward/stateward/internal/contract"
+	"github.com/stateward/stateward/internal/lazyregexp"
 )
 
 //go:embed SKILL.md
@@ -23,7 +23,7 @@ const claudeSettingsPath = ".claude/settings.json"
 const hookCommand = "stateward hook"
 
 // ourCommand matches that command in JSON, also if someone has given the program a path in quotes.
-var ourCommand = regexp.MustCompile(`stateward(?:\.exe)?(?:\\"|')? hook\b`)
+var ourCommand = lazyregexp.New(`stateward(?:\.exe)?(?:\\"|')? hook\b`)
 
 // A hookGroup is one entry in the list of an event's hooks.
 type hookGroup struct {

@@ -2,14 +2,14 @@ package setup
 
 import (
 	"cmp"
-	"regexp"
 
 	"github.com/stateward/stateward/internal/contract"
 	"github.com/stateward/stateward/internal/engine/config"
+	"github.com/stateward/stateward/internal/lazyregexp"
 )
 
 // notInBranchName matches what git or the branch filter of a workflow would not take for a part of a name.
-var notInBranchName = regexp.MustCompile(`^-|[[:cntrl:] ~^:?*\[\\]|\.\.`)
+var notInBranchName = lazyregexp.New(`^-|[[:cntrl:] ~^:?*\[\\]|\.\.`)
 
 // chooseBranch returns the integration branch. Whatever is on that branch counts as decided,
 // so it is the default branch unless someone has chosen another.

@@ -5,12 +5,13 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"regexp"
 	"strconv"
 	"strings"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/stateward/stateward/internal/lazyregexp"
 )
 
 const (
@@ -100,8 +101,8 @@ func readValue(decoder *jsontext.Decoder) (*jsonValue, error) {
 }
 
 var (
-	firstIndent = regexp.MustCompile(`\n([ \t]+)\S`)
-	ownIndent   = regexp.MustCompile(`^[ \t]*`)
+	firstIndent = lazyregexp.New(`\n([ \t]+)\S`)
+	ownIndent   = lazyregexp.New(`^[ \t]*`)
 )
 
 // add returns the text with a value at the end of an array, or under a key at the end of an object.

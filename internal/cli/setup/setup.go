@@ -13,7 +13,6 @@ import (
 	"errors"
 	"fmt"
 	"path"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -21,6 +20,7 @@ import (
 
 	"github.com/stateward/stateward/internal/contract"
 	"github.com/stateward/stateward/internal/engine/config"
+	"github.com/stateward/stateward/internal/lazyregexp"
 )
 
 // PlaceholderAction stands in the workflows until someone says where the Action is.
@@ -74,7 +74,7 @@ func Limits() []string {
 	}
 }
 
-var usesPattern = regexp.MustCompile(`^(\./[\w./-]*|docker://[\w./@:-]+|[\w.-]+/[\w./-]+@[\w./-]+)$`)
+var usesPattern = lazyregexp.New(`^(\./[\w./-]*|docker://[\w./@:-]+|[\w.-]+/[\w./-]+@[\w./-]+)$`)
 
 // New returns the plan for a repository.
 // If the repository or an option is at fault, the error is a [contract.Problems] or a [*contract.Refusal].

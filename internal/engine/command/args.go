@@ -1,12 +1,12 @@
 package command
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 	"unicode/utf8"
 
 	"github.com/stateward/stateward/internal/contract"
+	"github.com/stateward/stateward/internal/lazyregexp"
 )
 
 // An argParser consumes the arguments of one command.
@@ -81,7 +81,7 @@ func (p *argParser) word(param contract.Param) *contract.Refusal {
 }
 
 // optionName matches the start of an option. It accepts a dash too, because phones turn two hyphens into one.
-var optionName = regexp.MustCompile(`^(?:--|—|–)([A-Za-z][A-Za-z-]*)(?:=| +|$)`)
+var optionName = lazyregexp.New(`^(?:--|—|–)([A-Za-z][A-Za-z-]*)(?:=| +|$)`)
 
 // options consumes every option that comes next, in any order.
 func (p *argParser) options() *contract.Refusal {
@@ -117,7 +117,7 @@ func (p *argParser) options() *contract.Refusal {
 }
 
 // textSeparator matches the colon, comma or dash that people put before free text.
-var textSeparator = regexp.MustCompile(`^(?:[:,]|(?:--?|—|–)(?: |$)) *`)
+var textSeparator = lazyregexp.New(`^(?:[:,]|(?:--?|—|–)(?: |$)) *`)
 
 // text consumes the rest of the line. It drops a separator before the text, and quotation marks around all of it.
 // Backticks stay, because they mark code.

@@ -1,11 +1,11 @@
 package command
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/stateward/stateward/internal/contract"
+	"github.com/stateward/stateward/internal/lazyregexp"
 )
 
 // A /confirm agrees to everything that its comment does not turn down. So a "no" beside it that does
@@ -20,30 +20,30 @@ const (
 // Confirm is the built-in command that agrees to decisions.
 var Confirm = contract.Command{
 	Name: "confirm", Who: contract.Owners, Common: true, Example: "5f0c8e1d9a7b3c2e4f6a8b0d",
-	Params: []contract.Param{{Name: "codes", Kind: contract.List, Pattern: regexp.MustCompile(`(?i)^` + codePattern + `$`)}},
+	Params: []contract.Param{{Name: "codes", Kind: contract.List, Pattern: lazyregexp.New(`(?i)^` + codePattern + `$`)}},
 	Help:   "Agree to what waits in this pull request. The status comment has the line to post.",
 }
 
 var (
 	// confirmLine matches a line that confirms. Its groups are the command with its codes, and whatever follows.
-	confirmLine = regexp.MustCompile(`(?i)^(/(?:` + Prefix + ` +/?)?confirm\b(?:[ ,:` + "`" + `]+` + codePattern + `\b` + "`?" + `)+)[ ,.;:]*(.*)$`)
+	confirmLine = lazyregexp.New(`(?i)^(/(?:` + Prefix + ` +/?)?confirm\b(?:[ ,:` + "`" + `]+` + codePattern + `\b` + "`?" + `)+)[ ,.;:]*(.*)$`)
 
 	// codePlaceholder matches a suggestion for which no code is known.
-	codePlaceholder = regexp.MustCompile(`(?m)^/(?:` + Prefix + ` )?confirm CODES\b`)
+	codePlaceholder = lazyregexp.New(`(?m)^/(?:` + Prefix + ` )?confirm CODES\b`)
 
 	// exception matches the words that leave something out, at the start of a line.
-	exception = regexp.MustCompile(`(?i)^\W*(?:` + exceptWords + `)\b`)
+	exception = lazyregexp.New(`(?i)^\W*(?:` + exceptWords + `)\b`)
 
-	exceptionAnywhere = regexp.MustCompile(`(?i)^not\b.*[0-9]|\b(?:` + exceptWords + `)\b`)
+	exceptionAnywhere = lazyregexp.New(`(?i)^not\b.*[0-9]|\b(?:` + exceptWords + `)\b`)
 
 	// negation matches what says no if its line also names something. An unknown command may do so too.
-	negation = regexp.MustCompile(`(?i)\b(?:` + exceptWords + `|` + noWords + `)\b|n['’]t\b|^/[a-z]+\b`)
+	negation = lazyregexp.New(`(?i)\b(?:` + exceptWords + `|` + noWords + `)\b|n['’]t\b|^/[a-z]+\b`)
 
 	// namedID matches an id in prose, such as F5. leadingID matches more, such as 5 or lint.tool, at the start of a text.
-	namedID   = regexp.MustCompile(`\b[A-Za-z]-?[0-9]+\b`)
-	leadingID = regexp.MustCompile(`^(?:[^ ,]*[0-9]|[^ ,]+[.-]\w\w+)(?:[ ,:]|$)`)
+	namedID   = lazyregexp.New(`\b[A-Za-z]-?[0-9]+\b`)
+	leadingID = lazyregexp.New(`^(?:[^ ,]*[0-9]|[^ ,]+[.-]\w\w+)(?:[ ,:]|$)`)
 
-	letters = regexp.MustCompile(`\pL+`)
+	letters = lazyregexp.New(`\pL+`)
 )
 
 // A correction is a line of a comment as it should have been written.

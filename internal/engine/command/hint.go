@@ -1,12 +1,12 @@
 package command
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
 
 	"github.com/stateward/stateward/internal/contract"
+	"github.com/stateward/stateward/internal/lazyregexp"
 )
 
 // A near miss is a line that is plainly meant as a command, but is not written as one. It gets a hint and
@@ -23,28 +23,28 @@ const slashes = `/\／⁄∕`
 
 var (
 	// markup matches the markers of a list item, a task or a heading, and tags that neither quote nor hide.
-	markup = regexp.MustCompile(`(?i)^(?:(?:[-+*•]|[0-9]+[.)]|\[[ x]\]|#{1,6}) +|(?:<(?:img|p|div|br|b|strong)\b[^>]*>|<!--.*?-->) *)+`)
+	markup = lazyregexp.New(`(?i)^(?:(?:[-+*•]|[0-9]+[.)]|\[[ x]\]|#{1,6}) +|(?:<(?:img|p|div|br|b|strong)\b[^>]*>|<!--.*?-->) *)+`)
 
-	closingTags = regexp.MustCompile(`(?i)(?: *(?:</(?:p|div|b|strong)>|<br ?/?>|<!--.*?-->))+$`)
+	closingTags = lazyregexp.New(`(?i)(?: *(?:</(?:p|div|b|strong)>|<br ?/?>|<!--.*?-->))+$`)
 
 	// greeting matches the mentions and the words of assent that people put before a command.
-	greeting = regexp.MustCompile(`(?i)^(?:(?:@[\w/-]+(?:\[bot\])?|ok|okay|yes|sure|lgtm|thanks|please|pls|and|but|also|then)[,.:!]? +)+`)
+	greeting = lazyregexp.New(`(?i)^(?:(?:@[\w/-]+(?:\[bot\])?|ok|okay|yes|sure|lgtm|thanks|please|pls|and|but|also|then)[,.:!]? +)+`)
 
 	// gluedCode matches "confirm" with no space before its code.
-	gluedCode = regexp.MustCompile(`(?i)^(confirm)\W?(` + codePattern + `\b)`)
+	gluedCode = lazyregexp.New(`(?i)^(confirm)\W?(` + codePattern + `\b)`)
 
 	// gluedID matches a command's name with no space before its id, as in "skipF4".
-	gluedID = regexp.MustCompile(`^([A-Za-z]+)([A-Za-z]-?[0-9]+\b)`)
+	gluedID = lazyregexp.New(`^([A-Za-z]+)([A-Za-z]-?[0-9]+\b)`)
 
 	// gluedMark matches a command's name with punctuation after it, as in "reject!" and "reject:F4".
-	gluedMark = regexp.MustCompile(`^([A-Za-z-]+)(?:[.!;]+(?: +|$)|[:,=] *)`)
+	gluedMark = lazyregexp.New(`^([A-Za-z-]+)(?:[.!;]+(?: +|$)|[:,=] *)`)
 
 	// withoutSlash matches a line that is plainly an answer to the status comment, though it has no slash.
-	withoutSlash = regexp.MustCompile(`(?im)^\W*(?:confirm(?:ed)?\W*` + codePattern + `|reject:? +[a-z]-?[0-9]+)\b`)
+	withoutSlash = lazyregexp.New(`(?im)^\W*(?:confirm(?:ed)?\W*` + codePattern + `|reject:? +[a-z]-?[0-9]+)\b`)
 
 	// afterSentence matches a line on which a command follows a finished sentence, or a confirmation follows
 	// any words. Its group is the command.
-	afterSentence = regexp.MustCompile(`(?i)^.*?(?:[.!] +(/[a-z].*)| (/(?:` + Prefix + ` )?confirm +` + codePattern + `\.?)$)`)
+	afterSentence = lazyregexp.New(`(?i)^.*?(?:[.!] +(/[a-z].*)| (/(?:` + Prefix + ` )?confirm +` + codePattern + `\.?)$)`)
 )
 
 // nearMisses returns the near misses among a comment's visible lines.

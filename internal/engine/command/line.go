@@ -2,13 +2,13 @@ package command
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/agnivade/levenshtein"
 
 	"github.com/stateward/stateward/internal/contract"
+	"github.com/stateward/stateward/internal/lazyregexp"
 )
 
 // parseLine reads a line, given without its leading slash. It returns the command that the writer
@@ -128,7 +128,7 @@ func isTypoOf(typed, name string) bool {
 func sortedLetters(s string) string { return string(slices.Sorted(slices.Values([]rune(s)))) }
 
 // versionOrNumber matches what other bots' commands take, as in "/ship v1.2" and "/lock 30".
-var versionOrNumber = regexp.MustCompile(`^(?:v[0-9].*|[0-9]+(?:\.[0-9].*)?)$`)
+var versionOrNumber = lazyregexp.New(`^(?:v[0-9].*|[0-9]+(?:\.[0-9].*)?)$`)
 
 // startsWithOurID reports whether the first argument looks like an id or key that c takes. That
 // tells a misspelt command of ours from another bot's command, such as /ship or /lock.

@@ -1,14 +1,14 @@
 package command
 
 import (
-	"regexp"
 	"strings"
 
 	"github.com/stateward/stateward/internal/contract"
+	"github.com/stateward/stateward/internal/lazyregexp"
 )
 
 // listSeparator matches what can stand between two words of a list.
-var listSeparator = regexp.MustCompile(`^[ ,]*(?:(?i:and|&) +)?`)
+var listSeparator = lazyregexp.New(`^[ ,]*(?:(?i:and|&) +)?`)
 
 // list consumes the words that are values of the parameter.
 //

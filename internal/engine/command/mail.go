@@ -1,8 +1,9 @@
 package command
 
 import (
-	"regexp"
 	"strings"
+
+	"github.com/stateward/stateward/internal/lazyregexp"
 )
 
 // An e-mail may carry an earlier message that is not marked with ">". Mail programs introduce it in the
@@ -15,28 +16,28 @@ const (
 )
 
 var (
-	address      = regexp.MustCompile(addressShape)
-	namedAddress = regexp.MustCompile(`(?:<|&lt;|\[mailto:) ?` + addressShape + `|\*{3}@\*{3}`)
-	date         = regexp.MustCompile(yearShape + `|[0-9]{1,2}[./][0-9]{1,2}[./][0-9]{2}`)
-	timeOfDay    = regexp.MustCompile(`(?:^|[^0-9.])[0-9]{1,2}[:.h][0-5][0-9](?:[^0-9.]|$)`)
-	ourSubject   = regexp.MustCompile(`\[[\w.-]+/[\w.-]+\]|\((?:PR|Issue) #[0-9]+\)`) // as in GitHub's notifications
-	personsName  = regexp.MustCompile(`^(?:\p{Lu}\S* ?){1,4}$`)
+	address      = lazyregexp.New(addressShape)
+	namedAddress = lazyregexp.New(`(?:<|&lt;|\[mailto:) ?` + addressShape + `|\*{3}@\*{3}`)
+	date         = lazyregexp.New(yearShape + `|[0-9]{1,2}[./][0-9]{1,2}[./][0-9]{2}`)
+	timeOfDay    = lazyregexp.New(`(?:^|[^0-9.])[0-9]{1,2}[:.h][0-5][0-9](?:[^0-9.]|$)`)
+	ourSubject   = lazyregexp.New(`\[[\w.-]+/[\w.-]+\]|\((?:PR|Issue) #[0-9]+\)`) // as in GitHub's notifications
+	personsName  = lazyregexp.New(`^(?:\p{Lu}\S* ?){1,4}$`)
 
 	// dateThenName matches the end of an attribution that has no time or address: a year, then a name and a verb in either order.
-	dateThenName = regexp.MustCompile(`[0-9].*20[0-9]{2}\S*(?: \S+)?, \p{Lu}\S* \S|[0-9].*20[0-9]{2},? \p{Ll}{5,} \p{Lu}`)
+	dateThenName = lazyregexp.New(`[0-9].*20[0-9]{2}\S*(?: \S+)?, \p{Lu}\S* \S|[0-9].*20[0-9]{2},? \p{Ll}{5,} \p{Lu}`)
 
 	// header matches a line such as "From: Kim", and captures the label and the value.
-	header = regexp.MustCompile(`^ {0,3}\**(\pL[\pL\pM .-]{0,24}?)\** ?(?::\** |：\**) *(.*)$`)
+	header = lazyregexp.New(`^ {0,3}\**(\pL[\pL\pM .-]{0,24}?)\** ?(?::\** |：\**) *(.*)$`)
 
 	// titledRule matches a line such as "-----Original Message-----".
-	titledRule = regexp.MustCompile(`^-{4,} ?\pL[\pL\pM' ]*-{4,} *$`)
+	titledRule = lazyregexp.New(`^-{4,} ?\pL[\pL\pM' ]*-{4,} *$`)
 
 	// knownTrailer matches a signature's delimiter, and the starts of a quoted message that need no address or date to be sure.
-	knownTrailer = regexp.MustCompile(`(?i)^(?:-- |-+ ?(?:original|forwarded) message ?-+ *|_{20,} *)(?:\n|$)|` +
+	knownTrailer = lazyregexp.New(`(?i)^(?:-- |-+ ?(?:original|forwarded) message ?-+ *|_{20,} *)(?:\n|$)|` +
 		`^\**(?:from|von|de) ?:.*\n\**(?:sent|date|to|gesendet|envoyé|enviado)\b`)
 
 	// englishAttribution matches "On ... wrote:", on one line or two.
-	englishAttribution = regexp.MustCompile(`(?i)^on .*[0-9@].*(?:\n.*)?wrote: *$`)
+	englishAttribution = lazyregexp.New(`(?i)^on .*[0-9@].*(?:\n.*)?wrote: *$`)
 )
 
 // A certainty is how sure it is that the writer's own words have ended.

@@ -2,7 +2,6 @@ package command
 
 import (
 	"bytes"
-	"regexp"
 	"strings"
 	"unicode"
 
@@ -10,6 +9,8 @@ import (
 	"github.com/yuin/goldmark/parser"
 	"github.com/yuin/goldmark/text"
 	"github.com/yuin/goldmark/util"
+
+	"github.com/stateward/stateward/internal/lazyregexp"
 )
 
 // markdown is a parser that does not recognise emphasis. Emphasis never hides a command, and
@@ -75,7 +76,7 @@ func readComment(body string) comment {
 }
 
 // deepNesting matches the markers of hundreds of quotations or lists, one inside the other.
-var deepNesting = regexp.MustCompile(`^(?:[ \t]*(?:>|(?:[-+*]|[0-9]+[.)])[ \t])){250}`)
+var deepNesting = lazyregexp.New(`^(?:[ \t]*(?:>|(?:[-+*]|[0-9]+[.)])[ \t])){250}`)
 
 // tooComplex reports whether a line nests hundreds of blocks or starts
 // hundreds of links. Nobody writes that, and anybody could post it to keep the
@@ -260,7 +261,7 @@ func plainSpace(r rune) rune {
 }
 
 // htmlToken matches the start or end of an HTML comment, or of an element that quotes or hides text.
-var htmlToken = regexp.MustCompile(`(?i)<!---?>|<!--|-->|` +
+var htmlToken = lazyregexp.New(`(?i)<!---?>|<!--|-->|` +
 	`</?(?:blockquote|q|pre|code|tt|kbd|samp|details|template|del|s|strike)(?:[\s>]|$)`)
 
 // html records the comments and elements that a piece of HTML opens and closes.

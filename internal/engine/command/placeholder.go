@@ -1,15 +1,15 @@
 package command
 
 import (
-	"regexp"
 	"strings"
 
 	"github.com/stateward/stateward/internal/contract"
+	"github.com/stateward/stateward/internal/lazyregexp"
 )
 
 // printedPlaceholder matches the words that we print in an offered command where the writer has to fill
 // something in. Such a word is the whole value, or a part of it as in "what=WHAT,count=1".
-var printedPlaceholder = regexp.MustCompile(`(?:^|^what=|,baseline=)` +
+var printedPlaceholder = lazyregexp.New(`(?:^|^what=|,baseline=)` +
 	`(REASON|ANSWER|TEXT|COMMAND|RESULT|BRANCH|NUMBER|COMMIT|WHAT|VALUE|PATH)(?:$|,count=)`)
 
 // blankFor returns what a suggestion has in place of a missing argument.

@@ -2,11 +2,11 @@ package command
 
 import (
 	"fmt"
-	"regexp"
 	"strconv"
 	"strings"
 
 	"github.com/stateward/stateward/internal/contract"
+	"github.com/stateward/stateward/internal/lazyregexp"
 )
 
 // numberedID matches an id of any format that ends in a number, such as F3, web:F-003, T007 or 1.2.
@@ -15,10 +15,10 @@ const numberedID = `(?:[\w.-]+:)?(?:[a-z]{1,3}-?)?(?:[0-9]+\.)*[0-9]+`
 var (
 	// spacedRange matches arguments that may start with a range that has spaces in it, as in "F1, F3 to F5 too much work".
 	// Its groups are the ids before the range, its first id, its mark, its last id, and the rest of the line.
-	spacedRange = regexp.MustCompile(`(?i)^((?:[^ ,]*[0-9] *, *)*)(` + numberedID + `)` +
+	spacedRange = lazyregexp.New(`(?i)^((?:[^ ,]*[0-9] *, *)*)(` + numberedID + `)` +
 		`( *(?:\p{Pd}+|\.{2,3}|…) *| +(?:to|through|thru|until) +)(` + numberedID + `)((?:[ ,:;].*|\.(?: .*)?)?)$`)
 
-	lastNumber = regexp.MustCompile(`^(.*?)([0-9]+)$`)
+	lastNumber = lazyregexp.New(`^(.*?)([0-9]+)$`)
 )
 
 // questionRange asks about a range with spaces, since in "/skip F3 - F5 covers it" the dash only starts the reason.

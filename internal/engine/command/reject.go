@@ -1,11 +1,11 @@
 package command
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/stateward/stateward/internal/contract"
+	"github.com/stateward/stateward/internal/lazyregexp"
 )
 
 // rejectParam is all that follows /reject. Only the pull request can tell which of its words are handles.
@@ -40,10 +40,10 @@ func (s Script) Rejections() []Rejection {
 
 var (
 	// idLike matches a word that nobody would start a reason with, such as F7 or lint.tool.
-	idLike = regexp.MustCompile(`^(?:\S*[0-9]|\S+\.\w\w+)[,.]?$`)
+	idLike = lazyregexp.New(`^(?:\S*[0-9]|\S+\.\w\w+)[,.]?$`)
 
-	nextHandle   = regexp.MustCompile(`^([^ ,]*)( *,[ ,]*(?:(?i:and|&) +)?| *)`)
-	reasonMarker = regexp.MustCompile(`^(?::|--?|—|–)(?: +|$)`)
+	nextHandle   = lazyregexp.New(`^([^ ,]*)( *,[ ,]*(?:(?i:and|&) +)?| *)`)
+	reasonMarker = lazyregexp.New(`^(?::|--?|—|–)(?: +|$)`)
 )
 
 // readRejection takes the first word for a handle, whatever it is, and so each word that a comma joins to it.

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"errors"
 	"io"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -13,6 +12,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"go.yaml.in/yaml/v3"
 
+	"github.com/stateward/stateward/internal/lazyregexp"
 	"github.com/stateward/stateward/schema"
 )
 
@@ -119,18 +119,18 @@ func (w *jsonWriter) writeAfter(separator string, n *yaml.Node) error {
 func isNull(n *yaml.Node) bool { return n.ShortTag() == "!!null" }
 
 var (
-	syntaxError = regexp.MustCompile(`(?s)^yaml: (?:line ([0-9]+): )?(.*)`)
+	syntaxError = lazyregexp.New(`(?s)^yaml: (?:line ([0-9]+): )?(.*)`)
 
 	// commonMistakes are the usual causes of a syntax error, which the parser does not name.
 	commonMistakes = []struct {
-		pattern *regexp.Regexp
+		pattern *lazyregexp.Regexp
 		message string
 	}{
-		{regexp.MustCompile(`(?m)^(<{7}|={7}|>{7})`), "the file has git conflict markers; resolve the conflict and remove them"},
-		{regexp.MustCompile(`(?m)^[^#"'\n]*[-:,\[] *@`), "a YAML value cannot start with @; write the name without it"},
-		{regexp.MustCompile("(?m)^```"), "this is a Markdown code fence; remove it and its partner"},
-		{regexp.MustCompile(`(?m)^[^#"'\n]*\x{a0}`), "this line has a no-break space; replace it with a plain one"},
-		{regexp.MustCompile(`(?m)^ *\t`), "YAML is indented with spaces; replace the tab"},
+		{lazyregexp.New(`(?m)^(<{7}|={7}|>{7})`), "the file has git conflict markers; resolve the conflict and remove them"},
+		{lazyregexp.New(`(?m)^[^#"'\n]*[-:,\[] *@`), "a YAML value cannot start with @; write the name without it"},
+		{lazyregexp.New("(?m)^```"), "this is a Markdown code fence; remove it and its partner"},
+		{lazyregexp.New(`(?m)^[^#"'\n]*\x{a0}`), "this line has a no-break space; replace it with a plain one"},
+		{lazyregexp.New(`(?m)^ *\t`), "YAML is indented with spaces; replace the tab"},
 	}
 )
 

@@ -6,19 +6,19 @@ import (
 	"errors"
 	"maps"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/stateward/stateward/internal/contract"
 	"github.com/stateward/stateward/internal/format/kit"
+	"github.com/stateward/stateward/internal/lazyregexp"
 	"github.com/stateward/stateward/render"
 )
 
 var (
-	gapPattern  = regexp.MustCompile(`^(?:gaps/)?[\pL\pN][\pL\pN._-]*$`)
-	wirePattern = regexp.MustCompile(`^[^\x00-\x1f]+(?:->|→)[^\x00-\x1f]+$`)
+	gapPattern  = lazyregexp.New(`^(?:gaps/)?[\pL\pN][\pL\pN._-]*$`)
+	wirePattern = lazyregexp.New(`^[^\x00-\x1f]+(?:->|→)[^\x00-\x1f]+$`)
 )
 
 // A declaration is a command together with the kind of entry that it adds, if any.

@@ -1,10 +1,11 @@
 package andon
 
 import (
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/stateward/stateward/internal/lazyregexp"
 )
 
 // Counters are what the log says of the loop's progress.
@@ -18,7 +19,7 @@ type Counters struct {
 }
 
 // legacyPass matches the end of a heading such as "Gaps 7-8 (pass 1, cycle 1)". Some legacy logs name their passes only so.
-var legacyPass = regexp.MustCompile(`\(pass [0-9]+, cycle ([0-9]+)\)$`)
+var legacyPass = lazyregexp.New(`\(pass [0-9]+, cycle ([0-9]+)\)$`)
 
 // Counters returns nil if the loop has never run.
 func (l *Ledger) Counters() *Counters {

@@ -3,7 +3,6 @@ package andon
 import (
 	"bytes"
 	"errors"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -14,6 +13,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/stateward/stateward/internal/format/textfile"
+	"github.com/stateward/stateward/internal/lazyregexp"
 )
 
 // Fields are the keys of a document's front matter, in order. In JSON they are an object.
@@ -27,9 +27,9 @@ type Field struct {
 }
 
 var (
-	integer   = regexp.MustCompile(`^-?(0|[1-9][0-9]{0,14})$`)
-	nestedKey = regexp.MustCompile(`^\s*[^\s"'{\[][^:]*:(\s|$)`)
-	listItem  = regexp.MustCompile(`^\s*- +(.*)$`)
+	integer   = lazyregexp.New(`^-?(0|[1-9][0-9]{0,14})$`)
+	nestedKey = lazyregexp.New(`^\s*[^\s"'{\[][^:]*:(\s|$)`)
+	listItem  = lazyregexp.New(`^\s*- +(.*)$`)
 )
 
 // parseFields reads front matter, which only looks like YAML. Its first line is line 2 of the file.

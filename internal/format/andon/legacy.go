@@ -1,11 +1,11 @@
 package andon
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/stateward/stateward/internal/format/textfile"
+	"github.com/stateward/stateward/internal/lazyregexp"
 )
 
 var (
@@ -16,8 +16,8 @@ var (
 	// legacyTags are the tags that stand for fields.
 	legacyTags = []string{"kind", "status", "blast-radius", "strategy", "tier"}
 
-	bulletPattern = regexp.MustCompile(`^[-*+] \**([A-Za-z][A-Za-z -]*?)\**:\**\s*(.*)$`)
-	radiusInProse = regexp.MustCompile("(?i)blast radius:[ *`]*([a-z+-]*[a-z])")
+	bulletPattern = lazyregexp.New(`^[-*+] \**([A-Za-z][A-Za-z -]*?)\**:\**\s*(.*)$`)
+	radiusInProse = lazyregexp.New("(?i)blast radius:[ *`]*([a-z+-]*[a-z])")
 )
 
 // readLegacy gives a record of the oldest dialect the fields that its tags and the bullets of its body stand for.

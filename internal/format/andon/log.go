@@ -3,13 +3,13 @@ package andon
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/stateward/stateward/internal/contract"
 	"github.com/stateward/stateward/internal/format/textfile"
+	"github.com/stateward/stateward/internal/lazyregexp"
 	"github.com/stateward/stateward/render"
 )
 
@@ -54,21 +54,21 @@ var ownerHeadings = map[entryKind]string{
 }
 
 var (
-	headingPattern = regexp.MustCompile(`^(#{2,3}) +(.*?)(?: +(?:--|—|–) +([0-9]{4}-[0-9T:.Z+-]+))?\s*$`)
+	headingPattern = lazyregexp.New(`^(#{2,3}) +(.*?)(?: +(?:--|—|–) +([0-9]{4}-[0-9T:.Z+-]+))?\s*$`)
 
 	// In each of these, the first group is the subject and the second the count.
-	headings = map[entryKind]*regexp.Regexp{
-		pass:      regexp.MustCompile(`^Pass [0-9]+ \(cycle ()([0-9]+)\)`),
-		converged: regexp.MustCompile(`^Cycle ()([0-9]+) converged after [0-9]+ pass`),
-		subCycle:  regexp.MustCompile(`^Sub-cycle: (.+) reopened \(count ([0-9]+)\)`),
-		retire:    regexp.MustCompile(`^Retired (\S+)()`),
+	headings = map[entryKind]*lazyregexp.Regexp{
+		pass:      lazyregexp.New(`^Pass [0-9]+ \(cycle ()([0-9]+)\)`),
+		converged: lazyregexp.New(`^Cycle ()([0-9]+) converged after [0-9]+ pass`),
+		subCycle:  lazyregexp.New(`^Sub-cycle: (.+) reopened \(count ([0-9]+)\)`),
+		retire:    lazyregexp.New(`^Retired (\S+)()`),
 	}
-	ownerHeading = regexp.MustCompile(`^(\w+) by the owner: (.+)$`)
+	ownerHeading = lazyregexp.New(`^(\w+) by the owner: (.+)$`)
 
-	logBullet    = regexp.MustCompile(`^[-*+] +([a-z_-]+): *(.*?)\s*$`)
-	blockStart   = regexp.MustCompile(`^\s*(?:[-*+](?:\s|$)|#+(?:\s|$)|>|\|)`)
-	legacyLabel  = regexp.MustCompile(` ([A-Z][a-z]+(?: to)?: )`)
-	legacyBullet = regexp.MustCompile(`(?:^|·\s*)(Stage|Wire|Gap|Verdict): ([^·]*)`)
+	logBullet    = lazyregexp.New(`^[-*+] +([a-z_-]+): *(.*?)\s*$`)
+	blockStart   = lazyregexp.New(`^\s*(?:[-*+](?:\s|$)|#+(?:\s|$)|>|\|)`)
+	legacyLabel  = lazyregexp.New(` ([A-Z][a-z]+(?: to)?: )`)
+	legacyBullet = lazyregexp.New(`(?:^|·\s*)(Stage|Wire|Gap|Verdict): ([^·]*)`)
 )
 
 // exactKeys are the bullets whose values are names, and not Markdown.

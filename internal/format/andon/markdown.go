@@ -1,7 +1,6 @@
 package andon
 
 import (
-	"regexp"
 	"strings"
 
 	"github.com/yuin/goldmark/ast"
@@ -10,6 +9,7 @@ import (
 	"github.com/yuin/goldmark/util"
 
 	"github.com/stateward/stateward/internal/format/textfile"
+	"github.com/stateward/stateward/internal/lazyregexp"
 )
 
 // commentEnd closes an HTML comment.
@@ -60,7 +60,7 @@ var (
 		parser.WithBlockParsers(util.Prioritized(parser.NewParagraphParser(), 1)),
 		parser.WithInlineParsers(util.Prioritized(parser.NewCodeSpanParser(), 1), util.Prioritized(parser.NewEmphasisParser(), 2)),
 	)
-	escaped  = regexp.MustCompile(`\\[[:punct:]]|&(?:lt|gt|amp);`)
+	escaped  = lazyregexp.New(`\\[[:punct:]]|&(?:lt|gt|amp);`)
 	entities = map[string]string{"&lt;": "<", "&gt;": ">", "&amp;": "&"}
 
 	// unescapeName removes the escapes that a formatter may add to the name of a gap or a wire.

@@ -4,10 +4,10 @@ package andon
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 
 	"github.com/stateward/stateward/internal/contract"
+	"github.com/stateward/stateward/internal/lazyregexp"
 )
 
 // latest returns the owner's last entry about a gap that is of one of some kinds. It is zero if there is none.
@@ -80,7 +80,7 @@ func (e entry) action() string {
 // ownerKeys are the bullets that mean something in an owner's entry.
 var (
 	ownerKeys       = []string{"blast-radius", "evidence", "digest", "reason", "source"}
-	ownerKeyPattern = regexp.MustCompile(` - (?:blast[-_]radius|evidence|digest|reason|source):`)
+	ownerKeyPattern = lazyregexp.New(` - (?:blast[-_]radius|evidence|digest|reason|source):`)
 )
 
 // codeText returns what the code of an owner's entry is a digest of.

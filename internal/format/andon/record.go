@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"errors"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/stateward/stateward/internal/format/textfile"
+	"github.com/stateward/stateward/internal/lazyregexp"
 	"github.com/stateward/stateward/schema"
 )
 
@@ -60,7 +60,7 @@ func newRecord(folder, file string, text *textfile.Text, err error) *Record {
 	return r
 }
 
-var linkPattern = regexp.MustCompile(`\[\[(?:[^\]|#]*/)?([^\]|#/]+?)(?:\.md)?(?:[|#][^\]]*)?\]\]`)
+var linkPattern = lazyregexp.New(`\[\[(?:[^\]|#]*/)?([^\]|#/]+?)(?:\.md)?(?:[|#][^\]]*)?\]\]`)
 
 // linked returns the slug in a [[folder/slug]] link, or in a bare path.
 func linked(text string) string {
@@ -127,7 +127,7 @@ func (r *Record) contradicts() bool {
 // A Wire is the hand-off between two stages, as from->to. A legacy one may be any text.
 type Wire string
 
-var arrow = regexp.MustCompile(`\s*(->|→)\s*`)
+var arrow = lazyregexp.New(`\s*(->|→)\s*`)
 
 // wireOf evens out the spelling of a wire, so that a space does not start its history afresh.
 func wireOf(text string) Wire { return Wire(arrow.ReplaceAllString(strings.TrimSpace(text), "->")) }

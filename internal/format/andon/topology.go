@@ -5,12 +5,12 @@ import (
 	"context"
 	"errors"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/stateward/stateward/internal/contract"
 	"github.com/stateward/stateward/internal/format/textfile"
+	"github.com/stateward/stateward/internal/lazyregexp"
 	"github.com/stateward/stateward/schema"
 )
 
@@ -29,7 +29,7 @@ type Stage struct {
 }
 
 var (
-	phaseHeading = regexp.MustCompile(`(?i)^#{1,6} +\**phase ([0-9]+)\b`)
+	phaseHeading = lazyregexp.New(`(?i)^#{1,6} +\**phase ([0-9]+)\b`)
 	manifests    = []string{"package.json", "pyproject.toml", "Cargo.toml", "go.mod", "Gemfile"}
 	notScanned   = []string{".git", "node_modules", ".venv", "venv"}
 )

@@ -2,10 +2,11 @@ package andon
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/stateward/stateward/internal/lazyregexp"
 )
 
 // An Error is a refusal, with the code that the andon plugin gives it.
@@ -55,8 +56,8 @@ var (
 	}
 	lifecycleKeys = []string{"superseded_by", "measured_against", "valid_until"}
 
-	tagPattern  = regexp.MustCompile(`^[a-z0-9]+(-[a-z0-9]+)*(:[a-z0-9+.-]+)?$`)
-	slugPattern = regexp.MustCompile(`^[\pL\pN][\pL\pN._-]*$`)
+	tagPattern  = lazyregexp.New(`^[a-z0-9]+(-[a-z0-9]+)*(:[a-z0-9+.-]+)?$`)
+	slugPattern = lazyregexp.New(`^[\pL\pN][\pL\pN._-]*$`)
 )
 
 // A validation collects the faults of one document.

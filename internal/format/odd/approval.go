@@ -3,11 +3,11 @@ package odd
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/stateward/stateward/internal/contract"
+	"github.com/stateward/stateward/internal/lazyregexp"
 )
 
 // compareApproval finds the decisions about what the owner approves, and describes what changed since the base.
@@ -57,7 +57,7 @@ func (h *history) compareApproval() (changes []string) {
 }
 
 // calledFor reports whether a new entry, or the base's latest judgment, calls for a change. Nothing does in a run that is over.
-func (h *history) calledFor(judgment *regexp.Regexp) bool {
+func (h *history) calledFor(judgment *lazyregexp.Regexp) bool {
 	return !h.was.State.final() && (logged(h.added, judgment) || judgment.MatchString(h.was.latestRound().judgment))
 }
 

@@ -3,18 +3,18 @@ package odd
 import (
 	"context"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/stateward/stateward/internal/contract"
 	"github.com/stateward/stateward/internal/format/kit"
+	"github.com/stateward/stateward/internal/lazyregexp"
 	"github.com/stateward/stateward/render"
 )
 
 var (
-	filePattern   = regexp.MustCompile(`^\S+\.md$`)
-	targetPattern = regexp.MustCompile(`^(\S+\.md|[0-9a-f]{24})$`)
+	filePattern   = lazyregexp.New(`^\S+\.md$`)
+	targetPattern = lazyregexp.New(`^(\S+\.md|[0-9a-f]{24})$`)
 )
 
 // handlers returns every command of the format, in the order of the help.

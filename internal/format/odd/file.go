@@ -14,11 +14,11 @@ package odd
 import (
 	"crypto/sha256"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/stateward/stateward/internal/format/textfile"
+	"github.com/stateward/stateward/internal/lazyregexp"
 )
 
 // A line is a line of prose and its number.
@@ -72,18 +72,18 @@ const (
 )
 
 var (
-	headingPattern = regexp.MustCompile(`^ {0,3}(#{1,2})[ \t]+(.*?)[ #]*$`)
-	headingPrefix  = regexp.MustCompile(`^t[0-9]+ *[—–:.-]+ *`)
-	noise          = regexp.MustCompile(`^\s*(%% *\*?Last Modified.*%%|-{3,}|\*{3,}|_{3,})?\s*$`)
-	boldLabel      = regexp.MustCompile(`^(\*\*|__)[^*_]+(:(\*\*|__)|(\*\*|__):)`)
-	bareLabel      = regexp.MustCompile(`(?i)^[#*_ ]*(hard|soft)[*_: ]*$`)
-	titleSuffix    = regexp.MustCompile(` *[—–-]+ *State$`)
+	headingPattern = lazyregexp.New(`^ {0,3}(#{1,2})[ \t]+(.*?)[ #]*$`)
+	headingPrefix  = lazyregexp.New(`^t[0-9]+ *[—–:.-]+ *`)
+	noise          = lazyregexp.New(`^\s*(%% *\*?Last Modified.*%%|-{3,}|\*{3,}|_{3,})?\s*$`)
+	boldLabel      = lazyregexp.New(`^(\*\*|__)[^*_]+(:(\*\*|__)|(\*\*|__):)`)
+	bareLabel      = lazyregexp.New(`(?i)^[#*_ ]*(hard|soft)[*_: ]*$`)
+	titleSuffix    = lazyregexp.New(` *[—–-]+ *State$`)
 )
 
 // These undo the differences between editors and formatters: escapes, no-break spaces, and _this_ for *this*.
 var (
 	respelt  = strings.NewReplacer("\u00a0", " ", `\*`, "*", `\_`, "_")
-	emphasis = regexp.MustCompile(`(^|\W)_([^_\s](?:[^_]*[^_\s])?)_(\W|$)`)
+	emphasis = lazyregexp.New(`(^|\W)_([^_\s](?:[^_]*[^_\s])?)_(\W|$)`)
 )
 
 // Parse reads a text. It returns nil if that is no state file.
@@ -162,7 +162,7 @@ func plain(text string) string { return strings.TrimSpace(markup.Replace(text)) 
 
 var markup = strings.NewReplacer("**", "", "__", "", "`", "", `\[`, "[", `\]`, "]")
 
-var bulletStart = regexp.MustCompile(`^ ?(?:[-*+]|[0-9]+[.)])\s+`)
+var bulletStart = lazyregexp.New(`^ ?(?:[-*+]|[0-9]+[.)])\s+`)
 
 // bullets returns the items of the outermost lists, each with what follows it up to the next, a heading or a label.
 func bullets(lines []line) (items []line) {

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -13,6 +12,7 @@ import (
 
 	"github.com/stateward/stateward/internal/contract"
 	"github.com/stateward/stateward/internal/format/textfile"
+	"github.com/stateward/stateward/internal/lazyregexp"
 )
 
 // A state file has no fixed name, so some files are read only to see whether they are one.
@@ -25,7 +25,7 @@ const (
 // excludeHint ends a message about a file that may be no state file at all.
 const excludeHint = "if it is no ODD state file, list it under exclude in the configuration"
 
-var stateFileName = regexp.MustCompile(`(?i)(^|[^a-z])odd-state\.md$`)
+var stateFileName = lazyregexp.New(`(?i)(^|[^a-z])odd-state\.md$`)
 
 func isMarkdown(file string) bool {
 	return slices.Contains([]string{".md", ".markdown", ".mdx", ".mdown", ".mkd", ".mkdn"}, strings.ToLower(path.Ext(file)))
@@ -192,7 +192,7 @@ func (f *File) hasMarks() bool {
 		slices.ContainsFunc(f.log, clearsGate) || slices.ContainsFunc(f.log, isOwnersEntry)
 }
 
-var treeNode = regexp.MustCompile(`\[[a-rw]\]`)
+var treeNode = lazyregexp.New(`\[[a-rw]\]`)
 
 // twinOf returns a state file that the owner has approved or suspended, and whose path differs from another only in letter case.
 func (s *Stored) twinOf(ctx context.Context, file string) (*File, error) {

@@ -1,8 +1,9 @@
 package odd
 
 import (
-	"regexp"
 	"strings"
+
+	"github.com/stateward/stateward/internal/lazyregexp"
 )
 
 // A State is where a run stands.
@@ -24,8 +25,8 @@ func (s State) final() bool { return s == Completed || s == Failed }
 func (s State) working() bool { return s == Active || s.final() }
 
 var (
-	stateName     = regexp.MustCompile(`\b(DRAFT|READY|ACTIVE|COMPLETED|FAILED|SUSPENDED)\b`)
-	currentMarker = regexp.MustCompile(`←|<-|&lt;-`)
+	stateName     = lazyregexp.New(`\b(DRAFT|READY|ACTIVE|COMPLETED|FAILED|SUSPENDED)\b`)
+	currentMarker = lazyregexp.New(`←|<-|&lt;-`)
 )
 
 // readLifecycle reads the first line of the Lifecycle, with those onto which a formatter has wrapped it.
@@ -47,7 +48,7 @@ func (f *File) readLifecycle() {
 }
 
 // wrappedLifecycle matches a line that has only the words and signs of a lifecycle.
-var wrappedLifecycle = regexp.MustCompile(`^(DRAFT|READY|ACTIVE|COMPLETED|FAILED|SUSPENDED|TERMINAL|HARD|GATE|\[e\]|(?i:current)|[^\pL])+$`)
+var wrappedLifecycle = lazyregexp.New(`^(DRAFT|READY|ACTIVE|COMPLETED|FAILED|SUSPENDED|TERMINAL|HARD|GATE|\[e\]|(?i:current)|[^\pL])+$`)
 
 // currentState returns the state just before the marker, or else the only one in a text. It is empty if there is neither.
 func currentState(text string) State {

@@ -3,20 +3,20 @@ package odd
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/stateward/stateward/internal/contract"
+	"github.com/stateward/stateward/internal/lazyregexp"
 )
 
 var (
 	metrics    = []string{"output_contains", "output_equals", "llm_judge", "custom"}
 	categories = []string{"time", "cost", "safety", "scope", "quality"}
 
-	measurable = regexp.MustCompile(`(?i)(?:^|[\s(~])(?:[0-9][0-9.,]* ?(?:%|(?:percent|ms|s|sec|seconds?|min|minutes?|h|hours?|days?|[kmg]i?b|tests?|tokens|rps|qps)\b)|` +
+	measurable = lazyregexp.New(`(?i)(?:^|[\s(~])(?:[0-9][0-9.,]* ?(?:%|(?:percent|ms|s|sec|seconds?|min|minutes?|h|hours?|days?|[kmg]i?b|tests?|tokens|rps|qps)\b)|` +
 		`(?:[<>≤≥]=? ?|(?:at least|at most|under|over|less than|more than|fewer than|within) )[0-9][0-9.,]*)`)
-	workNode = regexp.MustCompile(`\[[a-hj-l]\]`)
+	workNode = lazyregexp.New(`\[[a-hj-l]\]`)
 )
 
 // A linter applies the rules that need only one version of a file.
@@ -81,7 +81,7 @@ func (l *linter) checkGate() {
 			"the run is %s, but its log has no approval at the hard gate; set it to SUSPENDED, then stop and ask the owner",
 			l.State)
 	}
-	if l.State != Draft && l.State != "" && !logged(l.log, regexp.MustCompile(`\b`+string(l.State)+`\b`)) {
+	if l.State != Draft && l.State != "" && !logged(l.log, lazyregexp.New(`\b`+string(l.State)+`\b`)) {
 		l.report(silentWrite, l.stateLine, "no entry of the change log says that the run became %s; add one", l.State)
 	}
 }
@@ -183,7 +183,7 @@ func (l *linter) checkTasks() {
 func (l *linter) checkRounds() {
 	named := map[string]bool{"": true}
 	for _, judgment := range []string{"ACCEPT", "RETRY", "REPLAN", "ESCALATE"} {
-		named[judgment] = logged(l.log, regexp.MustCompile(judgment))
+		named[judgment] = logged(l.log, lazyregexp.New(judgment))
 	}
 	for i, r := range l.rounds {
 		l.checkOutcomes(r)

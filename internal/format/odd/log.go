@@ -2,31 +2,31 @@ package odd
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/stateward/stateward/internal/contract"
+	"github.com/stateward/stateward/internal/lazyregexp"
 )
 
 var (
-	namesGate = regexp.MustCompile(`(?i)\[e\]|hard gate`)
-	approves  = regexp.MustCompile(`(?i)\b(approved|cleared|validated|confirmed)\b`)
-	awaits    = regexp.MustCompile(`(?i)[^.;]*\b(a?wait(s|ing)?|pending|asked)\b[^.;]*`)
-	notYet    = regexp.MustCompile(`(?i)(\bnot|n't|\bnever|\buntil|\bonce|\bto be|\bmust be)( \S+){0,3} (approved|cleared|validated|confirmed)\b`)
+	namesGate = lazyregexp.New(`(?i)\[e\]|hard gate`)
+	approves  = lazyregexp.New(`(?i)\b(approved|cleared|validated|confirmed)\b`)
+	awaits    = lazyregexp.New(`(?i)[^.;]*\b(a?wait(s|ing)?|pending|asked)\b[^.;]*`)
+	notYet    = lazyregexp.New(`(?i)(\bnot|n't|\bnever|\buntil|\bonce|\bto be|\bmust be)( \S+){0,3} (approved|cleared|validated|confirmed)\b`)
 
-	escalates = regexp.MustCompile(`\bESCALATE|\[l\]`)
-	replans   = regexp.MustCompile(`\bREPLAN|\[k\]|\bESCALATE|\[l\]`)
-	denied    = regexp.MustCompile(`\b(?i:no|not|without)( \w+){0,2} (REPLAN|ESCALATE)\b`)
+	escalates = lazyregexp.New(`\bESCALATE|\[l\]`)
+	replans   = lazyregexp.New(`\bREPLAN|\[k\]|\bESCALATE|\[l\]`)
+	denied    = lazyregexp.New(`\b(?i:no|not|without)( \w+){0,2} (REPLAN|ESCALATE)\b`)
 
 	// stampPattern ends each entry that a command writes. What a person typed comes before it, and cannot pass for it.
-	stampPattern = regexp.MustCompile(`(?:As rendered: Goal ([0-9a-f]{24}), hard constraints((?: HC[0-9]+)*) ([0-9a-f]{24})\. )?` +
+	stampPattern = lazyregexp.New(`(?:As rendered: Goal ([0-9a-f]{24}), hard constraints((?: HC[0-9]+)*) ([0-9a-f]{24})\. )?` +
 		`\((comment-[0-9]+)(?:, digest ([0-9a-f]{24}), goal ([0-9a-f]{24}))?\)$`)
 
-	entryNumber = regexp.MustCompile(`^\W*T([0-9]{1,6})\b`)
-	thisWrite   = regexp.MustCompile(` *\(this write\)`)
-	ownersMove  = regexp.MustCompile(`^T[0-9]+: The owner (suspended|resumed) the run\b`)
+	entryNumber = lazyregexp.New(`^\W*T([0-9]{1,6})\b`)
+	thisWrite   = lazyregexp.New(` *\(this write\)`)
+	ownersMove  = lazyregexp.New(`^T[0-9]+: The owner (suspended|resumed) the run\b`)
 )
 
 // meaning returns an entry of the log without its markup, and without the words "(this write)", which it may lose.
@@ -49,7 +49,7 @@ func withoutReason(entry line) string {
 }
 
 // logged reports whether one of some entries names a state or a judgment, other than to deny it.
-func logged(entries []line, pattern *regexp.Regexp) bool {
+func logged(entries []line, pattern *lazyregexp.Regexp) bool {
 	return slices.ContainsFunc(entries, func(e line) bool { return pattern.MatchString(denied.ReplaceAllString(withoutReason(e), "")) })
 }
 

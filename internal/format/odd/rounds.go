@@ -2,10 +2,11 @@ package odd
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/stateward/stateward/internal/lazyregexp"
 )
 
 // fieldNames are the fields of an outcome. A field that does not apply is written as null.
@@ -40,19 +41,19 @@ type term struct {
 }
 
 var (
-	roundNumber   = regexp.MustCompile(`round +([0-9]{1,6})`)
-	outcomeBullet = regexp.MustCompile(`^(\S+) +Outcome:? *(.*)$`)
-	quoted        = regexp.MustCompile(`"(?:[^"\\]|\\.)*"(\s*:)?|“[^”]*”`)
-	nested        = regexp.MustCompile(`[{\[][^{}\[\]]*[}\]]`)
-	member        = regexp.MustCompile(`(?:^|,)\s*([a-z_]+)\s*:\s*([^,\s][^,]*)`)
-	allPassed     = regexp.MustCompile(`^([1-9][0-9]*) */ *([0-9]+)$`)
+	roundNumber   = lazyregexp.New(`round +([0-9]{1,6})`)
+	outcomeBullet = lazyregexp.New(`^(\S+) +Outcome:? *(.*)$`)
+	quoted        = lazyregexp.New(`"(?:[^"\\]|\\.)*"(\s*:)?|“[^”]*”`)
+	nested        = lazyregexp.New(`[{\[][^{}\[\]]*[}\]]`)
+	member        = lazyregexp.New(`(?:^|,)\s*([a-z_]+)\s*:\s*([^,\s][^,]*)`)
+	allPassed     = lazyregexp.New(`^([1-9][0-9]*) */ *([0-9]+)$`)
 
-	tokensLabel = regexp.MustCompile(`(?i)^tokens used|\btokens used:`)
-	scoreLabel  = regexp.MustCompile(`(?i)^(?:[-*+] +)?(?:\w+ )?(?:weighted )?score\b[^:]*: *(.*)`)
-	shownSum    = regexp.MustCompile(`((?:(?:\w+ *\( *[0-9.]+ *\)|~?[0-9.]+) *\+ *)*(?:\w+ *\( *[0-9.]+ *\)|~?[0-9.]+)|nothing) *[=≈] *([0-9]*\.?[0-9]+)`)
-	termPattern = regexp.MustCompile(`(?:(\w+) *\( *)?([0-9]*\.?[0-9]+)`)
-	number      = regexp.MustCompile(`[0-9]*\.?[0-9]+`)
-	judged      = regexp.MustCompile(`(?i:judge?ment|verdict) *[:—–-]+ *(ACCEPT|RETRY|REPLAN|ESCALATE)\b`)
+	tokensLabel = lazyregexp.New(`(?i)^tokens used|\btokens used:`)
+	scoreLabel  = lazyregexp.New(`(?i)^(?:[-*+] +)?(?:\w+ )?(?:weighted )?score\b[^:]*: *(.*)`)
+	shownSum    = lazyregexp.New(`((?:(?:\w+ *\( *[0-9.]+ *\)|~?[0-9.]+) *\+ *)*(?:\w+ *\( *[0-9.]+ *\)|~?[0-9.]+)|nothing) *[=≈] *([0-9]*\.?[0-9]+)`)
+	termPattern = lazyregexp.New(`(?:(\w+) *\( *)?([0-9]*\.?[0-9]+)`)
+	number      = lazyregexp.New(`[0-9]*\.?[0-9]+`)
+	judged      = lazyregexp.New(`(?i:judge?ment|verdict) *[:—–-]+ *(ACCEPT|RETRY|REPLAN|ESCALATE)\b`)
 )
 
 func readRounds(sections []section) (rounds []round) {
@@ -135,8 +136,8 @@ func joinWrapped(lines []line) []line {
 }
 
 var (
-	startsBlock     = regexp.MustCompile(`^[\s|#]`)
-	startsWithLabel = regexp.MustCompile(`^[\pL ]+:`)
+	startsBlock     = lazyregexp.New(`^[\s|#]`)
+	startsWithLabel = lazyregexp.New(`^[\pL ]+:`)
 )
 
 func (r *round) readVerdict(s section) {

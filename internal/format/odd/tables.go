@@ -3,11 +3,11 @@ package odd
 import (
 	"cmp"
 	"math/big"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/stateward/stateward/internal/format/textfile"
+	"github.com/stateward/stateward/internal/lazyregexp"
 )
 
 // A table is a header, in lower case, and rows.
@@ -23,8 +23,8 @@ type row struct {
 }
 
 var (
-	cellPattern = regexp.MustCompile(`(?:\\.|[^|\\]|\\$)*(?:\||$)`)
-	tableRule   = regexp.MustCompile(`^[\s|:-]*-[\s|:-]*$`)
+	cellPattern = lazyregexp.New(`(?:\\.|[^|\\]|\\$)*(?:\||$)`)
+	tableRule   = lazyregexp.New(`^[\s|:-]*-[\s|:-]*$`)
 )
 
 func cellsOf(text string) (cells []string) {
@@ -95,7 +95,7 @@ const (
 	threshold decimal = "0.90"
 )
 
-var decimalPattern = regexp.MustCompile(`^([0-9]{1,9}(\.[0-9]{1,18})?|\.[0-9]{1,18})$`)
+var decimalPattern = lazyregexp.New(`^([0-9]{1,9}(\.[0-9]{1,18})?|\.[0-9]{1,18})$`)
 
 func (d decimal) valid() bool { return decimalPattern.MatchString(string(d)) }
 
@@ -138,8 +138,8 @@ type constraint struct {
 }
 
 var (
-	constraintPattern = regexp.MustCompile(`^([HS]C[0-9]+)\b(?: *\[([^\]]*)\] *: *\S)?`)
-	constraintLabel   = regexp.MustCompile(`(?i)^(?:#+ *|\*\*|__)(hard|soft)\b`)
+	constraintPattern = lazyregexp.New(`^([HS]C[0-9]+)\b(?: *\[([^\]]*)\] *: *\S)?`)
+	constraintLabel   = lazyregexp.New(`(?i)^(?:#+ *|\*\*|__)(hard|soft)\b`)
 )
 
 func readConstraints(s section) (list []constraint) {

@@ -3,12 +3,12 @@ package odd
 import (
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
 
 	"github.com/stateward/stateward/internal/format/textfile"
+	"github.com/stateward/stateward/internal/lazyregexp"
 )
 
 // A view is the parts of a file that matter to its owner, as a person sees them rendered.
@@ -33,11 +33,11 @@ type view struct {
 }
 
 var (
-	editorStamp = regexp.MustCompile(`%% *Last Modified:?[0-9/:.,T -]*([AP]M)? *%%`)
+	editorStamp = lazyregexp.New(`%% *Last Modified:?[0-9/:.,T -]*([AP]M)? *%%`)
 
 	// These match the names of headings that a reader could take for the Goal or the constraints.
-	goalHeading        = regexp.MustCompile(`^` + qualifier + `goals?( *[(:—–-].*| v?[0-9.]+)?$`)
-	constraintsHeading = regexp.MustCompile(`^` + qualifier + `(hard )?constraints( *[(:—–-].*| v?[0-9.]+)?$`)
+	goalHeading        = lazyregexp.New(`^` + qualifier + `goals?( *[(:—–-].*| v?[0-9.]+)?$`)
+	constraintsHeading = lazyregexp.New(`^` + qualifier + `(hard )?constraints( *[(:—–-].*| v?[0-9.]+)?$`)
 )
 
 const qualifier = `(?:(?:the|new|revised|updated|amended|current|real|actual|approved|final) )*`
@@ -89,7 +89,7 @@ func withoutEditorStamps(blocks []textfile.Block) []textfile.Block {
 
 // blocksUnder returns the blocks of the sections with some name, and of those at any level whose names
 // match lookalike, which may be nil. A heading is among them if it is a second one or says more than the name.
-func blocksUnder(blocks []textfile.Block, name string, lookalike *regexp.Regexp) []textfile.Block {
+func blocksUnder(blocks []textfile.Block, name string, lookalike *lazyregexp.Regexp) []textfile.Block {
 	var found []textfile.Block
 	level := 0 // of the section that is being collected, or 0
 	first := true
@@ -140,7 +140,7 @@ func (v *view) readConstraints(blocks []textfile.Block) {
 	v.remarks = textfile.Squeeze(remarks...)
 }
 
-var labelStart = regexp.MustCompile(`(?i)^(hard|soft)\b`)
+var labelStart = lazyregexp.New(`(?i)^(hard|soft)\b`)
 
 func (v *view) addHard(id, text string) {
 	if v.hard[id] == "" {

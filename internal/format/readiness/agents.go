@@ -4,15 +4,15 @@ import (
 	"context"
 	"fmt"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
 
 	"github.com/stateward/stateward/internal/contract"
+	"github.com/stateward/stateward/internal/lazyregexp"
 )
 
-var saysFinal = regexp.MustCompile(`(?is)skip.*\bfinal\b|\bfinal\b.*skip`)
+var saysFinal = lazyregexp.New(`(?is)skip.*\bfinal\b|\bfinal\b.*skip`)
 
 // An agentsFile is the root AGENTS.md of one snapshot.
 type agentsFile struct {

@@ -2,28 +2,28 @@ package readiness
 
 import (
 	"context"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/stateward/stateward/internal/contract"
 	"github.com/stateward/stateward/internal/format/kit"
+	"github.com/stateward/stateward/internal/lazyregexp"
 	"github.com/stateward/stateward/state"
 )
 
 const labelPrefix = `(?:([a-z0-9][a-z0-9._-]*):)?`
 
 var (
-	targetPattern = regexp.MustCompile(`(?i)^` + labelPrefix + `(?:F\p{Pd}?([0-9]+)|(T[0-9]+))$`)
-	themePattern  = regexp.MustCompile(`(?i)^` + labelPrefix + `(T[0-9]+)$`)
-	keyPattern    = regexp.MustCompile(`(?i)^` + labelPrefix + `([a-z0-9][a-z0-9._-]{0,63})$`)
-	statusPattern = regexp.MustCompile(`(?i)^[a-z_ -]+$`)
-	numberPattern = regexp.MustCompile(`^#?[1-9][0-9]{0,8}$`)
-	debtPattern   = regexp.MustCompile(`^what=(.+?),count=([0-9]+)(?:,baseline=(.+))?$`)
+	targetPattern = lazyregexp.New(`(?i)^` + labelPrefix + `(?:F\p{Pd}?([0-9]+)|(T[0-9]+))$`)
+	themePattern  = lazyregexp.New(`(?i)^` + labelPrefix + `(T[0-9]+)$`)
+	keyPattern    = lazyregexp.New(`(?i)^` + labelPrefix + `([a-z0-9][a-z0-9._-]{0,63})$`)
+	statusPattern = lazyregexp.New(`(?i)^[a-z_ -]+$`)
+	numberPattern = lazyregexp.New(`^#?[1-9][0-9]{0,8}$`)
+	debtPattern   = lazyregexp.New(`^what=(.+?),count=([0-9]+)(?:,baseline=(.+))?$`)
 
 	// CommitPattern matches a commit id of SHA-1 or SHA-256, whole or abbreviated. A state keeps its first 12 digits.
-	CommitPattern = regexp.MustCompile(`^[0-9a-f]{7,64}$`)
+	CommitPattern = lazyregexp.New(`^[0-9a-f]{7,64}$`)
 )
 
 // A command is the declaration of a command together with what it does. It has either move or answer.
@@ -58,7 +58,7 @@ func commands() []command {
 		reason   = contract.Param{Name: "reason", Kind: contract.Rest}
 		text     = contract.Param{Name: "text", Kind: contract.Rest}
 	)
-	option := func(name string, pattern *regexp.Regexp) contract.Param {
+	option := func(name string, pattern *lazyregexp.Regexp) contract.Param {
 		return contract.Param{Name: name, Kind: contract.Option, Optional: true, Pattern: pattern}
 	}
 	is := func(want state.Status) func(state.Status) bool {

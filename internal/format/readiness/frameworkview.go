@@ -2,12 +2,12 @@ package readiness
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"unicode"
 
+	"github.com/stateward/stateward/internal/lazyregexp"
 	"github.com/stateward/stateward/state"
 )
 
@@ -50,16 +50,16 @@ var fixedLines = map[string][]string{
 
 var (
 	// From release 0.4.0 on, a title follows the id in the cell of a check or a theme.
-	titledCheck = regexp.MustCompile("^(\\| *F-[0-9]+ *\\| *`[A-Z]+-[0-9]+`)(?:[^|\\\\<]|\\\\.)*")
-	titledTheme = regexp.MustCompile(`^(\|[^|]*\|[^|]*\| *T[1-8]) [^|<]*`)
+	titledCheck = lazyregexp.New("^(\\| *F-[0-9]+ *\\| *`[A-Z]+-[0-9]+`)(?:[^|\\\\<]|\\\\.)*")
+	titledTheme = lazyregexp.New(`^(\|[^|]*\|[^|]*\| *T[1-8]) [^|<]*`)
 
 	// versionRow matches the rows of the introduction that name tools and reports, once the reports' paths are removed.
-	versionRow = regexp.MustCompile("^\\| *(?:Created by|Last written by|Recipe|Source report) *\\|(?:[-\\s`,()|]|" +
+	versionRow = lazyregexp.New("^\\| *(?:Created by|Last written by|Recipe|Source report) *\\|(?:[-\\s`,()|]|" +
 		`v?[0-9]+\.[0-9]+\.[0-9]+(?:-dev|-stateward)?|[0-9a-f]{7,40}|` +
 		`at|catalogue|made by|checkout|bundle|copy|brownfield-implement|framework|revision|unknown)*$`)
 
 	// blockStart matches a line that does not continue a wrapped paragraph or bullet.
-	blockStart = regexp.MustCompile("^(?:[|#]|- |\\s*(?:<!--|```|~~~))")
+	blockStart = lazyregexp.New("^(?:[|#]|- |\\s*(?:<!--|```|~~~))")
 )
 
 // A viewLine is a row or heading of a view, or a paragraph or bullet with its wrapped lines joined.

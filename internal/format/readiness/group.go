@@ -3,12 +3,12 @@ package readiness
 import (
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/stateward/stateward/internal/contract"
+	"github.com/stateward/stateward/internal/lazyregexp"
 	"github.com/stateward/stateward/state"
 )
 
@@ -23,17 +23,17 @@ const (
 
 var (
 	// findingsPattern matches a finding, a theme, or a range that starts with an F.
-	findingsPattern = regexp.MustCompile(`(?i)^` + labelPrefix + `(?:` + findingMark + `[0-9]+(?:` + rangeEnd + `)?|T[0-9]+)$`)
+	findingsPattern = lazyregexp.New(`(?i)^` + labelPrefix + `(?:` + findingMark + `[0-9]+(?:` + rangeEnd + `)?|T[0-9]+)$`)
 
 	// shorthandPattern matches a bare number, a range of them, or a severity.
-	shorthandPattern = regexp.MustCompile(`(?i)^` + labelPrefix + `(?:[0-9]+(?:` + rangeEnd + `)?|` + severityWord + `)$`)
+	shorthandPattern = lazyregexp.New(`(?i)^` + labelPrefix + `(?:[0-9]+(?:` + rangeEnd + `)?|` + severityWord + `)$`)
 
-	bareNumberPattern = regexp.MustCompile(`(?i)^` + labelPrefix + `([0-9]+)$`)
-	rangePattern      = regexp.MustCompile(`(?i)^` + labelPrefix + `(?:` + findingMark + `)?([0-9]+)` + rangeEnd + `$`)
-	severityPattern   = regexp.MustCompile(`(?i)^` + labelPrefix + severityWord + `$`)
+	bareNumberPattern = lazyregexp.New(`(?i)^` + labelPrefix + `([0-9]+)$`)
+	rangePattern      = lazyregexp.New(`(?i)^` + labelPrefix + `(?:` + findingMark + `)?([0-9]+)` + rangeEnd + `$`)
+	severityPattern   = lazyregexp.New(`(?i)^` + labelPrefix + severityWord + `$`)
 
 	// issueLikePattern matches "#4", which on GitHub is an issue, and "#F4".
-	issueLikePattern = regexp.MustCompile(`(?i)^#(?:` + findingMark + `)?([0-9]+)$`)
+	issueLikePattern = lazyregexp.New(`(?i)^#(?:` + findingMark + `)?([0-9]+)$`)
 )
 
 // A group is the findings that a range or a severity names. Like a theme, it stands for those

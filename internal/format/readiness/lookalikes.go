@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -13,6 +12,7 @@ import (
 
 	"github.com/stateward/stateward/internal/contract"
 	"github.com/stateward/stateward/internal/format/readiness/audit"
+	"github.com/stateward/stateward/internal/lazyregexp"
 )
 
 // maxOtherMarkdown is how many changed Markdown files are read to see whether they
@@ -24,7 +24,7 @@ var (
 	similarLetters = strings.NewReplacer("i", "l", "m", "rn")
 
 	// viewStart matches the marker or the title of a view, ours or the framework's.
-	viewStart = regexp.MustCompile(`(?m)^(?:\x{feff})?(?:<!-- stateward:view |# Agentic readiness state: |# Readiness of \S+\s+stateward writes)`)
+	viewStart = lazyregexp.New(`(?m)^(?:\x{feff})?(?:<!-- stateward:view |# Agentic readiness state: |# Readiness of \S+\s+stateward writes)`)
 
 	foldedFolder = fold(Folder)
 	foldedView   = fold(viewSuffix)

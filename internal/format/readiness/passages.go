@@ -2,7 +2,6 @@ package readiness
 
 import (
 	"bytes"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -11,6 +10,8 @@ import (
 	"github.com/yuin/goldmark/extension"
 	extensionast "github.com/yuin/goldmark/extension/ast"
 	"github.com/yuin/goldmark/text"
+
+	"github.com/stateward/stateward/internal/lazyregexp"
 )
 
 // A passage is a paragraph, heading, table row, block of HTML or line of code in a Markdown file.
@@ -23,11 +24,11 @@ type passage struct {
 }
 
 var (
-	htmlComment = regexp.MustCompile(`(?s)<!--.*?(?:-->|$)`)
-	htmlTag     = regexp.MustCompile(`<(/?)([a-zA-Z][a-zA-Z0-9]*)([^<>]*)>`)
+	htmlComment = lazyregexp.New(`(?s)<!--.*?(?:-->|$)`)
+	htmlTag     = lazyregexp.New(`<(/?)([a-zA-Z][a-zA-Z0-9]*)([^<>]*)>`)
 
 	hidingTags = []string{"del", "details", "noscript", "s", "script", "strike", "style", "template", "textarea"}
-	hidingAttr = regexp.MustCompile(`(?i)\bhidden\b|display\s*:\s*none`)
+	hidingAttr = lazyregexp.New(`(?i)\bhidden\b|display\s*:\s*none`)
 
 	// styling is what a formatter may change in a passage.
 	styling = strings.NewReplacer("*", "", "_", "", `\`, "")

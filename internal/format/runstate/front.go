@@ -3,13 +3,13 @@ package runstate
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"strconv"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
 
 	"github.com/stateward/stateward/internal/format/textfile"
+	"github.com/stateward/stateward/internal/lazyregexp"
 )
 
 // A mapping is YAML keys with their values, each on the line that it has in its file.
@@ -19,7 +19,7 @@ type mapping struct {
 	lines  map[string]int
 }
 
-var yamlError = regexp.MustCompile(`(?s)^yaml: (?:line ([0-9]+): )?(.*)`)
+var yamlError = lazyregexp.New(`(?s)^yaml: (?:line ([0-9]+): )?(.*)`)
 
 // frontMatter reads the front matter of a file. Its error is a [schema.Faults].
 func frontMatter(text *textfile.Text) (mapping, error) {

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"regexp"
 	"strings"
 	"unicode/utf8"
 
@@ -15,6 +14,7 @@ import (
 	"github.com/yuin/goldmark/renderer/html"
 
 	"github.com/stateward/stateward/internal/contract"
+	"github.com/stateward/stateward/internal/lazyregexp"
 )
 
 // rewrite records an error that an owner can confirm. The code covers the
@@ -64,7 +64,7 @@ func changedLines(before, after []byte) []string {
 var (
 	markdown = goldmark.New(goldmark.WithExtensions(extension.GFM), goldmark.WithRendererOptions(html.WithUnsafe()))
 
-	codeBlockOrSpace = regexp.MustCompile(`(?s)<pre>.*?</pre>|\s+`)
+	codeBlockOrSpace = lazyregexp.New(`(?s)<pre>.*?</pre>|\s+`)
 )
 
 // rendered returns Markdown in a form that is the same however a formatter wraps and marks it up. It is only compared, never shown.

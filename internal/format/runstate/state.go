@@ -12,13 +12,13 @@ package runstate
 
 import (
 	"fmt"
-	"regexp"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
 
 	"github.com/stateward/stateward/internal/contract"
 	"github.com/stateward/stateward/internal/format/textfile"
+	"github.com/stateward/stateward/internal/lazyregexp"
 )
 
 // The limits of a state, and of a file that it pins.
@@ -80,10 +80,10 @@ type Pin struct {
 }
 
 var (
-	digestPattern = regexp.MustCompile(`^[0-9a-f]{64}$`)
-	commitPattern = regexp.MustCompile(`^([0-9a-f]{40}|[0-9a-f]{64})$`)
-	idPattern     = regexp.MustCompile(`^([A-Za-z0-9]+)-([0-9]{4}-[0-9]{2}-[0-9]{2})-([a-z0-9]+(?:-[a-z0-9]+)*)-([0-9]{2})$`)
-	absolutePath  = regexp.MustCompile(`^(/|[A-Za-z]:[/\\])`)
+	digestPattern = lazyregexp.New(`^[0-9a-f]{64}$`)
+	commitPattern = lazyregexp.New(`^([0-9a-f]{40}|[0-9a-f]{64})$`)
+	idPattern     = lazyregexp.New(`^([A-Za-z0-9]+)-([0-9]{4}-[0-9]{2}-[0-9]{2})-([a-z0-9]+(?:-[a-z0-9]+)*)-([0-9]{2})$`)
+	absolutePath  = lazyregexp.New(`^(/|[A-Za-z]:[/\\])`)
 
 	stateKeys = []string{
 		"type", "description", "run-id", "system", "run-status",

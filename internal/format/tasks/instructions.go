@@ -4,13 +4,13 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/stateward/stateward/internal/contract"
 	"github.com/stateward/stateward/internal/format/tasks/list"
 	"github.com/stateward/stateward/internal/format/textfile"
+	"github.com/stateward/stateward/internal/lazyregexp"
 )
 
 // Most tools have no way to skip a task, so an agent knows what a skip looks like only from an
@@ -25,7 +25,7 @@ const (
 var instructionSubject = contract.Subject{Document: agentsPath, Name: "tasks"}
 
 // instructionStart matches the words by which an instruction is known, and captures the kind of list.
-var instructionStart = regexp.MustCompile(`stateward guards the (.+?) task lists`)
+var instructionStart = lazyregexp.New(`stateward guards the (.+?) task lists`)
 
 // instructionFor returns the instruction about a kind of list, on one line.
 func instructionFor(d list.Description) string {
@@ -124,7 +124,7 @@ func (s *Stored) agentsFile(ctx context.Context) (string, error) {
 }
 
 // paragraph matches a run of lines that are not empty, without the last line's end.
-var paragraph = regexp.MustCompile(`[^\r\n]+(?:\r?\n[^\r\n]+)*`)
+var paragraph = lazyregexp.New(`[^\r\n]+(?:\r?\n[^\r\n]+)*`)
 
 // restoreInstructions gives AGENTS.md the base's instructions, if that is asked for. The rest of the file stays if it can.
 func (u *undoing) restoreInstructions(ctx context.Context) error {

@@ -3,13 +3,13 @@ package tasks
 import (
 	"context"
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/stateward/stateward/internal/contract"
 	"github.com/stateward/stateward/internal/format/tasks/list"
+	"github.com/stateward/stateward/internal/lazyregexp"
 )
 
 // Setup implements [contract.Format]. It asks for the lists that are not guarded yet, and for
@@ -73,7 +73,7 @@ func entryFor(preset list.Description, files []string) []string {
 }
 
 // globSigns are the characters of a folder's name that a glob cannot hold as they are.
-var globSigns = regexp.MustCompile(`[*\[\]{}\\]`)
+var globSigns = lazyregexp.New(`[*\[\]{}\\]`)
 
 // projectFolder returns the folder from which a preset finds a file, with its last slash. That is "" for the repository's root.
 func projectFolder(preset list.Description, file string) string {

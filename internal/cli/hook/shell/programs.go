@@ -3,13 +3,14 @@ package shell
 import (
 	"cmp"
 	"path"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"mvdan.cc/sh/v3/expand"
 	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/stateward/stateward/internal/lazyregexp"
 )
 
 // wrappers are the programs that run another one, each with those of its options that take a value.
@@ -133,7 +134,7 @@ func (r *reader) readVariable(args []string, input string) {
 	}
 }
 
-var echoOptions = regexp.MustCompile(`^-[neE]+$`)
+var echoOptions = lazyregexp.New(`^-[neE]+$`)
 
 func echo(args []string) string {
 	var options string

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/stateward/stateward/internal/lazyregexp"
 )
 
 // sed records the files that sed -i edits, and otherwise returns its output.
@@ -42,7 +44,7 @@ func (r *reader) sed(c Command) string {
 }
 
 // deletion matches one of sed's commands /PATTERN/d, LINEd and FIRST,LASTd.
-var deletion = regexp.MustCompile(`^\s*(?:/((?:[^/\\]|\\.)+)/|([0-9]+)(?:,([0-9]+))?)\s*d\s*(?:;|$)`)
+var deletion = lazyregexp.New(`^\s*(?:/((?:[^/\\]|\\.)+)/|([0-9]+)(?:,([0-9]+))?)\s*d\s*(?:;|$)`)
 
 // deleteLines applies a script of sed to a text. If the script does more than delete lines, the result is unknown.
 func deleteLines(text, script string, isExtended bool) string {

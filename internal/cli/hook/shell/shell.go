@@ -11,12 +11,13 @@ import (
 	"io"
 	"io/fs"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
 	"mvdan.cc/sh/v3/expand"
 	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/stateward/stateward/internal/lazyregexp"
 )
 
 // Unknown stands for text that only running the script would reveal. It is a character for private use.
@@ -145,7 +146,7 @@ func (r *reader) statement(s *syntax.Stmt, input string) string {
 	return output
 }
 
-var leadingTabs = regexp.MustCompile(`(?m)^\t+`)
+var leadingTabs = lazyregexp.New(`(?m)^\t+`)
 
 func (r *reader) hereDocument(redirect *syntax.Redirect) string {
 	if redirect.Hdoc == nil {

@@ -2,10 +2,10 @@ package audit
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/stateward/stateward/internal/lazyregexp"
 	"github.com/stateward/stateward/state"
 )
 
@@ -34,7 +34,7 @@ type Earlier struct {
 // maxEvent is the format's limit on a log entry, in characters.
 const maxEvent = 500
 
-var rememberedSkip = regexp.MustCompile(`(?s)^The skip of (\S+) has no finding in this audit: (.*[^\s\pZ\pC].*)$`)
+var rememberedSkip = lazyregexp.New(`(?s)^The skip of (\S+) has no finding in this audit: (.*[^\s\pZ\pC].*)$`)
 
 // Continue returns the first state for the report, and carries over the preferences, skips and deferrals of
 // an earlier state, which was made from an earlier report. The result depends on nothing but the arguments,

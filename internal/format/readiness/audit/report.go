@@ -11,12 +11,12 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/stateward/stateward/internal/lazyregexp"
 	"github.com/stateward/stateward/schema"
 	"github.com/stateward/stateward/state"
 )
@@ -143,7 +143,7 @@ func Digest(data []byte) string {
 	return hex.EncodeToString(sum[:])
 }
 
-var releasePattern = regexp.MustCompile(`^([0-9]+)\.([0-9]+)\.([0-9]+)(?:-[0-9A-Za-z.-]+)?$`)
+var releasePattern = lazyregexp.New(`^([0-9]+)\.([0-9]+)\.([0-9]+)(?:-[0-9A-Za-z.-]+)?$`)
 
 // MadeBy returns the tool that made the report. Version 0.1 allows any text
 // as a release, and text that is not a release number is returned as 0.0.0-unknown.

@@ -2,11 +2,11 @@ package list
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/stateward/stateward/internal/format/textfile"
+	"github.com/stateward/stateward/internal/lazyregexp"
 )
 
 // An item is where the parts of a task are in a JSON or YAML file.
@@ -19,7 +19,7 @@ type item struct {
 }
 
 // keyPattern splits a key such as "2-1b-user-login" into an id and a title.
-var keyPattern = regexp.MustCompile(`^([A-Za-z]{0,3}[0-9]+[a-z]?[-.][0-9]+[a-z]?(?:\.[0-9]+)*)-(.+)$`)
+var keyPattern = lazyregexp.New(`^([A-Za-z]{0,3}[0-9]+[a-z]?[-.][0-9]+[a-z]?(?:\.[0-9]+)*)-(.+)$`)
 
 // defaultSkipKey is where the methods that need a key write, if the description names none.
 const defaultSkipKey = "skipped_tasks"

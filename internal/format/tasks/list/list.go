@@ -20,12 +20,12 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/stateward/stateward/internal/contract"
 	"github.com/stateward/stateward/internal/format/textfile"
+	"github.com/stateward/stateward/internal/lazyregexp"
 )
 
 // The limits. A file beyond them cannot be read.
@@ -220,7 +220,7 @@ func checkText(data []byte) *Fault {
 	return faultOf(err)
 }
 
-var datePrefix = regexp.MustCompile(`^(?:[0-9]{4}-[0-9]{2}-[0-9]{2}-)+`)
+var datePrefix = lazyregexp.New(`^(?:[0-9]{4}-[0-9]{2}-[0-9]{2}-)+`)
 
 // Identity returns the path that the list has, or had before it was archived.
 func (l *List) Identity() string {

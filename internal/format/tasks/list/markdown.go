@@ -3,7 +3,6 @@ package list
 import (
 	"bytes"
 	"html"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -14,6 +13,7 @@ import (
 	"github.com/yuin/goldmark/text"
 
 	"github.com/stateward/stateward/internal/format/textfile"
+	"github.com/stateward/stateward/internal/lazyregexp"
 )
 
 // A span is the bytes of a file from start up to end.
@@ -40,15 +40,15 @@ const (
 )
 
 var (
-	bulletPattern = regexp.MustCompile(`^([ \t>]*)((?:(?:[-*+]|[0-9]{1,9}[.)]|#{1,6})[ \t]+)+)(` + boxForm + `)?`)
-	boxPattern    = regexp.MustCompile(`^(?:` + boxForm + `)$`)
-	idPattern     = regexp.MustCompile(`^(?:\*\*|__|\[)?(?:(` + idForm + `)|([0-9]+[a-z]?)\\?[.)])[.:]?(?:\*\*|__|\])?[.:]?(?:\s+|$)`)
-	tagsPattern   = regexp.MustCompile(`^(?:\\?\[(?:P|US[0-9]+[a-z]?)\\?\]\s*)+`)
-	struckPattern = regexp.MustCompile(`(?is)^~~(.*)~~(?:\s+\((skipped|deferred):\s+(.*)\))?$`)
-	reasonPattern = regexp.MustCompile(`^(Skipped|Deferred): (.*)$`)
-	tableRule     = regexp.MustCompile(`:?-{2,}:?|:-:?|-:`)
-	escapePattern = regexp.MustCompile(`\\([[:punct:]])`)
-	deepNesting   = regexp.MustCompile(`^(?:[ \t]*(?:>|(?:[-+*]|[0-9]+[.)])[ \t])){50}|^[ \t]{200,}(?:[-+*>]|[0-9]+[.)])`)
+	bulletPattern = lazyregexp.New(`^([ \t>]*)((?:(?:[-*+]|[0-9]{1,9}[.)]|#{1,6})[ \t]+)+)(` + boxForm + `)?`)
+	boxPattern    = lazyregexp.New(`^(?:` + boxForm + `)$`)
+	idPattern     = lazyregexp.New(`^(?:\*\*|__|\[)?(?:(` + idForm + `)|([0-9]+[a-z]?)\\?[.)])[.:]?(?:\*\*|__|\])?[.:]?(?:\s+|$)`)
+	tagsPattern   = lazyregexp.New(`^(?:\\?\[(?:P|US[0-9]+[a-z]?)\\?\]\s*)+`)
+	struckPattern = lazyregexp.New(`(?is)^~~(.*)~~(?:\s+\((skipped|deferred):\s+(.*)\))?$`)
+	reasonPattern = lazyregexp.New(`^(Skipped|Deferred): (.*)$`)
+	tableRule     = lazyregexp.New(`:?-{2,}:?|:-:?|-:`)
+	escapePattern = lazyregexp.New(`\\([[:punct:]])`)
+	deepNesting   = lazyregexp.New(`^(?:[ \t]*(?:>|(?:[-+*]|[0-9]+[.)])[ \t])){50}|^[ \t]{200,}(?:[-+*>]|[0-9]+[.)])`)
 )
 
 // A markdownReader walks the blocks of a file in order.

@@ -4,13 +4,14 @@ import (
 	"bytes"
 	"errors"
 	"io"
-	"regexp"
 	"strconv"
 	"strings"
 	"unicode/utf8"
 
 	"github.com/go-json-experiment/json/jsontext"
 	"go.yaml.in/yaml/v3"
+
+	"github.com/stateward/stateward/internal/lazyregexp"
 )
 
 // A node is a value of a JSON or YAML file, with its place.
@@ -158,7 +159,7 @@ type yamlParser struct {
 	lines lineStarts
 }
 
-var yamlError = regexp.MustCompile(`(?s)^yaml: (?:line ([0-9]+): )?(.*)`)
+var yamlError = lazyregexp.New(`(?s)^yaml: (?:line ([0-9]+): )?(.*)`)
 
 func parseYAML(data []byte) (*node, *Fault) {
 	p := &yamlParser{data: data, lines: findLines(data)}

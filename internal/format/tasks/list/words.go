@@ -2,11 +2,11 @@ package list
 
 import (
 	"errors"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
 
+	"github.com/stateward/stateward/internal/lazyregexp"
 	"github.com/stateward/stateward/schema"
 )
 
@@ -92,7 +92,7 @@ func stem(word string) string {
 }
 
 // sentencePattern matches a text's first sentence. One that is too short to tell tasks apart runs on into the next.
-var sentencePattern = regexp.MustCompile(`^(.{30,}?)(?:[.!?]\s|。|\s[—–]\s)`)
+var sentencePattern = lazyregexp.New(`^(.{30,}?)(?:[.!?]\s|。|\s[—–]\s)`)
 
 // firstSentence returns the first sentence of a title, or all of it.
 func firstSentence(title string) string {
@@ -134,12 +134,12 @@ const hintWords = `skipped|deferred|postponed|cancell?ed|descoped|dropped|obsole
 
 var (
 	// A remark stands at the start or after punctuation, and does not go on as an adjective would, as in "deferred loading".
-	remarkHint = regexp.MustCompile(`(?i)(?:^|[(\[:;,.—–→|]|\s-|--|\*\*|[^\x00-\x7f])[\s*_]*(` + hintWords + `)[*_]*` +
+	remarkHint = lazyregexp.New(`(?i)(?:^|[(\[:;,.—–→|]|\s-|--|\*\*|[^\x00-\x7f])[\s*_]*(` + hintWords + `)[*_]*` +
 		`(?:\s*(?:$|[)\]:;,.(—–→]|-\s)|\s+(?:to|for|until|by|per|as|because|since|due|in|from|with|tasks|items|work)\b)`)
-	capitalHint = regexp.MustCompile(`\b(SKIP|SKIPPED|DEFER|DEFERRED|POSTPONED|CANCELL?ED|DESCOPED|WONTFIX|N/A|OPTIONAL)\b`)
-	bracketHint = regexp.MustCompile(`(?i)[(\[](skip|defer|later)[)\]:]`)
-	strikeHint  = regexp.MustCompile(`~~[^~]+~~|<(?:s|del|strike)>`)
-	codeSpan    = regexp.MustCompile("`[^`]*`")
+	capitalHint = lazyregexp.New(`\b(SKIP|SKIPPED|DEFER|DEFERRED|POSTPONED|CANCELL?ED|DESCOPED|WONTFIX|N/A|OPTIONAL)\b`)
+	bracketHint = lazyregexp.New(`(?i)[(\[](skip|defer|later)[)\]:]`)
+	strikeHint  = lazyregexp.New(`~~[^~]+~~|<(?:s|del|strike)>`)
+	codeSpan    = lazyregexp.New("`[^`]*`")
 
 	// hintStems rule most texts out before the slower patterns run.
 	hintStems = []string{
@@ -157,7 +157,7 @@ func hintsIn(texts ...string) []Hint {
 			continue
 		}
 		prose := codeSpan.ReplaceAllString(text, "code")
-		for _, pattern := range []*regexp.Regexp{remarkHint, capitalHint, bracketHint} {
+		for _, pattern := range []*lazyregexp.Regexp{remarkHint, capitalHint, bracketHint} {
 			for _, match := range pattern.FindAllStringSubmatch(prose, 5) {
 				hints = append(hints, Hint{State: stateOfWord(match[1]), Text: text})
 			}
