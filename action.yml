@@ -11,7 +11,7 @@ inputs:
       the Action checks the workspace instead, and proves no decision.
     default: ${{ github.token }}
   fail-on:
-    description: What fails the check; one of error, warning, drift and never.
+    description: What fails the check; one of error, warning, drift, decision and never.
     default: error
   force:
     description: >-
