@@ -117,7 +117,7 @@ func TestQuestionsAndFinishedWork(t *testing.T) {
 	result := w.Check(pull)
 	wantPass(t, result)
 	s := w.stateOn("work")
-	wantText(t, result.Summary, "1 question waits", "which vault do we use?", s.Item("F-005").Statement, "`/stateward unblock F-005`",
+	wantText(t, result.Summary, "1 question waits", "which vault do we use?", s.Item("F-005").Statement, "`/stateward unblock F-005 ANSWER`",
 		"Newly finished", s.Item("F-002").Statement, "make lint", "no findings", "done-without-work")
 
 	w.Write("Makefile", "lint:\n\truff check\n")

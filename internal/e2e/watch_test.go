@@ -60,7 +60,7 @@ func TestDashboard(t *testing.T) {
 	scheduled := func() string { return w.Run(w.Job(w.Repo.ScheduleEvent("23 5 * * *"))).Log }
 	wantText(t, scheduled(), "STATUS=no-drift")
 	board := w.dashboard()
-	wantText(t, board.Read().Body, "None that needs anyone", "F-006 is blocked", "`/unblock F-006`", "# Readiness of tidepool")
+	wantText(t, board.Read().Body, "None that needs anyone", "F-006 is blocked", "`/unblock F-006 ANSWER`", "# Readiness of tidepool")
 
 	w.Repo.Commit("main", "Unrelated", githubsim.Files{"x": "x"})
 	before := w.writes()
