@@ -185,7 +185,7 @@ func (l *List) reopenBox(t *Task, undo Undo) []splice {
 		splices = append(splices, splice{c.box, strings.TrimRight(box, " \t")})
 	}
 	if c.struck != (span{}) {
-		splices = append(splices, splice{span{c.text.start, c.struck.start}, ""}, splice{span{c.struck.end, c.text.end}, ""})
+		splices = append(splices, splice{span{c.struck.start - len("~~"), c.struck.start}, ""}, splice{span{c.struck.end, c.text.end}, ""})
 	}
 	if c.reason != (span{}) {
 		splices = append(splices, splice{c.reason, ""})

@@ -56,6 +56,20 @@ func TestIrregularLists(t *testing.T) {
 	}
 }
 
+func TestASkipThatLeavesTheTagsUnstruck(t *testing.T) {
+	l := read(t, "spec-kit", "- [ ] T007 [P] [US1] ~~Translate it~~ (skipped: no time)\n")
+	if task := l.Tasks[0]; task.Label() != "T007 Translate it" || task.State != Skipped || task.Reason != "no time" {
+		t.Fatalf("it reads as %q, %s, for the reason %q", task.Label(), task.State, task.Reason)
+	}
+	reopened, err := l.Reopen(l.Tasks[0], Undo{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if got := string(reopened.List.Data); got != "- [ ] T007 [P] [US1] Translate it\n" {
+		t.Errorf("taking the skip back gives %q", got)
+	}
+}
+
 func TestRewordingIsToldFromDropping(t *testing.T) {
 	const task = "Store the time at which each gauge last answered."
 	for _, tt := range []struct {

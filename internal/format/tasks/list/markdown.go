@@ -247,8 +247,9 @@ func (r *markdownReader) addTask(lines []span, parent *Task) *Task {
 func (r *markdownReader) readText(t *Task, lines []span) State {
 	c, state := t.box, Open
 	title := c.text
-	if match := struckPattern.FindSubmatchIndex(r.data[c.text.start:c.text.end]); match != nil {
-		part := func(n int) span { return span{c.text.start + match[2*n], c.text.start + match[2*n+1]} }
+	afterTags := c.text.start + len(tagsPattern.FindString(string(r.data[c.text.start:c.text.end]))) // people leave tags such as [P] unstruck
+	if match := struckPattern.FindSubmatchIndex(r.data[afterTags:c.text.end]); match != nil {
+		part := func(n int) span { return span{afterTags + match[2*n], afterTags + match[2*n+1]} }
 		title, c.struck, state = part(1), part(1), Skipped
 		if match[4] >= 0 {
 			state, t.Reason = stateOfWord(r.join(lines, part(2))), unescape(r.join(lines, part(3)))
