@@ -64,13 +64,19 @@ func taskListsLines(lists []tasks.Overview) []string {
 	if len(lists) == 0 {
 		return []string{"There is no task list here.", listsLookedFor, howToNameAList}
 	}
-	open := 0
+	open, unreadable := 0, 0
 	var lines []string
 	for _, l := range lists {
 		open += len(l.Open)
+		if l.Fault != "" {
+			unreadable++
+		}
 		lines = append(append(lines, ""), taskListLines(l)...)
 	}
-	summary := fmt.Sprintf("%s in %s.", contract.Count(open, "open task"), contract.Count(len(lists), "list"))
+	summary := fmt.Sprintf("%s in %s.", contract.Count(open, "open task"), contract.Count(len(lists)-unreadable, "list"))
+	if unreadable > 0 {
+		summary += fmt.Sprintf(" %s cannot be read, and may have more.", contract.Count(unreadable, "other list"))
+	}
 	return append([]string{summary}, lines...)
 }
 
