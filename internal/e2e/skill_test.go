@@ -29,15 +29,15 @@ func TestEveryCommandInTheSkillRuns(t *testing.T) {
 	skill := w.Read(".agents/skills/stateward/SKILL.md")
 	wantText(t, skill, "---\nname: stateward\ndescription: ")
 
-	var ran string
+	var ran []string
 	for _, m := range regexp.MustCompile("(?s)```sh\n(.*?)```|`(stateward\\s[^`]*)`").FindAllStringSubmatch(skill, -1) {
 		script := m[1] + m[2]
 		if code, output := w.shell(pathWithPrograms(), script, ""); code != 0 {
 			t.Errorf("%s exits with %d:\n%s", script, code, output)
 		}
-		ran += script
+		ran = append(ran, script)
 	}
-	wantText(t, ran, "stateward next", "stateward set-status", "stateward check", "stateward ask", "stateward resolve")
+	wantText(t, strings.Join(ran, "\n"), "stateward next", "stateward set-status", "stateward check", "stateward ask", "stateward resolve")
 
 	// The skill says that the check fails for the decision which it ends by recording.
 	if out := w.Try("check", "--fail-on", "decision"); out.Code != 2 {

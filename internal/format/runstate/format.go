@@ -97,6 +97,6 @@ func hasFilesOfRuns(ctx context.Context, store Store) (bool, error) {
 	if _, err := contract.Follow(ctx, store.Snapshot, store.Settings.topFolder()); contract.IsUnusable(err) {
 		return false, nil
 	}
-	files, err := store.Snapshot.Find(ctx, "")
+	files, err := store.Find(ctx, "")
 	return slices.ContainsFunc(files, store.Settings.isGuarded), err
 }
