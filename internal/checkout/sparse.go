@@ -115,7 +115,8 @@ func (w *workTree) refuseLeftOut(ctx context.Context, edits []contract.Edit) err
 			return err
 		}
 		isLeftOut := slices.ContainsFunc(siblings, func(e contract.Entry) bool { return e.Path == edit.Path })
-		if !(isLeftOut && isAbsent(edit.Path) || siblings != nil && isAbsent(dir)) {
+		isOutside := isLeftOut && isAbsent(edit.Path) || siblings != nil && isAbsent(dir)
+		if !isOutside {
 			continue
 		}
 		if dir == "" {

@@ -150,5 +150,5 @@ func TestDocumentationLinksLeadSomewhere(t *testing.T) {
 }
 
 func anchors(markdown string) string {
-	return strings.NewReplacer(" ", "-", "'", "", ",", "", "`", "").Replace(strings.ToLower(markdown))
+	return strings.NewReplacer(" ", "-", "'", "", ",", "", ".", "", "`", "").Replace(strings.ToLower(markdown))
 }
