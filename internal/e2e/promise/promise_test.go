@@ -19,8 +19,8 @@ var (
 
 // fixedSeeds are played by default. They are chosen so that .ci/mutate passes and no count is zero.
 var fixedSeeds = []uint64{
-	109, 2000, 1997, 172, 187, 196, // Each of these catches one rule, in the order of the rules.
-	84, 127, 131, 132, 150, 154, 164, 165, 166, 176, 191, 195,
+	166, 2000, 1997, 115, 187, 196, // Each of these catches one rule, in the order of the rules.
+	84, 127, 131, 132, 150, 154, 164, 165, 176, 191, 195,
 	10010, 10049, 10053, // These play task lists, and the owner's /reject.
 }
 
