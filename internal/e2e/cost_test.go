@@ -60,3 +60,19 @@ func TestEveryFormatReadsItsFilesTogether(t *testing.T) {
 		t.Errorf("the check made %d requests: %v", len(requests), requests)
 	}
 }
+
+func TestACommandCostsNoMoreInABusyRepository(t *testing.T) {
+	w := newWorld(t)
+	for range 300 {
+		w.Repo.OpenIssue("github-actions[bot]", "The nightly build failed").Close()
+	}
+	for i := range 8 {
+		branch := fmt.Sprint("work-", i)
+		w.Repo.Commit(branch, "Work", githubsim.Files{branch: ""})
+		w.Repo.OpenPull(testenv.Agent, "main", branch)
+	}
+	w.say(w.Repo.OpenIssue(testenv.Owner, "Triage"), testenv.Owner, "/skip F3 no")
+	if requests := w.GitHub.Requests(); len(requests) > 18 {
+		t.Errorf("the command made %d requests: %v", len(requests), requests)
+	}
+}

@@ -40,7 +40,17 @@ func (i issueJSON) issue() *Issue {
 
 // FirstIssue returns the oldest issue of an author that matches, open or not, or nil.
 func (c *Client) FirstIssue(ctx context.Context, author string, match func(*Issue) bool) (*Issue, error) {
-	list := "issues?state=all&sort=created&direction=asc&per_page=100&creator=" + url.QueryEscape(author)
+	return c.firstIssue(ctx, "all", author, match)
+}
+
+// FirstOpenIssue is [Client.FirstIssue] among the open ones. Those are few, while
+// all that a repository's workflows have ever opened, pull requests too, can be thousands.
+func (c *Client) FirstOpenIssue(ctx context.Context, author string, match func(*Issue) bool) (*Issue, error) {
+	return c.firstIssue(ctx, "open", author, match)
+}
+
+func (c *Client) firstIssue(ctx context.Context, state, author string, match func(*Issue) bool) (*Issue, error) {
+	list := "issues?state=" + state + "&sort=created&direction=asc&per_page=100&creator=" + url.QueryEscape(author)
 	for page := 1; page != 0; {
 		var found []issueJSON
 		resp, err := c.get(ctx, fmt.Sprint(list, "&page=", page), &found)

@@ -5,11 +5,9 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
-	"slices"
 	"time"
 
 	"github.com/google/go-github/v62/github"
-	"golang.org/x/sync/errgroup"
 )
 
 // A Pull is a pull request.
@@ -96,28 +94,4 @@ func (c *Client) OpenPull(ctx context.Context, base, head, title, body string) (
 		return nil, failure(err, "open a pull request")
 	}
 	return new(created.pull()), nil
-}
-
-// PullsChanging returns the pull requests that are known to change one of some
-// files. It asks once for each, a few at a time, and GitHub names only 300 files.
-func (c *Client) PullsChanging(ctx context.Context, pulls []Pull, files []string) []Pull {
-	changes := make([]bool, len(pulls))
-	wanted := func(f *github.CommitFile) bool { return slices.Contains(files, f.GetFilename()) }
-	var group errgroup.Group
-	group.SetLimit(8)
-	for i, p := range pulls {
-		group.Go(func() error {
-			comparison, _, err := c.rest.Repositories.CompareCommits(ctx, c.Owner, c.Name, p.BaseSHA, p.HeadSHA, &onlyOne)
-			changes[i] = err == nil && slices.ContainsFunc(comparison.Files, wanted)
-			return nil
-		})
-	}
-	_ = group.Wait() // No function in the group returns an error.
-	var changing []Pull
-	for i, p := range pulls {
-		if changes[i] {
-			changing = append(changing, p)
-		}
-	}
-	return changing
 }

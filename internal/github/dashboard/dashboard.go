@@ -142,11 +142,11 @@ func (d Dashboard) Refresh(ctx context.Context) error {
 	if d.Repo.Config.Watch.Disabled() {
 		return nil
 	}
-	issue, err := d.Repo.FirstIssue(ctx, d.Self, isDashboard)
+	issue, err := d.Repo.FirstOpenIssue(ctx, d.Self, isDashboard)
 	if errors.Is(err, api.ErrIssuesDisabled) {
 		return nil
 	}
-	if err != nil || issue == nil || !issue.Open {
+	if err != nil || issue == nil {
 		return err
 	}
 	inspection, err := d.inspect(ctx)

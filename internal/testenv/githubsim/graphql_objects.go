@@ -87,6 +87,30 @@ func (e *treeEntryResolver) Object() any {
 type refResolver struct {
 	Name   string
 	Target any
+
+	repo *repoResolver
+	sha  string
+}
+
+type comparisonResolver struct {
+	AheadBy int
+
+	repo  *repoResolver
+	ahead []string
+}
+
+func (r *refResolver) Compare(args struct{ HeadRef string }) (*comparisonResolver, *graphql.Error) {
+	git := r.repo.repo.git
+	head, found := git.Resolve(args.HeadRef, "commit")
+	if !found {
+		return nil, graphql.Errorf("NOT_FOUND", "Could not resolve head ref '%s'.", args.HeadRef)
+	}
+	ahead := git.Between(r.sha, head)
+	return &comparisonResolver{AheadBy: len(ahead), repo: r.repo, ahead: ahead}, nil
+}
+
+func (c *comparisonResolver) Commits(page graphql.Page) (*commitConnection, *graphql.Error) {
+	return graphql.Paginate(page, c.ahead, c.repo.commit)
 }
 
 // Ref is null, with no error, if there is no such reference. A name that is not qualified is a branch's or a tag's.
@@ -101,7 +125,7 @@ func (r *repoResolver) Ref(args struct{ QualifiedName string }) (*refResolver, *
 		}
 		if object, found := r.repo.shownRef(ref); found {
 			name := strings.TrimPrefix(strings.TrimPrefix(ref, "refs/heads/"), "refs/tags/")
-			return &refResolver{Name: name, Target: r.object(object.Type, object.SHA)}, nil
+			return &refResolver{Name: name, Target: r.object(object.Type, object.SHA), repo: r, sha: object.SHA}, nil
 		}
 	}
 	return nil, nil

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/stateward/stateward/internal/testenv/githubsim/internal/bare"
 	"github.com/stateward/stateward/internal/testenv/githubsim/internal/graphql"
 )
 
@@ -95,6 +96,21 @@ func (p *pullResolver) BaseRefOID() string { return p.thread.pull.baseSHA }
 
 // BaseRef is the base branch as it is now, or null if that is deleted.
 func (p *pullResolver) BaseRef() (*refResolver, *graphql.Error) { return p.repo.branch(p.BaseRefName) }
+
+// Commits and Files are those since the stale base.
+func (p *pullResolver) Commits(page graphql.Page) (*commitConnection, *graphql.Error) {
+	pull := p.thread.pull
+	return graphql.Paginate(page, p.thread.repo.git.Between(pull.baseSHA, pull.headSHA), p.repo.commit)
+}
+
+type changedFileResolver struct{ Path, ChangeType string }
+
+func (p *pullResolver) Files(page graphql.Page) (*graphql.Connection[*changedFileResolver], *graphql.Error) {
+	types := map[byte]string{'A': "ADDED", 'D': "DELETED", 'M': "MODIFIED", 'R': "RENAMED", 'T': "CHANGED"}
+	return graphql.Paginate(page, p.thread.changes(), func(c bare.Change) *changedFileResolver {
+		return &changedFileResolver{c.Path, types[c.Status]}
+	})
+}
 
 func (p *pullResolver) Mergeable() string {
 	root := p.repo.root
