@@ -58,6 +58,7 @@ type job struct {
 
 	retryUntil time.Time     // when the job stops repeating work that GitHub's failures have cut short
 	lag        time.Duration // see [dispatch.Options.Lag]
+	caughtUp   bool          // the lag has passed since the job's commits and replies
 }
 
 // Run does the event's job and returns the exit code.
@@ -134,9 +135,18 @@ func patiently[T any](ctx context.Context, j *job, work func() (T, error)) (T, e
 			return result, err
 		}
 		j.Print("Trying again after a failure: " + err.Error())
+		j.caughtUp = false
 		if api.Sleep(ctx, min(pause, left)) != nil {
 			return result, err
 		}
+	}
+}
+
+// outlastLag waits until GitHub's reads show the job's own commits and replies.
+// A check or a dashboard that rested on an older read would stand until the next event.
+func (j *job) outlastLag(ctx context.Context) {
+	if !j.caughtUp {
+		j.caughtUp = api.Sleep(ctx, j.lag) == nil
 	}
 }
 

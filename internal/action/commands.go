@@ -43,7 +43,7 @@ func (j *job) answer(ctx context.Context) error {
 	j.recheckAfterCommits(ctx, r)
 	switch {
 	case errors.Is(err, api.ErrLocked):
-		return j.pass("The comment has been dealt with, but its conversation is locked, so it has no reply. " +
+		return j.pass("The comment has been dealt with, but its conversation is locked or full, so it has no reply. " +
 			"Look at the state to see what it did.")
 	case err != nil:
 		return errors.Join(err, dispatch.ReportFailure(ctx, r, d.Self, *comment, err, false))
@@ -130,6 +130,7 @@ func (program) CommitsStartChecks() bool { return false }
 
 // Check runs the check within this job.
 func (p program) Check(ctx context.Context, pull api.Pull) error {
+	p.job.outlastLag(ctx)
 	return p.job.publish(ctx, p.repo, checkrun.PullTarget(pull))
 }
 
@@ -143,7 +144,10 @@ func (p program) Recheck(ctx context.Context, pull api.Pull) (bool, error) {
 }
 
 // RefreshDashboard updates the dashboard within this job.
-func (p program) RefreshDashboard(ctx context.Context) { p.job.refreshDashboard(ctx, p.repo, p.self) }
+func (p program) RefreshDashboard(ctx context.Context) {
+	p.job.outlastLag(ctx)
+	p.job.refreshDashboard(ctx, p.repo, p.self)
+}
 
 // HandleAgainLater does nothing, because a job cannot leave work for later.
 // The next command in the thread deletes a duplicate reply.

@@ -24,6 +24,7 @@ const (
 // recheckAfterCommits does for this job's own commits what their push events would, since GITHUB_TOKEN causes none.
 func (j *job) recheckAfterCommits(ctx context.Context, r *repo.Repo) {
 	for _, move := range r.Moves() {
+		j.outlastLag(ctx)
 		push := checkrun.Target{Kind: checkrun.Push, Ref: "refs/heads/" + move.Branch, Base: move.Before, SHA: move.After}
 		j.recheckOutdated(ctx, r, push)
 	}
@@ -35,7 +36,7 @@ func (j *job) recheckOutdated(ctx context.Context, r *repo.Repo, push checkrun.T
 	warn := func(message string) {
 		j.Annotate(githubactions.Annotation{Level: string(contract.Warning), Title: "Not checked again", Message: message})
 	}
-	pulls, err := j.checker(r).Outdated(ctx, push)
+	pulls, err := patiently(ctx, j, func() ([]api.Pull, error) { return j.checker(r).Outdated(ctx, push) })
 	if err != nil && !errors.Is(err, api.ErrForbidden) {
 		warn(err.Error() + "; re-run the checks of the open pull requests that touch a state")
 	}
@@ -46,7 +47,7 @@ func (j *job) recheckOutdated(ctx context.Context, r *repo.Repo, push checkrun.T
 				contract.Count(len(pulls)-i, "more pull request"), pull.Number))
 			return
 		}
-		err := j.recheck(ctx, r, pull, time.Until(deadline))
+		_, err := patiently(ctx, j, func() (struct{}, error) { return struct{}{}, j.recheck(ctx, r, pull, time.Until(deadline)) })
 		if errors.Is(err, api.ErrForbidden) {
 			return
 		}

@@ -37,6 +37,9 @@ type task struct {
 
 	// WaitUntil is set for a check that waits for GitHub's test merge, to the time at which it gives up.
 	WaitUntil time.Time `json:"wait_until,omitzero"`
+
+	// Queued is set for a task that must not read before GitHub's lag has passed since then.
+	Queued time.Time `json:"queued,omitzero"`
 }
 
 // A watchReason says why the integration branch is to be looked at.
@@ -88,6 +91,9 @@ func (b *Bot) put(ctx context.Context, delivery string, t *task) error {
 }
 
 func (b *Bot) putAfter(ctx context.Context, delivery string, t *task, delay time.Duration) error {
+	if t.Check != nil || t.Watch == onChange {
+		t.Queued = time.Now()
+	}
 	payload, err := json.Marshal(t)
 	if err != nil {
 		return err

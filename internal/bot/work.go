@@ -63,6 +63,9 @@ func (b *batch) run(ctx context.Context) (errs []error) {
 		}
 	}()
 
+	if err := b.outlastLag(ctx); err != nil {
+		return b.forAll(err)
+	}
 	host, err := b.connect(ctx)
 	if err != nil {
 		return b.forAll(err)
@@ -97,6 +100,14 @@ func (b *batch) run(ctx context.Context) (errs []error) {
 	default:
 		return b.forAll(b.rerun(ctx, first.Rerun))
 	}
+}
+
+// outlastLag waits until GitHub's reads show what the tasks were queued for. A check or a dashboard that
+// rested on an older read would stand until the next event. The queue's own delay would not do,
+// because a worker takes along the tasks that are put off.
+func (b *batch) outlastLag(ctx context.Context) error {
+	last := slices.MaxFunc(b.tasks, func(x, y *task) int { return x.Queued.Compare(y.Queued) })
+	return api.Sleep(ctx, min(b.Lag, time.Until(last.Queued.Add(b.Lag)))) // another replica's clock may be ahead
 }
 
 // forAll returns the same result for every task.

@@ -2,8 +2,10 @@ package e2e
 
 import (
 	"fmt"
+	"net/http"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/stateward/stateward/internal/testenv"
 	"github.com/stateward/stateward/internal/testenv/githubsim"
@@ -109,4 +111,47 @@ func TestAStaleHeadRefusesNoConfirmation(t *testing.T) {
 		makeStale(4)
 		wantText(t, w.post(hear, pull, testenv.Owner, line), "Confirmed 1 decision")
 	})
+}
+
+// lagFor has every read of a reference show the repository as it is now, from the call of the
+// function that it returns until a time has passed. A program that waits that long never sees a stale one.
+func (w *world) lagFor(lag time.Duration) (start func()) {
+	var until atomic.Int64
+	w.Repo.Lag(func(read githubsim.Read) bool {
+		return read == githubsim.RefRead && time.Now().UnixNano() < until.Load()
+	})
+	return func() { until.Store(time.Now().Add(lag).UnixNano()) }
+}
+
+func TestTheAppChecksAgainOnlyOnceItCanSeeTheDecision(t *testing.T) {
+	w := newWorld(t)
+	w.work()
+	bot := w.startBot(testenv.AppPermissions(), "STATEWARD_GITHUB_LAG=1s")
+	startLag := w.lagFor(time.Second)
+	w.Switch("main", "main")
+	w.Stateward("skip", "F2", "--by", "owner", "--reason", "no")
+	w.Push("Skip")
+	bot.Take()
+	bot.Queue(w.Repo, w.Repo.PushEvent("main", "main~", "main"))
+	startLag()
+	bot.Settle()
+	if runs := w.Repo.CheckRuns(w.Repo.Head("work")); len(runs) != 1 || runs[0].Conclusion != "failure" {
+		t.Errorf("the checks of the pull request are %+v", runs)
+	}
+}
+
+func TestTheDashboardShowsTheActionsOwnCommit(t *testing.T) {
+	w := newWorld(t)
+	w.Run(w.Job(w.Repo.ScheduleEvent("17 6 * * *")))
+	startLag := w.lagFor(time.Second)
+	w.GitHub.Intercept(func(_ http.ResponseWriter, r *http.Request) bool {
+		if hasEndpoint(r, commitEndpoint) {
+			startLag()
+		}
+		return false
+	})
+	job := w.Job(w.dashboard().Comment(testenv.Owner, "/skip F3 no").Event("created"))
+	job.Env["STATEWARD_GITHUB_LAG"] = "1s"
+	wantPass(t, w.Run(job))
+	wantText(t, w.dashboard().Read().Body, "3 of 11 settled")
 }
