@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"path"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -88,13 +89,16 @@ func (c *Client) Comments(ctx context.Context, thread int) ([]Comment, error) {
 // ErrLocked says that a thread takes no comments from us.
 var ErrLocked = errors.New("the conversation is locked")
 
-// AddComment adds a comment to a thread. The error is [ErrLocked] if that is locked.
+// takesNoComments matches what GitHub says of a locked thread, and of one that has reached 2,500 comments.
+var takesNoComments = regexp.MustCompile(`is locked|Commenting is disabled`)
+
+// AddComment adds a comment to a thread. The error is [ErrLocked] if that is locked or full.
 func (c *Client) AddComment(ctx context.Context, thread int, body string) (Comment, error) {
 	var added Comment
 	_, err := c.send(ctx, http.MethodPost, fmt.Sprintf("issues/%d/comments", thread), &github.IssueComment{Body: &body}, &added)
 	answer, refused := errors.AsType[*github.ErrorResponse](err)
 	err = failure(err, "reply on #%d", thread)
-	if refused && answer.Response.StatusCode == http.StatusForbidden && strings.Contains(answer.Message, "is locked") {
+	if refused && answer.Response.StatusCode == http.StatusForbidden && takesNoComments.MatchString(answer.Message) {
 		err = fmt.Errorf("%w (%w)", ErrLocked, err)
 	}
 	return added, err

@@ -70,7 +70,7 @@ func Transient(err error) bool {
 	code, _ := errors.AsType[status](err)
 	_, unreachable := errors.AsType[*url.Error](err)
 	answer, isGraphQL := errors.AsType[graphQLError](err)
-	return code >= http.StatusInternalServerError || unreachable || isGraphQL && answer.Type == "" ||
+	return code >= http.StatusInternalServerError || unreachable || isGraphQL && answer.isOutage() ||
 		errors.Is(err, errIncomplete) || errors.Is(err, ErrStale) || errors.Is(err, ErrNoComment)
 }
 

@@ -10,7 +10,7 @@ import (
 	"strings"
 )
 
-// errIncomplete says that a GraphQL answer has a null where data is needed.
+// errIncomplete says that an answer is cut short, or has a null where data is needed.
 var errIncomplete = errors.New("GitHub's answer is incomplete")
 
 // A graphQLError is an entry in the errors of a GraphQL answer. Such answers have status 200.
@@ -21,6 +21,11 @@ type graphQLError struct {
 }
 
 func (e graphQLError) Error() string { return strings.TrimSpace(e.Message) }
+
+// isOutage reports whether the fault lies with GitHub, and not with the query.
+func (e graphQLError) isOutage() bool {
+	return e.Type == "" || e.Type == "INTERNAL" || e.Type == "SERVICE_UNAVAILABLE"
+}
 
 // asError returns the error for a query that has failed so.
 func (e graphQLError) asError() error {

@@ -40,6 +40,9 @@ func (c *Client) Commit(ctx context.Context, id string) (contract.Snapshot, erro
 	if known := c.commits[id]; known != nil && known.seen {
 		return known, nil
 	}
+	if fullID.MatchString(id) {
+		return c.commitByFullID(ctx, id)
+	}
 	found, _, err := c.rest.Repositories.GetCommit(ctx, c.Owner, c.Name, id, &onlyOne)
 	if answered(err, noCommitStatuses...) {
 		return nil, contract.ErrNoCommit
@@ -48,6 +51,18 @@ func (c *Client) Commit(ctx context.Context, id string) (contract.Snapshot, erro
 		return nil, failure(err, "read commit %s", id)
 	}
 	return c.rememberListed(found), nil
+}
+
+// commitByFullID reads a commit without its diff, which GitHub gives up on if it is very large.
+func (c *Client) commitByFullID(ctx context.Context, id string) (contract.Snapshot, error) {
+	found, _, err := c.rest.Git.GetCommit(ctx, c.Owner, c.Name, id)
+	if answered(err, noCommitStatuses...) {
+		return nil, contract.ErrNoCommit
+	}
+	if err != nil {
+		return nil, failure(err, "read commit %s", id)
+	}
+	return c.remember(found.GetSHA(), found.GetTree().GetSHA()), nil
 }
 
 // Branch implements [contract.Repository]. It asks every time, as a branch moves.

@@ -3,12 +3,14 @@ package api
 import (
 	"bytes"
 	"context"
+	"encoding/json"
 	"fmt"
 	"io"
 	"math/rand/v2"
 	"net/http"
 	"regexp"
 	"strconv"
+	"strings"
 	"sync"
 	"time"
 )
@@ -99,8 +101,20 @@ func (t *Transport) send(req *http.Request, try int) (_ *http.Response, body []b
 	if body, err = io.ReadAll(resp.Body); err != nil {
 		return nil, nil, err
 	}
+	if isCutShort(req, resp, body) {
+		return nil, nil, errIncomplete
+	}
 	resp.Body = io.NopCloser(bytes.NewReader(body))
 	return resp, body, nil
+}
+
+// isCutShort reports whether a successful answer should be JSON, and is not.
+// go-github would take an empty one for a list with nothing in it.
+func isCutShort(req *http.Request, resp *http.Response, body []byte) bool {
+	wantsFile := strings.HasSuffix(req.Header.Get("Accept"), "raw")
+	saysJSON := strings.HasPrefix(resp.Header.Get("Content-Type"), "application/json")
+	hasContent := resp.StatusCode == http.StatusOK || resp.StatusCode == http.StatusCreated && !strings.HasSuffix(req.URL.Path, "/rerun")
+	return hasContent && saysJSON && !wantsFile && !json.Valid(body)
 }
 
 var (
