@@ -52,7 +52,7 @@ func (b *batch) checkTarget(ctx context.Context, target checkrun.Target, waitUnt
 		return err
 	}
 	b.app.noteStateless(b.tasks[0].Repo, stateless)
-	mayHaveDashboard := !stateless || b.repo.Config.Found
+	mayHaveDashboard := !stateless || !b.repo.Inherits
 	if target.Kind == checkrun.Push && target.Ref == "refs/heads/"+b.repo.Integration && mayHaveDashboard {
 		if err := b.queueRefresh(ctx); err != nil {
 			return err

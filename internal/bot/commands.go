@@ -7,7 +7,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/stateward/stateward/internal/contract"
 	"github.com/stateward/stateward/internal/engine/command"
 	"github.com/stateward/stateward/internal/github/api"
 	"github.com/stateward/stateward/internal/github/checkrun"
@@ -52,16 +51,8 @@ func (b *batch) isForAnotherBot(ctx context.Context, c event.Comment) (bool, err
 	if strings.Contains(strings.ToLower(c.Body), command.Prefix) {
 		return false, nil
 	}
-	tip, err := b.repo.OpenedTip(ctx)
-	if errors.Is(err, contract.ErrNoCommit) {
-		return true, nil
-	}
-	if err != nil {
-		return false, err
-	}
 	checker := checkrun.Checker{Repo: b.repo}
-	change := checkrun.Target{Kind: checkrun.PullRequest, Ref: b.repo.Integration, SHA: tip.Commit()}
-	stateless, err := checker.ConcernsNoState(ctx, change)
+	stateless, err := checker.HasNoState(ctx)
 	if err != nil {
 		return false, err
 	}
@@ -75,8 +66,8 @@ func (b *batch) isForAnotherBot(ctx context.Context, c event.Comment) (bool, err
 	if err != nil {
 		return false, err
 	}
-	change.SHA = pull.HeadSHA
-	return checker.ConcernsNoState(ctx, change)
+	found, err := checker.BringsState(ctx, pull.HeadSHA)
+	return !found, err
 }
 
 func (b *batch) dispatcher() *dispatch.Dispatcher {

@@ -183,3 +183,101 @@ func TestTheAppLeavesOtherBotsCommandsAloneWhereThereIsNoState(t *testing.T) {
 	reply, _ = say(repo.OpenPull(testenv.Agent, "main", "audit"), "/skip F3 no")
 	wantText(t, reply, "In reply to")
 }
+
+func TestAnOrganizationsBranchDrawsTheAppIntoNoRepositoryWithoutAState(t *testing.T) {
+	w := newWorld(t)
+	plain, shared := w.GitHub.AddRepo("acme/plain", githubsim.RepoOptions{}), w.GitHub.AddRepo("acme/.github", githubsim.RepoOptions{})
+	plain.Grant(testenv.Owner, "admin")
+	plain.Commit("main", "Start", githubsim.Files{"src/a.go": ""})
+	plain.Commit("work", "Instruct", githubsim.Files{"AGENTS.md": "Be brief.\n"})
+	shared.Commit("main", "Configure", githubsim.Files{".github/stateward.yml": "branch: dev\n"})
+	app := w.GitHub.AddApp("stateward", testenv.AppPermissions())
+	app.Install(w.Repo, plain, shared)
+	bot := w.serve(app, "STATEWARD_WATCH_EVERY=24h")
+	testenv.Await("the watches", func() bool { return bot.Metric(`stateward_tasks_total{outcome="done",task="watch"}`) == "3" })
+	if without, with := len(plain.Threads()), len(w.Repo.Threads()); without != 0 || with != 1 {
+		t.Errorf("there are %d dashboards without a state, and %d with one", without, with)
+	}
+
+	issue, pull := plain.OpenIssue(testenv.Agent, "Flaky"), plain.OpenPull(testenv.Agent, "main", "work")
+	say := func(thread *githubsim.Thread) string {
+		c := thread.Comment(testenv.Owner, "/override ci/unit")
+		bot.Settle()
+		return w.replyTo(thread, c.ID)
+	}
+	if replies := say(issue) + say(pull); replies != "" {
+		t.Errorf("the App replied:\n%s", replies)
+	}
+	plain.Commit("dev", "Audit", githubsim.Files{testenv.StatePath: w.Read(testenv.StatePath)})
+	wantText(t, say(issue), "In reply to")
+}
+
+func TestABrokenAnswerIsAskedForAgain(t *testing.T) {
+	w := newWorld(t)
+	pull := w.work()
+	w.Stateward("skip", "F10", "--by", "owner", "--reason", "agreed in a chat")
+	w.Push("Skip")
+	w.say(pull, testenv.Owner, confirmLine(t, w.Check(pull).Summary))
+	for endpoint, answer := range map[string]string{
+		"/comments":            "",
+		"/pulls":               `[{"number": 1, "sta`,
+		"/graphql/PullHistory": `{"errors": [{"type": "SERVICE_UNAVAILABLE", "message": "Something went wrong"}]}`,
+	} {
+		var given atomic.Bool
+		w.GitHub.Intercept(func(rw http.ResponseWriter, r *http.Request) bool {
+			breaks := hasEndpoint(r, endpoint) && !given.Swap(true)
+			if breaks {
+				rw.Header().Set("Content-Type", "application/json; charset=utf-8")
+				_, _ = io.WriteString(rw, answer)
+			}
+			return breaks
+		})
+		job := w.Job(pull.PullRequestEvent("pull_request", "synchronize"))
+		delete(job.Env, "STATEWARD_RETRY_FOR")
+		if wantPass(t, w.Run(job)); !given.Load() {
+			t.Errorf("the check did not ask %s", endpoint)
+		}
+	}
+}
+
+func TestAnOutageLeavesNoOutdatedPass(t *testing.T) {
+	w := newWorld(t)
+	w.work()
+	run := w.Repo.AddWorkflowRun(testenv.CheckWorkflow, "pull_request", "work", "completed", "success")
+	var requests atomic.Int32
+	w.GitHub.Intercept(func(rw http.ResponseWriter, r *http.Request) bool {
+		return hasEndpoint(r, "/rerun") && requests.Add(1) == 1 && failing("")(rw, r)
+	})
+	job := w.Job(w.Repo.OpenIssue(testenv.Owner, "Triage").Comment(testenv.Owner, "/skip F2 no").Event("created"))
+	delete(job.Env, "STATEWARD_RETRY_FOR")
+	if result := w.Run(job); run.Attempts() != 2 {
+		t.Errorf("the check has had %d attempts:\n%s", run.Attempts(), result.Log)
+	}
+}
+
+func TestAFullThreadIsLikeALockedOne(t *testing.T) {
+	w := newWorld(t)
+	w.GitHub.Intercept(func(rw http.ResponseWriter, r *http.Request) bool {
+		posts := r.Method == http.MethodPost && hasEndpoint(r, "/comments")
+		if posts {
+			http.Error(rw, `{"message": "Commenting is disabled on issues with more than 2500 comments"}`, http.StatusForbidden)
+		}
+		return posts
+	})
+	issue := w.Repo.OpenIssue(testenv.Owner, "Triage")
+	issue.Comment(testenv.Owner, "/unskip F3")
+	w.say(issue, testenv.Owner, "/skip F12 no")
+	w.wantStatus("main", "F-012", state.Skipped)
+}
+
+func TestAnAuditedCommitNeedsNoDiff(t *testing.T) {
+	w := newWorld(t)
+	w.GitHub.Intercept(func(rw http.ResponseWriter, r *http.Request) bool {
+		needsDiff := strings.HasPrefix(r.URL.Path, "/repos/"+w.Repo.FullName+"/commits/")
+		if needsDiff {
+			http.Error(rw, `{"message": "Server Error: Sorry, this diff is taking too long to generate."}`, http.StatusInternalServerError)
+		}
+		return needsDiff
+	})
+	wantPass(t, w.Check(w.work()))
+}

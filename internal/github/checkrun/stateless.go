@@ -3,9 +3,11 @@ package checkrun
 import (
 	"context"
 	"errors"
+	"slices"
 
 	"github.com/stateward/stateward/internal/contract"
 	"github.com/stateward/stateward/internal/engine/check"
+	"github.com/stateward/stateward/internal/engine/config"
 )
 
 // Commits returns the commits whose trees [Checker.ConcernsNoState] may need.
@@ -37,10 +39,6 @@ func (c Checker) ConcernsNoState(ctx context.Context, t Target) (bool, error) {
 	if err != nil {
 		return false, err
 	}
-	// Most states are found without checking them.
-	if found, err := r.Formats.Present(ctx, tip); found || err != nil {
-		return false, err
-	}
 	if found, err := c.holdsState(ctx, tip); found || err != nil {
 		return false, err
 	}
@@ -61,8 +59,62 @@ func (c Checker) ConcernsNoState(ctx context.Context, t Target) (bool, error) {
 	return err == nil && len(changed) == 0, err
 }
 
+// HasNoState reports whether neither the default branch nor the integration branch has a state. If in doubt,
+// it reports false: the configuration is not valid, or the repository's own names a branch that is missing.
+//
+// Like [Checker.ConcernsNoState], it relies on what was read when the repository was opened.
+func (c Checker) HasNoState(ctx context.Context) (bool, error) {
+	r := c.Repo
+	if len(r.ConfigFaults) > 0 {
+		return false, nil
+	}
+	tip, err := r.OpenedTip(ctx)
+	if errors.Is(err, contract.ErrNoCommit) {
+		return true, nil
+	}
+	if err != nil {
+		return false, err
+	}
+	found, err := c.holdsState(ctx, tip)
+	if found || err != nil || r.Integration == r.DefaultBranch {
+		return !found && err == nil, err
+	}
+	tip, err = r.Branch(ctx, r.Integration)
+	if errors.Is(err, contract.ErrNoCommit) {
+		return r.Inherits, nil
+	}
+	if err != nil {
+		return false, err
+	}
+	found, err = c.holdsState(ctx, tip)
+	return !found && err == nil, err
+}
+
+// BringsState reports whether a commit has a state or changes the configuration, given that the default branch has no state.
+func (c Checker) BringsState(ctx context.Context, sha string) (bool, error) {
+	r := c.Repo
+	tip, err := r.OpenedTip(ctx)
+	if err != nil {
+		return false, err
+	}
+	changed, err := check.GuardedChanges(ctx, r.Formats, r, tip, r.At(sha))
+	if err != nil || len(changed) == 0 {
+		return false, err
+	}
+	if slices.ContainsFunc(changed, config.IsPath) {
+		return true, nil
+	}
+	// A guarded file need not be a state: AGENTS.md is one too.
+	report, err := r.Formats.Check(ctx, contract.Change{Repo: r, Base: tip, Head: r.At(sha)})
+	return len(report.Documents) > 0, err
+}
+
 // holdsState reports whether a commit has a document of any format.
 func (c Checker) holdsState(ctx context.Context, commit contract.Snapshot) (bool, error) {
+	// Most states are found without checking them.
+	if found, err := c.Repo.Formats.Present(ctx, commit); found || err != nil {
+		return found, err
+	}
 	report, err := c.Repo.Formats.Check(ctx, contract.Change{Head: commit})
 	return len(report.Documents) > 0, err
 }

@@ -21,6 +21,7 @@ import (
 	"github.com/stateward/stateward/internal/engine/watch"
 	"github.com/stateward/stateward/internal/engine/watch/gate"
 	"github.com/stateward/stateward/internal/github/api"
+	"github.com/stateward/stateward/internal/github/checkrun"
 	"github.com/stateward/stateward/internal/github/repo"
 )
 
@@ -53,8 +54,10 @@ func (d Dashboard) Watch(ctx context.Context, now time.Time, force bool) (run Ru
 	if err != nil || d.Repo.Config.Watch.Disabled() {
 		return run, err
 	}
-	// If the configured branch is missing, it may well have had a state, so that is worth a report.
-	branchMissing := run.Inspection.Commit == "" && d.Repo.Config.Branch != ""
+	branchMissing, err := d.missesBranch(ctx, run.Inspection)
+	if err != nil {
+		return run, err
+	}
 	nothingToWatch := run.Inspection.Empty() && !branchMissing
 	if nothingToWatch && !d.Repo.Config.Found {
 		return run, nil
@@ -83,6 +86,17 @@ func (d Dashboard) Watch(ctx context.Context, now time.Time, force bool) (run Ru
 	run.Obstacle = string(reason)
 	run.Findings = joinBlocks(d.drift(run.Inspection, run.Ledger), d.readGuard(ctx).markdown(d.Repo.Integration))
 	return run, nil
+}
+
+// missesBranch reports whether the configured branch is missing, and may well have had a state.
+// An organization's configuration also reaches the repositories that never had either.
+func (d Dashboard) missesBranch(ctx context.Context, inspection *watch.Inspection) (bool, error) {
+	missing := inspection.Commit == "" && d.Repo.Config.Branch != ""
+	if !missing || !d.Repo.Inherits {
+		return missing, nil
+	}
+	stateless, err := checkrun.Checker{Repo: d.Repo}.HasNoState(ctx)
+	return !stateless, err
 }
 
 // deliver opens the dashboard if the run has none, posts the news, and stores the ledger. It fills in the run.

@@ -25,6 +25,7 @@ type Repo struct {
 
 	Config       config.Config
 	ConfigFaults contract.Problems // if there are any, Config is the default and nobody is an owner
+	Inherits     bool              // the repository has no configuration of its own
 	Integration  string            // the branch that work goes to
 
 	// ReadsTeams says that the token is known to see the teams of the
@@ -63,6 +64,7 @@ func Open(
 	r := &Repo{Client: client, shared: shared, permissions: map[api.User]string{}, inOwningTeam: map[api.User]bool{}}
 	r.Config, r.ConfigFaults, err = loadConfig(ctx, client)
 	if err == nil && !r.Config.Found && r.ConfigFaults == nil {
+		r.Inherits = true
 		r.Config, r.ConfigFaults, err = r.inheritedConfig(ctx)
 	}
 	if err != nil {
