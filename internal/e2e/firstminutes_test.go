@@ -146,7 +146,9 @@ func TestAPrivateCA(t *testing.T) {
 	defer server.Close()
 	job := w.Job(w.work().PullRequestEvent("pull_request", "opened"))
 	job.Env = map[string]string{"GITHUB_API_URL": server.URL, "GITHUB_GRAPHQL_URL": server.URL + "/graphql"}
-	wantText(t, w.Run(job).Log, "certificate")
+	if log := w.Run(job).Log; !strings.Contains(log, "SSL_CERT_FILE") || strings.Contains(log, "Trying again") {
+		t.Errorf("without the certificate, the log is:\n%s", log)
+	}
 
 	job.Env["SSL_CERT_FILE"] = filepath.Join(t.TempDir(), "ca.pem")
 	writeFile(t, job.Env["SSL_CERT_FILE"], string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw})))

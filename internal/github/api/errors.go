@@ -2,6 +2,7 @@ package api
 
 import (
 	"cmp"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"net/http"
@@ -43,6 +44,8 @@ func failure(err error, doing string, args ...any) error {
 	}
 	answer, ok := errors.AsType[*github.ErrorResponse](err)
 	switch {
+	case isUntrusted(err):
+		return fmt.Errorf("%s: %w; if a private authority issued that certificate, name its own in SSL_CERT_FILE", doing, err)
 	case !ok:
 		return fmt.Errorf("%s: %w", doing, err)
 	case strings.Contains(answer.Message, "not accessible by"):
@@ -64,7 +67,7 @@ func Permanent(err error) bool {
 
 // Transient reports whether an error is a failure of GitHub or of the network, which may be over in a moment.
 func Transient(err error) bool {
-	if _, throttled := errors.AsType[*Throttled](err); throttled {
+	if _, throttled := errors.AsType[*Throttled](err); throttled || isUntrusted(err) {
 		return false
 	}
 	code, _ := errors.AsType[status](err)
@@ -72,6 +75,12 @@ func Transient(err error) bool {
 	answer, isGraphQL := errors.AsType[graphQLError](err)
 	return code >= http.StatusInternalServerError || unreachable || isGraphQL && answer.isOutage() ||
 		errors.Is(err, errIncomplete) || errors.Is(err, ErrStale) || errors.Is(err, ErrNoComment)
+}
+
+// isUntrusted reports whether a request has failed because of the server's certificate.
+func isUntrusted(err error) bool {
+	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
+	return untrusted
 }
 
 // answered reports whether err is GitHub's answer with one of the statuses.
