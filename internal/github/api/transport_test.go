@@ -206,3 +206,14 @@ func TestAddresses(t *testing.T) {
 		}
 	}
 }
+
+func TestGraphQLNamesItsLimitInTwoWays(t *testing.T) {
+	for _, name := range []string{"RATE_LIMIT", "RATE_LIMITED"} {
+		transport := &api.Transport{Next: fake(func(w http.ResponseWriter, _ *http.Request) {
+			_, _ = fmt.Fprintf(w, `{"errors": [{"type": %q, "message": "API rate limit already exceeded"}]}`, name)
+		})}
+		if _, _, err := ask(t, transport, http.MethodPost, "/graphql"); !errors.As(err, new(*api.Throttled)) {
+			t.Errorf("after %s the error is %v", name, err)
+		}
+	}
+}
