@@ -24,7 +24,7 @@ const (
 func gapFile(gap string) string { return ledger + "/gaps/" + gap + ".md" }
 
 func gapField(files tree, gap, key string) string {
-	return find(`(?m)^`+key+`: *(.*(?:\n +[^-\s].*)*)`, strings.ReplaceAll(files[gapFile(gap)], "\r", ""))
+	return find(`(?m)^ *`+key+`: *(.*(?:\n +[^-\s].*)*)`, strings.ReplaceAll(files[gapFile(gap)], "\r", ""))
 }
 
 // asideHolding is a skip or a deferral.
