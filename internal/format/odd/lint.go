@@ -63,9 +63,9 @@ func (l *linter) checkSections() {
 	switch v := l.view(); {
 	case v.fault != nil:
 		l.report(invalid, 1, "the file cannot be rendered (%v); simplify its HTML and its footnotes", v.fault)
-	case l.suspension().n > 0 && l.State == Suspended && v.state != Suspended:
+	case l.hidesState():
 		l.report(invalid, l.stateLine,
-			"the rendered file does not show that the run is SUSPENDED; remove the HTML or the code block that hides it")
+			"the rendered file does not show that the run is %s; remove the HTML or the code block that hides it", l.State)
 	}
 	if s := l.section(goalSection); l.goal == "" && s.heading.n > 0 {
 		l.report(invalid, s.heading.n, "the Goal is empty; write it as one paragraph")

@@ -23,7 +23,9 @@ type view struct {
 	soft    map[string]string
 	remarks string // whatever else stands among the constraints, such as an exception
 	context string // which is the agent's, but should stay as it was approved
-	state   State
+
+	lifecycle string // all that its section shows
+	state     State  // empty if that does not show one state as the current one
 
 	// matchesLines is true if the Goal and the constraints show just what their lines say.
 	// A digest of those lines then stands for the view too.
@@ -60,12 +62,24 @@ func (f *File) view() *view {
 	v.context = textOf(blocksUnder(blocks, contextSection, nil))
 	v.readConstraints(blocksUnder(blocks, constraintsSection, constraintsHeading))
 	for _, b := range blocksUnder(blocks, lifecycleSection, nil) {
+		v.lifecycle += b.Visible + " "
 		if v.state == "" && b.Level == 0 {
 			v.state = currentState(b.Visible)
 		}
 	}
 	v.compareWithLines(f)
 	return v
+}
+
+// hidesState reports whether the page fails to show the state that the lifecycle's line has.
+func (f *File) hidesState() bool {
+	v := f.view()
+	if f.State == "" || f.State == v.state {
+		return false
+	}
+	// Prose just below the line can name further states. That leaves the page unclear, which only matters for the owner's word.
+	isOwnersSuspension := f.State == Suspended && f.suspension().n > 0
+	return isOwnersSuspension || v.state != "" || !strings.Contains(v.lifecycle, string(f.State))
 }
 
 func textOf(blocks []textfile.Block) string {
