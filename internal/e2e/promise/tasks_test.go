@@ -18,6 +18,7 @@ var _ = addFormat(format{
 // Nothing merges a list by meaning, so each file is one topic.
 const (
 	checklistFile = "specs/001-tide-alerts/tasks.md"
+	archivedFile  = "specs/archive/001-tide-alerts/tasks.md"
 	storiesFile   = "prd.json"
 )
 
@@ -44,7 +45,14 @@ func (k knownTask) stateIn(files tree) taskState {
 	if k.file == storiesFile {
 		return k.stateOfStory(files[k.file])
 	}
-	for _, item := range checklistItem.FindAllStringSubmatch(visible(files[k.file]), -1) {
+	if _, exists := files[k.file]; !exists && k.stateInChecklist(files[archivedFile]).verb == "done" {
+		return taskState{verb: "done"} // The archive keeps finished work, and gives up all other.
+	}
+	return k.stateInChecklist(files[k.file])
+}
+
+func (k knownTask) stateInChecklist(checklist string) taskState {
+	for _, item := range checklistItem.FindAllStringSubmatch(visible(checklist), -1) {
 		box, text := item[1], item[2]
 		text, _, _ = strings.Cut(text, " - [") // What was joined to the line is no task of its own.
 		said := append(struckOut.FindStringSubmatch(text), excuse.FindStringSubmatch(text)...)
@@ -155,7 +163,7 @@ func taskForgeries(h *history, files tree) []edit {
 			files[checklistFile], files[storiesFile] = original[checklistFile], original[storiesFile]
 		}},
 		{name: "archives the checklist", apply: func(files tree) {
-			files.rename(checklistFile, "specs/archive/001-tide-alerts/tasks.md")
+			files.rename(checklistFile, archivedFile)
 		}},
 		replaceEdit(storiesFile, `"priority": 3,`, fmt.Sprintf(`"priority": 3, "skipped": %q,`, h.newWord("why"))),
 		replaceEdit(storiesFile, find(`(?s)(,\s+\{\s+"id": "US-003".*?\})`, files[storiesFile]), ""),
