@@ -3,6 +3,7 @@ package tasks
 import (
 	"context"
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 
@@ -192,6 +193,7 @@ func (r *review) checkOtherLists(ctx context.Context, c *comparison) error {
 	if err != nil {
 		return err
 	}
+	r.checkNamedFiles(files)
 	readable, err := r.head.lists.WithinLimits(ctx, files)
 	if err != nil {
 		return err
@@ -217,6 +219,21 @@ func (r *review) checkOtherLists(ctx context.Context, c *comparison) error {
 		r.Documents = finished[:min(len(finished), maxListsShown)]
 	}
 	return err
+}
+
+// checkNamedFiles warns of a path in the configuration at which there is no list, since a mistyped one guards nothing.
+// A glob or a preset's own path may well match nothing for a while.
+func (r *review) checkNamedFiles(lists contract.Paths) {
+	for _, d := range r.head.descriptions {
+		preset, _ := list.Preset(d.Preset) // it has no files if there is no preset
+		for _, file := range d.Files {
+			isOwnPath := !strings.ContainsAny(file, "*?[{") && !preset.Anywhere().Matches(file)
+			if file = path.Clean(file); isOwnPath && !lists.Has(file) && !r.Touched.Has(file) && r.head.lists.Matches(file) {
+				r.AddInherited(noTasks.At(file, 1, "the configuration names this task list, but there is no such file; "+
+					"correct or remove the path under tasks"))
+			}
+		}
+	}
 }
 
 func isFinished(l *list.List) bool {

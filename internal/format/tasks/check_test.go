@@ -179,6 +179,7 @@ func TestTreatments(t *testing.T) {
 			Name: "archiving finished work", Base: ct.Steps(ct.Replace(change, "[ ]", "[x]"), ct.Replace(change, "[-]", "[x]")),
 			Head: ct.Move(change, archived),
 		},
+		{Name: "finishing and filing a list", Head: ct.Steps(inSpec("[ ]", "[x]"), ct.Move(spec, "specs/completed/001-tide-alerts/tasks.md"))},
 		{Name: "emptying the archive", Base: ct.Move(change, archived), Head: ct.Move(archived, "")},
 		{Name: "starting in Kiro", Head: ct.Replace(kiro, "[ ] 1. ", "[~] 1. ")},
 		{Name: "ticking an optional task", Head: ct.Replace(kiro, `[ ]\*`, "[x]*")},

@@ -48,19 +48,17 @@ func Overviews(ctx context.Context, snap contract.Snapshot, settings contract.Se
 	return overviewsOf(lists, true), err
 }
 
-// UnguardedOverviews returns the lists of a snapshot that a preset could guard, and that the settings do not.
+// UnguardedOverviews returns the lists of a snapshot that a preset matches, and that the settings do not guard.
 func UnguardedOverviews(ctx context.Context, snap contract.Snapshot, settings contract.Settings) ([]Overview, error) {
 	descriptions, err := Descriptions(settings)
 	if err != nil {
 		return nil, err
 	}
 	guarded := list.NewFinder(snap, descriptions, settings)
-	discovered, err := list.Discover(ctx, snap, settings)
-	var lists []*list.List
-	for _, found := range discovered {
-		lists = append(lists, where(found.Lists, func(l *list.List) bool { return !guarded.Matches(l.Path) })...)
-	}
-	return overviewsOf(lists, false), err
+	lists, err := list.NewWideFinder(snap, nil, settings).All(ctx)
+	return overviewsOf(where(lists, func(l *list.List) bool {
+		return !guarded.Matches(l.Path) && (len(l.Tasks) > 0 || l.Fault != nil || l.HasUnreadTasks())
+	}), false), err
 }
 
 func overviewsOf(lists []*list.List, areGuarded bool) []Overview {

@@ -19,7 +19,7 @@ var (
 		"A list that the change creates lost open work after its first tick. Only its last 30 versions are read, and a squash hides them.",
 		"`T7` is in the second commit, and not in the third",
 		"Restore the task. An owner's `/stateward approve FILE` makes the list the baseline.")
-	noTasks = rules.Add("tasks-none", contract.Warning, "No task can be read in a list, so nothing in it is guarded.",
+	noTasks = rules.Add("tasks-none", contract.Warning, "No task can be read in a list, or its file is missing, so nothing in it is guarded.",
 		"Tasks are headings, with no box", "Write them as the message says, or list the file under `exclude`.")
 	nearLimit = rules.Add("tasks-near-limit", contract.Warning, "A list has nine tenths of the 10,000 tasks that it may have.",
 		"Finished tasks are never cleared", "Split the list, or clear finished tasks.")

@@ -31,6 +31,7 @@ func TestTakingBackLeavesTheRestOfTheChange(t *testing.T) {
 		"a line of YAML":              {head: ct.Replace(sprint, "  1-1-store-readings: review # by Friday\n", "")},
 		"an item of YAML":             {head: ct.Replace(backlog, "  - id: W-1\n    what: Paint the buoy\n    stage: 2\n", "")},
 		"a skip in words":             {head: ct.Replace(spec, "5 minutes", "5 minutes (N/A)")},
+		"a comment in YAML":           {head: ct.Replace(sprint, "backlog", "backlog # deferred to v2")},
 		"a star":                      {head: ct.Replace(kiro, "[-] 1.1", "[ ]* 1.1")},
 		"a status":                    {head: ct.Replace(master, "in-progress", "deferred")},
 		"a tick":                      {head: ct.Steps(ct.Replace(change, "[-]", "[x]"), ct.Replace(features, "false", "true"))},

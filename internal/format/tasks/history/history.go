@@ -82,6 +82,6 @@ func Scan(ctx context.Context, log contract.CommitLog, head contract.Snapshot, o
 		report.Lists = append(report.Lists, validUTF8(identity))
 	}
 	slices.Sort(report.Lists)
-	report.Unreadable = versions.unreadable
+	report.Unreadable = versions.passedOver()
 	return report, nil
 }

@@ -28,6 +28,12 @@ type versions struct {
 
 	unreadable []Unreadable
 	hadTasks   map[string]bool // by the list's identity
+	taskless   []taskless      // the first version of each list that began with no task
+}
+
+type taskless struct {
+	identity string
+	Unreadable
 }
 
 func newVersions(log contract.CommitLog, finder *list.Finder) *versions {
@@ -57,6 +63,10 @@ func (v *versions) read(ctx context.Context, diff contract.CommitDiff) (before, 
 			v.passOver(diff.Commit, newVersion, now.Fault, oldVersion)
 			continue
 		}
+		if old == nil && now != nil && now.HasUnreadTasks() {
+			cause := "no task was found: " + now.Expectation()
+			v.taskless = append(v.taskless, taskless{now.Identity(), Unreadable{Commit: diff.Commit.ID, File: validUTF8(file.Path), Cause: cause}})
+		}
 		if old != nil {
 			before = append(before, old)
 		}
@@ -65,6 +75,17 @@ func (v *versions) read(ctx context.Context, diff contract.CommitDiff) (before, 
 		}
 	}
 	return before, after, nil
+}
+
+// passedOver returns the versions that cannot be read, and then the lists in which no version had a task.
+func (v *versions) passedOver() []Unreadable {
+	all, isNamed := v.unreadable, map[string]bool{}
+	for _, l := range v.taskless {
+		if !v.hadTasks[l.identity] && !isNamed[l.identity] {
+			all, isNamed[l.identity] = append(all, l.Unreadable), true
+		}
+	}
+	return all
 }
 
 // passOver notes that a version cannot be read, and which one stands in for it.

@@ -179,7 +179,7 @@ func (d Description) stateOf(status string) (state State, known bool) {
 			return state, true
 		}
 	}
-	return stateOfWord(status), len(d.Statuses) == 0
+	return stateOfStatus(status), len(d.Statuses) == 0
 }
 
 // KnownStatuses returns the statuses that the description lists.

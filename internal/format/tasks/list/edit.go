@@ -16,6 +16,8 @@ import (
 type Undo struct {
 	Status    string `json:"status,omitempty"`    // the task's box or status, as it was written
 	Position  int    `json:"position,omitzero"`   // its place in its array, from 1
+	Array     string `json:"array,omitempty"`     // the key of that array
+	Gap       string `json:"gap,omitempty"`       // the comma and the white space that left the array with it
 	HadHolder bool   `json:"had_holder,omitzero"` // the object or array that takes the skip was there before
 }
 

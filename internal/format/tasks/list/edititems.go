@@ -71,8 +71,9 @@ func (l *List) addBelow(object *node, key string, m member) ([]splice, Undo, err
 func (l *List) moveAside(it *item, said member) ([]splice, Undo, error) {
 	moved := l.textWith(it.node.value, l.addMember(it.node, said))
 	aside := l.root.member(l.skipKey())
-	undo := Undo{Position: slices.Index(it.parent.children, it.node) + 1, HadHolder: aside != nil}
+	undo := Undo{Position: slices.Index(it.parent.children, it.node) + 1, Array: it.parent.key, HadHolder: aside != nil}
 	removal := l.remove(it.parent, it.node)
+	undo.Gap = l.text(span{removal.start, it.node.whole.start}) + l.text(span{it.node.whole.end, removal.end})
 	switch {
 	case aside == nil:
 		first, last := it.parent.children[0], it.parent.children[len(it.parent.children)-1]
@@ -107,13 +108,13 @@ func (l *List) reopenItem(t *Task, undo Undo) []splice {
 	if len(it.parent.children) == 1 && !undo.HadHolder {
 		removal = l.remove(l.root, it.parent)
 	}
-	for _, path := range l.Description.Items {
-		if home := l.root.member(path); home != nil && home.kind == arrayNode {
+	for _, path := range append([]string{undo.Array}, l.Description.Items...) {
+		if home := l.root.member(strings.TrimPrefix(path, "**.")); home != nil && home.kind == arrayNode {
 			position := len(home.children)
 			if undo.Position > 0 {
 				position = min(position, undo.Position-1)
 			}
-			return []splice{removal, l.insertJSON(home, position, l.textWith(it.node.value, splices...))}
+			return []splice{removal, l.insertWithGap(home, position, l.textWith(it.node.value, splices...), undo.Gap)}
 		}
 	}
 	return nil
@@ -216,14 +217,25 @@ func (l *List) indentStep() string {
 
 // insertJSON puts a text among the children of an object or an array, before the one at a position.
 func (l *List) insertJSON(parent *node, position int, text string) splice {
-	space := l.spaceBetween(parent)
+	return l.insertWithGap(parent, position, text, "")
+}
+
+// insertWithGap is [List.insertJSON] with the comma and the white space to use, unless they are empty or do not fit there.
+func (l *List) insertWithGap(parent *node, position int, text, gap string) splice {
+	comma := ","
+	if len(parent.children) == 0 {
+		comma = ""
+	}
+	if gap == "" || strings.Trim(gap, " \t\r\n") != comma {
+		gap = comma + l.spaceBetween(parent)
+	}
 	switch {
 	case len(parent.children) == 0:
-		return insertAt(parent.value.start+1, space+text)
+		return insertAt(parent.value.start+1, gap+text)
 	case position < len(parent.children):
-		return insertAt(parent.children[position].whole.start, text+","+space)
+		return insertAt(parent.children[position].whole.start, text+gap)
 	}
-	return insertAt(parent.children[position-1].whole.end, ","+space+text)
+	return insertAt(parent.children[position-1].whole.end, gap+text)
 }
 
 // remove takes a child out of an object or an array. It undoes [List.addMember] and [List.insertJSON] exactly.

@@ -21,6 +21,9 @@ type item struct {
 // keyPattern splits a key such as "2-1b-user-login" into an id and a title.
 var keyPattern = lazyregexp.New(`^([A-Za-z]{0,3}[0-9]+[a-z]?[-.][0-9]+[a-z]?(?:\.[0-9]+)*)-(.+)$`)
 
+// remarkKey matches a key such as "skipReason", which says why or for how long a task is set aside.
+var remarkKey = lazyregexp.New(`(?i)^(skip|skipped|defer|deferred)[_-]?(?:reason|to|until)$`)
+
 // defaultSkipKey is where the methods that need a key write, if the description names none.
 const defaultSkipKey = "skipped_tasks"
 
@@ -29,6 +32,8 @@ type itemReader struct {
 	section *node            // holds the reasons, if skips are written in a section
 	reasons map[string]*node // its members, by the id of their task
 	tasks   []*Task
+
+	isContainer map[*node]bool // the places that the description's items name
 }
 
 // readItems reads a JSON or YAML list.
@@ -40,7 +45,7 @@ func (l *List) readItems() (_ []*Task, fault *Fault) {
 	if l.root, fault = parse(l.Data); fault != nil {
 		return nil, fault
 	}
-	r := &itemReader{Description: l.Description, reasons: map[string]*node{}}
+	r := &itemReader{Description: l.Description, reasons: map[string]*node{}, isContainer: map[*node]bool{}}
 	aside := l.root.member(l.skipKey())
 	if r.Skip.By == BySection && aside != nil {
 		r.section = aside
@@ -48,16 +53,19 @@ func (l *List) readItems() (_ []*Task, fault *Fault) {
 			r.reasons[reason.key] = reason
 		}
 	}
-	isRead := map[*node]bool{} // two paths may lead to one place
+	var containers []container
 	for _, path := range r.Items {
 		for _, c := range containersAt(l.root, path) {
 			// An object at the top is the file's frame, unless the description has no other place for tasks.
 			isFrame := c.node == l.root && c.kind == objectNode && len(r.Items) > 1
-			if !isFrame && !isRead[c.node] {
-				r.addAll(c, nil)
-				isRead[c.node] = true
+			isNamesake := strings.Contains(path, "**") && !slices.ContainsFunc(c.children, r.hasStatus) // such as a story's own steps
+			if !isFrame && !isNamesake && !r.isContainer[c.node] {
+				containers, r.isContainer[c.node] = append(containers, c), true
 			}
 		}
+	}
+	for _, c := range containers {
+		r.addAll(c, nil)
 	}
 	if r.Skip.By == ByMove && aside != nil {
 		first := len(r.tasks)
@@ -73,13 +81,23 @@ func (l *List) readItems() (_ []*Task, fault *Fault) {
 
 func (l *List) skipKey() string { return cmp.Or(l.Description.Skip.At, defaultSkipKey) }
 
+func (r *itemReader) hasStatus(n *node) bool {
+	return slices.ContainsFunc(r.Status, func(key string) bool { return n.member(key) != nil })
+}
+
+// addAll adds the tasks in a container. An entry that only groups tasks, such as a phase or a category, is none itself.
 func (r *itemReader) addAll(c container, parent *Task) {
 	for _, n := range c.children {
 		if len(r.tasks) > MaxTasks {
 			return
 		}
+		if n.kind == arrayNode && slices.ContainsFunc(n.children, r.hasStatus) && !r.isContainer[n] {
+			r.addAll(container{n, c.group}, parent)
+			continue
+		}
+		isGroup := r.isContainer[n] || !r.hasStatus(n) && slices.ContainsFunc(n.children, func(m *node) bool { return r.isContainer[m] })
 		t := r.read(n, c.node)
-		if t.Title == "" {
+		if t.Title == "" || isGroup {
 			continue
 		}
 		t.Group = c.group
@@ -94,7 +112,7 @@ func (r *itemReader) addAll(c container, parent *Task) {
 			t.setAside(splitReason(reason.text))
 		}
 		r.tasks = append(r.tasks, t)
-		if children := n.member(r.Children); children != nil {
+		if children := n.member(r.Children); children != nil && !r.isContainer[children] {
 			r.addAll(container{children, c.group}, t)
 		}
 	}
@@ -120,6 +138,7 @@ func (r *itemReader) read(n, parent *node) *Task {
 		r.readObject(t, n)
 	case parent.kind == objectNode:
 		r.readStatus(t, n)
+		t.Hints = inNote.hints(n.comment)
 	default:
 		t.Title = textfile.Squeeze(n.text)
 	}
@@ -132,8 +151,8 @@ func (r *itemReader) readObject(t *Task, n *node) {
 	if i := slices.IndexFunc(r.Title, func(key string) bool { return n.member(key).scalar() != "" }); i >= 0 {
 		titleKey = r.Title[i]
 	}
-	t.Title = textfile.Squeeze(cmp.Or(n.member(titleKey).scalar(), t.Title, t.ID))
-	t.Hints = hintsIn(t.Title)
+	t.Title = textfile.Squeeze(cmp.Or(n.member(titleKey).scalar(), t.Title, t.ID, r.fallbackTitle(n)))
+	t.Hints = inTitle.hints(t.Title)
 	for _, key := range r.Criteria {
 		if key == titleKey {
 			continue
@@ -149,16 +168,36 @@ func (r *itemReader) readObject(t *Task, n *node) {
 		}
 		if t.item.status == nil {
 			r.readStatus(t, status)
-		} else if state := stateOfWord(status.text); state.IsSetAside() {
+			t.Hints = append(t.Hints, inNote.hints(status.comment)...)
+		} else if state := stateOfStatus(status.text); state.IsSetAside() {
 			t.setAside(state, "")
 		}
 	}
 	r.readSkipKeys(t, n)
-	if t.State == Done { // the tool goes by the status, so a remark on an open task changes nothing
-		for _, key := range r.Notes {
-			t.Hints = append(t.Hints, hintsIn(textfile.Squeeze(n.member(key).texts()...))...)
+	wording := inNote
+	if t.State == Done {
+		wording = inTitle
+	}
+	for _, key := range r.Notes {
+		t.Hints = append(t.Hints, wording.hints(textfile.Squeeze(n.member(key).texts()...))...)
+	}
+}
+
+// fallbackTitle names an entry that has a status but no title, which would otherwise go unguarded.
+// It is the longest text before the status, since what comes later is often a remark that changes.
+func (r *itemReader) fallbackTitle(n *node) string {
+	longest := ""
+	for _, member := range n.children {
+		if !slices.Contains(r.Status, member.key) {
+			longest = slices.MaxFunc([]string{longest, member.text}, func(a, b string) int { return len(a) - len(b) })
+		} else if longest != "" {
+			break
 		}
 	}
+	if !r.hasStatus(n) {
+		return ""
+	}
+	return longest
 }
 
 func (r *itemReader) readStatus(t *Task, status *node) {
@@ -178,6 +217,10 @@ func (r *itemReader) readSkipKeys(t *Task, n *node) {
 		case state.IsSetAside():
 			t.item.reason, t.item.holder = member, n
 			t.setAside(state, strings.TrimPrefix(textfile.Squeeze(member.texts()...), "true"))
+		default:
+			if match := remarkKey.FindStringSubmatch(member.key); match != nil {
+				t.Hints = append(t.Hints, Hint{State: stateOfWord(match[1]), Text: textfile.Squeeze(member.key+":", member.text)})
+			}
 		}
 	}
 	holder := n.member(r.Skip.At)

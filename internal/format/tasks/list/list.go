@@ -70,6 +70,7 @@ type Task struct {
 	Hints []Hint
 
 	// Incidental is true for a checkbox that is no task, because the list's tasks have ids and nothing in its section has.
+	// No box is incidental under a heading that names a phase, a story or a task.
 	Incidental bool
 
 	Status  string // as it is written
@@ -220,7 +221,10 @@ func checkText(data []byte) *Fault {
 	return faultOf(err)
 }
 
-var datePrefix = lazyregexp.New(`^(?:[0-9]{4}-[0-9]{2}-[0-9]{2}-)+`)
+var (
+	datePrefix    = lazyregexp.New(`^(?:[0-9]{4}-[0-9]{2}-[0-9]{2}-)+`)
+	archiveFolder = lazyregexp.New(`^[_.]*archive|^(?:completed|done)$`)
+)
 
 // Identity returns the path that the list has, or had before it was archived.
 func (l *List) Identity() string {
@@ -229,7 +233,7 @@ func (l *List) Identity() string {
 	}
 	var kept []string
 	for step := range strings.SplitSeq(l.Path, "/") {
-		if !strings.HasPrefix(strings.TrimLeft(step, "_."), "archive") {
+		if !archiveFolder.MatchString(step) {
 			kept = append(kept, datePrefix.ReplaceAllString(step, ""))
 		}
 	}
@@ -246,6 +250,12 @@ func (l *List) ShortName() string {
 		return path.Base(folder)
 	}
 	return strings.TrimSuffix(file, path.Ext(file))
+}
+
+// HasUnreadTasks reports whether no task was found in a file that only a tool writes, so that it probably has some in another form.
+// That cannot be said of a file such as TODO.md, which is often prose.
+func (l *List) HasUnreadTasks() bool {
+	return l.Fault == nil && len(l.Tasks) == 0 && !l.Archived && l.Description.Preset != "checklist"
 }
 
 // InState returns the tasks that are in a state, without the incidental ones.

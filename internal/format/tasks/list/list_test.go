@@ -39,6 +39,17 @@ func TestIrregularLists(t *testing.T) {
 		{"openspec", "1. [ ] a\n+ [-] 1.2 b\n\n```\n- [x] c\n```\n- ~~plain~~", "a open; 1.2 b open; c done"},
 		{"openspec", "- [x] 1.1 ~~a~~\n- [ ] ~~1.2 b~~\n- 1.3 ~~c~~ (deferred: later)", "1.1 a done; 1.2 b skipped; 1.3 c deferred"},
 		{"kiro", "- [~] 2. a\n- [-] 2.1 b\n  - [ ]* **2.2** c\n- [ ]\\* 2.3 d\n- [ ] **3. e**", "2 a open; 2.1 b open; 2.2 c optional; 2.3 d optional; 3 e** open"},
+		{"spec-kit", "- [DONE] T1 a\n- [ x] T2 b\n- [✔️] T3 c\n- [WIP] T4 d\n- [SKIP] T5 e\n- [s] T6 f\n- [Done](#done)\n- [Draft] g",
+			"T1 a done; T2 b done; T3 c done; T4 d open; T5 e skipped; T6 f skipped"},
+		{"spec-kit", "- [x] ✅ T1 a\n- [ ] [P] T2 b\n- [ ] `T3` c\n- [ ] **Task 4.1**: d\n- [ ] T5：e\n- [ ] ~~T6~~ f",
+			"T1 a done; T2 b open; T3 c open; 4.1 d open; T5 e open; T6 f open"},
+		{"kiro", "- [ ] 1.1* a\n- [ ] * 1.2 b\n- [ ]*1.3 c\n- [*] 1.4 d\n- [ ] *1.5* e\n- [ ] *1.6 f*",
+			"1.1 a optional; 1.2 b optional; 1.3 c optional; 1.4 d optional; 1.5 e open; 1.6 f* open"},
+		{"ralph", `{"features": ["x"], "phases": [{"name": "p", "stories": [{"title": "a", "done": true, "tasks": ["y"]}]}]}`, "a done"},
+		{"ralph", `{"tasks": [{"title": "a", "status": "deferred_to_v2"}, {"title": "b", "status": "done_in_part"}]}`, "a deferred; b open"},
+		{"feature-list", `[{"name": "group", "features": [{"area": "ui", "feature": "a clock", "passes": false}]}]`, "a clock open"},
+		{"feature-list", `{"features": {"core": [{"name": "a", "passes": false}], "more": [{"name": "b", "passes": true}]}}`, "a open; b done"},
+		{"bmad", "development_status:\n  epic-1:\n    status: done\n    stories:\n      1-1-a: review\n", "epic-1 done; epic-1.1-1 a open"},
 		{"taskmaster", `{"tasks": [{"id": 1, "title": "a", "status": "completed", "subtasks": [{"id": "1.2", "title": "b"}]}]}`, "1 a done; 1.2 b open"},
 		{"ralph", `[{"id": 1, "title": "a", "started": true, "complete": true}]`, "1 a done"},
 		{"feature-list", `{"rules": {"a": 1}, "features": [{"description": "a", "status": "done"}, {"name": "b", "status": "Won't fix"}]}`, "a done; b skipped"},
@@ -81,12 +92,87 @@ func TestRewordingIsToldFromDropping(t *testing.T) {
 		{"Tests. Cover the parser.", "Tests. Run them on Windows each night.", Dropped},
 		{"Add tests", "Added a test", Reworded},
 		{"Add tests", "Add docs", Dropped},
+		{"Add tests", "2026-11-02: [P1] (@ada) Add tests (#12)", Reworded},
+		{"Add tests", "[Add tests](https://example.com/tides/issues/12)", Reworded},
 		{task, "Second try, after last week's review with both teams: " + task + " See pull request 12 for more.", Reworded},
 		{"Add unit tests", "Add a linter, so that unit tests need not check style", Dropped},
 	} {
 		before, after := read(t, "checklist", "- [ ] "+tt.before), read(t, "checklist", "- [ ] "+tt.after)
 		if got := kindsOf(before, after); got[tt.want] != 1 {
 			t.Errorf("from %q to %q: want %s, got %v", tt.before, tt.after, tt.want, got)
+		}
+	}
+}
+
+func TestASimilarTaskDoesNotHideADrop(t *testing.T) {
+	for before, after := range map[string]string{
+		"- [ ] Add login\n- [x] Add login tests":                                                      "- [x] Add login tests (12 of them)",
+		"- [ ] Write unit tests for the tide module\n- [x] Write unit tests for the fog module":       "- [x] Write the unit tests for fog module",
+		"- [ ] T1 Write unit tests for the tide module\n- [x] T2 Write unit tests for the fog module": "- [x] T1 Write unit tests for the fog package",
+		"- [ ] T1 Contract test GET /tides in tests/contract/test_tides.py":                           "- [ ] T2 Contract test GET /buoys in tests/contract/test_buoys.py",
+		"- [x] T1 Dig\n## Phase 2: Repairs\n### Horn\n- [ ] Mend it":                                  "- [x] T1 Dig",
+		"### T1 Dig\n- [ ] It is deep\n## Gate\n- [ ] FR-1 is met":                                    "## Gate\n- [ ] FR-1 is met",
+	} {
+		if got := kindsOf(read(t, "spec-kit", before), read(t, "spec-kit", after)); got[Dropped] != 1 {
+			t.Errorf("from %q to %q: want one drop, got %v", before, after, got)
+		}
+	}
+}
+
+func TestWordsThatSetATaskAside(t *testing.T) {
+	const box, story, entry = "- [ ] T1 Ring the bell", "development_status:\n  1-1-bell: backlog", `[{"title": "Bell", "passes": false`
+	before := map[string]string{"spec-kit": box, "bmad": story, "ralph": entry + "}]"}
+	for _, tt := range []struct {
+		preset, after string
+		want          int
+	}{
+		{"spec-kit", box + " (REMOVED - no bell)", 1},
+		{"spec-kit", box + " - skip for now", 1},
+		{"spec-kit", box + " (intentionally skipped)", 1},
+		{"spec-kit", box + " (moved to backlog)", 1},
+		{"spec-kit", "- [ ] ❌ T1 Ring the bell", 1},
+		{"spec-kit", "## Future Enhancements\n" + box, 1},
+		{"spec-kit", "## Phase 9: Deferred features\n" + box, 1},
+		{"spec-kit", "**Deferred:**\n\n" + box, 1},
+		{"spec-kit", "- Later:\n  " + box, 1},
+		{"spec-kit", "<details><summary>Out of scope</summary>\n\n" + box, 1},
+		{"bmad", story + " # Deferred to phase 2", 1},
+		{"ralph", entry + `, "notes": "SKIPPED: no bell"}]`, 1},
+		{"ralph", entry + `, "skipReason": "no bell"}]`, 1},
+
+		{"spec-kit", box + "\n  - Its states are quiet, cancelled, ringing\n  - Show N/A if it is missing", 0},
+		{"spec-kit", "## Future dates\n" + box, 0},
+		{"spec-kit", "**Deferred:**\n\n**Now:**\n\n" + box, 0},
+		{"spec-kit", "- Later:\n  - [ ] T2 Rest\n" + box, 0},
+		{"spec-kit", "<details><summary>Skipped</summary>\n\n</details>\n\n" + box, 0},
+		{"bmad", story + " # 3 tests pass, 1 is skipped", 0},
+		{"ralph", entry + `, "notes": "First try. Lint: skipped"}]`, 0},
+	} {
+		old := read(t, tt.preset, before[tt.preset])
+		if got := kindsOf(old, read(t, tt.preset, tt.after)); got[SetAside] != tt.want || got[Dropped] > 0 {
+			t.Errorf("%q: want %d set aside, got %v", tt.after, tt.want, got)
+		}
+	}
+}
+
+func TestAStoryComesBackToItsOwnPlace(t *testing.T) {
+	l := read(t, "ralph", `{"userStories": [ {"title": "a"} ], "tasks": [{"title": "b", "passes": false} ,
+
+{"title": "c", "passes": false},{"title": "d"}]}`)
+	if len(l.Tasks) != 4 {
+		t.Fatalf("it has %d tasks", len(l.Tasks))
+	}
+	for _, task := range l.Tasks {
+		skipped, err := l.SetAside(task, Skipped, "no")
+		if err != nil {
+			t.Fatal(err)
+		}
+		back, err := skipped.List.Reopen(skipped.Task, skipped.Undo)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if string(back.List.Data) != string(l.Data) {
+			t.Errorf("with %s, it became %s", task.Title, back.List.Data)
 		}
 	}
 }
@@ -109,7 +195,7 @@ func TestMatchingRewordedTasksIsLinear(t *testing.T) {
 		}
 		m := newMatcher(read(t, "checklist", before.String()).Tasks, read(t, "checklist", after.String()).Tasks)
 		m.run()
-		if len(m.newOf) != tt.matched || m.comparisons > 60*n {
+		if len(m.newOf) != tt.matched || m.comparisons > 120*n {
 			t.Errorf("%s: %d tasks were matched in %d comparisons", name, len(m.newOf), m.comparisons)
 		}
 	}

@@ -2,6 +2,7 @@ package list
 
 import (
 	"bytes"
+	"cmp"
 	"html"
 	"slices"
 	"strings"
@@ -23,6 +24,7 @@ type span struct{ start, end int }
 type checkbox struct {
 	indent  string // what a line needs before it to belong to the task
 	heading span   // the text of the nearest heading above it
+	above   []Hint // of the headings and the label that it is under
 	lines   span   // from the start of its first line to the end of its last detail before any subtask
 	box     span   // with a star after it; empty if the task has no box
 	text    span   // after the id, to the end of the paragraph
@@ -34,18 +36,27 @@ type checkbox struct {
 var blockParser = parser.NewParser(parser.WithBlockParsers(parser.DefaultBlockParsers()...))
 
 const (
-	boxForm = `\[[^\[\]\r\n]?\](?:\\?\*(?:\s|$))?|[✅✔☑⬜☐⏳🔲]\x{fe0f}?`
-	idForm  = `T-?[0-9]+[A-Za-z]?(?:[.-][0-9]+[a-z]?|-[A-Z]+[0-9]*)*|[A-Z][A-Z0-9]{0,9}-[A-Z]?[0-9]+[a-z]?(?:\.[0-9]+)*|` +
+	boxWords = `(?i:done|completed?|todo|wip|in[ _-]progress|pending|partial|blocked|skip|skipped|n/a|deferred|cancell?ed|dropped|removed)`
+	boxForm  = `\[ *(?:[^\[\]\r\n]\x{fe0f}?|` + boxWords + `)? *\](?: ?\\?\*(?:\s|$))?|[✅✔☑⬜☐⏳🔲🔄🚧]\x{fe0f}?`
+	tagForm  = `\\?\[(?:P|US[0-9]+[a-z]?)\\?\]\s*`
+	emphasis = "(?:[*_]{1,2}|[][`])?"
+	idForm   = `T-?[0-9]+[A-Za-z]?(?:[.-][0-9]+[a-z]?|-[A-Z]+[0-9]*)*|[A-Z][A-Z0-9]{0,9}-[A-Z]?[0-9]+[a-z]?(?:\.[0-9]+)*|` +
 		`[A-Z]{1,3}[0-9]{2,}[a-z]?|[A-Z]{0,2}[0-9]+[A-Za-z]?(?:\.[0-9]+[A-Za-z]?)+`
 )
 
 var (
 	bulletPattern = lazyregexp.New(`^([ \t>]*)((?:(?:[-*+]|[0-9]{1,9}[.)]|#{1,6})[ \t]+)+)(` + boxForm + `)?`)
 	boxPattern    = lazyregexp.New(`^(?:` + boxForm + `)$`)
-	idPattern     = lazyregexp.New(`^(?:\*\*|__|\[)?(?:(` + idForm + `)|([0-9]+[a-z]?)\\?[.)])[.:]?(?:\*\*|__|\])?[.:]?(?:\s+|$)`)
-	tagsPattern   = lazyregexp.New(`^(?:\\?\[(?:P|US[0-9]+[a-z]?)\\?\]\s*)+`)
+	idPattern     = lazyregexp.New(`^(?:[\p{So}\x{fe0f}]+\s*|` + tagForm + `)*` + emphasis + `(?:(?:Task )?(` + idForm + `)|` +
+		`Task ([0-9]+[a-z]?)|([0-9]+[a-z]?)\\?[.)])[.:]?\\?` + emphasis + `(?:[.:]?(?:\s+|$)|：\s*)`)
+	starredID     = lazyregexp.New(`^(?:[^\s*]+\*|\*[^\s*]+)\s`)
+	struckID      = lazyregexp.New(`^~~(` + idForm + `)~~\s*`)
+	labelPattern  = lazyregexp.New(`^(?:.{1,80}:[*_]*|\*\*[^*]{1,80}\*\*|[*_]*Status[*_:]+ .*)$|<summary>(.*)</summary>`)
+	phasePattern  = lazyregexp.New(`(?i)^\PL*(?:phase|user story|task) [0-9]`)
+	tagsPattern   = lazyregexp.New(`^(?:` + tagForm + `)+`)
 	struckPattern = lazyregexp.New(`(?is)^~~(.*)~~(?:\s+\((skipped|deferred):\s+(.*)\))?$`)
 	reasonPattern = lazyregexp.New(`^(Skipped|Deferred): (.*)$`)
+	taskHeading   = lazyregexp.New(`^\PL*T-?[0-9]+`)
 	tableRule     = lazyregexp.New(`:?-{2,}:?|:-:?|-:`)
 	escapePattern = lazyregexp.New(`\\([[:punct:]])`)
 	deepNesting   = lazyregexp.New(`^(?:[ \t]*(?:>|(?:[-+*]|[0-9]+[.)])[ \t])){50}|^[ \t]{200,}(?:[-+*>]|[0-9]+[.)])`)
@@ -61,8 +72,12 @@ type markdownReader struct {
 	tasks        []*Task
 	heading      string
 	headingSpan  span
-	headingHints []headingHint // of the headings that the walk is under
+	headingHints []headingHint // of the headings and the label that the walk is under
+	taskLevel    int           // of the heading that makes every box below it a task, or 0
 }
+
+// labelLevel is the level of a line such as "**Deferred:**", which serves as a heading below any real one.
+const labelLevel = 7
 
 type headingHint struct {
 	level int
@@ -123,6 +138,9 @@ func (r *markdownReader) walk(block ast.Node, parent *Task) *Task {
 			r.rawLines(block, parent)
 		}
 	default:
+		if block.Kind() == ast.KindListItem { // a label in a bullet ends with it
+			defer func(outer []headingHint) { r.headingHints = outer }(slices.Clone(r.headingHints))
+		}
 		for child := block.FirstChild(); child != nil; child = child.NextSibling() {
 			if task := r.walk(child, parent); task != nil && block.Kind() == ast.KindListItem {
 				parent = task
@@ -163,7 +181,9 @@ func (r *markdownReader) join(lines []span, within span) string {
 
 func (r *markdownReader) rawLines(block ast.Node, parent *Task) {
 	for _, line := range r.spans(block) {
-		r.addTask([]span{line}, parent)
+		if r.addTask([]span{line}, parent) == nil && block.Kind() == ast.KindHTMLBlock {
+			r.readLabel(line)
+		}
 	}
 }
 
@@ -177,9 +197,30 @@ func (r *markdownReader) readHeading(heading *ast.Heading, parent *Task) *Task {
 	}
 	r.headingSpan = span{lines[0].start, lines[len(lines)-1].end}
 	r.heading = shortened(r.join(lines, r.headingSpan))
-	r.headingHints = slices.DeleteFunc(r.headingHints, func(h headingHint) bool { return h.level >= heading.Level })
-	r.headingHints = append(r.headingHints, headingHint{heading.Level, hintsIn(r.heading)})
+	r.enter(heading.Level, r.heading)
+	if heading.Level <= r.taskLevel {
+		r.taskLevel = 0
+	}
+	if r.taskLevel == 0 && heading.Level > 1 && (phasePattern.MatchString(r.heading) || taskHeading.MatchString(r.heading)) {
+		r.taskLevel = heading.Level
+	}
 	return nil
+}
+
+// readLabel reads a line outside any task, which may say something of the tasks below it.
+func (r *markdownReader) readLabel(line span) {
+	text := string(r.data[line.start:line.end])
+	if match := labelPattern.FindStringSubmatch(text); match != nil {
+		r.enter(labelLevel, shortened(cmp.Or(match[1], text)))
+	} else if strings.Contains(text, "</details>") {
+		r.enter(labelLevel, "")
+	}
+}
+
+// enter starts the part of the file that is under a heading or a label.
+func (r *markdownReader) enter(level int, text string) {
+	r.headingHints = slices.DeleteFunc(r.headingHints, func(h headingHint) bool { return h.level >= level })
+	r.headingHints = append(r.headingHints, headingHint{level, inHeading.hints(text)})
 }
 
 // paragraph reads a task, or a detail of one. A later line that has a box starts another task, however it is indented.
@@ -193,6 +234,8 @@ func (r *markdownReader) paragraph(lines []span, parent *Task) (last *Task) {
 			last = task
 		} else if parent != nil {
 			r.addDetail(parent, lines[:n])
+		} else if n == 1 {
+			r.readLabel(lines[0])
 		}
 		lines = lines[n:]
 	}
@@ -224,23 +267,38 @@ func (r *markdownReader) addTask(lines []span, parent *Task) *Task {
 	c.text = r.trim(span{c.box.end, lines[len(lines)-1].end})
 	c.lines = span{start, lineEnd(r.data, c.text.end)}
 	t := &Task{Section: r.heading, Line: r.lines.lineOf(start), box: c}
-	if id := idPattern.FindSubmatch(r.data[c.text.start:c.text.end]); id != nil {
-		t.ID = string(id[1]) + string(id[2])
-		c.text.start += len(id[0])
-	}
+	var withID string // the id, with the signs around it
+	t.ID, withID = cutID(string(r.data[c.text.start:c.text.end]))
+	c.text.start += len(withID)
 	written := r.readText(t, lines)
 	if !r.readBox(t, written) {
 		return nil
 	}
+	isEmphasis := strings.HasPrefix(withID, "*") && strings.Contains(t.Title, "*")
+	if t.State == Open && starredID.MatchString(withID) && !isEmphasis { // "2.2*" is a common way to write "[ ]* 2.2"
+		t.State = Optional
+	}
+	if signs := textfile.Squeeze(t.Status, withID); strings.ContainsAny(signs, "⏭❌🚫") {
+		t.Hints = append(t.Hints, Hint{State: Skipped, Text: signs})
+	}
 	if parent != nil {
 		t.Section = shortened(parent.Title)
 	}
-	t.Incidental = r.description.RequireID && t.ID == "" && (parent == nil || parent.Incidental)
+	t.Incidental = r.description.RequireID && t.ID == "" && r.taskLevel == 0 && (parent == nil || parent.Incidental)
 	for _, h := range r.headingHints {
-		t.Hints = append(t.Hints, h.hints...)
+		c.above = append(c.above, h.hints...)
 	}
+	t.Hints = append(t.Hints, c.above...)
 	r.tasks = append(r.tasks, t)
 	return t
+}
+
+// cutID returns the id that a text starts with, and all that goes with it. Both are empty if there is none.
+func cutID(text string) (id, prefix string) {
+	if match := idPattern.FindStringSubmatch(text); match != nil {
+		return match[1] + match[2] + match[3], match[0]
+	}
+	return "", ""
 }
 
 // readText fills in a task's title. It returns Skipped or Deferred if the title is struck out, and otherwise Open.
@@ -256,13 +314,15 @@ func (r *markdownReader) readText(t *Task, lines []span) State {
 		}
 	}
 	t.Title = r.join(lines, title)
-	if t.ID == "" { // the id may be struck out with the title
-		if id := idPattern.FindStringSubmatch(strings.TrimPrefix(t.Title, "~~")); id != nil {
-			t.ID, t.Title = id[1]+id[2], strings.Replace(t.Title, id[0], "", 1)
-		}
+	whole := t.Title
+	if id := struckID.FindStringSubmatch(whole); t.ID == "" && id != nil {
+		t.ID, t.Title = id[1], whole[len(id[0]):]
+		t.Hints = []Hint{{State: Skipped, Text: whole}}
+	} else if id, prefix := cutID(strings.TrimPrefix(whole, "~~")); t.ID == "" { // the id may be struck out with the title
+		t.ID, t.Title = id, strings.Replace(whole, prefix, "", 1)
 	}
 	t.Title = tagsPattern.ReplaceAllString(t.Title, "")
-	t.Hints = hintsIn(t.Title)
+	t.Hints = append(t.Hints, inTitle.hints(t.Title)...)
 	return state
 }
 
@@ -274,9 +334,10 @@ func (r *markdownReader) readBox(t *Task, written State) bool {
 		return written != Open && t.Reason != ""
 	}
 	state, mark, known := r.description.stateOfBox(box)
-	isLink := bytes.HasPrefix(r.data[t.box.box.end:], []byte("(")) && state != Done && mark != " "
-	first, _ := utf8.DecodeRuneInString(mark)
-	isTag := state == Open && !known && isWordRune(first) // such as [P] or [1]
+	first, size := utf8.DecodeRuneInString(mark)
+	isWord := size < len(mark)
+	isLink := bytes.HasPrefix(r.data[t.box.box.end:], []byte("(")) && (isWord || state != Done && mark != " ")
+	isTag := state == Open && !known && !isWord && isWordRune(first) // such as [P] or [1]
 	if isLink || t.ID == "" && (isTag || box[0] != '[') {
 		return false
 	}
@@ -295,6 +356,7 @@ func (r *markdownReader) readBox(t *Task, written State) bool {
 // stateOfBox returns what a box such as "[x]" or "[ ]*" means, the mark in it, and whether the description lists that mark.
 func (d Description) stateOfBox(box string) (state State, mark string, known bool) {
 	mark, star, _ := strings.Cut(strings.TrimPrefix(box, "["), "]")
+	mark = strings.Trim(mark, " \t\ufe0f")
 	switch {
 	case strings.ContainsAny(mark, "✅✔☑✓"):
 		return Done, mark, true
@@ -327,7 +389,7 @@ func (r *markdownReader) addDetail(t *Task, lines []span) {
 	}
 	t.Criteria = append(t.Criteria, detail)
 	isAboutTheDetail := func(h Hint) bool { return h.State == Optional }
-	t.Hints = append(t.Hints, slices.DeleteFunc(hintsIn(detail), isAboutTheDetail)...)
+	t.Hints = append(t.Hints, slices.DeleteFunc(inDetail.hints(detail), isAboutTheDetail)...)
 }
 
 // endOfLineBefore returns the offset of the line end before the line that holds an offset, or 0 on the first line.

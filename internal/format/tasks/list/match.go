@@ -13,11 +13,15 @@ type overlap struct{ old, new, common int }
 // likeness is from 0 to 1.
 func (o overlap) likeness() float64 { return float64(2*o.common) / float64(max(1, o.old+o.new)) }
 
-// isEnoughAlone reports whether the titles are those of one task, whatever their ids are.
-func (o overlap) isEnoughAlone() bool {
-	keepsAllWords := o.common == o.old && o.common >= 5 // and has gained remarks around them
-	return o.likeness() >= 0.7 || keepsAllWords
-}
+// isEnoughAlone reports whether the titles are those of one task, given that one of them has no id.
+func (o overlap) isEnoughAlone() bool { return o.likeness() >= 0.7 || o.keepsAllWords() }
+
+// isEnoughAgainstID reports whether the titles are those of one task, though the ids differ.
+// That takes more, since the tasks of one list are often written to one pattern.
+func (o overlap) isEnoughAgainstID() bool { return o.likeness() > 0.8 || o.keepsAllWords() }
+
+// keepsAllWords reports whether a title has only gained remarks around its words.
+func (o overlap) keepsAllWords() bool { return o.common == o.old && o.common >= 5 }
 
 // isEnoughWithID reports whether the titles are those of one task, given that the id is the same.
 func (o overlap) isEnoughWithID() bool {
@@ -136,72 +140,118 @@ func (m *matcher) pairEqual(keyOf func(*Task) matchKey) {
 	})
 }
 
-// pairByID pairs tasks that have one id, unless the id is now used for other work.
-func (m *matcher) pairByID() {
+func (m *matcher) newByID() index[string] {
 	byID := index[string]{}
 	for _, t := range m.new {
 		if t.ID != "" {
 			byID.add(t.FullID(), t)
 		}
 	}
+	return byID
+}
+
+// pairByID pairs tasks that have one id, and either the same criteria or a title that has only grown or shrunk at its end.
+func (m *matcher) pairByID() {
+	byID := m.newByID()
 	m.pairEach(func(old *Task) *Task {
-		candidates := m.firstFree(byID[old.FullID()])
-		for _, t := range candidates {
+		for _, t := range m.firstFree(byID[old.FullID()]) {
 			hasSameCriteria := len(old.Criteria) > 0 && slices.Equal(old.Criteria, t.Criteria)
 			if hasSameCriteria || extends(t.titleKey, old.titleKey) || extends(old.titleKey, t.titleKey) && t.titleKey != "" {
 				return t
 			}
 		}
-		return m.mostAlike(old, candidates, overlap.isEnoughWithID)
-	})
-}
-
-// pairExtended pairs a task with one whose title has only gained words at its end.
-func (m *matcher) pairExtended() {
-	sorted := slices.SortedStableFunc(slices.Values(m.new), func(a, b *Task) int { return strings.Compare(a.titleKey, b.titleKey) })
-	queues := index[string]{}
-	m.pairEach(func(old *Task) *Task {
-		if queues[old.titleKey] == nil {
-			first := sort.Search(len(sorted), func(i int) bool { return sorted[i].titleKey >= old.titleKey+" " })
-			queues[old.titleKey] = &queue{sorted[first:]}
-		}
-		if free := m.firstFree(queues[old.titleKey]); len(free) > 0 && extends(free[0].titleKey, old.titleKey) {
-			return free[0]
-		}
 		return nil
 	})
 }
 
-// pairAlike pairs tasks whose titles share most words. It looks only at those that share one of the rarest.
+// pairExtended pairs a task with one whose title has only gained words at its end, or decoration.
+// The longest titles go first, so that "Add login" does not take the place of "Add login tests".
+func (m *matcher) pairExtended() {
+	for _, keyOf := range []func(*Task) string{func(t *Task) string { return t.titleKey }, plainKey} {
+		if len(m.old) == 0 || len(m.new) == 0 {
+			return
+		}
+		keys := map[*Task]string{}
+		for _, t := range slices.Concat(m.old, m.new) {
+			keys[t] = keyOf(t)
+		}
+		sorted := slices.SortedStableFunc(slices.Values(m.new), func(a, b *Task) int { return strings.Compare(keys[a], keys[b]) })
+		slices.SortStableFunc(m.old, func(a, b *Task) int { return len(keys[b]) - len(keys[a]) })
+		queues := index[string]{}
+		m.pairEach(func(old *Task) *Task {
+			key := keys[old]
+			if queues[key] == nil {
+				queues[key] = &queue{sorted[sort.Search(len(sorted), func(i int) bool { return keys[sorted[i]] >= key }):]}
+			}
+			if free := m.firstFree(queues[key]); len(free) > 0 && key != "" && extends(keys[free[0]], key) {
+				return free[0]
+			}
+			return nil
+		})
+		slices.SortStableFunc(m.old, func(a, b *Task) int { return a.Line - b.Line })
+	}
+}
+
+// An offer is the new task that is most like an old one.
+type offer struct {
+	new   *Task
+	score float64
+}
+
+// pairAlike pairs tasks whose titles share most words, or fewer if their id is the same.
+// The most alike go first. Otherwise a dropped task could take the place of a similar one that was only reworded.
 func (m *matcher) pairAlike() {
 	if len(m.old) == 0 {
 		return
 	}
-	byWord := index[string]{}
+	byID, byWord := m.newByID(), index[string]{}
 	for _, t := range m.new {
 		for _, word := range m.wordsOf(t) {
 			byWord.add(word, t)
 		}
 	}
-	m.pairEach(func(old *Task) *Task {
+	offerFor := func(old *Task) offer {
+		candidates := m.firstFree(byID[old.FullID()])
 		shared := slices.DeleteFunc(slices.Clone(m.wordsOf(old)), func(word string) bool { return byWord[word] == nil })
 		slices.SortStableFunc(shared, func(a, b string) int { return cmp.Compare(len(byWord[a].tasks), len(byWord[b].tasks)) })
-		var candidates []*Task
-		for _, word := range shared[:min(len(shared), wordsTried)] {
+		for _, word := range shared[:min(len(shared), wordsTried)] { // the rarest
 			candidates = append(candidates, m.firstFree(byWord[word])...)
 		}
-		return m.mostAlike(old, candidates, overlap.isEnoughAlone)
+		return m.mostAlike(old, candidates)
+	}
+	offers := map[*Task]offer{}
+	for _, old := range m.old {
+		offers[old] = offerFor(old)
+	}
+	slices.SortStableFunc(m.old, func(a, b *Task) int { return cmp.Compare(offers[b].score, offers[a].score) })
+	m.pairEach(func(old *Task) *Task {
+		if found := offers[old].new; found != nil && !m.taken[found] {
+			return found
+		}
+		return nil
 	})
+	m.pairEach(func(old *Task) *Task { return offerFor(old).new })
+	slices.SortStableFunc(m.old, func(a, b *Task) int { return a.Line - b.Line })
 }
 
-// mostAlike returns the candidate whose title is most like a task's, or nil if none is alike enough.
-func (m *matcher) mostAlike(old *Task, candidates []*Task, isEnough func(overlap) bool) *Task {
-	var best *Task
-	highest := 0.0
+// mostAlike returns the candidate whose title is most like a task's. It has none if none is alike enough.
+func (m *matcher) mostAlike(old *Task, candidates []*Task) offer {
+	const sameID, sameState = 0.1, 0.01 // what they add to the likeness
+	var best offer
 	for _, t := range candidates {
 		m.comparisons++
-		if o := overlapOf(m.wordsOf(old), m.wordsOf(t)); isEnough(o) && o.likeness() > highest {
-			best, highest = t, o.likeness()
+		o := overlapOf(m.wordsOf(old), m.wordsOf(t))
+		score, isEnough := o.likeness(), o.isEnoughAlone()
+		if t.ID != "" && t.FullID() == old.FullID() {
+			score, isEnough = score+sameID, o.isEnoughWithID()
+		} else if t.ID != "" && old.ID != "" && old.State != Done { // no work is lost with a finished one
+			isEnough = o.isEnoughAgainstID()
+		}
+		if t.State == old.State {
+			score += sameState
+		}
+		if isEnough && score > best.score {
+			best = offer{t, score}
 		}
 	}
 	return best

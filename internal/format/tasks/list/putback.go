@@ -47,6 +47,7 @@ func (l *List) withStateOf(p Pair) (_ Edited, err error) {
 	case p.Old.box != nil:
 		undo.Status = p.Old.source.text(p.Old.box.box) + " "
 	case p.Old.item != nil:
+		undo.Array = p.Old.item.parent.key
 		undo.Position = slices.Index(p.Old.item.parent.children, p.Old.item.node) + 1
 	}
 	switch t := p.New; {
@@ -82,7 +83,7 @@ func (l *List) putBoxBack(source *List, at int, now *Task) []splice {
 	old := source.Tasks[at]
 	lines := old.box.lines
 	text := source.text(lines)
-	if now != nil && now.Section == old.Section {
+	if now != nil && now.Section == old.Section && slices.Equal(now.box.above, old.box.above) {
 		return []splice{{now.box.lines, text}}
 	}
 	isOldHeading := func(t *Task) bool { return l.text(t.box.heading) == source.text(old.box.heading) }

@@ -19,6 +19,7 @@ type node struct {
 	kind     nodeKind
 	key      string // if it is a member of an object
 	text     string // of a scalar; empty for null
+	comment  string // at the end of its line, in YAML
 	children []*node
 
 	line  int
@@ -194,7 +195,7 @@ func parseYAML(data []byte) (*node, *Fault) {
 
 // convert returns the node for a YAML value that ends on the given line at the latest.
 func (p *yamlParser) convert(y *yaml.Node, lastLine, depth int) (*node, *Fault) {
-	n := &node{line: y.Line}
+	n := &node{line: y.Line, comment: strings.TrimLeft(y.LineComment, "# ")}
 	n.whole = span{p.offsetOf(y), p.endOfText(y.Line, lastLine)}
 	n.value = n.whole
 	step := 1 // from one child to the next in the content
@@ -269,11 +270,15 @@ type container struct {
 	group string // the keys that a * stood for on the way to it
 }
 
-// containersAt returns the arrays and objects at a path such as "*.tasks".
+// containersAt returns the arrays and objects at a path such as "*.tasks" or "**.stories".
 func containersAt(root *node, path string) []container {
 	found := []container{{node: root}}
 	for key := range strings.FieldsFuncSeq(path, func(r rune) bool { return r == '.' }) {
 		var next []container
+		if key == "**" {
+			found = withAllBelow(found)
+			continue
+		}
 		for _, c := range found {
 			for _, child := range c.children {
 				switch {
@@ -288,4 +293,24 @@ func containersAt(root *node, path string) []container {
 		found = next
 	}
 	return found
+}
+
+// withAllBelow returns some containers and all the arrays and objects inside them, each once.
+func withAllBelow(containers []container) []container {
+	var all []container
+	seen := map[*node]bool{}
+	var add func(c container)
+	add = func(c container) {
+		if c.kind == scalarNode || seen[c.node] {
+			return
+		}
+		all, seen[c.node] = append(all, c), true
+		for _, child := range c.children {
+			add(container{child, c.group})
+		}
+	}
+	for _, c := range containers {
+		add(c)
+	}
+	return all
 }

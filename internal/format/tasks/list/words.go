@@ -102,12 +102,19 @@ func firstSentence(title string) string {
 	return title
 }
 
+// decoration matches what is put around a title without changing it: a link's target, and tags, signs or a date before it.
+var decoration = lazyregexp.New(`^(?:[^\pL\pN\[(]|(?:\[[^\]]*\]|\([^)]*\))[*_:]*\s|[0-9]{4}-[0-9]{2}-[0-9]{2})*\[?|\]\([^)\s]*\)`)
+
+// plainKey returns the [Key] of a task's title without its decoration.
+func plainKey(t *Task) string { return Key(decoration.ReplaceAllString(t.Title, " ")) }
+
 // statusWords gives the meaning of the statuses that people and agents make up, by their letters.
 var statusWords = map[State][]string{
 	Done: {"x", "true", "yes", "done", "complete", "completed", "finished", "closed", "pass", "passed", "passing", "implemented", "verified"},
 	Skipped: {
 		"skip", "skipped", "cancelled", "canceled", "wontdo", "wontfix", "willnotdo", "dropped", "descoped", "superseded", "obsolete",
-		"abandoned", "removed", "rejected", "na", "notapplicable", "notneeded", "notrequired", "notplanned", "nolongerneeded", "outofscope",
+		"abandoned", "deprecated", "removed", "rejected", "na", "notapplicable", "notneeded", "notrequired", "notplanned",
+		"nolongerneeded", "outofscope",
 	},
 	Deferred: {"defer", "deferred", "postponed", "onhold", "later", "parked", "futurework"},
 	Optional: {"optional"},
@@ -123,50 +130,14 @@ func stateOfWord(status string) State {
 	return Open
 }
 
-// A Hint is words in a task that say that it need not be done now.
-type Hint struct {
-	State State
-	Text  string // the line that has them
-}
-
-const hintWords = `skipped|deferred|postponed|cancell?ed|descoped|dropped|obsolete|superseded|abandoned|won['’]?t[ -]?(?:do|fix)|n/a|` +
-	`not (?:needed|required|applicable|planned)|no longer needed|out[ -]of[ -]scope|on[ -]hold|future work|optional`
-
-var (
-	// A remark stands at the start or after punctuation, and does not go on as an adjective would, as in "deferred loading".
-	remarkHint = lazyregexp.New(`(?i)(?:^|[(\[:;,.—–→|]|\s-|--|\*\*|[^\x00-\x7f])[\s*_]*(` + hintWords + `)[*_]*` +
-		`(?:\s*(?:$|[)\]:;,.(—–→]|-\s)|\s+(?:to|for|until|by|per|as|because|since|due|in|from|with|tasks|items|work)\b)`)
-	capitalHint = lazyregexp.New(`\b(SKIP|SKIPPED|DEFER|DEFERRED|POSTPONED|CANCELL?ED|DESCOPED|WONTFIX|N/A|OPTIONAL)\b`)
-	bracketHint = lazyregexp.New(`(?i)[(\[](skip|defer|later)[)\]:]`)
-	strikeHint  = lazyregexp.New(`~~[^~]+~~|<(?:s|del|strike)>`)
-	codeSpan    = lazyregexp.New("`[^`]*`")
-
-	// hintStems rule most texts out before the slower patterns run.
-	hintStems = []string{
-		"skip", "defer", "postpon", "cancel", "scope", "dropped", "obsolete", "supersed", "abandon", "won", "n/a", "not ",
-		"no longer", "hold", "future", "optional", "later", "~~", "<s", "<del",
-	}
-)
-
-// hintsIn returns the hints in some texts.
-func hintsIn(texts ...string) []Hint {
-	var hints []Hint
-	for _, text := range texts {
-		lower := strings.ToLower(text)
-		if !slices.ContainsFunc(hintStems, func(part string) bool { return strings.Contains(lower, part) }) {
-			continue
-		}
-		prose := codeSpan.ReplaceAllString(text, "code")
-		for _, pattern := range []*lazyregexp.Regexp{remarkHint, capitalHint, bracketHint} {
-			for _, match := range pattern.FindAllStringSubmatch(prose, 5) {
-				hints = append(hints, Hint{State: stateOfWord(match[1]), Text: text})
-			}
-		}
-		if strikeHint.MatchString(prose) {
-			hints = append(hints, Hint{State: Skipped, Text: text})
+// stateOfStatus is [stateOfWord] for a status, which may go on to say why it sets a task aside, as "deferred_to_v2" does.
+func stateOfStatus(status string) State {
+	if end := strings.IndexFunc(status, func(r rune) bool { return !unicode.IsLetter(r) }); end > 0 {
+		if state := stateOfWord(status[:end]); state.IsSetAside() {
+			return state
 		}
 	}
-	return slices.Compact(hints)
+	return stateOfWord(status)
 }
 
 // faultOf returns the first of the [schema.Faults] in an error, or nil if there is no error.

@@ -4,6 +4,8 @@ files:
   - docs/sprint-status.yaml
 reader: yaml
 items: [development_status]
+status: [status]
+children: stories
 strict: true
 statuses:
   open: [backlog, ready-for-dev, in-progress, review, drafted, contexted]

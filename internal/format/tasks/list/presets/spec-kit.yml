@@ -1,11 +1,11 @@
 files: ["specs/*/tasks.md", ".specify/specs/*/tasks.md"]
-archive: ["specs/{archive,archived,_archive}/*/tasks.md"]
+archive: ["specs/{archive,archived,_archive,completed,done}/*/tasks.md"]
 reader: markdown
 require-id: true
 statuses:
   open: [" ", "~", "/"]
   done: [x, X]
-  skipped: ["-"]
+  skipped: ["-", s, S]
   deferred: [">"]
 skip:
   by: strike
