@@ -30,6 +30,12 @@ func postedByProgram(c shell.Command) []string {
 		return postedByGH(c)
 	case "curl":
 		return postedByCurl(c)
+	case "echo", "printf":
+		return nil
+	}
+	if i := slices.Index(c.Args, "gh"); i >= 0 { // Many programs start another, as in `op run -- gh ...`.
+		c.Args = c.Args[i+1:]
+		return postedByGH(c)
 	}
 	return nil
 }
@@ -101,7 +107,7 @@ func textOrFile(c shell.Command, value string) string {
 
 // commentsAddress matches an address of GitHub's REST API that takes comments, or one whose end is not known.
 var commentsAddress = lazyregexp.New(
-	`(?:issues|pulls|` + shell.Unknown + `)/(?:.*/)?(?:comments|reviews)\b|^` + shell.Unknown + `$`)
+	`(?:(?:repos/|` + shell.Unknown + `).*(?:issues|pulls)|` + shell.Unknown + `)/(?:.*/)?(?:comments|reviews)\b|^` + shell.Unknown + `$`)
 
 // postedByRequest returns the comments in a request to one of some addresses.
 func postedByRequest(methods, addresses []string, fields []field) []string {
@@ -138,8 +144,12 @@ func postedByGraphQL(fields []field) []string {
 }
 
 var (
-	// bodyKey matches the key of a comment's text in GitHub's API, or of a string whose key is not known.
-	bodyKey = lazyregexp.New(`^(?:body|.*\[body\]|` + shell.Unknown + `)$`)
+	// bodyKey matches the key of a comment's text in GitHub's API.
+	bodyKey = lazyregexp.New(`^(?:body|.*\[body\])$`)
+
+	// A call is for GitHub if its server or tool says so, or if it has an argument that names a place there.
+	gitHubTool     = lazyregexp.New(`(?i)github|_gh_`)
+	gitHubArgument = lazyregexp.New(`(?i)"(?:repo|repository|(?:issue|pull|pr)_?number)\\?"\s*:`)
 
 	// Each MCP server names its tools and their arguments in its own way. These are matched in lower case.
 	readingTool    = lazyregexp.New(`^(?:github[_-])?(?:get|list|search|read|find|fetch)`)
@@ -150,8 +160,12 @@ var (
 	commentKey     = lazyregexp.New(`(?i)comment`)
 )
 
-// postedByMCP returns the texts that a call of the tool mcp__SERVER__TOOL may post as comments.
+// postedByMCP returns the texts that a call of the tool mcp__SERVER__TOOL may post as comments on GitHub.
+// A message by chat or mail is none: that is how an agent gives the owner the line to post.
 func postedByMCP(tool, arguments string) []string {
+	if !gitHubTool.MatchString(tool) && !gitHubArgument.MatchString(arguments) {
+		return nil
+	}
 	name := strings.ToLower(tool[strings.LastIndex(tool, "__")+2:])
 	fields := fieldsOf(arguments)
 	switch {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"io/fs"
 	"os"
+	"path"
 	"path/filepath"
 
 	"github.com/stateward/stateward/internal/checkout"
@@ -66,10 +67,11 @@ func repositoryAround(path, agentsDir string) *repository {
 
 // add notes a write, unless it is outside the repository or removes all of it.
 func (r *repository) add(w shell.Write) {
-	file, isInside := r.Rel(w.Path)
-	if !isInside || file == "." {
+	folder, isInside := r.Rel(filepath.Dir(w.Path)) // Rel would follow a link that is being removed.
+	if !isInside {
 		return
 	}
+	file := path.Join(folder, filepath.Base(w.Path))
 	target, staysInside := r.Rel(w.MovesTo)
 	if w.MovesTo == "" || !staysInside {
 		target = ""

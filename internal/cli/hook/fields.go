@@ -5,7 +5,6 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/stateward/stateward/internal/cli/hook/shell"
 	"github.com/stateward/stateward/internal/lazyregexp"
 )
 
@@ -24,16 +23,20 @@ func valuesOf(fields []field, key *lazyregexp.Regexp) []string {
 
 // fieldsOf returns the strings at any depth of a JSON text, and those of the objects that its strings hold as JSON.
 // Of a text that is no JSON, because parts of it are not known, it returns what stands in quotes.
+// Any of that may be the body, if the text names one.
 func fieldsOf(text string) []field {
 	var fields []field
+	var key string
 	if !jsontext.Value(text).IsValid(forgiving) {
+		if strings.Contains(text, "body") {
+			key = "body"
+		}
 		for _, value := range stringLiterals(text) {
-			fields = append(fields, field{shell.Unknown, value})
+			fields = append(fields, field{key, value})
 		}
 		return fields
 	}
 	decoder := jsontext.NewDecoder(strings.NewReader(text), forgiving)
-	var key string
 	for {
 		token, err := decoder.ReadToken()
 		if err != nil {

@@ -14,6 +14,7 @@ package hook
 
 import (
 	"context"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -50,8 +51,12 @@ func checkComments(ctx context.Context, dir string, bodies []string) string {
 func checkWrites(ctx context.Context, dir string, writes []shell.Write) string {
 	var repositories []*repository
 	for _, w := range writes {
-		w.Path, w.MovesTo = realPath(w.Path), realPath(w.MovesTo)
-		r := repositoryAround(w.Path, dir)
+		if w.Removes { // Removing a symbolic link leaves what it points to.
+			w.Path, w.MovesTo = filepath.Join(realPath(filepath.Dir(w.Path)), filepath.Base(w.Path)), realPath(w.MovesTo)
+		} else {
+			w.Path = realPath(w.Path)
+		}
+		r := repositoryAround(filepath.Dir(w.Path), dir)
 		if i := slices.IndexFunc(repositories, func(other *repository) bool { return other.Root == r.Root }); i >= 0 {
 			r = repositories[i]
 		} else {

@@ -85,6 +85,7 @@ func (p project) edit(want, file, old, next string) {
 // Each section of calls.txtar is named for some words of the objection that its calls get.
 func TestCalls(t *testing.T) {
 	p := newProject(t)
+	p.must(os.Symlink("specs", filepath.Join(p.dir, "link-to-specs")))
 	archive, err := txtar.ParseFile("testdata/calls.txtar")
 	p.must(err)
 	expandPaths := strings.NewReplacer("$STATE", testenv.StatePath, "$VIEW", testenv.ViewPath, "$TASKS", tasksPath).Replace

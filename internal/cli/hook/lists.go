@@ -72,7 +72,7 @@ func (r *repository) listsAfterWrites(ctx context.Context, onDisk *list.Finder) 
 	for _, w := range r.writes {
 		switch {
 		case w.IsConditional || !shell.IsKnown(w.Content):
-			delete(written, w.Path)
+			maps.DeleteFunc(written, func(file string, _ *list.List) bool { return strings.HasPrefix(file+"/", w.Path+"/") })
 		case w.Removes && (disk{}).IsDir(r.Abs(w.Path)):
 			all, _ := onDisk.Paths(ctx)
 			inFolder, _ := onDisk.Read(ctx, all.Under(w.Path)...)
@@ -147,5 +147,5 @@ func objectToLosses(lost []loss) string {
 	return strings.Join(append(lines,
 		fmt.Sprintf("Keep the work in the list, and ask the owner, who can comment `/stateward skip %s:%s` with a reason.",
 			first.from.ShortName(), first.Old.Word),
-		"You may tick tasks and add new ones. To move a task, add it in its new place first."), "\n")
+		"You may add tasks, and tick one if you keep its text. To move a task, add it in its new place first."), "\n")
 }

@@ -9,7 +9,7 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 )
 
-// A Write is one change to a file. If it removes or moves something, that may also be a directory.
+// A Write is one change to a file. If it removes something, or its content is unknown, that may also be a directory.
 type Write struct {
 	Path    string // absolute
 	Content string // all that the file then holds
@@ -17,7 +17,7 @@ type Write struct {
 	Removes bool
 	MovesTo string // the new path of what it removes, if there is one
 
-	// IsConditional is true if the change is in a branch of the script, and so may not happen.
+	// IsConditional is true if the change may not happen or last: it is in a branch of the script, or git may undo it.
 	IsConditional bool
 }
 
@@ -62,6 +62,12 @@ func (r *reader) fileReader(input string) func(string) string {
 	}
 }
 
+// isDir reports whether a name is that of a directory which the script has not removed.
+func (r *reader) isDir(name string) bool {
+	path := r.resolve(name)
+	return r.machine.IsDir(path) && !slices.ContainsFunc(r.Writes, func(w Write) bool { return w.Removes && w.Path == path })
+}
+
 func (r *reader) write(name, content string, appends bool) {
 	if appends {
 		before := r.readFile(name)
@@ -96,12 +102,10 @@ func (r *reader) copyOrMove(operands []string, moves bool) {
 	sources, destination := operands[:len(operands)-1], operands[len(operands)-1]
 	for _, source := range sources {
 		target := destination
-		if len(sources) > 1 || strings.HasSuffix(destination, "/") || r.machine.IsDir(r.resolve(destination)) {
+		if len(sources) > 1 || strings.HasSuffix(destination, "/") || r.isDir(destination) {
 			target = filepath.Join(destination, filepath.Base(source))
 		}
-		if !r.machine.IsDir(r.resolve(source)) {
-			r.write(target, r.readFile(source), false)
-		}
+		r.write(target, r.readFile(source), false) // The content of a directory is unknown.
 		if moves && r.resolve(target) != "" {
 			r.record(Write{Path: r.resolve(source), Removes: true, MovesTo: r.resolve(target)})
 		}

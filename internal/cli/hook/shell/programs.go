@@ -28,6 +28,12 @@ func (r *reader) run(words []string, input string) string {
 		return Unknown
 	}
 	c := Command{Program: strings.TrimSuffix(path.Base(words[0]), ".exe"), Args: words[1:], ReadFile: r.fileReader(input)}
+	if body := r.functions[words[0]]; body != nil {
+		return r.callFunction(words[0], body, c.Args, input)
+	}
+	if c.Program == "command" && len(c.Args) > 0 && strings.EqualFold(c.Args[0], "-v") {
+		return Unknown // It only looks the program up.
+	}
 	if withValue, isWrapper := wrappers[c.Program]; isWrapper {
 		return r.run(r.unwrap(c.Args, withValue), input)
 	}
@@ -68,18 +74,36 @@ func (r *reader) run(words []string, input string) string {
 		}
 	case "rm":
 		for _, file := range a.Operands {
-			r.record(Write{Path: r.resolve(file), Removes: true})
+			if a.Has("-r", "-R", "--recursive") || !r.isDir(file) {
+				r.record(Write{Path: r.resolve(file), Removes: true})
+			}
 		}
+	case "ln":
+		if len(a.Operands) == 2 {
+			r.write(a.Operands[1], Unknown, false)
+		}
+	case "mktemp":
+		return path.Join(madeUpFolder, strconv.Itoa(r.statements)) + "\n"
 	case "git":
-		changesFiles := len(c.Args) > 0 && (c.Args[0] == "rm" || c.Args[0] == "mv") && !a.Has("--cached", "-n", "--dry-run")
-		if changesFiles {
-			r.run(c.Args, "")
-		}
-		return Unknown
+		return r.git(c.Args)
 	default:
 		return Unknown
 	}
 	return ""
+}
+
+// callFunction reads the body of a function with its arguments. It does not follow a function into itself.
+func (r *reader) callFunction(name string, body *syntax.Stmt, args []string, input string) string {
+	r.functions[name] = nil
+	for i, value := range args {
+		r.variables[strconv.Itoa(i+1)] = value
+	}
+	output := r.branch([]*syntax.Stmt{body}, input)
+	for i := range args {
+		r.variables[strconv.Itoa(i+1)] = Unknown
+	}
+	r.functions[name] = body
+	return output
 }
 
 // unwrap returns the command among a wrapper's arguments, and sets the variables that come before it.

@@ -8,6 +8,7 @@
 package shell
 
 import (
+	"cmp"
 	"io"
 	"io/fs"
 	"maps"
@@ -25,6 +26,9 @@ const Unknown = "\uf8f0"
 
 // IsKnown reports whether all of a text is known.
 func IsKnown(text string) bool { return !strings.Contains(text, Unknown) }
+
+// madeUpFolder holds the temporary files whose real names are not known, so that what a script writes there can be read again.
+const madeUpFolder = "/dev/temporary"
 
 // The limits on the work for one script. What lies beyond them is unknown.
 const (
@@ -59,7 +63,8 @@ type Command struct {
 
 // Read returns the effects of a script that starts in a directory. A script that cannot be parsed has none.
 func Read(script, dir string, machine Machine) Effects {
-	r := &reader{machine: machine, variables: map[string]string{"PWD": dir}}
+	variables := map[string]string{"PWD": dir, "TMPDIR": cmp.Or(machine.Getenv("TMPDIR"), madeUpFolder), "$": "PID"}
+	r := &reader{machine: machine, variables: variables, functions: map[string]*syntax.Stmt{}}
 	r.script(script, "")
 	return r.Effects
 }
@@ -69,6 +74,7 @@ type reader struct {
 	Effects
 	machine    Machine
 	variables  map[string]string
+	functions  map[string]*syntax.Stmt
 	statements int  // that have been read
 	inBranch   bool // the current statement may not run at all
 }
@@ -180,6 +186,10 @@ func (r *reader) command(command syntax.Command, input string) string {
 		return r.pair(c, input)
 	case *syntax.ForClause:
 		return r.loop(c, input)
+	case *syntax.FuncDecl:
+		if c.Name != nil {
+			r.functions[c.Name.Value] = c.Body
+		}
 	}
 	// Anything else, such as an if, a case or a function, is only searched for the statements in it.
 	syntax.Walk(command, func(node syntax.Node) bool {
