@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/stateward/stateward/internal/checkout"
+	"github.com/stateward/stateward/internal/checkout/localcheck"
 	"github.com/stateward/stateward/internal/contract"
 	"github.com/stateward/stateward/internal/format/readiness"
 	"github.com/stateward/stateward/internal/format/readiness/audit"
@@ -32,7 +33,7 @@ func (v *invocation) continueState(cmd *cobra.Command, co *checkout.Checkout, re
 		if co.Uncommitted(ctx, c.Document.Path) {
 			return nil, refuse("%s has changes that are not committed; commit them first, since only git keeps the old state", c.Document.Path)
 		}
-		return edits, nil
+		return edits, checkAgainstTrunk(ctx, co, c)
 	}
 	written, err := writeChanged(cmd.Context(), co, replace)
 	if err != nil {
@@ -49,4 +50,17 @@ func (v *invocation) continueState(cmd *cobra.Command, co *checkout.Checkout, re
 		initData: v.initDataOf(co, c.Document, report), Preferences: len(s.Preferences),
 		Carried: c.Carried, Unmatched: c.Unmatched, LeftBehind: c.LeftBehind,
 	}})
+}
+
+// checkAgainstTrunk refuses a continuation that could not be merged into the integration branch.
+func checkAgainstTrunk(ctx context.Context, co *checkout.Checkout, c *readiness.Continued) error {
+	branch, err := localcheck.FindTrunk(ctx, co)
+	if branch == nil {
+		return err
+	}
+	trunk, err := c.Document.ReadTrunk(ctx, branch.Branch, branch.Tip)
+	if err != nil {
+		return err
+	}
+	return trunk.CheckContinue(c.Old)
 }

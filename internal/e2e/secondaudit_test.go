@@ -140,3 +140,18 @@ func TestSecondAuditContinuesAnOlderState(t *testing.T) {
 	w.say(pull, testenv.Owner, confirmLine(t, w.statusOf(pull, 1).Body))
 	wantPass(t, w.Check(pull))
 }
+
+// A number means another finding in each audit, so no merge may carry a decision across by it.
+func TestStatesOfTwoAuditsAreNotMerged(t *testing.T) {
+	w := newWorld(t)
+	work := w.work()
+	w.protect("main", githubsim.ClassicProtection)
+	issue := w.Repo.OpenIssue(testenv.Owner, "Triage")
+	w.say(issue, testenv.Owner, "/skip F12 one editor is enough")
+	w.proposeSecondAudit().Merge(githubsim.Squash)
+
+	_, reply := w.say(work, testenv.Owner, "/stateward sync --settle")
+	wantText(t, reply, "Nothing was changed", "from different audits")
+	_, reply = w.say(issue, testenv.Owner, "/pref format.tool black we know it")
+	wantText(t, reply, "That pull request conflicts with `main`")
+}

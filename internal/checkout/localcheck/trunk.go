@@ -19,6 +19,15 @@ type Trunk struct {
 // TrunkAhead returns the integration branch if it has commits that the checkout lacks.
 // It returns nil if it has none, or if the checkout shares no history with such a branch.
 func TrunkAhead(ctx context.Context, co *checkout.Checkout) (*Trunk, error) {
+	t, err := FindTrunk(ctx, co)
+	if t == nil || t.Base.Commit() == t.Tip.Commit() {
+		return nil, err
+	}
+	return t, nil
+}
+
+// FindTrunk returns the integration branch, or nil if the checkout shares no history with such a branch.
+func FindTrunk(ctx context.Context, co *checkout.Checkout) (*Trunk, error) {
 	head, noHistory := co.Head(ctx)
 	if noHistory != nil {
 		return nil, nil
@@ -34,7 +43,7 @@ func TrunkAhead(ctx context.Context, co *checkout.Checkout) (*Trunk, error) {
 	switch {
 	case errors.Is(err, contract.ErrNoCommit):
 		return nil, nil
-	case err != nil || t.Base.Commit() == t.Tip.Commit():
+	case err != nil:
 		return nil, err
 	}
 	return t, nil

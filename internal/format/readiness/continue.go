@@ -16,7 +16,8 @@ type Continued struct {
 	*audit.Continuation
 
 	Document   *Document // with the new state
-	LeftBehind []string  // the owner's blocks and notes, which belong to the old findings alone
+	Old        *state.State
+	LeftBehind []string // the owner's blocks and notes, which belong to the old findings alone
 }
 
 // Continue returns the edits that replace the state of a report's label with the report's first state,
@@ -41,7 +42,7 @@ func Continue(ctx context.Context, snap contract.Snapshot, r *audit.Report, orig
 		return nil, nil, err
 	}
 	origin.DefaultBranch = cmp.Or(origin.DefaultBranch, d.State.Repo.DefaultBranch)
-	c := &Continued{Document: d, LeftBehind: leftBehind(d.State)}
+	c := &Continued{Document: d, Old: d.State, LeftBehind: leftBehind(d.State)}
 	if c.Continuation, err = r.Continue(d.State, oldReport, origin); err != nil {
 		return nil, nil, asProblemsOf(reportInvalid, origin.ReportPath, err)
 	}

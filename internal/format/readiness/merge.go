@@ -17,6 +17,7 @@ import (
 // mergeStates is [state.Merge] for the contents of files. A base that is empty or
 // cannot be read counts as none, and older versions are upgraded if one side is
 // current. If a side cannot be read, the error is a [contract.Problems] for file.
+// If the sides are from two audits, it is a [*contract.Refusal].
 func mergeStates(file string, base, ours, theirs []byte, keep func(state.Conflict) state.Side) (*state.State, error) {
 	var known []state.SourceReport
 	for _, data := range [][]byte{ours, theirs} {
@@ -51,8 +52,27 @@ func mergeStates(file string, base, ours, theirs []byte, keep func(state.Conflic
 	if err != nil {
 		return nil, explain("the incoming side of the merge is not valid", err)
 	}
+	if areOfTwoAudits(o, t) {
+		return nil, contract.Refuse("the two sides are from different audits, %s and %s, whose findings have other numbers, "+
+			"so they cannot be merged; merge the integration branch in git and keep its state, with `%s`; "+
+			"then repeat this branch's `stateward init --continue`, or record its work under the new numbers",
+			o.SourceReports[0].Path, t.SourceReports[0].Path, restoreCommand("BRANCH", o))
+	}
+	if b != nil && areOfTwoAudits(b, o) {
+		b = nil
+	}
 	merged, err := state.Merge(b, o, t, keep)
 	return merged, explain("the merged state would not be valid", err)
+}
+
+// areOfTwoAudits reports whether two states have different reports, and not one report that was moved or saved anew.
+func areOfTwoAudits(a, b *state.State) bool {
+	return !fromSameAudit(a, b) && a.SourceReports[0].Path != b.SourceReports[0].Path
+}
+
+// restoreCommand returns the command that takes a state and its view from a branch.
+func restoreCommand(branch string, s *state.State) string {
+	return fmt.Sprintf("git checkout %s -- '%s/%s-agentic-readiness-*'", branch, Folder, s.Repo.Label)
 }
 
 // Mergeable implements [contract.Format].
@@ -136,6 +156,9 @@ func (r *review) checkSync(ctx context.Context, head *Document) error {
 	_, err = mergeStates(head.Path, versions.Base, versions.Ours, versions.Theirs, nil)
 	if conflicts, ok := errors.AsType[state.Conflicts](err); ok {
 		message += fmt.Sprintf(" (%s must be settled: %s)", contract.Count(len(conflicts), "conflict"), conflicts[0].Describe("there", "here"))
+	}
+	if refusal, ok := errors.AsType[*contract.Refusal](err); ok {
+		message = "the base branch has changed this state too, and " + refusal.Cause
 	}
 	r.Add(syncNeeded.At(head.Path, 1, "%s", message))
 	return nil

@@ -31,9 +31,13 @@ func (d *Document) ReadTrunk(ctx context.Context, branch string, tip contract.Sn
 }
 
 // CheckMove returns a [*contract.Refusal] if the owner has moved a finding on the trunk, and our state lacks that.
-// Any move of ours would then conflict with the owner's.
+// Any move of ours would then conflict with the owner's. It also refuses if the trunk has gone on to a later audit.
 func (t Trunk) CheckMove(ours *state.State, finding string) error {
-	if t.state == nil || !fromSameAudit(ours, t.state) {
+	switch {
+	case t.state != nil && audit.Continues(t.state, ours):
+		return contract.Refuse("on the branch %s the state is from a later audit, in which the findings have other numbers; "+
+			"merge that branch, then run `stateward next`", t.branch)
+	case t.state == nil || !fromSameAudit(ours, t.state):
 		return nil
 	}
 	subject := state.Subject{Kind: state.AboutFinding, ID: finding}
@@ -47,6 +51,21 @@ func (t Trunk) CheckMove(ours *state.State, finding string) error {
 		decided += fmt.Sprintf(" (%s)", it.Reason)
 	}
 	return contract.Refuse("%s on the branch %s; merge that branch, then run `stateward next`", decided, t.branch)
+}
+
+// CheckContinue returns a [*contract.Refusal] unless a later audit may replace our state. The check
+// compares the result with the trunk's state, so ours must be from the same audit, and lack nothing of it.
+func (t Trunk) CheckContinue(ours *state.State) error {
+	switch {
+	case t.state == nil:
+	case audit.Continues(ours, t.state):
+		return contract.Refuse("this branch has continued from %s already, and a pull request can do that only once; merge it into %s first, "+
+			"or go back with `%s`, commit, and run this again", ours.SourceReports[0].Path, t.branch, restoreCommand(t.branch, ours))
+	case missingEntries(t.state.Log, ours.Log) != nil:
+		return contract.Refuse("the state on the branch %s has changes that this one lacks, and they would be lost; "+
+			"merge that branch, then run this again", t.branch)
+	}
+	return nil
 }
 
 // ownerMoved reports whether some of the trunk's entries about a finding hold a move

@@ -136,7 +136,8 @@ func (b *branches) mergeIntegration(ctx context.Context, to target) (contract.Sn
 
 // cannotMerge reports whether a merge failed for a reason that trying again would not change.
 func cannotMerge(err error) bool {
-	return is[contract.Problems](err) || errors.Is(err, contract.ErrNoCommit) || errors.Is(err, api.ErrConflict) || isRejection(err)
+	return is[contract.Problems](err) || is[*contract.Refusal](err) ||
+		errors.Is(err, contract.ErrNoCommit) || errors.Is(err, api.ErrConflict) || isRejection(err)
 }
 
 // isRejection reports whether GitHub would not take a commit.
