@@ -144,6 +144,14 @@ func (c *Checkout) Uncommitted(ctx context.Context, file string) bool {
 	return len(out) > 0
 }
 
+// Ignored returns those of some files that git would leave out of a commit.
+func (c *Checkout) Ignored(ctx context.Context, files []string) []string {
+	cmd := c.command(ctx, "check-ignore", "-z", "--stdin")
+	cmd.Stdin = strings.NewReader(strings.Join(files, "\x00"))
+	out, _ := cmd.Output() // It also fails if there is none.
+	return records(out)
+}
+
 // IsShallow implements [contract.Clone].
 func (c *Checkout) IsShallow(ctx context.Context) bool {
 	out, _ := c.git(ctx, "rev-parse", "--is-shallow-repository") // A failure leaves the output empty.

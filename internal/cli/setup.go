@@ -60,6 +60,14 @@ func (v *invocation) setUpRepository(cmd *cobra.Command, options setup.Options) 
 	if plan.Guarded != nil {
 		written = append(written, "  guarded "+contract.Enumerate(plan.Guarded))
 	}
+	var files []string
+	for _, e := range plan.Edits {
+		files = append(files, e.Path)
+	}
+	if ignored := co.Ignored(cmd.Context(), files); len(ignored) > 0 {
+		plan.Todo = append(plan.Todo, fmt.Sprintf("Git ignores %s, so use `git add --force`, or no other clone will get that.",
+			contract.Enumerate(ignored)))
+	}
 	var pinned []string
 	for _, glob := range plan.Pinned {
 		pinned = append(pinned, ":(glob)"+glob)

@@ -98,12 +98,13 @@ func cliTable(t *testing.T) string {
 // checkWorkflow returns what setup writes for the check, without its comments.
 func checkWorkflow(t *testing.T) string {
 	dir := t.TempDir()
-	runIn(t, dir, "setup", "--action", "OWNER/stateward@COMMIT")
+	runIn(t, dir, "setup", "--action", "OWNER/stateward@0123abc")
 	data, err := os.ReadFile(filepath.Join(dir, testenv.CheckWorkflow))
 	if err != nil {
 		t.Fatal(err)
 	}
-	return "```yaml\n" + regexp.MustCompile(`(?m)^(#.*)?\n| #.*`).ReplaceAllString(string(data), "") + "```\n"
+	workflow := strings.ReplaceAll(string(data), "@0123abc", "@COMMIT")
+	return "```yaml\n" + regexp.MustCompile(`(?m)^(#.*)?\n| #.*`).ReplaceAllString(workflow, "") + "```\n"
 }
 
 func readDoc(t *testing.T, page string) string {

@@ -82,6 +82,9 @@ func New(ctx context.Context, snap contract.Snapshot, o Options) (*Plan, error) 
 	if !usesPattern.MatchString(o.Action) {
 		return nil, &contract.Refusal{Cause: fmt.Sprintf("%q is no address of an Action; write it as OWNER/REPO@REF", o.Action)}
 	}
+	if strings.HasSuffix(o.Action, "@COMMIT") { // This was pasted from the manual, and its OWNER may be a stranger's account.
+		o.Action = PlaceholderAction
+	}
 	settings, faults, err := config.Load(ctx, snap)
 	if err != nil {
 		return nil, err

@@ -90,6 +90,10 @@ func (d *Document) load(ctx context.Context, parse func([]byte) (*state.State, e
 			"the label is %q, but the file's name says %q; make them agree", d.State.Repo.Label, d.Label)}
 		d.State = nil
 	}
+	for i, fault := range d.faults { // The parser's remedy would be an edit by hand.
+		d.faults[i].Message = strings.Replace(fault.Message, "resolve the conflict and remove them",
+			"run `stateward resolve` while git's merge is under way, or else restore the file", 1)
+	}
 	return err
 }
 
@@ -119,7 +123,8 @@ func open(ctx context.Context, snap contract.Snapshot, label string, parser func
 	}
 	if len(docs) == 0 {
 		return nil, contract.Refuse(
-			"there is no state: %s has no file named LABEL%s; create one with `stateward init --report FILE`",
+			"there is no state: %s has no file named LABEL%s; create one with `stateward init --report FILE`; "+
+				"a task needs no such command: tick it in its list, or ask the owner about it in the pull request",
 			Folder, stateSuffix)
 	}
 	d := withLabel(docs, label)
