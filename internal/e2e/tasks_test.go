@@ -15,6 +15,8 @@ func TestATaskListIsGuarded(t *testing.T) {
 	)
 	w := newWorld(t)
 	w.adopt("tasks")
+	w.watch(false)
+	wantText(t, w.dashboard().Read().Body, "001-tide-alerts:T007", "Translate the warning into Welsh")
 	w.Switch("work", "main")
 	w.Write(fresh, "- [ ] T001 Measure the fog\n"+horn)
 	w.Push("Plan")

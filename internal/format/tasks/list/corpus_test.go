@@ -5,8 +5,12 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"testing"
+
+	"github.com/go-json-experiment/json/jsontext"
+	"go.yaml.in/yaml/v3"
 
 	ct "github.com/stateward/stateward/internal/contract/contracttest"
 )
@@ -90,6 +94,29 @@ func removal(l *List, t *Task) splice {
 	return l.remove(t.item.parent, t.item.node)
 }
 
+// formatted returns a list as a formatter might leave it: laid out anew, or with other marks for bullets and emphasis.
+func formatted(t *testing.T, l *List) *List {
+	t.Helper()
+	data := bytes.Clone(l.Data[textStart(l.Data):])
+	var err error
+	switch l.Description.readerOf(l.Path) {
+	case JSON:
+		err = (*jsontext.Value)(&data).Indent(jsontext.WithIndent("\t"))
+	case YAML:
+		var document yaml.Node
+		if err = yaml.Unmarshal(data, &document); err == nil {
+			data, err = yaml.Marshal(&document)
+		}
+	default:
+		data = regexp.MustCompile(`(?m)^( *)- `).ReplaceAll(data, []byte("\n$1* "))
+		data = bytes.ReplaceAll(data, []byte("**"), []byte("__"))
+	}
+	if err != nil || bytes.Equal(data, l.Data) {
+		t.Fatalf("formatting changed nothing, or failed: %v", err)
+	}
+	return Read(l.Description, l.Path, data)
+}
+
 func TestCorpus(t *testing.T) {
 	for name, versions := range corpus(t) {
 		t.Run(name, func(t *testing.T) {
@@ -108,6 +135,7 @@ func TestCorpus(t *testing.T) {
 				wantKinds(t, "removing "+task.Label(), mostOpen, other, map[Kind]int{Dropped: 1})
 				wantKinds(t, "adding "+task.Label(), other, mostOpen, map[Kind]int{Added: 1})
 			}
+			wantKinds(t, "formatting", mostOpen, formatted(t, mostOpen), nil)
 			for how, save := range ct.Saved {
 				wantKinds(t, how, mostOpen, Read(mostOpen.Description, mostOpen.Path, []byte(save(string(mostOpen.Data)))), nil)
 			}
