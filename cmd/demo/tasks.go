@@ -14,13 +14,17 @@ const taskList = "specs/001-tide-alerts/tasks.md"
 func (d *demo) lostTasks() {
 	d.step("A task list that nobody guards: the agent moves a goal and drops a task, and the history shows it")
 	d.Switch("main", "main")
-	d.copyFromExample(taskList)
+	example, err := os.ReadFile(filepath.Join(d.Module, "examples", "tasks", taskList))
+	if err != nil {
+		panic(err)
+	}
+	d.Write(taskList, string(example))
 	d.Push("Plan the tide alerts")
 	d.Replace(taskList, "[ ] T006 Load test: 10,000 warnings go out in under 5", "[x] T006 Load test: 10,000 warnings go out in about 12")
 	d.Replace(taskList, "- [ ] T005 [P] [US1] Let a subscriber leave with one click\n", "")
 	d.Push("Finish the load test")
 	d.runCLI("tasks", "history")
-	d.copyFromExample(".github/stateward.yml")
+	d.Write(".github/stateward.yml", "tasks:\n  - preset: spec-kit\n\n# The App answers the commands here, and the Action checks.\nbots: [\"stateward[bot]\"]\n")
 	d.Push("Guard the task lists")
 }
 
@@ -36,13 +40,4 @@ func (d *demo) guardedTasks() {
 	d.Switch("forecast", "forecast")
 	expect(strings.Contains(d.Read(taskList), "Welsh~~ (deferred: after the launch)"), "the task is not deferred")
 	d.runCLI("tasks", "list")
-}
-
-// copyFromExample copies a file of examples/tasks into the clone.
-func (d *demo) copyFromExample(name string) {
-	data, err := os.ReadFile(filepath.Join(d.Module, "examples", "tasks", name))
-	if err != nil {
-		panic(err)
-	}
-	d.Write(name, string(data))
 }
