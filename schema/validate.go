@@ -84,7 +84,11 @@ func (t *translator) complaint(e *jsonschema.ValidationError) string {
 	case *kind.Required:
 		return "lacks " + quoteAll(k.Missing) + "; add what is missing"
 	case *kind.Type:
-		return fmt.Sprintf("has the type %s; it must be %s", k.Got, strings.Join(k.Want, " or "))
+		complaint := fmt.Sprintf("has the type %s; it must be %s", k.Got, strings.Join(k.Want, " or "))
+		if k.Got == "string" && slices.Contains(k.Want, "array") {
+			complaint += ", so put it in square brackets"
+		}
+		return complaint
 	case *kind.Enum:
 		return fmt.Sprintf("is %s; use one of %s", quote(k.Got), quoteAll(k.Want))
 	case *kind.Const:

@@ -71,7 +71,7 @@ func TestFaults(t *testing.T) {
 		{"severity:\n  drift: fatal", 2, `use one of "error"`},
 		{"owner-proof: maybe", 1, `use one of "required"`},
 		{"require-prefix: yes", 1, "must be boolean"},
-		{"owners: kim", 1, "must be array"},
+		{"owners: kim", 1, "must be array, so put it in square brackets"},
 		{"owners: []", 1, "at least 1"},
 		{"owners:\n  - kim\n  - helper[bot]", 3, "a bot cannot be an owner"},
 		{"owners:\n  - kim\n  - @lee", 3, "cannot start with @"},

@@ -53,7 +53,7 @@ func (d *Document) checkInstructions(ctx context.Context) (contract.Problems, er
 	var found contract.Problems
 	if e, err := contract.Follow(ctx, d.snap, readmePath); contract.IsUnusable(err) || err == nil && e.Kind != contract.File {
 		found = append(found, readmeMissing.At(path.Join(path.Dir(d.Path), "README.md"), 1,
-			"the state's folder has no README.md to say what its files are; `stateward upgrade` adds one"))
+			"the state's folder has no README.md to say what its files are; run `stateward upgrade`, which adds one"))
 	} else if err != nil {
 		return nil, err
 	}
