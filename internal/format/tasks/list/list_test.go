@@ -81,6 +81,15 @@ func TestASkipThatLeavesTheTagsUnstruck(t *testing.T) {
 	}
 }
 
+func TestOtherWaysToTickLoseNoWork(t *testing.T) {
+	before := read(t, "checklist", "- [ ] Add a login page\n")
+	for _, ticked := range []string{"- ✅ Add a login page", "- [x] Added login page with OAuth (src/login.ts)"} {
+		if got := kindsOf(before, read(t, "checklist", ticked)); got[Ticked] != 1 || got[Dropped] != 0 {
+			t.Errorf("%q reads as %v", ticked, got)
+		}
+	}
+}
+
 func TestRewordingIsToldFromDropping(t *testing.T) {
 	const task = "Store the time at which each gauge last answered."
 	for _, tt := range []struct {

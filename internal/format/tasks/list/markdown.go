@@ -271,7 +271,7 @@ func (r *markdownReader) addTask(lines []span, parent *Task) *Task {
 	t.ID, withID = cutID(string(r.data[c.text.start:c.text.end]))
 	c.text.start += len(withID)
 	written := r.readText(t, lines)
-	if !r.readBox(t, written) {
+	if !r.readBox(t, written) || r.isDecoration(t, parent) {
 		return nil
 	}
 	isEmphasis := strings.HasPrefix(withID, "*") && strings.Contains(t.Title, "*")
@@ -291,6 +291,15 @@ func (r *markdownReader) addTask(lines []span, parent *Task) *Task {
 	t.Hints = append(t.Hints, c.above...)
 	r.tasks = append(r.tasks, t)
 	return t
+}
+
+// isDecoration reports whether a task's box is an emoji that only adorns a bullet, as in a summary or a task's details.
+func (r *markdownReader) isDecoration(t, parent *Task) bool {
+	box := string(r.data[t.box.box.start:t.box.box.end])
+	if t.ID != "" || box == "" || box[0] == '[' {
+		return false
+	}
+	return r.description.RequireID || parent != nil || strings.HasPrefix(box, "⏳")
 }
 
 // cutID returns the id that a text starts with, and all that goes with it. Both are empty if there is none.
@@ -338,7 +347,7 @@ func (r *markdownReader) readBox(t *Task, written State) bool {
 	isWord := size < len(mark)
 	isLink := bytes.HasPrefix(r.data[t.box.box.end:], []byte("(")) && (isWord || state != Done && mark != " ")
 	isTag := state == Open && !known && !isWord && isWordRune(first) // such as [P] or [1]
-	if isLink || t.ID == "" && (isTag || box[0] != '[') {
+	if isLink || t.ID == "" && isTag {
 		return false
 	}
 	t.State, t.Status, t.Unknown = state, mark, !known

@@ -247,6 +247,8 @@ func (m *matcher) mostAlike(old *Task, candidates []*Task) offer {
 		} else if t.ID != "" && old.ID != "" && old.State != Done { // no work is lost with a finished one
 			isEnough = o.isEnoughAgainstID()
 		}
+		// A task often grows into a report as it is ticked. Pairing those hides nothing, since any task may be ticked.
+		isEnough = isEnough || t.State == Done && old.State == Open && t.ID == old.ID && o.common == o.old && o.common >= 3
 		if t.State == old.State {
 			score += sameState
 		}
