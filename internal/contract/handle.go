@@ -15,7 +15,7 @@ func AsHandle(name string) string {
 // numbered matches, in lower case, an id such as f4, f-004 or 4, or a range such as f3-f7. A label may come first.
 var numbered = lazyregexp.New(`^(?:(.+):)?([a-z]?)-?([0-9]{1,9})(?:(?:-|–|\.\.)[a-z]?-?([0-9]{1,9}))?$`)
 
-// IsNamedBy reports whether a word that an owner typed can mean the decision's subject.
+// IsNamedBy reports whether what an owner typed can mean the decision's subject: a handle, or several words of its title.
 //
 // It ignores letter case and leading zeros. A finding may be a bare number or lie in a range.
 // The label of a state and the folders of a file may be left out, and may be given where the handle has none.
@@ -24,6 +24,9 @@ func (d Decision) IsNamedBy(typed string) bool {
 	handle, document := strings.ToLower(d.Handle), strings.ToLower(d.Subject.Document)
 	if typed == "" || handle == "" {
 		return false
+	}
+	if strings.Contains(typed, " ") {
+		return strings.Contains(strings.ToLower(d.Title), typed)
 	}
 	if typed == handle || strings.HasSuffix(handle, ":"+typed) || endsInPath(handle, typed) {
 		return true

@@ -16,6 +16,9 @@ type Request struct {
 	// It is only set if the snapshot is that pull request's head.
 	Changed Paths
 
+	// MergeBase is where that pull request started, or nil. A call may name something that only it still has.
+	MergeBase Snapshot
+
 	// TakenBack are the subjects about which decisions have just been taken back for this comment.
 	// If that has left one as a call wants it, the call does nothing to it, and is not refused.
 	TakenBack []Subject

@@ -52,3 +52,25 @@ func TestATaskListIsGuarded(t *testing.T) {
 	w.Push("Forge")
 	wantFail(t, w.Check(pull), "decision-lost", "decision-unproven")
 }
+
+// A task with no id has a handle that nobody would guess, so its title must do, even once the task is gone.
+func TestADroppedTaskIsNamedByItsTitle(t *testing.T) {
+	w := newWorld(t)
+	w.configure("tasks:\n  - preset: checklist\n")
+	w.Switch("main", "main")
+	w.Write("TODO.md", "- [ ] Add a login page\n- [ ] Translate it into Welsh\n- [ ] Translate it into Breton\n- [ ] Water the plants\n")
+	w.Push("Plan")
+	w.Switch("work", "main")
+	w.Write("TODO.md", "- [x] Add a login page\n- [ ] Water the plants\n")
+	pull := w.Propose("main", "Work")
+
+	for _, unclear := range []string{`/reject "translate it"`, `/defer "translate it" later`} {
+		_, reply := w.say(pull, testenv.Owner, unclear)
+		wantText(t, reply, "outcome=refused", "say which")
+	}
+	w.sayWith("done", pull, `/defer "into Welsh" after the launch`)
+	w.sayWith("done", pull, `/reject “into Breton”: we promised that`)
+	wantPass(t, w.Check(pull))
+	w.Switch("work", "work")
+	wantText(t, w.Read("TODO.md"), "[x] Add", "~~Translate it into Welsh~~ (deferred: after the launch)", "- [ ] Translate it into Breton\n")
+}

@@ -123,7 +123,8 @@ var textSeparator = lazyregexp.New(`^(?:[:,]|(?:--?|—|–)(?: |$)) *`)
 // Backticks stay, because they mark code.
 func (p *argParser) text(param contract.Param) {
 	text := textSeparator.ReplaceAllString(p.rest, "")
-	if inner, rest, ok := cutQuoted(text); ok && rest == "" && text[0] != '`' {
+	isTitle := p.command.Name == Reject.Name && quotedTitle.MatchString(text) // which only its quotes tell from a handle and a reason
+	if inner, rest, ok := cutQuoted(text); ok && rest == "" && text[0] != '`' && !isTitle {
 		text = strings.TrimSpace(inner)
 	}
 	p.rest = ""

@@ -43,12 +43,17 @@ var (
 	idLike = lazyregexp.New(`^(?:\S*[0-9]|\S+\.\w\w+)[,.]?$`)
 
 	nextHandle   = lazyregexp.New(`^([^ ,]*)( *,[ ,]*(?:(?i:and|&) +)?| *)`)
+	quotedTitle  = lazyregexp.New(`^["“]([^"“”]+ [^"“”]+)["”] *`)
 	reasonMarker = lazyregexp.New(`^(?::|--?|—|–)(?: +|$)`)
 )
 
 // readRejection takes the first word for a handle, whatever it is, and so each word that a comma joins to it.
-// Spaces join them only if the line has nothing but ids.
+// Spaces join them only if the line has nothing but ids. Words in quotes are a part of one title.
 func readRejection(text string) Rejection {
+	if m := quotedTitle.FindStringSubmatch(text); m != nil {
+		reason := text[len(m[0]):]
+		return Rejection{Handles: []string{m[1]}, Reason: strings.TrimPrefix(reason, reasonMarker.FindString(reason))}
+	}
 	var r Rejection
 	words := slices.DeleteFunc(strings.Fields(text), func(word string) bool { return strings.EqualFold(word, "and") || word == "&" })
 	if len(words) > 1 && !slices.ContainsFunc(words[1:], func(word string) bool { return !idLike.MatchString(word) }) {

@@ -54,7 +54,7 @@ func (Format) Present(ctx context.Context, s *Stored) (bool, error) {
 }
 
 // Has implements [contract.Format]. A task may be gone, or have another id by now.
-// So a word counts too if it looks like the ids of a list, or if a record has it.
+// So a word counts too if it looks like a title or like the ids of a list, or if a record has it.
 func (Format) Has(ctx context.Context, s *Stored, call contract.Call) (bool, error) {
 	lists, err := s.lists.All(ctx)
 	if err != nil {
@@ -65,7 +65,7 @@ func (Format) Has(ctx context.Context, s *Stored, call contract.Call) (bool, err
 	if call.Name != approveCommand {
 		has = slices.ContainsFunc(wordsOf(typed), func(word string) bool {
 			_, rest := cutList(lists, word)
-			return rest != word || findTasks(lists, word) != nil || looksLikeID(lists, word)
+			return rest != word || strings.Contains(word, " ") || findTasks(lists, word) != nil || looksLikeID(lists, word)
 		})
 	}
 	if has {
@@ -81,10 +81,32 @@ func (Format) Has(ctx context.Context, s *Stored, call contract.Call) (bool, err
 func (Format) Apply(ctx context.Context, s *Stored, req contract.Request) (contract.Outcome, error) {
 	d := &draft{Request: req, stored: s}
 	outcome, err := handlers().Apply(ctx, d, req.Calls)
-	if err == nil && !outcome.Recorded {
-		outcome.Subjects = d.subjects()
+	if err != nil || outcome.Recorded {
+		return outcome, err
 	}
+	dropped, err := d.droppedSubjects(ctx)
+	outcome.Subjects = append(d.subjects(), dropped...)
 	return outcome, err
+}
+
+// droppedSubjects returns the tasks that the calls name by words of a title which only the pull request's merge base has.
+func (d *draft) droppedSubjects(ctx context.Context) ([]contract.Subject, error) {
+	var subjects []contract.Subject
+	for _, call := range d.Calls {
+		title := call.Arg("task")
+		if d.MergeBase == nil || !strings.Contains(title, " ") || findTasks(d.before, title) != nil {
+			continue
+		}
+		finder := d.stored.at(d.MergeBase).lists
+		lists, err := finder.Read(ctx, d.Changed.Where(finder.Matches)...)
+		if err != nil {
+			return nil, err
+		}
+		for _, t := range findTasks(lists, title) {
+			subjects = append(subjects, t.subject())
+		}
+	}
+	return subjects, nil
 }
 
 // subjects returns what the calls decide, whether or not they can run.

@@ -131,7 +131,7 @@ func (r *round) findRecorded(ctx context.Context, p plan, targets []target) (_ p
 // apply has the formats work out what a comment does to a target, on top of what is staged there.
 func (r *round) apply(ctx context.Context, c *pendingComment, to target) (contract.Outcome, error) {
 	request := r.request(c)
-	request.Changed = to.changed
+	request.Changed, request.MergeBase = to.changed, to.mergeBase
 	if r.isStagingOn(to) {
 		return r.formats.Apply(ctx, r.overlay, request)
 	}

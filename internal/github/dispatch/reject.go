@@ -172,7 +172,8 @@ func resolveHandles(rejection command.Rejection, known []check.Decision) ([]stri
 		if len(named) == 0 {
 			return nil, refuseUnknown(rejection, i, handles, known)
 		}
-		if isAmbiguous(named) {
+		isTitle := strings.Contains(typed, " ")
+		if isAmbiguous(named) || isTitle && len(named) > 1 {
 			refusal := contract.Refuse("%.60q could be any of %s; say which one you mean", typed, contract.Enumerate(named))
 			for _, handle := range named[:min(len(named), 3)] {
 				meant := slices.Concat(handles, []string{handle}, rejection.Handles[i+1:])

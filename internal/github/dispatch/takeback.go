@@ -215,7 +215,7 @@ func takeBackSubject(removed int, ofCommands string) string {
 // applyAfterTakeBack takes back the unproven decisions about what a comment's calls decide, and then carries those out.
 func (r *round) applyAfterTakeBack(ctx context.Context, tb *takeBack, c *pendingComment, branch string) (contract.Outcome, error) {
 	request := r.request(c)
-	request.Changed = tb.change.Touched
+	request.Changed, request.MergeBase = tb.change.Touched, tb.change.Base
 	outcome, err := r.formats.Apply(ctx, tb.change.Head, request)
 	if err != nil {
 		return outcome, err
