@@ -22,7 +22,8 @@ EXPOSE 8080
 ENTRYPOINT ["/stateward-bot"]
 
 FROM source AS build-action
-RUN go build -ldflags="-s -w" -o /out/action ./cmd/action
+# Every job pulls this image and then mostly waits for GitHub, so it gives up inlining for a seventh of its size.
+RUN go build -gcflags=all=-l -ldflags="-s -w" -o /out/action ./cmd/action
 
 # The runner needs root and its own working directory, and a shell would drop INPUT_FAIL-ON.
 FROM scratch AS action
