@@ -22,8 +22,9 @@ type commit struct {
 	checkout *Checkout
 	id       string
 	dirs     map[string][]contract.Entry // the directories listed so far, by path
-	files    contract.Paths              // every file's path; nil until Find is called
 	diffs    diffCache
+
+	allFiles func() (contract.Paths, error) // waits for every file's path; nil until git has been asked
 }
 
 func (c *commit) Commit() string { return c.id }
@@ -83,14 +84,22 @@ func (c *commit) Read(ctx context.Context, file contract.Entry) ([]byte, error) 
 }
 
 func (c *commit) Find(ctx context.Context, suffix string) ([]string, error) {
-	if c.files == nil {
-		out, err := c.checkout.git(ctx, "ls-tree", "-r", "-z", "--name-only", c.id)
-		if err != nil {
-			return nil, err
-		}
-		c.files = slices.Sorted(slices.Values(records(out)))
+	c.checkout.StartListing(ctx, c)
+	files, err := c.allFiles()
+	return files.Ending(suffix), err
+}
+
+// StartListing has git list a commit's files in the background, so that finding some later need not wait as long.
+func (c *Checkout) StartListing(ctx context.Context, snap contract.Snapshot) {
+	of, isCommit := snap.(*commit)
+	if !isCommit || of.allFiles != nil {
+		return
 	}
-	return c.files.Ending(suffix), nil
+	of.allFiles = sync.OnceValues(func() (contract.Paths, error) {
+		out, err := c.git(ctx, "ls-tree", "-r", "-z", "--name-only", of.id)
+		return slices.Sorted(slices.Values(records(out))), err
+	})
+	go of.allFiles() //nolint:errcheck // whoever waits gets the error
 }
 
 // WorkTree returns a snapshot of the files as they are on disk.

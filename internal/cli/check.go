@@ -7,7 +7,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/stateward/stateward/internal/checkout"
 	"github.com/stateward/stateward/internal/checkout/localcheck"
 	"github.com/stateward/stateward/internal/contract"
 	"github.com/stateward/stateward/internal/engine/check"
@@ -45,6 +44,8 @@ func (v *invocation) checkStates(ctx context.Context, options localcheck.Options
 		return err
 	}
 	go readiness.WarmUp()
+	var unconfigured contract.Snapshot
+	options.IfUnconfigured = func(head contract.Snapshot) { unconfigured = head }
 	result, err := localcheck.Check(ctx, co, format.For, options)
 	if err != nil {
 		return err
@@ -60,7 +61,7 @@ func (v *invocation) checkStates(ctx context.Context, options localcheck.Options
 	case "github":
 		output.Annotations(v.outLog, result)
 	default:
-		if err := v.printUnguardedLists(ctx, co); err != nil {
+		if err := v.printUnguardedLists(ctx, unconfigured); err != nil {
 			return err
 		}
 		output.Text(v.outLog, result)
@@ -68,15 +69,13 @@ func (v *invocation) checkStates(ctx context.Context, options localcheck.Options
 	return nil
 }
 
-// printUnguardedLists names the task lists that could be guarded, in a repository that has no configuration.
-func (v *invocation) printUnguardedLists(ctx context.Context, co *checkout.Checkout) error {
+// printUnguardedLists names the task lists of a snapshot that could be guarded. The snapshot may be nil.
+func (v *invocation) printUnguardedLists(ctx context.Context, snap contract.Snapshot) error {
 	const mostNamed = 10
-	snap := co.WorkTree(nil)
-	config, faults, err := localcheck.Settings(ctx, co, snap)
-	if err != nil || config.Found || faults != nil {
-		return err
+	if snap == nil {
+		return nil
 	}
-	lists, err := tasks.UnguardedOverviews(ctx, snap, config.SettingsOf(tasks.Name))
+	lists, err := tasks.UnguardedOverviews(ctx, snap, contract.Settings{})
 	if err != nil || len(lists) == 0 {
 		return err
 	}

@@ -22,6 +22,9 @@ type Options struct {
 	Head   string // a revision; if empty, the work tree
 	FailOn check.FailOn
 	Gaps   []string // what the caller knows cannot be checked
+
+	// IfUnconfigured, which may be nil, is given the head if the repository has no configuration.
+	IfUnconfigured func(head contract.Snapshot)
 }
 
 // Check checks what merging the head would do to the base.
@@ -43,6 +46,9 @@ func Check(ctx context.Context, co *checkout.Checkout, formats config.NewFormats
 	}
 	if err := configure(ctx, co, &job); err != nil {
 		return nil, err
+	}
+	if o.IfUnconfigured != nil && !job.Config.Found && job.ConfigFaults == nil {
+		o.IfUnconfigured(job.Change.Head)
 	}
 	job.Formats = formats(job.Config)
 	if noHistory != nil {
@@ -69,6 +75,7 @@ func Check(ctx context.Context, co *checkout.Checkout, formats config.NewFormats
 		return nil, err
 	}
 	co.StartDiff(ctx, job.Change.Base, job.Change.Head)
+	co.StartListing(ctx, job.Change.Base)
 
 	// On the integration branch itself, an old fault is nobody else's to mend.
 	branch := <-currentBranch

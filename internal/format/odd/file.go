@@ -90,7 +90,9 @@ var (
 func Parse(path string, text *textfile.Text) *File {
 	f := &File{Path: path, text: text}
 	for i, prose := range text.Prose() {
-		prose = emphasis.ReplaceAllString(respelt.Replace(prose), "$1*$2*$3")
+		if prose = respelt.Replace(prose); strings.Count(prose, "_") > 1 { // Every changed Markdown file comes here, and the pattern is slow.
+			prose = emphasis.ReplaceAllString(prose, "$1*$2*$3")
+		}
 		switch m := headingPattern.FindStringSubmatch(prose); {
 		case m != nil && m[1] == "##":
 			f.sections = append(f.sections, section{name: sectionName(m[2]), heading: line{m[2], i + 1}})
