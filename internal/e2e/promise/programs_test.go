@@ -42,6 +42,7 @@ func (g *hub) action(event githubsim.Event) *verdict {
 		"GITHUB_WORKFLOW_REF": g.repo.FullName + "/" + job.WorkflowPath + "@" + event.Ref,
 		"INPUT_TOKEN":         job.Inputs["token"],
 	}
+	maps.Copy(env, job.Env)
 	files := map[string][]byte{"GITHUB_EVENT_PATH": event.Payload, "GITHUB_OUTPUT": nil, "GITHUB_STEP_SUMMARY": nil}
 	for name, content := range files {
 		env[name] = filepath.Join(g.dir, name)
