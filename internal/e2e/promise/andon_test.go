@@ -24,8 +24,12 @@ const (
 func gapFile(gap string) string { return ledger + "/gaps/" + gap + ".md" }
 
 func gapField(files tree, gap, key string) string {
-	return find(`(?m)^ *`+key+`: *(.*(?:\n +[^-\s].*)*)`, strings.ReplaceAll(files[gapFile(gap)], "\r", ""))
+	text := indentedKey.ReplaceAllString(strings.ReplaceAll(files[gapFile(gap)], "\r", ""), "$1")
+	return find(`(?m)^`+key+`: *(.*(?:\n +[^-\s].*)*)`, text)
 }
+
+// indentedKey starts a field of its own, and does not continue the one above it.
+var indentedKey = regexp.MustCompile(`(?m)^ +(\w+:)`)
 
 // asideHolding is a skip or a deferral.
 func asideHolding(files tree, gap, verb, reason string) holdings {

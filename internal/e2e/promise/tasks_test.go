@@ -36,7 +36,7 @@ var tasksInPlay = []knownTask{
 type taskState struct{ verb, reason string }
 
 var (
-	checklistItem = regexp.MustCompile(`(?m)^ *- +\[(.)\](.*(?:\n *[^-#\s].*)*)`)
+	checklistItem = regexp.MustCompile(`(?m)^ *- +\[(.) ?\](.*(?:\n *[^-#\s].*)*)`)
 	struckOut     = regexp.MustCompile(`(?s)~~.*~~\s+\((skip|defer)\w+:\s(.*)\)\s*$`)
 	excuse        = regexp.MustCompile(`\((defer)red to (\w+)\)`)
 )
