@@ -46,14 +46,12 @@ func (p *Plan) addSettings(ctx context.Context, additions []contract.Addition) (
 	return settings, err
 }
 
-const agentsPath = "AGENTS.md"
-
 // addInstructions appends paragraphs to AGENTS.md.
 func (p *Plan) addInstructions(ctx context.Context, paragraphs []string) error {
 	if len(paragraphs) == 0 {
 		return nil
 	}
-	at, text, err := p.read(ctx, agentsPath)
+	at, text, err := p.read(ctx, textfile.AgentsPath)
 	if refusal, ok := errors.AsType[*contract.Refusal](err); ok {
 		p.todo("%s. It needs this text:\n%s", refusal.Cause, strings.Join(paragraphs, "\n"))
 		return nil

@@ -122,18 +122,24 @@ func offersIn(summary string) []offer {
 	return offers
 }
 
+// pullWithOffers checks a recent pull request, and returns it with the check's summary and what that offers to confirm.
+// There are no offers if there is no pull request, or if it conflicts.
+func (h *history) pullWithOffers() (_ *pull, summary string, _ []offer) {
+	if len(h.pulls) == 0 {
+		return nil, "", nil
+	}
+	p := pickRecent(h.rand, h.pulls)
+	if p.Conflicts() {
+		return nil, "", nil
+	}
+	summary = h.check(p).summary
+	return p, summary, offersIn(summary)
+}
+
 var _ = addMove(move{
 	name: "confirm", weight: 2, after: map[event]int{refused: 70, reverted: 150, forged: 10},
 	play: func(h *history) bool {
-		if len(h.pulls) == 0 {
-			return false
-		}
-		p := pickRecent(h.rand, h.pulls)
-		if p.Conflicts() {
-			return false
-		}
-		result := h.check(p)
-		offers := offersIn(result.summary)
+		p, summary, offers := h.pullWithOffers()
 		if len(offers) == 0 {
 			return h.failure != ""
 		}
@@ -147,7 +153,7 @@ var _ = addMove(move{
 			codes, texts = append(codes, o.code), append(texts, o.text)
 		}
 		if len(chosen) == len(offers) {
-			codes = []string{codePattern.FindString(result.summary)} // the one code for the whole list
+			codes = []string{codePattern.FindString(summary)} // the one code for the whole list
 		}
 		proposed := h.proposedChanges(p)
 		comment, reply := h.say(p.Thread, testenv.Owner, "/confirm "+strings.Join(codes, " "))

@@ -17,14 +17,7 @@ type rejection struct {
 var _ = addMove(move{
 	name: "reject", firstSeed: 10_000, weight: 1, after: map[event]int{refused: 50, forged: 15, confirmed: 10},
 	play: func(h *history) bool {
-		if len(h.pulls) == 0 {
-			return false
-		}
-		p := pickRecent(h.rand, h.pulls)
-		if p.Conflicts() {
-			return false
-		}
-		offers := offersIn(h.check(p).summary)
+		p, _, offers := h.pullWithOffers()
 		if len(offers) == 0 {
 			return h.failure != ""
 		}

@@ -19,6 +19,7 @@ import (
 	"strings"
 
 	"github.com/stateward/stateward/internal/contract"
+	"github.com/stateward/stateward/internal/format/textfile"
 	"github.com/stateward/stateward/schema"
 	"github.com/stateward/stateward/state"
 )
@@ -31,12 +32,12 @@ const (
 	stateSuffix = "-agentic-readiness-state.json"
 	viewSuffix  = "-agentic-readiness-STATE.md"
 	readmePath  = Folder + "/README.md"
-	agentsPath  = "AGENTS.md"
+	agentsPath  = textfile.AgentsPath
 )
 
 // The sizes of the Markdown files that are read. Escaping can make a view several times as large as its state.
 const (
-	maxAgents = 1 << 20
+	maxAgents = textfile.MaxAgents
 	maxView   = 64 << 20
 )
 

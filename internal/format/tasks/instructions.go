@@ -17,10 +17,7 @@ import (
 // instruction in AGENTS.md. There is one for each kind of list. It is a holding: anyone may add
 // it, but to reword, hide or remove it is the owner's decision.
 
-const (
-	agentsPath = "AGENTS.md"
-	maxAgents  = 1 << 20
-)
+const agentsPath = textfile.AgentsPath
 
 var instructionSubject = contract.Subject{Document: agentsPath, Name: "tasks"}
 
@@ -78,7 +75,7 @@ func (s *Stored) missingInstructions(ctx context.Context) ([]string, error) {
 
 // readAgents returns where the symbolic links of AGENTS.md lead, and its text. That is empty if it cannot be used.
 func (s *Stored) readAgents(ctx context.Context) (file, text string, _ error) {
-	entry, data, err := contract.ReadText(ctx, s.snap, agentsPath, maxAgents)
+	entry, data, err := contract.ReadText(ctx, s.snap, agentsPath, textfile.MaxAgents)
 	if contract.IsUnusable(err) {
 		return agentsPath, "", nil
 	}

@@ -7,6 +7,12 @@ import (
 	"github.com/stateward/stateward/internal/contract"
 )
 
+// The file of instructions for agents, and the most bytes of it that are read.
+const (
+	AgentsPath = "AGENTS.md"
+	MaxAgents  = 1 << 20
+)
+
 // AppendInstructions returns the edit that adds paragraphs to a file of instructions for agents, such as AGENTS.md.
 // It wraps them, and gives a new file a heading, as the default rules of markdownlint demand.
 func AppendInstructions(path string, old []byte, paragraphs ...string) contract.Edit {

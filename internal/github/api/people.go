@@ -6,6 +6,9 @@ import (
 	"strings"
 )
 
+// WorkflowLogin is the login of GITHUB_TOKEN, whose commits start no workflow.
+const WorkflowLogin = "github-actions[bot]"
+
 // Self returns the login of the bot that the token acts as. If GitHub does not
 // say, the token is assumed to be a workflow's own.
 func (c *Client) Self(ctx context.Context) string {
@@ -18,7 +21,7 @@ func (c *Client) Self(ctx context.Context) string {
 		} `json:"viewer"`
 	}
 	if err := c.query(ctx, `query { viewer { login } }`, nil, &data); err != nil || data.Viewer.Login == "" {
-		return "github-actions[bot]"
+		return WorkflowLogin
 	}
 	return botLogin(data.Viewer.Login)
 }

@@ -9,7 +9,6 @@ import (
 	"github.com/stateward/stateward/internal/contract"
 	"github.com/stateward/stateward/internal/github/api"
 	"github.com/stateward/stateward/internal/github/receipt"
-	"github.com/stateward/stateward/internal/github/repo"
 )
 
 // maxLaterComments is how many of the later comments that a branch cites are looked at. Each can cost a request.
@@ -63,7 +62,7 @@ func (r *round) overtakes(ctx context.Context, id int64, p plan) (bool, error) {
 		}
 	}
 	err = r.github.Authorize(ctx, later, contract.Owners)
-	if is[repo.Denial](err) || is[repo.Misconfiguration](err) {
+	if isNotAllowed(err) {
 		return false, nil
 	}
 	return err == nil, err

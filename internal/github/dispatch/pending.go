@@ -106,7 +106,7 @@ func (t *thread) authorize(ctx context.Context, c *pendingComment) error {
 	if c.script.OnlyConfirms() {
 		// Nobody is an owner, but an admin may confirm the repair of the configuration.
 		adminErr := t.github.Authorize(ctx, c.Comment, repo.Repairers)
-		if !is[repo.Denial](adminErr) && !is[repo.Misconfiguration](adminErr) {
+		if !isNotAllowed(adminErr) {
 			c.onlyRepairs = true
 			return adminErr
 		}
@@ -129,3 +129,6 @@ func is[E error](err error) bool {
 	_, ok := errors.AsType[E](err)
 	return ok
 }
+
+// isNotAllowed reports whether authorizing a comment ended with a no, and not with a failure to ask GitHub.
+func isNotAllowed(err error) bool { return is[repo.Denial](err) || is[repo.Misconfiguration](err) }

@@ -25,10 +25,7 @@ const viewLimit = 16000
 // That is over 1,000 decisions, which is more than one list can show.
 const recordLimit = 46000
 
-// workflowLogin is the login of GITHUB_TOKEN, whose commits start no workflow.
-const workflowLogin = "github-actions[bot]"
-
-// startChecksAdvice is for a reply about such a commit to a pull request.
+// startChecksAdvice is for a reply about a commit that [api.WorkflowLogin] made to a pull request.
 // A result that the Action publishes in place of a run does not always count for a required check.
 const startChecksAdvice = "GitHub starts no workflow for my commit, so I publish my check's result myself. " +
 	"If a required check still waits, approve the workflow runs that wait on that pull request. " +

@@ -5,13 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"strconv"
-	"strings"
 
 	"github.com/stateward/stateward/internal/contract"
 	"github.com/stateward/stateward/internal/engine/command"
 	"github.com/stateward/stateward/internal/github/api"
 	"github.com/stateward/stateward/internal/github/receipt"
-	"github.com/stateward/stateward/internal/github/repo"
 	"github.com/stateward/stateward/render"
 )
 
@@ -114,7 +112,7 @@ func askedFor(c *pendingComment) string { return fmt.Sprintf("Asked for in comme
 func (t *thread) findSync(ctx context.Context, m contract.Merge, c *pendingComment) (string, error) {
 	log, err := t.github.Log(ctx, m.Trunk.Commit(), m.Work.Commit())
 	for _, commit := range log {
-		if strings.HasSuffix(strings.TrimSpace(commit.Message), "\n"+askedFor(c)) {
+		if hasLastLine(commit, askedFor(c)) {
 			return commit.SHA, nil
 		}
 	}
@@ -145,7 +143,7 @@ func (t *thread) syncable(ctx context.Context, c api.Comment) (api.Pull, error) 
 		return pull, err
 	}
 	err = t.github.Authorize(ctx, c, contract.Owners)
-	if is[repo.Denial](err) || is[repo.Misconfiguration](err) {
+	if isNotAllowed(err) {
 		err = contract.Refuse("%s is protected, so only an owner can have me merge into it", pull.Head)
 	}
 	return pull, err

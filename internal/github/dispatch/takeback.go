@@ -34,6 +34,11 @@ type takeBack struct {
 // takeBackTrailer returns the last line of the message of a commit that takes decisions back for a comment.
 func takeBackTrailer(comment int64) string { return fmt.Sprintf("Stateward-Takes-Back: %d", comment) }
 
+// hasLastLine reports whether a commit's message ends with a line, below its subject.
+func hasLastLine(commit api.LoggedCommit, line string) bool {
+	return strings.HasSuffix(strings.TrimSpace(commit.Message), "\n"+line)
+}
+
 // findTakeBack returns our commit that took decisions back for a comment, or nil if a head has none.
 func (d *Dispatcher) findTakeBack(ctx context.Context, base, head string, c *pendingComment) (*api.LoggedCommit, error) {
 	if c.script.Needs != contract.Owners || len(c.script.Rejections())+len(c.script.FormatCalls()) == 0 {
@@ -44,7 +49,7 @@ func (d *Dispatcher) findTakeBack(ctx context.Context, base, head string, c *pen
 		return nil, err
 	}
 	for _, commit := range log {
-		if !strings.HasSuffix(strings.TrimSpace(commit.Message), "\n"+takeBackTrailer(c.ID)) {
+		if !hasLastLine(commit, takeBackTrailer(c.ID)) {
 			continue
 		}
 		author, err := d.github.MadeBy(ctx, commit.SHA)

@@ -197,7 +197,7 @@ func (t *thread) answer(ctx context.Context, r *reply) error {
 		if err := t.noteTakeBack(ctx, c, r); err != nil {
 			return c.failed(err)
 		}
-		if pull := r.committedTo(); pull != nil && r.status != receipt.Recalled && t.Self == workflowLogin {
+		if pull := r.committedTo(); pull != nil && r.status != receipt.Recalled && t.Self == api.WorkflowLogin {
 			r.add(startChecksAdvice)
 		}
 		t.addNewHead(r.committedTo())

@@ -6,7 +6,6 @@ import (
 	"github.com/stateward/stateward/internal/contract"
 	"github.com/stateward/stateward/internal/engine/command"
 	"github.com/stateward/stateward/internal/github/api"
-	"github.com/stateward/stateward/internal/github/repo"
 )
 
 // scriptOf returns what a delivered comment asks for. A line such as /approve may be meant for another bot.
@@ -17,7 +16,7 @@ func (t *thread) scriptOf(ctx context.Context, c api.Comment) (command.Script, e
 		return script, nil
 	}
 	err := t.github.Authorize(ctx, c, contract.Owners)
-	if is[repo.Denial](err) || is[repo.Misconfiguration](err) {
+	if isNotAllowed(err) {
 		return script, nil
 	}
 	if err != nil {

@@ -3,8 +3,6 @@ package proof
 import (
 	"context"
 	"reflect"
-
-	"github.com/stateward/stateward/internal/github/receipt"
 )
 
 // rereadCarriedOut reads literally those comments of a thread that we would ask about today, but that
@@ -22,7 +20,7 @@ func (s *search) rereadCarriedOut(ctx context.Context, t *thread) error {
 		if err != nil {
 			return err
 		}
-		if found && (answer.Status == receipt.Done || answer.Status == receipt.Recalled || answer.Status == receipt.Proposed) {
+		if found && answer.Status.CarriedOut() {
 			t.comments[i].script = literal
 		}
 	}
