@@ -10,6 +10,13 @@ import (
 
 const taskList = "specs/001-tide-alerts/tasks.md"
 
+const guardingConfig = `tasks:
+  - preset: spec-kit
+
+# The App answers the commands here, and the Action checks.
+bots: ["stateward[bot]"]
+`
+
 // lostTasks shows what an unguarded list has lost, and leaves the list guarded.
 func (d *demo) lostTasks() {
 	d.step("A task list that nobody guards: the agent moves a goal and drops a task, and the history shows it")
@@ -24,7 +31,7 @@ func (d *demo) lostTasks() {
 	d.Replace(taskList, "- [ ] T005 [P] [US1] Let a subscriber leave with one click\n", "")
 	d.Push("Finish the load test")
 	d.runCLI("tasks", "history")
-	d.Write(".github/stateward.yml", "tasks:\n  - preset: spec-kit\n\n# The App answers the commands here, and the Action checks.\nbots: [\"stateward[bot]\"]\n")
+	d.Write(".github/stateward.yml", guardingConfig)
 	d.Push("Guard the task lists")
 }
 

@@ -14,7 +14,9 @@ var (
 	metrics    = []string{"output_contains", "output_equals", "llm_judge", "custom"}
 	categories = []string{"time", "cost", "safety", "scope", "quality"}
 
-	measurable = lazyregexp.New(`(?i)(?:^|[\s(~])(?:[0-9][0-9.,]* ?(?:%|(?:percent|ms|s|sec|seconds?|min|minutes?|h|hours?|days?|[kmg]i?b|tests?|tokens|rps|qps)\b)|` +
+	// measurable matches a target: a number with a unit after it, or with a comparison before it.
+	measurable = lazyregexp.New(`(?i)(?:^|[\s(~])(?:` +
+		`[0-9][0-9.,]* ?(?:%|(?:percent|ms|s|sec|seconds?|min|minutes?|h|hours?|days?|[kmg]i?b|tests?|tokens|rps|qps)\b)|` +
 		`(?:[<>≤≥]=? ?|(?:at least|at most|under|over|less than|more than|fewer than|within) )[0-9][0-9.,]*)`)
 	workNode = lazyregexp.New(`\[[a-hj-l]\]`)
 )
